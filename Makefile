@@ -1,0 +1,47 @@
+VERSION := 0.1.0
+
+PREFIX ?= /usr/local
+BUILD ?= build
+PKG_CONFIG ?= pkg-config
+CFLAGS ?= -O2 -g
+# Link-time optimisation inlines the maps and vectors into the decoders. LTO= turns it off.
+LTO ?= $(shell echo 'int main(void){return 0;}' | $(CC) -flto -x c -o /dev/null - 2>/dev/null && echo -flto=auto)
+LTO := $(LTO)
+
+LIBRARIES := ncursesw libtraceevent libpcre2-8 libzstd zlib
+WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes \
+	-Wcast-qual -Wwrite-strings -Wundef -Wvla -Wformat -Wformat-security
+LIBRARY_CFLAGS = $(patsubst -I%,-isystem %,$(filter -I%,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES))))
+LIBRARY_LIBS = $(shell $(PKG_CONFIG) --libs $(PKG_CONFIG_FLAGS) $(LIBRARIES)) -lm
+SOURCE_FLAGS = -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DGPUGANTT_VERSION='"$(VERSION)"' -Iinclude \
+	$(LIBRARY_CFLAGS) $(WARNINGS) $(CPPFLAGS)
+ALL_CFLAGS = -pthread $(LTO) $(CFLAGS)
+
+CORE := $(patsubst %.c,$(BUILD)/%.o,$(filter-out src/cli/%,$(wildcard src/*/*.c)))
+UI := $(patsubst %.c,$(BUILD)/%.o,$(wildcard ui/*.c))
+CLI := $(patsubst %.c,$(BUILD)/%.o,$(wildcard src/cli/*.c))
+
+.PHONY: all demo clean libraries
+all: $(BUILD)/gpugantt
+
+$(BUILD)/gpugantt: $(CORE) $(UI) $(CLI)
+	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARY_LIBS)
+
+$(BUILD)/%.o: %.c Makefile | libraries
+	@mkdir -p $(@D)
+	@echo CC $<
+	@$(CC) $(SOURCE_FLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
+
+libraries:
+	@CC='$(CC)' PKG_CONFIG='$(PKG_CONFIG)' scripts/packages check build
+
+demo:
+	@scripts/packages install build
+	@$(MAKE) --no-print-directory -j"$$(nproc)" all
+	$(BUILD)/gpugantt traces/android.dat
+
+clean:
+	rm -rf $(BUILD)
+
+-include packaging/rules.mk tests/rules.mk
+-include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d)

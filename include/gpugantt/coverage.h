@@ -1,0 +1,26 @@
+/* A union of intervals that says in O(log n) how much of any stretch it covers. Zeroed, it is empty. */
+#ifndef GPUGANTT_COVERAGE_H
+#define GPUGANTT_COVERAGE_H
+
+#include "gpugantt/nanos.h"
+
+typedef struct {
+    Nanos begin, end;
+    Nanos before; /* the length of all earlier stretches */
+} Stretch;
+
+typedef VEC(Stretch) Coverage; /* sorted and disjoint */
+
+/* Intervals must come in order of their begin. Empty ones are ignored. */
+void coverage_add(Coverage *coverage, Interval interval);
+Nanos coverage_within(const Coverage *coverage, Interval range);
+/* The same, in O(1) when each call is close in time to the last. `*hint` starts as 0. */
+Nanos coverage_within_near(const Coverage *coverage, Interval range, size_t *hint);
+/* Index of the first stretch that ends after `time`; the count when there is none. */
+size_t coverage_first_after(const Coverage *coverage, Nanos time);
+/* Whether any stretch shares an instant with `range`, its end included. */
+bool coverage_touches(const Coverage *coverage, Interval range);
+/* The next part of `*rest` that is not covered, which is then taken off `*rest`. False at the end. */
+bool coverage_next_hole(const Coverage *coverage, Interval *rest, Interval *hole);
+
+#endif

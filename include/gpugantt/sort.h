@@ -1,0 +1,37 @@
+/* Sorting and searching by 64-bit keys, in linear time where that is possible. */
+#ifndef GPUGANTT_SORT_H
+#define GPUGANTT_SORT_H
+
+#include "gpugantt/memory.h"
+
+typedef struct {
+    int64_t key;
+    uint32_t index;
+} Keyed;
+
+typedef VEC(Keyed) KeyedVec;
+
+/* Ascending and stable. Nearly sorted input, which traces mostly are, takes one pass. */
+void sort_keyed(Keyed *items, size_t count);
+void sort_values(int64_t *values, size_t count);
+/* The value that sorting would put at `rank`, which must be below `count`. Leaves `values` alone. */
+int64_t select_rank(const int64_t *values, size_t count, size_t rank);
+
+/* How many of the sorted items, `stride` bytes apart and each starting with its key, are below `key`. */
+static inline size_t count_below(const void *items, size_t count, size_t stride, int64_t key)
+{
+    size_t low = 0;
+    while (count > 0) {
+        size_t half = count / 2;
+        int64_t probe;
+        memcpy(&probe, (const char *)items + (low + half) * stride, sizeof probe);
+        low = probe < key ? low + count - half : low;
+        count = half;
+    }
+    return low;
+}
+
+#define VEC_COUNT_BELOW(vec, key) count_below((vec).items, (vec).count, sizeof *(vec).items, key)
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+#endif

@@ -1,0 +1,265 @@
+/* The model: what ran where and when. Drivers fill it in; after trace_finish() it is only read. */
+#ifndef GPUGANTT_TRACE_H
+#define GPUGANTT_TRACE_H
+
+#include "gpugantt/coverage.h"
+#include "gpugantt/intern.h"
+#include "gpugantt/map.h"
+
+#define NO_PRIORITY INT32_MIN
+#define NO_PID (-1)
+
+enum { MAX_BLOCKS = 4096, MAX_JOBS = 1 << 30 };
+
+typedef enum {
+    JOB_PARTIAL = 1 << 0,  /* an instant that its driver reports is not in the trace */
+    JOB_INFERRED = 1 << 1, /* its begin follows from the order of a queue */
+    JOB_GUESSED = 1 << 2,  /* its events were matched without a key that proves it */
+    JOB_LOSS = 1 << 3,     /* events were lost during its life */
+    JOB_LATENCY = 1 << 4,  /* its driver cannot tell when it began */
+    JOB_LATE_END = 1 << 5, /* its end is when the driver cleaned up: an upper bound */
+    JOB_ADJUSTED = 1 << 6, /* its instants were out of order, and one was moved */
+    JOB_SOFTWARE = 1 << 7, /* it is not meant to reach the hardware */
+    JOB_FLAG_COUNT = 8,    /* the flags above are shown to users; those below are not */
+    JOB_HAS_ID = 1 << 8,
+    JOB_DISCARDED = 1 << 9,
+    JOB_RUNNING = 1 << 10,    /* its last slice has no known end */
+    JOB_NO_ENQUEUE = 1 << 11, /* its driver has no enqueue event, so lacking one is not partial */
+    JOB_ON_RING = 1 << 12,    /* the ring rule is to give its begin */
+} JobFlag;
+
+/* Every index may be NONE and every instant UNKNOWN. A job's public id is its index plus one. */
+typedef struct {
+    Nanos enqueue, submit, begin, end;
+    Nanos exec; /* the time that its slices cover, once it has ended */
+    uint64_t driver_id;
+    uint32_t block, context, type, thread;
+    uint32_t first_slice; /* in order of begin */
+    uint32_t first_fence;
+    int32_t priority; /* lower is more urgent */
+    uint16_t flags;
+    uint8_t source;
+} Job;
+
+typedef struct {
+    Nanos begin, end;
+    uint32_t job, block;
+    uint32_t next; /* of the same job */
+    bool open;     /* still running when the trace ends, which is where `end` stands */
+} Slice;
+
+typedef enum { FENCE_DMA, FENCE_SYNCPOINT } FenceKind;
+
+typedef enum {
+    FENCE_SIGNALS,
+    FENCE_WAITS,
+    FENCE_WAITS_FOR_SUBMIT, /* only until its producer is handed to the hardware */
+} FenceRole;
+
+typedef struct {
+    uint64_t id;
+    FenceKind kind;
+} FenceTimeline;
+
+typedef struct {
+    uint64_t value;
+    unsigned timeline : 30;
+    unsigned role : 2;
+    uint32_t job;
+    uint32_t producer; /* of a wait: the job that signals it */
+    uint32_t next;     /* of the same job */
+} Fence;
+
+typedef struct {
+    const char *name;
+    IndexVec slices; /* in order of begin */
+    Coverage busy;
+    Nanos longest_slice;
+    Nanos blind_until; /* when a job from before the trace ended on it, else UNKNOWN */
+    bool opaque;       /* some of its jobs run at times that the trace does not show */
+
+} Block;
+
+typedef struct {
+    const char *id;  /* the driver's, or a number in order of appearance where that is a pointer */
+    uint32_t thread; /* the first that enqueued to it */
+} Context;
+
+typedef struct {
+    int32_t pid;
+    const char *comm; /* NULL when unknown */
+} Thread;
+
+/* Rows beside the blocks that give them context. */
+typedef enum { LANE_VBLANK, LANE_COUNTER, LANE_MARKER, LANE_FENCE_WAIT, LANE_KIND_COUNT } LaneKind;
+
+/* An instant, a span, or a counter's value from `begin` on. */
+typedef struct {
+    Nanos begin, end;
+    union {
+        const char *label;
+        double value;
+    };
+} Mark;
+
+/* Spans that nest are in separate lanes, so the marks of one lane do not overlap. */
+typedef struct {
+    LaneKind kind;
+    const char *name;
+    const char *unit; /* set for counters only */
+    uint32_t thread;  /* names the lane when `name` is NULL */
+    uint32_t depth;
+    VEC(Mark) marks; /* in order of begin */
+    double peak;
+} Lane;
+
+typedef enum { LOSS_DROPPED, LOSS_LATE_START, LOSS_DAMAGE, LOSS_BETWEEN_FILES, LOSS_REPORTS } LossKind;
+
+typedef struct {
+    Interval when;
+    LossKind kind;
+    int32_t cpu;    /* -1 when it is not one CPU's */
+    int64_t events; /* UNKNOWN when the trace does not say */
+} Loss;
+
+typedef enum {
+    NOTE_WARNING, /* the numbers may be wrong or incomplete */
+    NOTE_CLOCK,
+    NOTE_MISSING,
+    NOTE_INFO,
+} NoteKind;
+
+typedef struct {
+    NoteKind kind;
+    const char *text;
+} Note;
+
+typedef struct {
+    const char *name;
+    uint64_t count;
+} EventCount;
+
+typedef struct {
+    const char *path, *format;
+} InputFile;
+
+/* Hardware counters summed over one job. NAN where the recording does not define one. */
+typedef enum { METRIC_BUSY, METRIC_FREQUENCY, METRIC_EU_ACTIVE, METRIC_EU_STALL, METRIC_COUNT } Metric;
+
+typedef struct {
+    const char *label, *unit, *column;
+} MetricName;
+
+extern const MetricName metric_names[METRIC_COUNT];
+
+typedef struct {
+    int64_t job;
+    double values[METRIC_COUNT];
+} JobMetrics;
+
+/* A software profile: rows of durations with no place on the timeline. */
+typedef struct {
+    const char *name;
+    VEC(const char *) checkpoints;
+    Int64Vec samples; /* row after row, cumulative along a row; UNKNOWN where not reached */
+} Profile;
+
+/* Where an event stands in the input. */
+typedef struct {
+    uint32_t chunk, ordinal;
+} EventPlace;
+
+typedef struct {
+    uint32_t job;
+    EventPlace place;
+} Origin;
+
+typedef struct {
+    StringPool *strings; /* borrowed; holds every string in the trace */
+    Interval span;       /* of all events and jobs */
+    VEC(Job) jobs;
+    VEC(Slice) slices;
+    VEC(Fence) fences;
+    VEC(FenceTimeline) timelines;
+    VEC(Block) blocks;
+    VEC(Context) contexts;
+    VEC(Thread) threads;
+    VEC(const char *) types;
+    VEC(const char *) sources; /* the drivers and formats that made jobs */
+    VEC(Lane) lanes;
+    VEC(JobMetrics) metrics; /* in order of job */
+    VEC(Profile) profiles;
+    VEC(Origin) origins; /* which events made which job; kept only on request */
+    VEC(Loss) losses;
+    Coverage lost; /* where the data is incomplete */
+    VEC(Note) notes;
+    VEC(InputFile) files;
+    VEC(EventCount) event_counts; /* most frequent first */
+    const char *clock;            /* the trace clock's name, where a file gives it */
+    uint64_t events;
+    int64_t lost_events; /* as far as the trace counts them */
+    uint64_t unread_lines;
+    Map entities; /* finds blocks, contexts and the like while the trace is built */
+} Trace;
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): a declaration cannot be bracketed */
+#define EACH_LINKED(type, item, vec, first)                                                                  \
+    for (const type *item = (first) == NONE ? NULL : &(vec).items[first]; item;                              \
+         item = item->next == NONE ? NULL : &(vec).items[item->next])
+/* NOLINTEND(bugprone-macro-parentheses) */
+#define EACH_SLICE(slice, trace, job) EACH_LINKED(Slice, slice, (trace)->slices, (job)->first_slice)
+#define EACH_FENCE(fence, trace, job) EACH_LINKED(Fence, fence, (trace)->fences, (job)->first_fence)
+
+/* Building. Names must be interned. Each call finds its entity or adds it, and returns the index. */
+void trace_init(Trace *trace, StringPool *strings);
+void trace_free(Trace *trace);
+uint8_t trace_source(Trace *trace, const char *name);
+uint32_t trace_block(Trace *trace, const char *name);
+uint32_t trace_type(Trace *trace, const char *name);
+uint32_t trace_thread(Trace *trace, int32_t pid, const char *comm);
+uint32_t trace_timeline(Trace *trace, FenceKind kind, uint64_t id);
+uint32_t trace_find_timeline(const Trace *trace, FenceKind kind, uint64_t id); /* NONE when absent */
+/* `scope` keeps equal ids apart, such as those of two drivers or devices. */
+uint32_t trace_context(Trace *trace, uint32_t scope, uint64_t id);
+/* The same for a key that means nothing to a user, such as a pointer. */
+uint32_t trace_anonymous_context(Trace *trace, uint32_t scope, uint64_t key);
+Lane *trace_lane(Trace *trace, Lane like);            /* valid until the next lane is added */
+Lane *trace_find_lane(const Trace *trace, Lane like); /* NULL when absent */
+uint32_t trace_add_job(Trace *trace, uint8_t source);
+void trace_add_slice(Trace *trace, uint32_t job, uint32_t block, Interval when); /* an UNKNOWN end is open */
+void trace_add_fence(Trace *trace, Fence fence);
+void trace_note(Trace *trace, NoteKind kind, const char *format, ...) PRINTF_LIKE(3, 4);
+void trace_note_unread(Trace *trace, const char *file, uint64_t lines, uint64_t first_line);
+/* Orders the losses and indexes them as `lost`. May be called again after more were added. */
+void trace_index_losses(Trace *trace);
+/* Resolves fences, derives what follows from slices and losses, and builds the time index. */
+void trace_finish(Trace *trace);
+
+/* Reading. */
+Interval job_life(const Job *job); /* from its first known instant to its last, inclusive */
+/* When the job stops holding up a waiter on this fence; UNKNOWN if the trace does not show it. */
+Nanos fence_release(const Trace *trace, const Fence *wait);
+Nanos job_start(const Job *job); /* the first that it is known to exist: enqueue, else submit, else begin */
+/* Place in `block->slices` from which on are all that end after `time`, among a few that do not. */
+size_t block_first_slice_after(const Trace *trace, const Block *block, Nanos time);
+uint32_t job_slice_count(const Trace *trace, const Job *job);
+const JobMetrics *job_metrics(const Trace *trace, uint32_t job); /* NULL when it has none */
+/* How much of `range` has complete data, and how much of that `busy` covers. */
+Nanos trace_observed(const Trace *trace, Interval range);
+Nanos trace_observed_busy(const Trace *trace, const Coverage *busy, Interval range);
+
+/* Names. Those that return a string give "" for NONE. */
+const char *block_name(const Trace *trace, uint32_t block);
+const char *type_name(const Trace *trace, uint32_t type);
+const char *thread_comm(const Trace *trace, uint32_t thread);
+const char *context_id(const Trace *trace, uint32_t context);
+const char *context_owner(const Trace *trace, uint32_t context); /* "RenderThread", else "ctx 7" */
+const char *context_label(const Trace *trace, uint32_t context); /* "RenderThread, ctx 7" */
+const char *job_owner(const Trace *trace, const Job *job);       /* its thread's name, else its context's */
+const char *lane_label(const Trace *trace, const Lane *lane);
+const char *loss_label(LossKind kind);
+void describe_flags(Text *out, uint16_t flags);
+void describe_fence(Text *out, const Trace *trace, const Fence *fence);
+void describe_fences(Text *out, const Trace *trace, const Job *job, bool signalled);
+
+#endif

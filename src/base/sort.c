@@ -1,0 +1,111 @@
+#include "gpugantt/sort.h"
+
+enum { DIGIT_BITS = 11, DIGIT_VALUES = 1 << DIGIT_BITS, MOVES_PER_ITEM = 4, SPARE_MOVES = 4096 };
+
+static size_t digit_of(int64_t key, int64_t least, unsigned shift)
+{
+    return (size_t)(((uint64_t)key - (uint64_t)least) >> shift) & (DIGIT_VALUES - 1);
+}
+
+/* Gives up, leaving a stable permutation, once the input has shown that it is far from sorted. */
+static bool insertion_sort(Keyed *items, size_t count)
+{
+    size_t moves = 0;
+    for (size_t i = 1; i < count; i++) {
+        if (items[i - 1].key <= items[i].key)
+            continue;
+        Keyed item = items[i];
+        size_t at = i;
+        for (; at > 0 && items[at - 1].key > item.key; at--)
+            items[at] = items[at - 1];
+        items[at] = item;
+        moves += i - at;
+        if (moves > i * MOVES_PER_ITEM + SPARE_MOVES)
+            return false;
+    }
+    return true;
+}
+
+static void radix_sort(Keyed *items, size_t count)
+{
+    int64_t least = INT64_MAX;
+    int64_t most = INT64_MIN;
+    for (size_t i = 0; i < count; i++) {
+        least = MIN(least, items[i].key);
+        most = MAX(most, items[i].key);
+    }
+    Keyed *spare = reallocate(NULL, count, sizeof *spare);
+    Keyed *from = items;
+    Keyed *to = spare;
+    for (unsigned shift = 0; shift < 64 && ((uint64_t)most - (uint64_t)least) >> shift; shift += DIGIT_BITS) {
+        size_t starts[DIGIT_VALUES + 1] = {0};
+        for (size_t i = 0; i < count; i++)
+            starts[digit_of(from[i].key, least, shift) + 1]++;
+        for (size_t digit = 1; digit < DIGIT_VALUES; digit++)
+            starts[digit] += starts[digit - 1];
+        for (size_t i = 0; i < count; i++)
+            to[starts[digit_of(from[i].key, least, shift)]++] = from[i];
+        Keyed *sorted = to;
+        to = from;
+        from = sorted;
+    }
+    if (from != items)
+        memcpy(items, from, count * sizeof *items);
+    free(spare);
+}
+
+void sort_keyed(Keyed *items, size_t count)
+{
+    if (!insertion_sort(items, count))
+        radix_sort(items, count);
+}
+
+void sort_values(int64_t *values, size_t count)
+{
+    size_t in_order = 1;
+    while (in_order < count && values[in_order - 1] <= values[in_order])
+        in_order++;
+    if (in_order >= count)
+        return;
+    Keyed *items = reallocate(NULL, count, sizeof *items);
+    for (size_t i = 0; i < count; i++)
+        items[i] = (Keyed){values[i], 0};
+    sort_keyed(items, count);
+    for (size_t i = 0; i < count; i++)
+        values[i] = items[i].key;
+    free(items);
+}
+
+/* Keeps only the values that share the wanted one's leading digit, until one value is left. */
+int64_t select_rank(const int64_t *values, size_t count, size_t rank)
+{
+    int64_t *kept = NULL;
+    for (;;) {
+        int64_t least = INT64_MAX;
+        int64_t most = INT64_MIN;
+        for (size_t i = 0; i < count; i++) {
+            least = MIN(least, values[i]);
+            most = MAX(most, values[i]);
+        }
+        if (least >= most) {
+            free(kept);
+            return least;
+        }
+        int range_bits = 64 - __builtin_clzll((uint64_t)most - (uint64_t)least);
+        unsigned shift = (unsigned)MAX(range_bits - DIGIT_BITS, 0);
+        uint32_t counts[DIGIT_VALUES] = {0};
+        for (size_t i = 0; i < count; i++)
+            counts[digit_of(values[i], least, shift)]++;
+        size_t digit = 0;
+        for (; rank >= counts[digit]; digit++)
+            rank -= counts[digit];
+        if (!kept)
+            kept = reallocate(NULL, counts[digit], sizeof *kept);
+        size_t kept_count = 0;
+        for (size_t i = 0; i < count; i++)
+            if (digit_of(values[i], least, shift) == digit)
+                kept[kept_count++] = values[i];
+        values = kept;
+        count = kept_count;
+    }
+}

@@ -1,0 +1,197 @@
+/* Adding entities to a trace. */
+#include "gpugantt/trace.h"
+
+#include <inttypes.h>
+
+typedef enum {
+    ENTITY_BLOCK,
+    ENTITY_TYPE,
+    ENTITY_THREAD,
+    ENTITY_TIMELINE,
+    ENTITY_CONTEXT,
+    ENTITY_ANONYMOUS_CONTEXT,
+    ENTITY_LANE,
+} EntityKind;
+
+void trace_init(Trace *trace, StringPool *strings)
+{
+    *trace = (Trace){.strings = strings, .span = {TIME_LIMIT, -TIME_LIMIT}};
+}
+
+void trace_free(Trace *trace)
+{
+    VEC_EACH(Block, block, trace->blocks) {
+        VEC_FREE(block->slices);
+        VEC_FREE(block->busy);
+    }
+    VEC_EACH(Lane, lane, trace->lanes)
+        VEC_FREE(lane->marks);
+    VEC_EACH(Profile, profile, trace->profiles) {
+        VEC_FREE(profile->checkpoints);
+        VEC_FREE(profile->samples);
+    }
+    void *vectors[] = {
+        trace->jobs.items,    trace->slices.items,          trace->fences.items,  trace->timelines.items,
+        trace->blocks.items,  trace->contexts.items,        trace->threads.items, (void *)trace->types.items,
+        trace->lanes.items,   (void *)trace->sources.items, trace->metrics.items, trace->profiles.items,
+        trace->origins.items, trace->losses.items,          trace->lost.items,    trace->notes.items,
+        trace->files.items,   trace->event_counts.items};
+    for (size_t i = 0; i < COUNT_OF(vectors); i++)
+        free(vectors[i]);
+    map_free(&trace->entities);
+    trace_init(trace, trace->strings);
+}
+
+/* Finds the entity's index, or gives it `next` and says that it is new. */
+static bool is_new(Trace *trace, uint64_t kind_and_scope, uint64_t key, size_t next, uint32_t *index)
+{
+    uint32_t *slot = map_slot(&trace->entities, kind_and_scope, key);
+    bool fresh = *slot == NONE;
+    if (fresh)
+        *slot = (uint32_t)next;
+    *index = *slot;
+    return fresh;
+}
+
+uint8_t trace_source(Trace *trace, const char *name)
+{
+    for (size_t i = 0; i < trace->sources.count; i++)
+        if (trace->sources.items[i] == name || strcmp(trace->sources.items[i], name) == 0)
+            return (uint8_t)i;
+    VEC_PUSH(trace->sources, name);
+    return (uint8_t)(trace->sources.count - 1);
+}
+
+uint32_t trace_block(Trace *trace, const char *name)
+{
+    uint32_t index;
+    if (is_new(trace, ENTITY_BLOCK, key_of_address(name), trace->blocks.count, &index))
+        VEC_PUSH(trace->blocks, (Block){.name = name, .blind_until = UNKNOWN});
+    return index;
+}
+
+uint32_t trace_type(Trace *trace, const char *name)
+{
+    uint32_t index;
+    if (is_new(trace, ENTITY_TYPE, key_of_address(name), trace->types.count, &index))
+        VEC_PUSH(trace->types, name);
+    return index;
+}
+
+uint32_t trace_thread(Trace *trace, int32_t pid, const char *comm)
+{
+    uint32_t index;
+    uint64_t scope = key_of_pair((uint32_t)pid, ENTITY_THREAD);
+    if (is_new(trace, scope, key_of_address(comm), trace->threads.count, &index))
+        VEC_PUSH(trace->threads, (Thread){pid, comm});
+    return index;
+}
+
+uint32_t trace_timeline(Trace *trace, FenceKind kind, uint64_t id)
+{
+    uint32_t index;
+    if (is_new(trace, key_of_pair(kind, ENTITY_TIMELINE), id, trace->timelines.count, &index))
+        VEC_PUSH(trace->timelines, (FenceTimeline){id, kind});
+    return index;
+}
+
+uint32_t trace_find_timeline(const Trace *trace, FenceKind kind, uint64_t id)
+{
+    return map_get(&trace->entities, key_of_pair(kind, ENTITY_TIMELINE), id);
+}
+
+uint32_t trace_context(Trace *trace, uint32_t scope, uint64_t id)
+{
+    uint32_t index;
+    if (is_new(trace, key_of_pair(scope, ENTITY_CONTEXT), id, trace->contexts.count, &index))
+        VEC_PUSH(trace->contexts, (Context){intern_format(trace->strings, "%" PRIu64, id), NONE});
+    return index;
+}
+
+uint32_t trace_anonymous_context(Trace *trace, uint32_t scope, uint64_t key)
+{
+    uint32_t index;
+    if (is_new(trace, key_of_pair(scope, ENTITY_ANONYMOUS_CONTEXT), key, trace->contexts.count, &index))
+        VEC_PUSH(trace->contexts, (Context){intern_format(trace->strings, "%" PRIu32, index + 1), NONE});
+    return index;
+}
+
+static uint64_t lane_scope(const Lane *lane)
+{
+    return key_of_pair(lane->thread, lane->depth << 16 | (uint32_t)lane->kind << 8 | ENTITY_LANE);
+}
+
+Lane *trace_find_lane(const Trace *trace, Lane like)
+{
+    uint32_t index = map_get(&trace->entities, lane_scope(&like), key_of_address(like.name));
+    return index == NONE ? NULL : &trace->lanes.items[index];
+}
+
+Lane *trace_lane(Trace *trace, Lane like)
+{
+    uint32_t index;
+    if (is_new(trace, lane_scope(&like), key_of_address(like.name), trace->lanes.count, &index))
+        VEC_PUSH(trace->lanes, like);
+    return &trace->lanes.items[index];
+}
+
+uint32_t trace_add_job(Trace *trace, uint8_t source)
+{
+    VEC_PUSH(trace->jobs, (Job){.enqueue = UNKNOWN,
+                                .submit = UNKNOWN,
+                                .begin = UNKNOWN,
+                                .end = UNKNOWN,
+                                .exec = UNKNOWN,
+                                .block = NONE,
+                                .context = NONE,
+                                .type = NONE,
+                                .thread = NONE,
+                                .first_slice = NONE,
+                                .first_fence = NONE,
+                                .priority = NO_PRIORITY,
+                                .source = source});
+    return (uint32_t)trace->jobs.count - 1;
+}
+
+void trace_add_slice(Trace *trace, uint32_t job, uint32_t block, Interval when)
+{
+    Slice slice = {when.begin, MAX(when.end, when.begin), job, block, NONE, !known(when.end)};
+    VEC_PUSH(trace->slices, slice);
+}
+
+void trace_add_fence(Trace *trace, Fence fence)
+{
+    /* Appended, so that a job's fences are listed as they were logged; repeats are dropped. */
+    enum { MOST_COMPARED = 64 };
+    VEC_RESERVE(trace->fences, trace->fences.count + 1);
+    uint32_t *link = &trace->jobs.items[fence.job].first_fence;
+    for (int compared = 0; *link != NONE && compared < MOST_COMPARED; compared++) {
+        Fence *other = &trace->fences.items[*link];
+        if (other->timeline == fence.timeline && (uint32_t)other->value == (uint32_t)fence.value &&
+            (other->role == FENCE_SIGNALS) == (fence.role == FENCE_SIGNALS))
+            return;
+        link = &other->next;
+    }
+    fence.next = *link;
+    *link = (uint32_t)trace->fences.count;
+    VEC_PUSH(trace->fences, fence);
+}
+
+void trace_note(Trace *trace, NoteKind kind, const char *format, ...)
+{
+    Text text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    text_vformat(&text, format, arguments);
+    va_end(arguments);
+    VEC_PUSH(trace->notes, (Note){kind, intern(trace->strings, text_string(&text), text.count)});
+    VEC_FREE(text);
+}
+
+void trace_note_unread(Trace *trace, const char *file, uint64_t lines, uint64_t first_line)
+{
+    trace->unread_lines += lines;
+    if (lines)
+        trace_note(trace, NOTE_WARNING, "%s: %s line%s could not be read; the first is line %" PRIu64, file,
+                   count_label(lines).text, plural(lines), first_line);
+}

@@ -1,0 +1,227 @@
+/* From what the drivers saw to a model whose invariants hold: enqueue <= submit <= begin <= end. */
+#include "fences.h"
+
+#include "gpugantt/sort.h"
+
+/* Two clocks may disagree by this much; an instant further out of order belongs to another job. */
+#define TOLERATED_SKEW MILLISECOND
+
+static int compare_losses(const void *a, const void *b)
+{
+    const Loss *left = a;
+    const Loss *right = b;
+    int order = COMPARE(left->when.begin, right->when.begin);
+    return order ? order : COMPARE(left->when.end, right->when.end);
+}
+
+void trace_index_losses(Trace *trace)
+{
+    VEC_SORT(trace->losses, compare_losses);
+    trace->lost.count = 0;
+    VEC_EACH(const Loss, loss, trace->losses)
+        coverage_add(&trace->lost, loss->when);
+}
+
+static uint32_t renumbered(const uint32_t *numbers, uint32_t index)
+{
+    return index == NONE ? NONE : numbers[index];
+}
+
+static void drop_discarded_jobs(Trace *trace)
+{
+    size_t kept = 0;
+    while (kept < trace->jobs.count && !(trace->jobs.items[kept].flags & JOB_DISCARDED))
+        kept++;
+    if (kept == trace->jobs.count)
+        return;
+    uint32_t *numbers = allocate(trace->jobs.count, sizeof *numbers);
+    kept = 0;
+    for (size_t i = 0; i < trace->jobs.count; i++) {
+        numbers[i] = trace->jobs.items[i].flags & JOB_DISCARDED ? NONE : (uint32_t)kept;
+        if (numbers[i] != NONE)
+            trace->jobs.items[kept++] = trace->jobs.items[i];
+    }
+    trace->jobs.count = kept;
+    kept = 0;
+    VEC_EACH(Slice, slice, trace->slices) {
+        slice->job = numbers[slice->job];
+        if (slice->job != NONE)
+            trace->slices.items[kept++] = *slice;
+    }
+    trace->slices.count = kept;
+    size_t fences = trace->fences.count;
+    trace->fences.count = 0;
+    VEC_EACH(Job, job, trace->jobs)
+        job->first_fence = NONE;
+    for (size_t i = 0; i < fences; i++) {
+        Fence fence = trace->fences.items[i];
+        fence.job = numbers[fence.job];
+        fence.producer = renumbered(numbers, fence.producer);
+        if (fence.job != NONE)
+            trace_add_fence(trace, fence);
+    }
+    VEC_EACH(Origin, origin, trace->origins)
+        origin->job = numbers[origin->job];
+    VEC_EACH(JobMetrics, metrics, trace->metrics)
+        metrics->job = numbers[metrics->job];
+    free(numbers);
+}
+
+static void widen_span(Trace *trace, Interval interval)
+{
+    trace->span.begin = MIN(trace->span.begin, interval.begin);
+    trace->span.end = MAX(trace->span.end, interval.end);
+}
+
+static void index_slices(Trace *trace)
+{
+    size_t count = trace->slices.count;
+    Keyed *order = reallocate(NULL, count, sizeof *order);
+    for (size_t i = 0; i < count; i++) {
+        const Slice *slice = &trace->slices.items[i];
+        order[i] = (Keyed){slice->begin, (uint32_t)i};
+        widen_span(trace, (Interval){slice->begin, slice->end});
+    }
+    sort_keyed(order, count);
+    for (size_t i = 0; i < count; i++) {
+        Slice *slice = &trace->slices.items[order[i].index];
+        Block *block = &trace->blocks.items[slice->block];
+        if (slice->open)
+            slice->end = trace->span.end;
+        VEC_PUSH(block->slices, order[i].index);
+        block->longest_slice = MAX(block->longest_slice, slice->end - slice->begin);
+        coverage_add(&block->busy, (Interval){slice->begin, slice->end});
+    }
+    for (size_t i = count; i-- > 0;) {
+        Slice *slice = &trace->slices.items[order[i].index];
+        Job *job = &trace->jobs.items[slice->job];
+        slice->next = job->first_slice;
+        job->first_slice = order[i].index;
+    }
+    free(order);
+}
+
+static void apply_slices(const Trace *trace, Job *job)
+{
+    if (job->first_slice == NONE)
+        return;
+    job->begin = trace->slices.items[job->first_slice].begin;
+    job->block = trace->slices.items[job->first_slice].block;
+    Nanos covered = 0;
+    Nanos reach = job->begin;
+    EACH_SLICE(slice, trace, job) {
+        covered += interval_length((Interval){MAX(slice->begin, reach), slice->end});
+        reach = MAX(reach, slice->end);
+        if (slice->open)
+            job->flags |= JOB_RUNNING;
+    }
+    job->end = job->flags & JOB_RUNNING || !known(job->end) ? UNKNOWN : MAX(job->end, reach);
+    job->exec = known(job->end) ? covered : UNKNOWN;
+}
+
+/* Makes `*earlier` no later than `later`, and returns whichever of the two now bounds what came before. */
+static Nanos keep_before(Job *job, Nanos *earlier, Nanos later)
+{
+    if (known(*earlier) && known(later) && *earlier > later) {
+        *earlier = *earlier - later <= TOLERATED_SKEW ? later : UNKNOWN;
+        job->flags |= JOB_ADJUSTED;
+    }
+    return known(*earlier) ? *earlier : later;
+}
+
+static void settle_job(Trace *trace, Job *job, uint32_t *block_types)
+{
+    apply_slices(trace, job);
+    keep_before(job, &job->enqueue,
+                keep_before(job, &job->submit, known(job->begin) ? job->begin : job->end));
+
+    bool lacks_enqueue = !known(job->enqueue) && !(job->flags & JOB_NO_ENQUEUE);
+    bool lacks_begin = !known(job->begin) && !(job->flags & JOB_LATENCY);
+    if ((lacks_enqueue || lacks_begin || !known(job->end)) && !(job->flags & JOB_SOFTWARE))
+        job->flags |= JOB_PARTIAL;
+
+    Interval life = job_life(job);
+    widen_span(trace, life);
+    if (trace->lost.count && coverage_touches(&trace->lost, life))
+        job->flags |= JOB_LOSS;
+
+    if (job->block != NONE) {
+        Block *block = &trace->blocks.items[job->block];
+        block->opaque |= (job->flags & JOB_LATENCY) != 0;
+        if (job->type == NONE && block_types[job->block] == 0)
+            block_types[job->block] = trace_type(trace, block->name) + 1;
+        if (job->type == NONE)
+            job->type = block_types[job->block] - 1;
+    }
+    if (job->type == NONE)
+        job->type = trace_type(trace, intern_format(trace->strings, "unknown"));
+    if (job->context != NONE && trace->contexts.items[job->context].thread == NONE)
+        trace->contexts.items[job->context].thread = job->thread;
+}
+
+/* A block that no job refers to was split, or named by a job that was discarded. */
+static void drop_unused_blocks(Trace *trace)
+{
+    uint32_t *numbers = allocate(trace->blocks.count, sizeof *numbers);
+    VEC_EACH(const Job, job, trace->jobs)
+        if (job->block != NONE)
+            numbers[job->block] = 1;
+    KeyedVec order = {0};
+    for (uint32_t i = 0; i < trace->blocks.count; i++)
+        if (numbers[i] || trace->blocks.items[i].slices.count)
+            VEC_PUSH(order, (Keyed){0, i});
+    for (size_t i = 0; i < order.count; i++) {
+        numbers[order.items[i].index] = (uint32_t)i;
+        trace->blocks.items[i] = trace->blocks.items[order.items[i].index];
+    }
+    if (order.count < trace->blocks.count) {
+        VEC_EACH(Job, job, trace->jobs)
+            job->block = renumbered(numbers, job->block);
+        VEC_EACH(Slice, slice, trace->slices)
+            slice->block = numbers[slice->block];
+    }
+    trace->blocks.count = order.count;
+    VEC_FREE(order);
+    free(numbers);
+}
+
+static int compare_marks(const void *a, const void *b)
+{
+    const Mark *left = a;
+    const Mark *right = b;
+    int order = COMPARE(left->begin, right->begin);
+    return order ? order : COMPARE(left->end, right->end);
+}
+
+static void settle_lane(Trace *trace, Lane *lane)
+{
+    for (size_t i = 1; i < lane->marks.count; i++)
+        if (lane->marks.items[i].begin < lane->marks.items[i - 1].begin) {
+            VEC_SORT(lane->marks, compare_marks);
+            break;
+        }
+    VEC_EACH(Mark, mark, lane->marks) {
+        if (!known(mark->end))
+            mark->end = MAX(mark->begin, mark < &VEC_LAST(lane->marks) ? mark[1].begin : trace->span.end);
+        if (lane->unit)
+            lane->peak = MAX(lane->peak, mark->value);
+    }
+}
+
+void trace_finish(Trace *trace)
+{
+    drop_discarded_jobs(trace);
+    trace_index_losses(trace);
+    index_slices(trace);
+    uint32_t *block_types = allocate(trace->blocks.count, sizeof *block_types); /* type + 1 */
+    VEC_EACH(Job, job, trace->jobs)
+        settle_job(trace, job, block_types);
+    free(block_types);
+    if (trace->span.begin > trace->span.end)
+        trace->span = (Interval){0, 0};
+    resolve_fences(trace);
+    drop_unused_blocks(trace);
+    VEC_EACH(Lane, lane, trace->lanes)
+        settle_lane(trace, lane);
+    map_free(&trace->entities);
+}

@@ -1,0 +1,70 @@
+/* Questions about a finished trace. */
+#include "gpugantt/sort.h"
+#include "gpugantt/trace.h"
+
+Interval job_life(const Job *job)
+{
+    const Nanos instants[] = {job->enqueue, job->submit, job->begin, job->end};
+    Interval life = {TIME_LIMIT, -TIME_LIMIT};
+    for (size_t i = 0; i < COUNT_OF(instants); i++)
+        if (known(instants[i]))
+            life = (Interval){MIN(life.begin, instants[i]), MAX(life.end, instants[i])};
+    return life;
+}
+
+Nanos fence_release(const Trace *trace, const Fence *wait)
+{
+    if (wait->role == FENCE_SIGNALS || wait->producer == NONE)
+        return UNKNOWN;
+    const Job *producer = &trace->jobs.items[wait->producer];
+    return wait->role == FENCE_WAITS_FOR_SUBMIT ? producer->submit : producer->end;
+}
+
+Nanos job_start(const Job *job)
+{
+    return known(job->enqueue) ? job->enqueue : known(job->submit) ? job->submit : job->begin;
+}
+
+size_t block_first_slice_after(const Trace *trace, const Block *block, Nanos time)
+{
+    Nanos earliest = saturating_add(time, -block->longest_slice);
+    size_t low = 0;
+    for (size_t high = block->slices.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (trace->slices.items[block->slices.items[middle]].begin < earliest)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+uint32_t job_slice_count(const Trace *trace, const Job *job)
+{
+    uint32_t count = 0;
+    EACH_SLICE(slice, trace, job)
+        count++;
+    return count;
+}
+
+const JobMetrics *job_metrics(const Trace *trace, uint32_t job)
+{
+    size_t at = VEC_COUNT_BELOW(trace->metrics, job);
+    return at < trace->metrics.count && trace->metrics.items[at].job == job ? &trace->metrics.items[at]
+                                                                            : NULL;
+}
+
+Nanos trace_observed(const Trace *trace, Interval range)
+{
+    range = interval_overlap(range, trace->span);
+    return interval_length(range) - coverage_within(&trace->lost, range);
+}
+
+Nanos trace_observed_busy(const Trace *trace, const Coverage *busy, Interval range)
+{
+    Nanos total = 0;
+    Interval complete;
+    while (coverage_next_hole(&trace->lost, &range, &complete))
+        total += coverage_within(busy, complete);
+    return total;
+}
