@@ -1,0 +1,109 @@
+/* What a driver declares about its events, and the decoded records that it gets back from any format. */
+#ifndef GPUGANTT_RECORD_H
+#define GPUGANTT_RECORD_H
+
+#include "gpugantt/nanos.h"
+
+enum { MAX_FIELDS = 10, MAX_CPUS = 8192, MAX_NAME_BYTES = 255, MAX_MESSAGE_BYTES = 1023 };
+
+typedef enum {
+    FIELD_NUMBER,  /* sign-extended where the trace says it is signed */
+    FIELD_POINTER, /* 0 where the kernel hid it */
+    FIELD_TIME,    /* nanoseconds; moves with the file's time offset, as the events do */
+    FIELD_NAME,    /* interned, so it should be one of few */
+    FIELD_MESSAGE, /* free text: see record_message() */
+} FieldType;
+
+/*
+ * `name` is the field's name in trace.dat, and "name=" is always understood in text. `spellings` lists how
+ * else text writes it. Both may hold alternatives, separated by '|'. A spelling is a literal and one of:
+ *   %u  decimal, or hex after 0x      %s  a name, up to ", " or the next key
+ *   %x  hex                           %c  a name that may hold anything, up to the line's last key
+ *   %p  pointer                       %r  a name, to the end of the line
+ *   %t  seconds with a fraction       %m  a marker's text, to the end of the line
+ *   %0 %1 %2  that constant           %u:%u  this field and the next
+ * A unit may follow a number, as in "%uKhz".
+ */
+typedef struct {
+    const char *name;
+    FieldType type;
+    const char *spellings;
+    bool optional; /* an event without one of its other fields is an unknown variant, and is not used */
+} FieldSpec;
+
+typedef union {
+    uint64_t number;
+    const char *name;
+} Value;
+
+typedef struct {
+    Nanos time;
+    const char *comm; /* interned; NULL when unknown */
+    int32_t pid;
+    uint32_t ordinal; /* among all events of its chunk */
+    uint16_t words;   /* the record's size in units of 8 bytes */
+    uint16_t cpu;
+    uint16_t present; /* a bit for each field */
+    uint8_t event;    /* index in the catalog, or LOSS_EVENT */
+    bool maybe_cut;   /* the input ends inside its last field */
+    Value values[];   /* in the order of the declaration; 0 or NULL when absent */
+} Record;
+
+/* Stands where events were lost. */
+enum { LOSS_EVENT = UINT8_MAX };
+
+typedef enum {
+    ROLE_JOB,
+    ROLE_CONTEXT, /* says nothing about jobs */
+} EventRole;
+
+typedef struct Linker Linker;
+
+typedef struct {
+    const char *names;   /* alternatives, separated by '|' */
+    const char *systems; /* where tracefs keeps it; likewise */
+    EventRole role;
+    void (*handle)(Linker *linker, void *state, const Record *record);
+    FieldSpec fields[MAX_FIELDS];
+} EventSpec;
+
+static inline bool record_has(const Record *record, unsigned field)
+{
+    return record->present >> field & 1;
+}
+
+static inline uint64_t record_u64(const Record *record, unsigned field)
+{
+    return record->values[field].number;
+}
+
+static inline uint32_t record_u32(const Record *record, unsigned field)
+{
+    return (uint32_t)record->values[field].number;
+}
+
+static inline int32_t record_i32(const Record *record, unsigned field)
+{
+    return (int32_t)record_u32(record, field);
+}
+
+static inline Nanos record_time(const Record *record, unsigned field)
+{
+    return CLAMP((Nanos)record->values[field].number, -TIME_LIMIT, TIME_LIMIT);
+}
+
+static inline const char *record_name(const Record *record, unsigned field)
+{
+    return record->values[field].name;
+}
+
+/* Lives as long as the record. */
+static inline const char *record_message(const Record *record, unsigned field)
+{
+    return (const char *)record + record->values[field].number;
+}
+
+/* Takes the next of a list of alternatives. False when there is none left. */
+bool next_alternative(const char **list, Span *alternative);
+
+#endif

@@ -1,0 +1,63 @@
+/*
+ * Bytes that can be read at any offset, from any thread. They are read, never mapped: a file that shrinks
+ * gives a short read instead of SIGBUS, and its pages do not count as our memory.
+ */
+#ifndef GPUGANTT_SOURCE_H
+#define GPUGANTT_SOURCE_H
+
+#include "gpugantt/error.h"
+#include "gpugantt/text.h"
+
+typedef struct {
+    int fd;
+    uint64_t size;
+    const char *name; /* for messages */
+} Source;
+
+/* Returns how many bytes there were. */
+size_t source_read(const Source *source, uint64_t offset, void *buffer, size_t length);
+void source_close(Source *source);
+
+/* Reads a source, or bytes in memory, from front to back. After a read past `end`, all reads give zeros. */
+typedef struct {
+    const Source *source; /* NULL when `window` holds everything */
+    Bytes window;
+    uint64_t window_offset;
+    uint64_t offset, end;
+    bool big_endian, failed;
+} Reader;
+
+Reader reader_at(const Source *source, uint64_t offset);
+/* The next `length` bytes, valid until the next call; NULL when they are not all there. */
+const uint8_t *reader_take(Reader *reader, uint64_t length);
+void reader_skip(Reader *reader, uint64_t length);
+uint64_t reader_number(Reader *reader, size_t size);
+/* Up to a NUL, which is stepped over. Cut to fit; "" when the input ends first. */
+void reader_string(Reader *reader, char *string, size_t capacity);
+/* The next line without its line end; a very long one comes in pieces. False at the end. */
+bool reader_line(Reader *reader, Span *line, bool *whole);
+void reader_free(Reader *reader);
+
+/* `size` is 1, 2, 4 or 8. */
+static inline uint64_t load_number(const uint8_t *bytes, size_t size, bool big_endian)
+{
+    bool swap = big_endian != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
+    if (size == 4) {
+        uint32_t value;
+        memcpy(&value, bytes, sizeof value);
+        return swap ? __builtin_bswap32(value) : value;
+    }
+    if (size == 8) {
+        uint64_t value;
+        memcpy(&value, bytes, sizeof value);
+        return swap ? __builtin_bswap64(value) : value;
+    }
+    if (size == 2) {
+        uint16_t value;
+        memcpy(&value, bytes, sizeof value);
+        return swap ? __builtin_bswap16(value) : value;
+    }
+    return bytes[0];
+}
+
+#endif

@@ -1,0 +1,172 @@
+/* What every decoder needs while it turns a chunk into a batch. */
+#include "stream.h"
+
+#include "gpugantt/sort.h"
+
+#include <zstd.h>
+
+size_t read_padded(const Source *source, uint64_t offset, size_t length, Bytes *into)
+{
+    VEC_RESERVE(*into, length + CHUNK_PADDING);
+    into->count = source_read(source, offset, into->items, length);
+    memset(into->items + into->count, 0, CHUNK_PADDING);
+    return into->count;
+}
+
+CpuSpan *batch_cpu(Batch *batch, Worker *worker, uint32_t cpu)
+{
+    VEC_COVER(worker->cpu_spans, cpu);
+    if (worker->cpu_spans.items[cpu] == 0) {
+        VEC_PUSH(batch->facts.cpus, (CpuSpan){.cpu = cpu, .open_loss = NONE});
+        worker->cpu_spans.items[cpu] = (uint32_t)batch->facts.cpus.count;
+    }
+    return &batch->facts.cpus.items[worker->cpu_spans.items[cpu] - 1];
+}
+
+void batch_open_loss(Batch *batch, CpuSpan *cpu, LossKind kind, int64_t events)
+{
+    if (cpu->open_loss != NONE) {
+        Loss *open = &batch->facts.losses.items[cpu->open_loss];
+        open->events = known(open->events) && known(events) ? saturating_add(open->events, events) : UNKNOWN;
+        return;
+    }
+    cpu->open_loss = (uint32_t)batch->facts.losses.count;
+    Interval when = {cpu->events ? cpu->last : UNKNOWN, UNKNOWN};
+    VEC_PUSH(batch->facts.losses, (Loss){when, kind, (int32_t)cpu->cpu, events});
+}
+
+static void add_loss_record(Batch *batch, uint32_t cpu, Nanos time)
+{
+    batch_keep_record(batch, batch_begin_record(batch, time, cpu, LOSS_EVENT, 0));
+}
+
+void batch_close_loss(Batch *batch, CpuSpan *cpu, Nanos time)
+{
+    batch->facts.losses.items[cpu->open_loss].when.end = time;
+    cpu->open_loss = NONE;
+    add_loss_record(batch, cpu->cpu, time);
+}
+
+void batch_damage(Batch *batch, uint64_t offset, const char *cause)
+{
+    if (batch->facts.damage_count++ == 0) {
+        batch->facts.damage = cause;
+        batch->facts.damage_offset = offset;
+    }
+}
+
+void batch_add_message(Batch *batch, Record *record, unsigned field, Span message)
+{
+    size_t length = MIN(message.length, MAX_MESSAGE_BYTES);
+    while (length && (message.start[length - 1] == '\n' || message.start[length - 1] == ' '))
+        length--;
+    char *copy = (char *)(batch->records.items + batch->records.count + record->words);
+    memcpy(copy, message.start, length);
+    copy[length] = '\0';
+    record->values[field].number = (uint64_t)record->words * 8;
+    record->words = (uint16_t)(record->words + length / 8 + 1);
+}
+
+void batch_name_thread(Batch *batch, Worker *worker, int32_t pid, Span comm)
+{
+    worker->named_pids[(uint32_t)pid % PID_CACHE_SIZE] = pid;
+    if (pid > 0 && comm.length)
+        VEC_PUSH(batch->names, (Thread){pid, worker_name(worker, comm)->text});
+}
+
+void batch_list(Batch *batch, Event event)
+{
+    text_add_char(&batch->listing_text, '\0');
+    event.place.ordinal = (uint32_t)batch->facts.events - 1;
+    VEC_PUSH(batch->listed, (ListedEvent){event, batch->listing_text.count});
+}
+
+CachedName *worker_cache_name(Worker *worker, CachedName *slot, Span name)
+{
+    const char *text = intern(worker->capture->strings, name.start, name.length);
+    *slot = (CachedName){text, strlen(text), NONE, NONE};
+    return slot;
+}
+
+uint32_t worker_counter(Worker *worker, const char *name)
+{
+    uint32_t *counter = map_slot(&worker->counter_of_name, key_of_address(name), 0);
+    if (*counter == NONE) {
+        *counter = (uint32_t)worker->counts.count;
+        VEC_PUSH(worker->counts, (EventCount){name, 0});
+    }
+    return *counter;
+}
+
+static void sort_records(Batch *batch)
+{
+    KeyedVec order = {0};
+    for (size_t at = 0; at < batch->records.count;) {
+        const Record *record = (const Record *)(batch->records.items + at);
+        VEC_PUSH(order, (Keyed){record->time, (uint32_t)at});
+        at += record->words;
+    }
+    sort_keyed(order.items, order.count);
+    uint64_t *sorted = reallocate(NULL, batch->records.capacity, sizeof *sorted);
+    uint64_t *next = sorted;
+    VEC_EACH(const Keyed, entry, order) {
+        const Record *record = (const Record *)(batch->records.items + entry->index);
+        memcpy(next, record, record->words * sizeof *next);
+        next += record->words;
+    }
+    free(batch->records.items);
+    batch->records.items = sorted;
+    VEC_FREE(order);
+}
+
+static void reset(Batch *batch)
+{
+    batch->records.count = batch->names.count = batch->listed.count = batch->listing_text.count = 0;
+    batch->latest_record = -TIME_LIMIT;
+    batch->unsorted = false;
+    batch->facts = (Facts){.span = {TIME_LIMIT, -TIME_LIMIT},
+                           .cpus = {batch->facts.cpus.items, 0, batch->facts.cpus.capacity},
+                           .losses = {batch->facts.losses.items, 0, batch->facts.losses.capacity}};
+}
+
+void batch_decode(Batch *batch, Worker *worker, uint32_t chunk)
+{
+    const Chunk *place = &worker->capture->chunks.items[chunk];
+    const Stream *stream = &worker->capture->streams.items[place->stream];
+    reset(batch);
+    memset(worker->named_pids, 0, sizeof worker->named_pids);
+    stream->decode(stream, place, worker, batch);
+
+    Interval *span = &batch->facts.span;
+    VEC_EACH(const CpuSpan, cpu, batch->facts.cpus) {
+        worker->cpu_spans.items[cpu->cpu] = 0;
+        if (cpu->events)
+            *span = (Interval){MIN(span->begin, cpu->first), MAX(span->end, cpu->last)};
+    }
+    VEC_EACH(const CpuSpan, cpu, batch->facts.cpus)
+        if (cpu->open_loss != NONE && batch->facts.events)
+            add_loss_record(batch, cpu->cpu, span->end);
+    if (batch->unsorted)
+        sort_records(batch);
+}
+
+void batch_free(Batch *batch)
+{
+    VEC_FREE(batch->records);
+    VEC_FREE(batch->facts.cpus);
+    VEC_FREE(batch->facts.losses);
+    VEC_FREE(batch->names);
+    VEC_FREE(batch->listed);
+    VEC_FREE(batch->listing_text);
+}
+
+void worker_free(Worker *worker)
+{
+    VEC_FREE(worker->stored);
+    VEC_FREE(worker->plain);
+    ZSTD_freeDCtx(worker->zstd);
+    VEC_FREE(worker->cpu_spans);
+    VEC_FREE(worker->counts);
+    map_free(&worker->counter_of_name);
+    VEC_FREE(worker->counter_of_format);
+}

@@ -1,0 +1,111 @@
+#include "spool.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { FLUSH_BYTES = 256 << 10, INPUT_BYTES = 64 << 10, EXPANSION_RATIO = 500, EXPANSION_FLOOR = 64 << 20 };
+
+uint64_t expansion_limit(uint64_t stored)
+{
+    return EXPANSION_FLOOR + stored * EXPANSION_RATIO;
+}
+
+/* /var/tmp comes before /tmp, which on boards is usually memory. */
+static int open_scratch_file(void)
+{
+    const char *const directories[] = {getenv("TMPDIR"), "/var/tmp", "/tmp", "/data/local/tmp"};
+    for (size_t i = 0; i < COUNT_OF(directories); i++) {
+        char path[4096];
+        if (!directories[i] || !*directories[i])
+            continue;
+        snprintf(path, sizeof path, "%s/gpugantt-XXXXXX", directories[i]);
+        int fd = mkostemp(path, O_CLOEXEC);
+        if (fd >= 0) {
+            unlink(path);
+            return fd;
+        }
+    }
+    return memfd_create("gpugantt", MFD_CLOEXEC);
+}
+
+static void fail_writing(Spool *spool)
+{
+    spool->failed = true;
+    error_set(spool->error, "%s: cannot write a temporary copy: %s; set TMPDIR to a directory with room",
+              spool->result.name, strerror(errno));
+}
+
+Spool spool_open(const char *name, uint64_t limit, const CaptureOptions *options, Error *error)
+{
+    Spool spool = {
+        .result = {open_scratch_file(), 0, name}, .limit = limit, .options = options, .error = error};
+    if (spool.result.fd < 0)
+        fail_writing(&spool);
+    return spool;
+}
+
+static void flush(Spool *spool)
+{
+    if (!spool->failed && spool->result.size + spool->pending.count > spool->limit) {
+        spool->failed = true;
+        error_set(spool->error, "%s: unpacks to over %d times its size; if it is a trace, unpack it first",
+                  spool->result.name, EXPANSION_RATIO);
+    }
+    for (size_t done = 0; done < spool->pending.count && !spool->failed;) {
+        ssize_t written = write(spool->result.fd, spool->pending.items + done, spool->pending.count - done);
+        if (written > 0)
+            done += (size_t)written;
+        else if (errno != EINTR)
+            fail_writing(spool);
+    }
+    spool->result.size += spool->pending.count;
+    spool->pending.count = 0;
+    if (spool->options->progress)
+        spool->options->progress(spool->options->progress_context, "unpacking", spool->result.size, 0);
+}
+
+bool spool_drain(Spool *spool)
+{
+    if (spool->pending.count >= FLUSH_BYTES)
+        flush(spool);
+    return !spool->failed;
+}
+
+bool spool_close(Spool *spool)
+{
+    flush(spool);
+    VEC_FREE(spool->pending);
+    if (spool->failed)
+        source_close(&spool->result);
+    return !spool->failed;
+}
+
+Span spool_next_input(Reader *input)
+{
+    size_t length = input->offset < input->end ? (size_t)MIN(input->end - input->offset, INPUT_BYTES) : 0;
+    const char *bytes = (const char *)reader_take(input, length);
+    return bytes ? (Span){bytes, length} : (Span){"", 0};
+}
+
+void spool_pipe(Spool *spool, int fd)
+{
+    while (spool_drain(spool)) {
+        VEC_RESERVE(spool->pending, spool->pending.count + FLUSH_BYTES);
+        ssize_t got = read(fd, spool->pending.items + spool->pending.count, FLUSH_BYTES);
+        if (got == 0)
+            return;
+        if (got > 0) {
+            spool->pending.count += (size_t)got;
+            /* An endless device such as /dev/zero must not fill the disk. */
+            if (spool->result.size == 0 && spool->pending.count >= FLUSH_BYTES &&
+                memcmp(spool->pending.items, spool->pending.items + 1, FLUSH_BYTES - 1) == 0)
+                return;
+        } else if (errno != EINTR) {
+            spool->failed = true;
+            error_set(spool->error, "%s: cannot read: %s", spool->result.name, strerror(errno));
+        }
+    }
+}

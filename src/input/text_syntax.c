@@ -1,0 +1,243 @@
+#include "text_syntax.h"
+
+typedef struct {
+    uint64_t head, head_mask; /* the key's first eight bytes, which settle nearly every comparison */
+    char key[32];
+    uint8_t length;
+    uint8_t field;
+    char conversion;
+    bool fills_next;
+    uint8_t suffix_length; /* of a unit after the number */
+} Spelling;
+
+typedef struct {
+    VEC(Spelling) spellings;
+    size_t field_count;
+    uint16_t all, needed; /* masks of fields */
+} EventSyntax;
+
+struct TextSyntax {
+    VEC(EventSyntax) events;
+};
+
+static void add_spelling(EventSyntax *syntax, size_t field, Span key, const char *suffix, Span conversion)
+{
+    Spelling spelling = {.field = (uint8_t)field,
+                         .conversion = conversion.start[1],
+                         .fills_next = span_is(conversion, "%u:%u")};
+    spelling.suffix_length = spelling.fills_next ? 0 : (uint8_t)(conversion.length - 2);
+    memcpy(spelling.key, key.start, key.length);
+    memcpy(spelling.key + key.length, suffix, strlen(suffix) + 1);
+    spelling.length = (uint8_t)strlen(spelling.key);
+    spelling.head = load_number((const uint8_t *)spelling.key, 8, false);
+    spelling.head_mask = spelling.length < 8 ? (UINT64_C(1) << 8 * spelling.length) - 1 : UINT64_MAX;
+    VEC_PUSH(syntax->spellings, spelling);
+}
+
+static EventSyntax bind_event(const EventSpec *spec)
+{
+    static const char *const conversions[] = {[FIELD_NUMBER] = "%u",
+                                              [FIELD_POINTER] = "%p",
+                                              [FIELD_TIME] = "%u",
+                                              [FIELD_NAME] = "%s",
+                                              [FIELD_MESSAGE] = "%m"};
+    EventSyntax syntax = {.field_count = spec_field_count(spec)};
+    for (size_t i = 0; i < syntax.field_count; i++) {
+        const FieldSpec *field = &spec->fields[i];
+        Span text;
+        for (const char *list = field->spellings; next_alternative(&list, &text);) {
+            const char *percent = span_find(text, "%");
+            add_spelling(&syntax, i, span_between(text.start, percent), "",
+                         span_between(percent, text.start + text.length));
+        }
+        for (const char *list = field->name; next_alternative(&list, &text);)
+            add_spelling(&syntax, i, text, "=", (Span){conversions[field->type], 2});
+        syntax.all |= (uint16_t)(1U << i);
+        syntax.needed |= (uint16_t)(field->optional ? 0 : 1U << i);
+    }
+    return syntax;
+}
+
+TextSyntax *text_syntax_new(const Catalog *catalog)
+{
+    TextSyntax *syntax = allocate(1, sizeof *syntax);
+    VEC_EACH(const EventSpec *const, spec, catalog->events)
+        VEC_PUSH(syntax->events, bind_event(*spec));
+    return syntax;
+}
+
+void text_syntax_free(TextSyntax *syntax)
+{
+    VEC_EACH(EventSyntax, event, syntax->events)
+        VEC_FREE(event->spellings);
+    VEC_FREE(syntax->events);
+    free(syntax);
+}
+
+static const char *scan_hex(const char *at, uint64_t *value)
+{
+    /* A digit's value plus one, so that every other byte is 0. */
+    static const uint8_t digits[256] = {
+        ['0'] = 1,  ['1'] = 2,  ['2'] = 3,  ['3'] = 4,  ['4'] = 5,  ['5'] = 6,  ['6'] = 7,  ['7'] = 8,
+        ['8'] = 9,  ['9'] = 10, ['a'] = 11, ['b'] = 12, ['c'] = 13, ['d'] = 14, ['e'] = 15, ['f'] = 16,
+        ['A'] = 11, ['B'] = 12, ['C'] = 13, ['D'] = 14, ['E'] = 15, ['F'] = 16};
+    const char *start = at += at[0] == '0' && at[1] == 'x' ? 2 : 0;
+    uint64_t total = 0;
+    for (uint8_t digit; (digit = digits[(uint8_t)*at]) != 0; at++)
+        total = total << 4 | (digit - 1U);
+    *value = total;
+    return at > start && at - start <= 16 ? at : NULL;
+}
+
+static const char *scan_number(const char *at, uint64_t *value)
+{
+    enum { UINT64_DIGITS = 20 };
+    if (at[0] == '0' && at[1] == 'x')
+        return scan_hex(at, value);
+    const char *start = at + (*at == '-');
+    const char *end = scan_decimal(start, value);
+    if (end == start || end - start > UINT64_DIGITS ||
+        (end - start == UINT64_DIGITS && memcmp(start, "18446744073709551615", UINT64_DIGITS) > 0))
+        return NULL;
+    *value = *at == '-' ? 0 - *value : *value;
+    return end;
+}
+
+static const char *scan_pointer(const char *at, const char *end, uint64_t *value)
+{
+    at = skip_blanks(at);
+    if (*at != '(' || at >= end)
+        return scan_hex(at, value);
+    const char *close = memchr(at, ')', (size_t)(end - at)); /* (____ptrval____), (null) */
+    *value = 0;
+    return close ? close + 1 : NULL;
+}
+
+static bool is_key(const char *at)
+{
+    const char *stop = at;
+    while (is_identifier_char(*stop))
+        stop++;
+    return stop > at && *stop == '=';
+}
+
+static const char *name_end(const char *at, const char *end, char conversion)
+{
+    if (conversion == 's') {
+        for (; at < end; at++)
+            if (*at <= ',' && ((*at == ',' && at[1] == ' ') || (*at == ' ' && is_key(at + 1))))
+                return at;
+    } else if (conversion == 'c') {
+        for (const char *blank = end; blank-- > at;)
+            if (*blank == ' ' && is_key(blank + 1))
+                return blank;
+    }
+    return end;
+}
+
+/* trace-cmd puts the writer's symbol before a marker's text; with -R, its address. */
+static const char *marker_start(const EventLine *line, const char *at)
+{
+    Span rest = span_between(at, line->fields.start + line->fields.length);
+    if (!span_is(line->name, "print"))
+        return at;
+    const char *separator = span_starts_with(rest, "ip=") ? " buf=" : ": ";
+    const char *found = span_find(rest, separator);
+    return found ? found + strlen(separator) : at;
+}
+
+/* Returns where the value ends, or NULL when it is not of this spelling's kind. */
+static const char *convert(Worker *worker, Batch *batch, Record *record, const Spelling *spelling,
+                           const char *at, const EventLine *line)
+{
+    const char *end = line->fields.start + line->fields.length;
+    Value *value = &record->values[spelling->field];
+    Nanos time = 0;
+    switch (spelling->conversion) {
+    case 'u':
+        at = scan_number(at, &value->number);
+        if (at && spelling->fills_next)
+            at = *at == ':' ? scan_number(at + 1, &value[1].number) : NULL;
+        break;
+    case 'x':
+        at = scan_hex(at, &value->number);
+        break;
+    case 'p':
+        at = scan_pointer(at, end, &value->number);
+        break;
+    case 't':
+        at = scan_seconds(at, &time);
+        value->number = (uint64_t)time;
+        break;
+    case '0':
+    case '1':
+    case '2':
+        value->number = (uint64_t)(spelling->conversion - '0');
+        break;
+    case 'm':
+        batch_add_message(batch, record, spelling->field, span_between(marker_start(line, at), end));
+        return end;
+    default:
+        end = name_end(at, end, spelling->conversion);
+        value->name = worker_name(worker, span_between(at, end))->text;
+        return end;
+    }
+    at = at && spelling->suffix_length ? at + MIN(spelling->suffix_length, MAX(end - at, 0)) : at;
+    /* "12x4" is damage, not 12. */
+    if (at && (at > end || (at < end && !is_blank(*at) && *at != ',' && *at != ')')))
+        at = NULL;
+    if (!at)
+        value[0].number = value[spelling->fills_next].number = 0;
+    return at;
+}
+
+static bool key_is_at(const Spelling *spelling, const char *at, uint64_t head, const char *end)
+{
+    return (head & spelling->head_mask) == spelling->head && end - at >= spelling->length &&
+           (spelling->length <= 8 || memcmp(at + 8, spelling->key + 8, spelling->length - 8U) == 0);
+}
+
+/* Whether a value that runs up to the end of the input is whole all the same. */
+static bool is_surely_whole(const Worker *worker, const Spelling *spelling, Span value)
+{
+    if (spelling->conversion == 'r')
+        return pool_holds(worker->capture->strings, value.start, value.length);
+    return spelling->conversion == 'm' || (spelling->conversion == 'u' && span_is(value, "0"));
+}
+
+Record *text_decode_fields(Worker *worker, Batch *batch, uint32_t event, const EventLine *line,
+                           bool unterminated)
+{
+    const EventSyntax *syntax = &worker->capture->syntax->events.items[event];
+    Record *record = batch_begin_record(batch, line->time, line->cpu, event, syntax->field_count);
+    const char *at = line->fields.start;
+    const char *end = at + line->fields.length;
+    size_t count = syntax->spellings.count;
+    size_t next = 0; /* keys mostly come in the order of the declaration */
+    unsigned present = 0;
+    do {
+        uint64_t head = load_number((const uint8_t *)at, 8, false);
+        const char *stop = NULL;
+        for (size_t tried = 0; tried < count && !stop; tried++) {
+            const Spelling *spelling = &syntax->spellings.items[next];
+            next = next + 1 < count ? next + 1 : 0;
+            if (!key_is_at(spelling, at, head, end) || present >> spelling->field & 1)
+                continue;
+            const char *value = at + spelling->length;
+            bool whole = !unterminated || is_surely_whole(worker, spelling, span_between(value, end));
+            stop = convert(worker, batch, record, spelling, value, line);
+            if (stop)
+                present |= (spelling->fills_next ? 3U : 1U) << spelling->field;
+            record->maybe_cut |= stop == end && !whole;
+        }
+        if (stop)
+            at = stop;
+        else
+            while (at < end && !is_blank(*at))
+                at++;
+        while (at < end && (is_blank(*at) || *at == ',' || *at == ')'))
+            at++;
+    } while (at < end && present != syntax->all);
+    record->present = (uint16_t)present;
+    return (present & syntax->needed) == syntax->needed ? record : NULL;
+}
