@@ -1,0 +1,40 @@
+/* From files to a finished trace, through the table of drivers. */
+#ifndef GPUGANTT_LOAD_H
+#define GPUGANTT_LOAD_H
+
+#include "gpugantt/capture.h"
+
+typedef struct {
+    CaptureOptions capture;
+    Nanos clock_offset; /* added to device times; UNKNOWN to estimate it */
+    Nanos needed_until; /* from the trace's start: later jobs may be left out. UNKNOWN keeps them all */
+    bool keep_origins;  /* remember which events made each job */
+} LoadOptions;
+
+#define DEFAULT_LOAD_OPTIONS ((LoadOptions){.clock_offset = UNKNOWN, .needed_until = UNKNOWN})
+
+typedef struct {
+    StringPool *strings;
+    Catalog catalog;
+    Capture *capture;
+    Trace trace;
+} Recording;
+
+Recording *recording_load(const char *const *paths, size_t count, const LoadOptions *options, Error *error);
+void recording_free(Recording *recording);
+
+/* An event that some driver reads. */
+typedef struct {
+    Span system, name;
+    bool makes_jobs;
+} WantedEvent;
+
+typedef VEC(WantedEvent) WantedEvents;
+
+WantedEvents wanted_events(void); /* the caller frees the vector */
+
+/* What `trace-cmd record` is given beside the events. */
+#define RECORD_CLOCK "mono"
+#define RECORD_BUFFER_KB "16384"
+
+#endif

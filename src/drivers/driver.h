@@ -1,0 +1,39 @@
+/* A driver: the events that it reads, and how it turns them into jobs. table.c lists them all. */
+#ifndef GPUGANTT_DRIVERS_DRIVER_H
+#define GPUGANTT_DRIVERS_DRIVER_H
+
+#include "linker.h"
+
+enum { MAX_NEEDS = 4 };
+
+typedef struct {
+    const char *events; /* any one of these will do; separated by '|' */
+    const char *gives;
+} Need;
+
+struct Driver {
+    const char *name;
+    const EventSpec *events;
+    size_t event_count;
+    Need needs[MAX_NEEDS];
+    const char *companions; /* other drivers' events that are worth recording with its own */
+    const char *clues;      /* how the names of its other events start; separated by '|' */
+    bool needs_whole_trace; /* what it makes of early events depends on late ones */
+    size_t state_size;      /* zeroed, and given to every handler */
+    /* Each of these may be NULL. */
+    void (*on_loss)(Linker *linker, void *state);
+    void (*finish)(Linker *linker, void *state); /* only if it saw an event; trace->lost is known by then */
+    void (*release)(void *state);
+};
+
+#define DRIVER_EVENTS(specs) .events = (specs), .event_count = COUNT_OF(specs)
+
+extern const Driver *const drivers[];
+extern const size_t driver_count;
+extern const Importer *const importers[];
+extern const size_t importer_count;
+
+/* advice.c: notes which events the trace lacks, and how to record them. */
+void advise(Trace *trace, const Catalog *catalog, const uint64_t *counts);
+
+#endif

@@ -1,0 +1,134 @@
+/*
+ * What drivers share while they link records into jobs.
+ *
+ *   enqueue ---- submit ---- begin ======== end
+ *
+ * Any of the four may be missing. One job can be reported by its own driver, by the DRM scheduler and by
+ * dma_fence: they meet here, by the job's fence or because their events fire back to back. The first to
+ * report an instant sets it.
+ */
+#ifndef GPUGANTT_DRIVERS_LINKER_H
+#define GPUGANTT_DRIVERS_LINKER_H
+
+#include "gpugantt/load.h"
+
+typedef struct Driver Driver;
+
+typedef enum { STAGE_ENQUEUE, STAGE_SUBMIT } Stage;
+
+/* Ways to tell apart two rings of one name, most trusted first. */
+typedef enum { CLUE_DEVICE, CLUE_HARDWARE_FENCE, CLUE_RING_ADDRESS, CLUE_THREAD, CLUE_KIND_COUNT } ClueKind;
+
+typedef struct {
+    Nanos time; /* UNKNOWN when there is none */
+    const char *timeline;
+    uint32_t context, seqno;
+    Nanos scheduled; /* of a finished fence, on kernels with no submit event: when that was */
+} Signal;
+
+typedef struct SignalWatch SignalWatch;
+
+/* A scheduler job's end is followed, on the same CPU, by the signal that names its fence and its ring. */
+struct SignalWatch {
+    void (*notify)(Linker *linker, const SignalWatch *watch, const Signal *signal);
+    void *state;
+    uint32_t job;
+    Nanos time;
+    EventPlace place;
+};
+
+typedef struct {
+    Signal hardware; /* the last signal of a fence that is not the scheduler's */
+    SignalWatch watch;
+} CpuState;
+
+typedef struct {
+    Nanos time;
+    uint32_t job, block; /* the block is used where the job is NONE */
+} RingEnd;
+
+typedef struct {
+    uint32_t context, block;
+    ClueKind kind;
+    uint64_t value;
+    const char *label;
+} RingClue;
+
+struct Linker {
+    Trace *trace;
+    const LoadOptions *options;
+    const Record *record; /* being handled; NULL while drivers finish */
+    uint32_t chunk;
+    const Driver *driver;
+    uint32_t driver_index;
+    Map fence_jobs; /* (context, seqno), low halves -> the job that has yet to signal it */
+    Map offers;     /* (pid, stage) -> job */
+    Map keyed_blocks;
+    VEC(CpuState) cpus;
+    VEC(RingEnd) ring_ends;
+    VEC(RingClue) clues;
+    Map clue_index;
+    bool saw_signal, saw_submit;
+    size_t marks, dropped_marks;
+};
+
+/* Contexts that are named by their dma-fence context are the same whichever driver reports them. */
+#define FENCE_CONTEXT_SCOPE UINT32_MAX
+
+static inline Job *link_job(const Linker *linker, uint32_t job)
+{
+    return &linker->trace->jobs.items[job];
+}
+
+static inline EventPlace link_place(const Linker *linker)
+{
+    return (EventPlace){linker->chunk, linker->record->ordinal};
+}
+
+uint32_t link_new_job(Linker *linker, JobFlag flags);
+/* The job that a map holds under a key, or a new one that it then holds. */
+uint32_t link_keyed_job(Linker *linker, Map *map, uint64_t a, uint64_t b, JobFlag flags);
+void link_set_id(Linker *linker, uint32_t job, uint64_t id);
+/* Notes that an event helped to make the job. The three stage functions below do so themselves. */
+void link_touch(Linker *linker, uint32_t job);
+void link_touch_at(Linker *linker, uint32_t job, EventPlace place);
+void link_enqueued(Linker *linker, uint32_t job); /* and makes the record's thread its owner */
+void link_submitted(Linker *linker, uint32_t job);
+void link_ended(Linker *linker, uint32_t job, Nanos time);
+void link_ran(Linker *linker, uint32_t job, Interval when); /* measured: replaces what was inferred */
+void link_absorb(Linker *linker, uint32_t job, uint32_t duplicate);
+
+uint32_t link_thread(Linker *linker);                 /* the record's */
+uint32_t link_thread_of(Linker *linker, int32_t pid); /* named, if it is the record's */
+uint32_t link_context(Linker *linker, uint32_t device, uint64_t id);
+/* The driver's block with this key. The name is only formatted when the block is new. */
+uint32_t link_block(Linker *linker, uint64_t key, const char *format, ...) PRINTF_LIKE(3, 4);
+
+/* A job that this thread has just taken through a stage, for the next driver that reports the same. */
+void link_offer(Linker *linker, Stage stage, uint32_t job);
+uint32_t link_accept(Linker *linker, Stage stage); /* NONE when there is none */
+void link_forget_neighbours(Linker *linker);       /* after a loss, nothing is known to be back to back */
+
+uint32_t link_fence_job(const Linker *linker, uint64_t context, uint64_t seqno); /* NONE when there is none */
+void link_bind_fence(Linker *linker, uint32_t job, uint64_t context,
+                     uint64_t seqno); /* its signal ends the job */
+void link_add_fence(Linker *linker, FenceKind kind, uint64_t timeline, Fence fence);
+CpuState *link_cpu(Linker *linker);
+bool link_is_back_to_back(const Linker *linker, Nanos earlier);
+
+/* Adds a mark to a context lane, and returns the lane's index; NONE once there are too many marks. */
+uint32_t link_mark(Linker *linker, Lane lane, Mark mark);
+void link_counter(Linker *linker, const char *name, const char *unit, Nanos time, double value);
+void link_wait_begins(Linker *linker, uint64_t context);
+void link_wait_ends(Linker *linker);
+
+void link_release(Linker *linker);
+
+/* rings.c */
+void ring_clue(Linker *linker, uint32_t job, ClueKind kind, uint64_t value, const char *label);
+/* The hardware fence that was signalled just before the current record, or NULL. It is then used up. */
+const Signal *ring_hardware_signal(Linker *linker, uint32_t job);
+void ring_unknown_job_ended(Linker *linker, uint32_t block, Nanos time);
+void rings_finish(Linker *linker);
+
+#endif

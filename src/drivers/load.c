@@ -1,0 +1,176 @@
+#include "driver.h"
+
+/* Events can be logged this long after what they describe. */
+#define LOGGING_DELAY SECOND
+
+typedef struct {
+    void (*handle)(Linker *linker, void *state, const Record *record);
+    void *state;
+    uint32_t driver;
+} Route;
+
+typedef struct {
+    Linker linker;
+    const Capture *capture;
+    void **states;
+    bool *active;
+    Route routes[LOSS_EVENT];
+    uint64_t counts[LOSS_EVENT];
+    Nanos next_look; /* when to see again whether the rest of the trace is needed */
+    size_t settled;  /* jobs before this one have ended, or are not needed */
+} Loader;
+
+static void enter_driver(Linker *linker, uint32_t index)
+{
+    linker->driver = drivers[index];
+    linker->driver_index = index;
+}
+
+static void start(Loader *loader, Recording *recording, const LoadOptions *options)
+{
+    *loader = (Loader){.linker = {.trace = &recording->trace, .options = options},
+                       .capture = recording->capture,
+                       .states = allocate(driver_count, sizeof(void *)),
+                       .active = allocate(driver_count, sizeof(bool)),
+                       .next_look = known(options->needed_until) ? UNKNOWN : INT64_MAX};
+    Route *route = loader->routes;
+    for (uint32_t i = 0; i < driver_count; i++) {
+        loader->states[i] = allocate(1, MAX(drivers[i]->state_size, 1));
+        for (size_t event = 0; event < drivers[i]->event_count; event++)
+            *route++ = (Route){drivers[i]->events[event].handle, loader->states[i], i};
+    }
+}
+
+static void stop(Loader *loader)
+{
+    for (size_t i = 0; i < driver_count; i++) {
+        if (drivers[i]->release)
+            drivers[i]->release(loader->states[i]);
+        free(loader->states[i]);
+    }
+    free(loader->states);
+    free(loader->active);
+    link_release(&loader->linker);
+}
+
+/* True once every job that began within the wanted range has ended, and nothing later can change one. */
+static bool has_all_it_needs(Loader *loader, Nanos now)
+{
+    const Trace *trace = loader->linker.trace;
+    Nanos until = time_shifted(capture_start(loader->capture), loader->linker.options->needed_until);
+    loader->next_look = MAX(until, now) + LOGGING_DELAY;
+    if (now < until + LOGGING_DELAY || !capture_may_stop(loader->capture))
+        return false;
+    for (size_t i = 0; i < driver_count; i++)
+        if (loader->active[i] && drivers[i]->needs_whole_trace)
+            return false;
+    for (; loader->settled < trace->jobs.count; loader->settled++) {
+        const Job *job = &trace->jobs.items[loader->settled];
+        if (job_life(job).begin < until && (!known(job->end) || job->end > now - LOGGING_DELAY))
+            return false;
+    }
+    return true;
+}
+
+static bool is_over_limit(const Trace *trace)
+{
+    return trace->blocks.count > MAX_BLOCKS || trace->jobs.count > MAX_JOBS;
+}
+
+static bool take(void *context, const Record *record, uint32_t chunk)
+{
+    Loader *loader = context;
+    Linker *linker = &loader->linker;
+    linker->record = record;
+    linker->chunk = chunk;
+    if (record->event == LOSS_EVENT) {
+        link_forget_neighbours(linker);
+        for (uint32_t i = 0; i < driver_count; i++) {
+            enter_driver(linker, i);
+            if (drivers[i]->on_loss)
+                drivers[i]->on_loss(linker, loader->states[i]);
+        }
+        return true;
+    }
+    const Route *route = &loader->routes[record->event];
+    loader->counts[record->event]++;
+    loader->active[route->driver] = true;
+    enter_driver(linker, route->driver);
+    route->handle(linker, route->state, record);
+    return !is_over_limit(linker->trace) &&
+           (record->time < loader->next_look || !has_all_it_needs(loader, record->time));
+}
+
+static void finish_drivers(Loader *loader)
+{
+    Linker *linker = &loader->linker;
+    linker->record = NULL;
+    for (uint32_t i = 0; i < driver_count; i++) {
+        enter_driver(linker, i);
+        if (loader->active[i] && drivers[i]->finish)
+            drivers[i]->finish(linker, loader->states[i]);
+    }
+    rings_finish(linker);
+    if (linker->dropped_marks)
+        trace_note(linker->trace, NOTE_WARNING,
+                   "%s markers and counter values are over the limit, and not shown",
+                   count_label(linker->dropped_marks).text);
+}
+
+static bool link_events(Recording *recording, const LoadOptions *options, Error *error)
+{
+    Trace *trace = &recording->trace;
+    Loader *loader = allocate(1, sizeof *loader);
+    start(loader, recording, options);
+    while (capture_read(recording->capture, (RecordSink){take, loader}) == READ_AGAIN) {
+        stop(loader);
+        trace_free(trace);
+        start(loader, recording, options);
+    }
+    bool linked = capture_describe(recording->capture, trace, error);
+    if (linked && is_over_limit(trace))
+        linked = FAIL(error, "%s: has over %d blocks or %d jobs", trace->files.items[0].path, MAX_BLOCKS,
+                      MAX_JOBS);
+    if (linked) {
+        finish_drivers(loader);
+        linked = capture_import(recording->capture, trace, error);
+    }
+    if (linked)
+        advise(trace, &recording->catalog, loader->counts);
+    stop(loader);
+    free(loader);
+    return linked;
+}
+
+Recording *recording_load(const char *const *paths, size_t count, const LoadOptions *options, Error *error)
+{
+    Recording *recording = allocate(1, sizeof *recording);
+    recording->strings = pool_new();
+    recording->catalog = (Catalog){.importers = importers, .importer_count = importer_count};
+    for (size_t i = 0; i < driver_count; i++)
+        for (size_t event = 0; event < drivers[i]->event_count; event++)
+            VEC_PUSH(recording->catalog.events, &drivers[i]->events[event]);
+    trace_init(&recording->trace, recording->strings);
+    recording->capture = capture_new(&recording->catalog, recording->strings, options->capture);
+
+    bool loaded = true;
+    for (size_t i = 0; i < count && loaded; i++)
+        loaded = capture_add(recording->capture, paths[i], error);
+    if (!loaded || !link_events(recording, options, error)) {
+        recording_free(recording);
+        return NULL;
+    }
+    trace_finish(&recording->trace);
+    return recording;
+}
+
+void recording_free(Recording *recording)
+{
+    if (!recording)
+        return;
+    trace_free(&recording->trace);
+    capture_free(recording->capture);
+    VEC_FREE(recording->catalog.events);
+    pool_free(recording->strings);
+    free(recording);
+}

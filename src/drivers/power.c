@@ -1,0 +1,106 @@
+/* GPU frequency, and Android's summary of how busy each uid kept the GPU, as counter lanes. */
+#include "driver.h"
+
+enum { KILOHERTZ, MEGAHERTZ, FREQUENCY_GPU };
+enum { DEVFREQ_DEVICE, DEVFREQ_HERTZ };
+enum { PERIOD_GPU, PERIOD_UID, PERIOD_START, PERIOD_END, PERIOD_ACTIVE };
+
+static void set_frequency(Linker *linker, unsigned gpu, double megahertz)
+{
+    StringPool *strings = linker->trace->strings;
+    link_counter(linker, gpu ? intern_format(strings, "GPU%u freq", gpu) : intern_format(strings, "GPU freq"),
+                 "MHz", linker->record->time, megahertz);
+}
+
+/* kgsl's event of this name says "Khz" and means MHz, except on the kernels where it does mean kHz. */
+static void on_gpu_frequency(Linker *linker, void *state, const Record *record)
+{
+    enum { NO_GPU_IS_FASTER_MHZ = 20000 };
+    (void)state;
+    double value = record_u32(record, record_has(record, KILOHERTZ) ? KILOHERTZ : MEGAHERTZ);
+    bool in_kilohertz = record_has(record, KILOHERTZ) || value > NO_GPU_IS_FASTER_MHZ;
+    if (record_has(record, KILOHERTZ) || record_has(record, MEGAHERTZ))
+        set_frequency(linker, record_u32(record, FREQUENCY_GPU), in_kilohertz ? value / 1e3 : value);
+}
+
+static void on_frequency_change(Linker *linker, void *state, const Record *record)
+{
+    (void)state;
+    set_frequency(linker, 0, record_u32(record, 0));
+}
+
+static void on_devfreq(Linker *linker, void *state, const Record *record)
+{
+    static const char *const gpu_names[] = {"gpu", "mali", "kgsl-3d", "npu", "v3d"};
+    (void)state;
+    const char *device = record_name(record, DEVFREQ_DEVICE);
+    int length = (int)strcspn(device, " ");
+    for (size_t i = 0; i < COUNT_OF(gpu_names); i++)
+        if (strstr(device, gpu_names[i])) {
+            link_counter(linker, intern_format(linker->trace->strings, "%.*s", length, device), "MHz",
+                         record->time, (double)record_u64(record, DEVFREQ_HERTZ) / 1e6);
+            return;
+        }
+}
+
+/* Its times are CLOCK_MONOTONIC_RAW. On any other trace clock, the period is taken to end when it is logged.
+ */
+static void on_work_period(Linker *linker, void *state, const Record *record)
+{
+    (void)state;
+    Nanos end = record_time(record, PERIOD_END);
+    Nanos length = end - record_time(record, PERIOD_START);
+    if (length <= 0 || record->maybe_cut)
+        return;
+    if (end > record->time || record->time - end > SECOND)
+        end = record->time;
+    const char *name =
+        intern_format(linker->trace->strings, "GPU%u uid %u", (unsigned)record_u32(record, PERIOD_GPU),
+                      (unsigned)record_u32(record, PERIOD_UID));
+    double load = 100.0 * (double)record_u64(record, PERIOD_ACTIVE) / (double)length;
+    link_mark(linker, (Lane){.kind = LANE_COUNTER, .name = name, .unit = "%", .thread = NONE},
+              (Mark){.begin = time_shifted(end, -length), .end = end, .value = load});
+}
+
+static const EventSpec events[] = {
+    {"gpu_frequency",
+     "power|kgsl",
+     ROLE_CONTEXT,
+     on_gpu_frequency,
+     {
+         [KILOHERTZ] = {.name = "state", .optional = true},
+         [MEGAHERTZ] = {.name = "gpu_freq", .spellings = "gpu_freq=%uKhz", .optional = true},
+         [FREQUENCY_GPU] = {.name = "gpu_id", .optional = true},
+     }},
+    {"intel_gpu_freq_change",
+     "i915",
+     ROLE_CONTEXT,
+     on_frequency_change,
+     {{.name = "freq", .spellings = "new_freq=%u"}}},
+    {"msm_gpu_freq_change",
+     "drm_msm_gpu",
+     ROLE_CONTEXT,
+     on_frequency_change,
+     {{.name = "freq", .spellings = "new_freq=%u"}}},
+    {"devfreq_frequency",
+     "devfreq",
+     ROLE_CONTEXT,
+     on_devfreq,
+     {
+         [DEVFREQ_DEVICE] = {.name = "dev_name", .type = FIELD_NAME},
+         [DEVFREQ_HERTZ] = {.name = "freq"},
+     }},
+    {"gpu_work_period",
+     "power",
+     ROLE_CONTEXT,
+     on_work_period,
+     {
+         [PERIOD_GPU] = {.name = "gpu_id"},
+         [PERIOD_UID] = {.name = "uid"},
+         [PERIOD_START] = {.name = "start_time_ns", .type = FIELD_TIME},
+         [PERIOD_END] = {.name = "end_time_ns", .type = FIELD_TIME},
+         [PERIOD_ACTIVE] = {.name = "total_active_duration_ns"},
+     }},
+};
+
+const Driver power_driver = {.name = "power", DRIVER_EVENTS(events)};

@@ -1,0 +1,37 @@
+/* Every driver and every recording format. A new one is a file and a row here. */
+#include "driver.h"
+
+#define DRIVERS(ROW)                                                                                         \
+    ROW(android_driver)   /* gpu_job_enqueue, gpu_sched_switch */                                            \
+    ROW(gator_driver)     /* gpu_activity_* */                                                               \
+    ROW(mali_driver)      /* mali_job_slots_event, mali_timeline_event */                                    \
+    ROW(rogue_driver)     /* PowerVR */                                                                      \
+    ROW(tegra_driver)     /* NVDLA, PVA and the Tegra DRM engines */                                         \
+    ROW(drm_sched_driver) /* the scheduler that most DRM drivers share */                                    \
+    ROW(amdgpu_driver)                                                                                       \
+    ROW(i915_driver)                                                                                         \
+    ROW(xe_driver)                                                                                           \
+    ROW(msm_driver)                                                                                          \
+    ROW(kgsl_driver)                                                                                         \
+    ROW(v3d_driver)                                                                                          \
+    ROW(dma_fence_driver) /* ends other drivers' jobs; threads that wait */                                  \
+    ROW(display_driver)   /* vblanks */                                                                      \
+    ROW(power_driver)     /* frequency and work periods */                                                   \
+    ROW(marker_driver)    /* trace_marker */
+
+#define IMPORTERS(ROW)                                                                                       \
+    ROW(i915_perf_importer)                                                                                  \
+    ROW(xe_perf_importer)                                                                                    \
+    ROW(swprofile_importer)
+
+#define DECLARE_DRIVER(name) extern const Driver name;
+#define DECLARE_IMPORTER(name) extern const Importer name;
+#define ADDRESS(name) &(name),
+
+DRIVERS(DECLARE_DRIVER)
+IMPORTERS(DECLARE_IMPORTER)
+
+const Driver *const drivers[] = {DRIVERS(ADDRESS)};
+const size_t driver_count = COUNT_OF(drivers);
+const Importer *const importers[] = {IMPORTERS(ADDRESS)};
+const size_t importer_count = COUNT_OF(importers);
