@@ -1,0 +1,54 @@
+/* Every answer that the commands and the screen give. All obey the selection's filter and time range. */
+#ifndef GPUGANTT_REPORTS_H
+#define GPUGANTT_REPORTS_H
+
+#include "gpugantt/budget.h"
+#include "gpugantt/capture.h"
+#include "gpugantt/document.h"
+#include "gpugantt/frames.h"
+#include "gpugantt/why.h"
+
+/* Each of these adds to a document. */
+void report_summary(Document *document, const Selection *selection);
+size_t report_findings(Document *document, const Selection *selection); /* returns how many there are */
+void report_job(Document *document, Analysis *analysis, uint32_t job);  /* its instants, slices and fences */
+void report_why(Document *document, Analysis *analysis, uint32_t job);
+void report_outliers(Document *document, const Selection *selection);
+void report_delays(Document *document, const Selection *selection);
+void report_gaps(Document *document, const Selection *selection);
+void report_frames(Document *document, const Frames *frames);
+void report_diff(Document *document, const Selection *old, const Selection *new);
+void report_verdicts(Document *document, Analysis *analysis, const Budget *budgets, const Verdict *verdicts,
+                     size_t count);
+
+/* sentences.c. Strings are interned. */
+void describe_job(Text *out, Analysis *analysis, uint32_t job); /* "job 187 took 28.1 ms: ..." */
+const char *job_label(const Trace *trace, uint32_t job);        /* "job 185 (compute, camera.ml)" */
+const char *root_cause_phrase(Analysis *analysis, Culprit root);
+const char *outlier_sentence(Analysis *analysis, const OutlierGroup *group);
+const char *loss_sentence(const Trace *trace); /* NULL when nothing was lost */
+const char *flag_meaning(JobFlag flag);
+
+/* Each of these returns how many rows it wrote. */
+size_t write_jobs(Output *output, Analysis *analysis, const IndexVec *jobs);
+size_t write_slices(Output *output, Analysis *analysis, const IndexVec *jobs);
+size_t write_trace_events(Output *output, const Trace *trace, const IndexVec *jobs);
+size_t write_events(Output *output, EventCursor *events, Pattern *pattern); /* the pattern may be NULL */
+
+bool event_matches(const Event *event, Pattern *pattern);
+typedef VEC(EventPlace) EventPlaces;
+EventPlaces places_of_job(const Trace *trace, uint32_t job); /* needs a trace loaded with its origins */
+
+typedef enum { TABLE_PERCENTILES, TABLE_BASIC, TABLE_RAW, TABLE_HISTOGRAM } StatsTable;
+typedef enum { STATS_TEXT, STATS_CSV, STATS_JSON } StatsFormat;
+
+typedef struct {
+    StatsTable table;
+    StatsFormat format;
+    const char *measure; /* only this one, or this checkpoint; NULL for the usual ones */
+    bool logarithmic, per_stage;
+} StatsOptions;
+
+size_t write_stats(Output *output, const Selection *selection, StatsOptions options); /* how many series */
+
+#endif

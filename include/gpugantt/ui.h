@@ -1,0 +1,42 @@
+/* The interactive view. */
+#ifndef GPUGANTT_UI_H
+#define GPUGANTT_UI_H
+
+#include "gpugantt/analysis.h"
+#include "gpugantt/load.h"
+
+typedef enum { COLOR_AUTO, COLOR_ALWAYS, COLOR_NEVER } ColorChoice;
+
+/* What the command line can say about the view. Times count from the start of the trace. */
+typedef struct {
+    const char *filter, *marker, *baseline; /* NULL when not given */
+    const char *measure;                    /* or a profile's checkpoint */
+    Interval range, zoom;                   /* an end is UNKNOWN when not given */
+    uint32_t job;                           /* NONE when not given */
+    Column sort;                            /* COLUMN_COUNT when not given */
+    bool descending, flat, by_context, logarithmic, per_stage;
+    bool ascii, mouse;
+    ColorChoice color;
+} ViewOptions;
+
+typedef struct {
+    const char *const *paths;
+    size_t path_count;
+    LoadOptions load;
+    Recording *recording; /* replaced when the user reloads */
+    Recording *baseline;  /* may be NULL */
+} Inputs;
+
+/* Returns when the user leaves, with the terminal restored. `*signal` is what ended it, or 0. */
+bool ui_run(Inputs *inputs, const ViewOptions *options, int *signal, Error *error);
+void ui_restore_terminal(void); /* for leaving in a hurry; harmless when the view is not open */
+
+/* Where an end that was not given is the trace's own. */
+static inline Interval range_in_trace(const Trace *trace, Interval from_start)
+{
+    return (Interval){known(from_start.begin) ? time_shifted(trace->span.begin, from_start.begin)
+                                              : ALL_TIME.begin,
+                      known(from_start.end) ? time_shifted(trace->span.begin, from_start.end) : ALL_TIME.end};
+}
+
+#endif

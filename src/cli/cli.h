@@ -1,0 +1,96 @@
+#ifndef GPUGANTT_CLI_H
+#define GPUGANTT_CLI_H
+
+#include "gpugantt/reports.h"
+#include "gpugantt/ui.h"
+
+typedef enum { EXIT_OK, EXIT_BUDGET_MISSED, EXIT_USAGE, EXIT_INPUT_OUTPUT } ExitStatus;
+
+typedef enum {
+    COMMAND_VIEW,
+    COMMAND_SUMMARY,
+    COMMAND_JOBS,
+    COMMAND_STATS,
+    COMMAND_EVENTS,
+    COMMAND_WHY,
+    COMMAND_DELAYS,
+    COMMAND_GAPS,
+    COMMAND_FRAMES,
+    COMMAND_DIFF,
+    COMMAND_CHECK,
+    COMMAND_EXPORT,
+    COMMAND_RECORD,
+    COMMAND_COUNT,
+} CommandId;
+
+typedef VEC(const char *) Words;
+
+typedef struct {
+    CommandId command;
+    Words operands; /* files; for record, the command to run */
+    Words budgets;
+    const char *output, *tracefs;
+    bool json, csv, slices, dry_run, no_open, help, version;
+    Nanos duration;
+    StatsTable table;
+    LoadOptions load;
+    ViewOptions view;
+} Options;
+
+typedef struct {
+    const char *name, *operands, *purpose;
+    ExitStatus (*run)(const Options *options);
+} Command;
+
+extern const Command commands[COMMAND_COUNT];
+
+ExitStatus run_view(const Options *options);
+ExitStatus run_summary(const Options *options);
+ExitStatus run_jobs(const Options *options);
+ExitStatus run_stats(const Options *options);
+ExitStatus run_events(const Options *options);
+ExitStatus run_why(const Options *options);
+ExitStatus run_delays(const Options *options);
+ExitStatus run_gaps(const Options *options);
+ExitStatus run_frames(const Options *options);
+ExitStatus run_diff(const Options *options);
+ExitStatus run_check(const Options *options);
+ExitStatus run_record(const Options *options);
+
+/* options.c */
+bool parse_options(int argc, char **argv, Options *options, Error *error);
+void write_help(CommandId command, Text *out);
+
+/* console.c: everything that goes to standard error, and what must be undone when a signal ends us. */
+void console_start(void);
+void complain(const char *format, ...) PRINTF_LIKE(1, 2);
+ExitStatus complain_about_expression(const char *option, const char *text, const Error *error);
+void show_progress(void *context, const char *stage, uint64_t done, uint64_t total);
+void clear_progress(void);
+void remove_if_interrupted(const char *path); /* NULL for none */
+
+/* session.c: the steps that every command shares. Each complains by itself. */
+typedef struct {
+    const Options *options;
+    Recording *recording;
+    Selection selection;
+    Output output;
+} Session;
+
+Recording *load_files(const char *const *paths, size_t count, const LoadOptions *options);
+void show_warnings(const Trace *trace);
+ExitStatus session_load(Session *session, const char *const *paths, size_t count); /* and selects */
+ExitStatus session_open_output(Session *session);
+/* Finishes the output, or abandons it after a failure, and frees everything. */
+ExitStatus session_close(Session *session, ExitStatus status);
+/* All of the above around `write`. */
+ExitStatus with_session(const Options *options, ExitStatus (*write)(Session *session, void *context),
+                        void *context);
+void session_write(Session *session, Document *document); /* as text or JSON; frees it */
+ExitStatus with_report(const Options *options,
+                       void (*report)(Document *document, const Selection *selection));
+ExitStatus check_job_exists(const Trace *trace, uint32_t job);
+ExitStatus check_measure_exists(const Trace *trace, const char *name);               /* in stats.c */
+ExitStatus compile_pattern(const char *option, const char *text, Pattern **pattern); /* NULL gives NULL */
+
+#endif

@@ -1,0 +1,56 @@
+#include "cli.h"
+
+#include <locale.h>
+#include <unistd.h>
+
+const Command commands[COMMAND_COUNT] = {
+    [COMMAND_VIEW] = {"", "FILE...", "explore on the screen; the summary when piped", run_view},
+    [COMMAND_SUMMARY] = {"summary", "FILE...", "findings, load, data loss, clocks, what is missing",
+                         run_summary},
+    [COMMAND_JOBS] = {"jobs", "FILE...", "CSV, one row per job", run_jobs},
+    [COMMAND_STATS] = {"stats", "FILE...", "percentiles and histograms per job type", run_stats},
+    [COMMAND_EVENTS] = {"events", "FILE...", "CSV of every event", run_events},
+    [COMMAND_WHY] = {"why", "FILE...", "explain one job, or the outliers", run_why},
+    [COMMAND_DELAYS] = {"delays", "FILE...", "which context waits behind which", run_delays},
+    [COMMAND_GAPS] = {"gaps", "FILE...", "idle stretches, and whether work was waiting", run_gaps},
+    [COMMAND_FRAMES] = {"frames", "FILE...", "frame times and late frames", run_frames},
+    [COMMAND_DIFF] = {"diff", "OLD NEW", "what changed per job type", run_diff},
+    [COMMAND_CHECK] = {"check", "FILE...", "hold a trace to budgets; exit 1 on a miss", run_check},
+    [COMMAND_EXPORT] = {"export", "FILE...", "Trace Event JSON, for Perfetto", run_jobs},
+    [COMMAND_RECORD] = {"record", "[-- COMMAND...]", "capture this machine's GPU events and open them",
+                        run_record},
+};
+
+static ExitStatus print_about(const Options *options)
+{
+    Error error;
+    Output output = output_to_descriptor(STDOUT_FILENO, "standard output");
+    if (options->help)
+        write_help(options->command, &output.text);
+    else
+        text_add(&output.text, "gpugantt " GPUGANTT_VERSION "\n");
+    if (output_finish(&output, &error))
+        return EXIT_OK;
+    complain("%s", error.message);
+    return EXIT_INPUT_OUTPUT;
+}
+
+int main(int argc, char **argv)
+{
+    /* Only the character set: numbers have a decimal point in every locale. */
+    setlocale(LC_CTYPE, "");
+    console_start();
+    Options options;
+    Error error;
+    ExitStatus status = EXIT_USAGE;
+    if (!parse_options(argc, argv, &options, &error)) {
+        const char *command = commands[options.command].name;
+        complain("%s (see 'gpugantt %s%s--help')", error.message, command, *command ? " " : "");
+    } else {
+        status =
+            options.help || options.version ? print_about(&options) : commands[options.command].run(&options);
+    }
+    VEC_FREE(options.operands);
+    VEC_FREE(options.budgets);
+    return (int)status;
+}

@@ -1,0 +1,318 @@
+/* The one table of options, from which both the parser and --help are made. */
+#include "cli.h"
+
+#include <getopt.h>
+#include <unistd.h>
+
+typedef enum {
+    OPTION_FILTER,
+    OPTION_FROM,
+    OPTION_TO,
+    OPTION_OUTPUT,
+    OPTION_JSON,
+    OPTION_CSV,
+    OPTION_SLICES,
+    OPTION_TABLE,
+    OPTION_MEASURE,
+    OPTION_LOG,
+    OPTION_STAGES,
+    OPTION_JOB,
+    OPTION_BUDGET,
+    OPTION_MARKER,
+    OPTION_BASELINE,
+    OPTION_ZOOM,
+    OPTION_SORT,
+    OPTION_FLAT,
+    OPTION_BY_CONTEXT,
+    OPTION_COLOR,
+    OPTION_ASCII,
+    OPTION_MOUSE,
+    OPTION_DURATION,
+    OPTION_DRY_RUN,
+    OPTION_NO_OPEN,
+    OPTION_TRACEFS,
+    OPTION_CLOCK_OFFSET,
+    OPTION_CLOCK_RATE,
+    OPTION_THREADS,
+    OPTION_HELP,
+    OPTION_VERSION,
+    OPTION_COUNT,
+} OptionId;
+
+#define IN(command) (1U << COMMAND_##command)
+#define EVERYWHERE ((1U << COMMAND_COUNT) - 1)
+#define READERS (EVERYWHERE & ~IN(RECORD))
+#define ANSWERS (READERS & ~(IN(JOBS) | IN(EVENTS) | IN(EXPORT)))
+
+enum { MAX_THREADS = 256, FIRST_LONG_VALUE = 256 };
+
+static const struct {
+    const char *name, *argument, *purpose;
+    unsigned commands;
+    char letter;
+} specs[OPTION_COUNT] = {
+    [OPTION_FILTER] = {"filter", "EXPR", "only matching jobs: 'camera exec>2ms' (events: a regex)", READERS,
+                       0},
+    [OPTION_FROM] = {"from", "TIME", "from this long after the trace starts: 1.5s, 200ms", READERS, 0},
+    [OPTION_TO] = {"to", "TIME", "up to this long after the trace starts", READERS, 0},
+    [OPTION_OUTPUT] = {"output", "FILE", "write to FILE", EVERYWHERE, 'o'},
+    [OPTION_JSON] = {"json", NULL, "write JSON", ANSWERS, 0},
+    [OPTION_CSV] = {"csv", NULL, "write CSV, one row per type and measure", IN(STATS), 0},
+    [OPTION_SLICES] = {"slices", NULL, "one row per slice", IN(JOBS), 0},
+    [OPTION_TABLE] = {"table", "NAME", "percentiles (default), basic, raw or histogram", IN(STATS), 0},
+    [OPTION_MEASURE] = {"measure", "NAME", "wait, exec, total, queue, ring, a cause or a checkpoint",
+                        IN(STATS) | IN(VIEW), 0},
+    [OPTION_LOG] = {"log", NULL, "logarithmic histogram buckets", IN(STATS) | IN(VIEW), 0},
+    [OPTION_STAGES] = {"stages", NULL, "a profile's checkpoints per stage, not cumulative",
+                       IN(STATS) | IN(VIEW), 0},
+    [OPTION_JOB] = {"job", "ID", "the job with this id", IN(WHY) | IN(EVENTS) | IN(VIEW), 0},
+    [OPTION_BUDGET] = {"budget", "LIMIT", "such as 'p99(total)<16ms'; may be repeated", IN(CHECK), 0},
+    [OPTION_MARKER] = {"marker", "REGEX", "frames start at this marker, not at vblanks",
+                       IN(FRAMES) | IN(VIEW), 0},
+    [OPTION_BASELINE] = {"baseline", "OLD", "overlay the histograms of another trace", IN(VIEW), 0},
+    [OPTION_ZOOM] = {"zoom", "FROM,TO", "open the timeline on this stretch", IN(VIEW), 0},
+    [OPTION_SORT] = {"sort", "FIELD", "sort the job table; -FIELD for descending", IN(VIEW), 0},
+    [OPTION_FLAT] = {"flat", NULL, "do not group the job table by context", IN(VIEW), 0},
+    [OPTION_BY_CONTEXT] = {"by-context", NULL, "a lane per context, not per block", IN(VIEW), 0},
+    [OPTION_COLOR] = {"color", "WHEN", "auto (default; obeys NO_COLOR), always or never",
+                      IN(VIEW) | IN(RECORD), 0},
+    [OPTION_ASCII] = {"ascii", NULL, "draw with ASCII only", IN(VIEW) | IN(RECORD), 0},
+    [OPTION_MOUSE] = {"mouse", NULL, "start with the mouse on", IN(VIEW) | IN(RECORD), 0},
+    [OPTION_DURATION] = {"duration", "SECONDS", "stop after this long; else at Ctrl-C", IN(RECORD), 'd'},
+    [OPTION_DRY_RUN] = {"dry-run", NULL, "print the trace-cmd line, and record nothing", IN(RECORD), 0},
+    [OPTION_NO_OPEN] = {"no-open", NULL, "do not open the result", IN(RECORD), 0},
+    [OPTION_TRACEFS] = {"tracefs", "DIR", "where tracefs is mounted", IN(RECORD), 0},
+    [OPTION_CLOCK_OFFSET] = {"clock-offset", "TIME", "add this to device times, instead of an estimate",
+                             READERS, 0},
+    [OPTION_CLOCK_RATE] = {"clock-rate", "HZ", "rate of a trace clock that counts ticks: 19.2MHz", READERS,
+                           0},
+    [OPTION_THREADS] = {"threads", "N", "decode with N threads; default one per CPU", READERS, 0},
+    [OPTION_HELP] = {"help", NULL, "show this help", EVERYWHERE, 'h'},
+    [OPTION_VERSION] = {"version", NULL, "show the version", EVERYWHERE, 'V'},
+};
+
+void write_help(CommandId id, Text *out)
+{
+    const Command *command = &commands[id];
+    text_format(out, "Usage: gpugantt %s [OPTIONS] %s\n\n", id == COMMAND_VIEW ? "[COMMAND]" : command->name,
+                command->operands);
+    if (id == COMMAND_VIEW) {
+        text_add(out,
+                 "Shows what ran on each GPU block, how long jobs took, and why the slow ones\nwere slow. "
+                 "FILE is a trace.dat, ftrace text or a recording; - is standard input.\n\nCommands:\n");
+        for (const Command *each = commands; each < commands + COMMAND_COUNT; each++)
+            text_format(out, "  %-9s %s\n", *each->name ? each->name : "(none)", each->purpose);
+    } else {
+        text_format(out, "%s: %s\n", command->name, command->purpose);
+    }
+    text_add(out, "\nOptions:\n");
+    for (OptionId option = 0; option < OPTION_COUNT; option++) {
+        if (!(specs[option].commands >> id & 1))
+            continue;
+        size_t start = out->count;
+        if (specs[option].letter)
+            text_format(out, "  -%c,", specs[option].letter);
+        text_format(out, "%s--%s %s", specs[option].letter ? " " : "  ", specs[option].name,
+                    specs[option].argument ? specs[option].argument : "");
+        text_format(out, "%*s %s\n", MAX(22 - (int)(out->count - start), 0), "", specs[option].purpose);
+    }
+    text_add(out,
+             id == COMMAND_VIEW
+                 ? "\n'gpugantt COMMAND --help' lists a command's options; 'man gpugantt' has the rest.\n"
+                 : "");
+}
+
+static bool parse_choice(const char *text, const char *choices, unsigned *chosen)
+{
+    Span choice;
+    for (*chosen = 0; next_alternative(&choices, &choice); ++*chosen)
+        if (span_is(choice, text))
+            return true;
+    return false;
+}
+
+static bool parse_count(const char *text, uint32_t most, uint32_t *count)
+{
+    int64_t value = 0;
+    bool whole = !text[strspn(text, "0123456789")] && parse_decimal(text, 1, &value);
+    *count = (uint32_t)value;
+    return whole && value >= 1 && value <= most;
+}
+
+static bool parse_rate(const char *text, uint64_t *hertz)
+{
+    static const struct {
+        const char *suffix;
+        int64_t unit;
+    } units[] = {{"", 1}, {"Hz", 1}, {"kHz", 1000}, {"MHz", 1000000}, {"GHz", 1000000000}};
+    int64_t value = 0;
+    const char *suffix = parse_decimal(text, 1, &value);
+    for (size_t i = 0; suffix && i < COUNT_OF(units); i++)
+        if (strcasecmp(suffix, units[i].suffix) == 0 && parse_decimal(text, units[i].unit, &value) &&
+            value > 0) {
+            *hertz = (uint64_t)value;
+            return true;
+        }
+    return false;
+}
+
+static bool parse_zoom(const char *text, Interval *zoom)
+{
+    char from[32] = "";
+    const char *comma = strchr(text, ',');
+    if (!comma || comma - text >= (ptrdiff_t)sizeof from)
+        return false;
+    memcpy(from, text, (size_t)(comma - text));
+    return parse_duration(from, SECOND, &zoom->begin) && parse_duration(comma + 1, SECOND, &zoom->end) &&
+           zoom->begin < zoom->end;
+}
+
+/* Returns what the argument should have been, or NULL. */
+static const char *take_valued_option(Options *options, OptionId id, const char *argument)
+{
+    static const char time[] = "a time such as 1.5s or 200ms";
+    ViewOptions *view = &options->view;
+    uint32_t number = 0;
+    bool valid;
+    switch (id) {
+    case OPTION_FROM:
+    case OPTION_TO:
+        valid = parse_duration(argument, SECOND, id == OPTION_FROM ? &view->range.begin : &view->range.end);
+        return valid && *argument != '-' ? NULL : time;
+    case OPTION_CLOCK_OFFSET:
+        return parse_duration(argument, 0, &options->load.clock_offset) ? NULL : time;
+    case OPTION_DURATION:
+        return parse_duration(argument, SECOND, &options->duration) && options->duration > 0
+                   ? NULL
+                   : "a number of seconds";
+    case OPTION_ZOOM:
+        return parse_zoom(argument, &view->zoom) ? NULL : "two times such as 1.5s,1.6s";
+    case OPTION_CLOCK_RATE:
+        return parse_rate(argument, &options->load.capture.clock_rate) ? NULL
+                                                                       : "a rate such as 19200000 or 19.2MHz";
+    case OPTION_THREADS:
+        return parse_count(argument, MAX_THREADS, &options->load.capture.threads) ? NULL
+                                                                                  : "a number from 1 to 256";
+    case OPTION_JOB:
+        valid = parse_count(argument, MAX_JOBS, &number);
+        view->job = number - 1;
+        return valid ? NULL : "a job's id, from 1";
+    case OPTION_TABLE:
+        valid = parse_choice(argument, "percentiles|basic|raw|histogram", &number);
+        options->table = (StatsTable)number;
+        return valid ? NULL : "percentiles, basic, raw or histogram";
+    case OPTION_COLOR:
+        valid = parse_choice(argument, "auto|always|never", &number);
+        view->color = (ColorChoice)number;
+        return valid ? NULL : "auto, always or never";
+    case OPTION_SORT:
+        view->descending = *argument == '-';
+        argument += view->descending;
+        return column_named((Span){argument, strlen(argument)}, &view->sort)
+                   ? NULL
+                   : "a field such as total or -exec";
+    default:
+        VEC_PUSH(options->budgets, argument);
+        return NULL;
+    }
+}
+
+static const char *take_option(Options *options, OptionId id, const char *argument)
+{
+    ViewOptions *view = &options->view;
+    bool *const flags[OPTION_COUNT] = {
+        [OPTION_JSON] = &options->json,          [OPTION_CSV] = &options->csv,
+        [OPTION_SLICES] = &options->slices,      [OPTION_LOG] = &view->logarithmic,
+        [OPTION_STAGES] = &view->per_stage,      [OPTION_FLAT] = &view->flat,
+        [OPTION_BY_CONTEXT] = &view->by_context, [OPTION_ASCII] = &view->ascii,
+        [OPTION_MOUSE] = &view->mouse,           [OPTION_DRY_RUN] = &options->dry_run,
+        [OPTION_NO_OPEN] = &options->no_open,    [OPTION_HELP] = &options->help,
+        [OPTION_VERSION] = &options->version};
+    const char **const strings[OPTION_COUNT] = {
+        [OPTION_FILTER] = &view->filter,     [OPTION_OUTPUT] = &options->output,
+        [OPTION_MEASURE] = &view->measure,   [OPTION_MARKER] = &view->marker,
+        [OPTION_BASELINE] = &view->baseline, [OPTION_TRACEFS] = &options->tracefs};
+    if (flags[id])
+        *flags[id] = true;
+    else if (strings[id] && *strings[id])
+        return "to be given only once";
+    else if (strings[id])
+        *strings[id] = argument;
+    else
+        return take_valued_option(options, id, argument);
+    return NULL;
+}
+
+static void take_operand(Options *options, const char *word)
+{
+    for (CommandId id = COMMAND_SUMMARY; id < COMMAND_COUNT; id++)
+        if (options->command == COMMAND_VIEW && options->operands.count == 0 &&
+            strcmp(word, commands[id].name) == 0) {
+            options->command = id;
+            return;
+        }
+    VEC_PUSH(options->operands, word);
+}
+
+static bool check_combination(const Options *options, const bool *given, Error *error)
+{
+    CommandId id = options->command;
+    for (OptionId option = 0; option < OPTION_COUNT; option++)
+        if (given[option] && !(specs[option].commands >> id & 1))
+            return FAIL(error, "--%s does not apply to %s", specs[option].name,
+                        id == COMMAND_VIEW ? "the view" : commands[id].name);
+    const Words *files = &options->operands;
+    if (id != COMMAND_RECORD && files->count == 0)
+        return FAIL(error, "no file was given; - reads standard input");
+    if (id == COMMAND_VIEW && files->count > 1 && !strpbrk(files->items[0], "./-") &&
+        access(files->items[0], F_OK) != 0)
+        return FAIL(error, "'%s' is neither a command nor a file", files->items[0]);
+    if (id == COMMAND_DIFF && files->count != 2)
+        return FAIL(error, "diff needs two files, OLD and NEW");
+    if (id == COMMAND_CHECK && options->budgets.count == 0)
+        return FAIL(error, "check needs a --budget, such as 'p99(total)<16ms'");
+    if (options->csv && options->json)
+        return FAIL(error, "--csv and --json exclude each other");
+    if ((options->csv || options->json) && options->table > TABLE_BASIC)
+        return FAIL(error, "that table is text only; 'gpugantt jobs' has every sample as CSV");
+    Interval range = options->view.range;
+    return !known(range.end) || range.end > MAX(range.begin, 0) ||
+           FAIL(error, "--to must be later than --from");
+}
+
+bool parse_options(int argc, char **argv, Options *options, Error *error)
+{
+    *options = (Options){
+        .duration = UNKNOWN,
+        .load = DEFAULT_LOAD_OPTIONS,
+        .view = {.range = {UNKNOWN, UNKNOWN}, .zoom = {UNKNOWN, UNKNOWN}, .job = NONE, .sort = COLUMN_COUNT}};
+    options->load.capture.progress = show_progress;
+    struct option long_options[OPTION_COUNT + 1] = {{0}};
+    for (int id = 0; id < OPTION_COUNT; id++)
+        long_options[id] =
+            (struct option){specs[id].name, specs[id].argument ? required_argument : no_argument, NULL,
+                            FIRST_LONG_VALUE + id};
+    bool given[OPTION_COUNT] = {false};
+    /* A leading '-' hands over operands in order; ':' leaves the complaints to us. */
+    for (int value; (value = getopt_long(argc, argv, "-:o:d:hV", long_options, NULL)) != -1;) {
+        OptionId id = 0;
+        while (id < OPTION_COUNT && value != FIRST_LONG_VALUE + (int)id && value != specs[id].letter)
+            id++;
+        if (value == 1) {
+            take_operand(options, optarg);
+            /* What follows the command that record runs is that command's own. */
+            if (options->command == COMMAND_RECORD && options->operands.count)
+                break;
+        } else if (id == OPTION_COUNT) {
+            return FAIL(error, value == ':' ? "%s needs a value" : "unknown option %s", argv[optind - 1]);
+        } else {
+            const char *wanted = take_option(options, id, optarg);
+            if (wanted)
+                return FAIL(error, "--%s '%s': needs %s", specs[id].name, optarg, wanted);
+            given[id] = true;
+        }
+    }
+    for (int i = optind; i < argc; i++)
+        VEC_PUSH(options->operands, argv[i]);
+    return options->help || options->version || check_combination(options, given, error);
+}

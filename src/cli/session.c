@@ -1,0 +1,151 @@
+#include "cli.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+/* Piped text does not depend on the terminal, and is wide enough that names are rarely cut. */
+enum { PIPED_WIDTH = 120, LEAST_WIDTH = 60 };
+
+Recording *load_files(const char *const *paths, size_t count, const LoadOptions *options)
+{
+    Error error;
+    Recording *recording = recording_load(paths, count, options, &error);
+    clear_progress();
+    if (!recording)
+        complain("%s", error.message);
+    return recording;
+}
+
+void show_warnings(const Trace *trace)
+{
+    VEC_EACH(const Note, note, trace->notes)
+        if (note->kind == NOTE_WARNING || note->kind == NOTE_MISSING)
+            complain("%s%s", note->kind == NOTE_WARNING ? "warning: " : "", note->text);
+    if (loss_sentence(trace))
+        complain("warning: %s", loss_sentence(trace));
+}
+
+/* These commands say nothing about what lies beyond --to, so reading may stop there. */
+static bool may_stop_early(const Options *options, const Filter *filter)
+{
+    CommandId id = options->command;
+    return (id == COMMAND_JOBS || id == COMMAND_STATS || id == COMMAND_EXPORT) &&
+           !(filter && filter_uses_percentiles(filter));
+}
+
+ExitStatus session_load(Session *session, const char *const *paths, size_t count)
+{
+    const Options *options = session->options;
+    const char *expression = options->command == COMMAND_EVENTS ? NULL : options->view.filter;
+    Error error;
+    Filter *filter = expression ? filter_parse(expression, &error) : NULL;
+    if (expression && !filter)
+        return complain_about_expression("--filter", expression, &error);
+    LoadOptions load = options->load;
+    load.needed_until = may_stop_early(options, filter) ? options->view.range.end : UNKNOWN;
+    load.keep_origins = options->command == COMMAND_EVENTS && options->view.job != NONE;
+    session->recording = load_files(paths, count, &load);
+    ExitStatus status = session->recording ? EXIT_OK : EXIT_INPUT_OUTPUT;
+    if (session->recording) {
+        const Trace *trace = &session->recording->trace;
+        bool in_the_report = options->command <= COMMAND_SUMMARY && !options->output && isatty(STDOUT_FILENO);
+        if (!in_the_report)
+            show_warnings(trace);
+        if (options->view.range.begin > interval_length(trace->span))
+            complain("warning: --from is past the end of the trace, which lasts %s",
+                     duration_label(interval_length(trace->span)).text);
+        session->selection.analysis = analysis_new(trace);
+        if (!select_jobs(session->selection.analysis, filter, range_in_trace(trace, options->view.range),
+                         &session->selection, &error))
+            status = complain_about_expression("--filter", expression, &error);
+    }
+    filter_free(filter);
+    return status;
+}
+
+ExitStatus session_open_output(Session *session)
+{
+    const Options *options = session->options;
+    Error error;
+    if (!options->output || strcmp(options->output, "-") == 0) {
+        session->output = output_to_descriptor(STDOUT_FILENO, "standard output");
+    } else if (!output_to_file(&session->output, options->output, options->operands.items,
+                               options->operands.count, &error)) {
+        complain("%s", error.message);
+        return EXIT_INPUT_OUTPUT;
+    }
+    remove_if_interrupted(session->output.temporary);
+    return EXIT_OK;
+}
+
+ExitStatus session_close(Session *session, ExitStatus status)
+{
+    Error error;
+    remove_if_interrupted(NULL);
+    if (status > EXIT_BUDGET_MISSED) {
+        output_abandon(&session->output);
+    } else if (session->output.name && !output_finish(&session->output, &error) &&
+               session->output.fault != EPIPE) {
+        complain("%s", error.message);
+        status = EXIT_INPUT_OUTPUT;
+    }
+    selection_free(&session->selection);
+    analysis_free(session->selection.analysis);
+    recording_free(session->recording);
+    return status;
+}
+
+ExitStatus with_session(const Options *options, ExitStatus (*write)(Session *session, void *context),
+                        void *context)
+{
+    Session session = {.options = options};
+    ExitStatus status = session_open_output(&session);
+    if (status == EXIT_OK)
+        status = session_load(&session, options->operands.items, options->operands.count);
+    return session_close(&session, status == EXIT_OK ? write(&session, context) : status);
+}
+
+void session_write(Session *session, Document *document)
+{
+    struct winsize size;
+    bool on_terminal = ioctl(session->output.fd, TIOCGWINSZ, &size) == 0 && size.ws_col >= LEAST_WIDTH;
+    if (session->options->json)
+        document_write_json(document, &session->output);
+    else
+        document_write_text(document, on_terminal ? size.ws_col : PIPED_WIDTH, &session->output);
+    document_free(document);
+}
+
+typedef struct {
+    void (*report)(Document *document, const Selection *selection);
+} Reporter;
+
+static ExitStatus write_report(Session *session, void *context)
+{
+    Document document = {.trace = &session->recording->trace};
+    ((const Reporter *)context)->report(&document, &session->selection);
+    session_write(session, &document);
+    return EXIT_OK;
+}
+
+ExitStatus with_report(const Options *options, void (*report)(Document *document, const Selection *selection))
+{
+    return with_session(options, write_report, &(Reporter){report});
+}
+
+ExitStatus check_job_exists(const Trace *trace, uint32_t job)
+{
+    if (job == NONE || job < trace->jobs.count)
+        return EXIT_OK;
+    complain("--job %lu: the trace has %s job%s", (unsigned long)job + 1, count_label(trace->jobs.count).text,
+             plural(trace->jobs.count));
+    return EXIT_USAGE;
+}
+
+ExitStatus compile_pattern(const char *option, const char *text, Pattern **pattern)
+{
+    Error error;
+    *pattern = text ? pattern_compile(text, &error) : NULL;
+    return !text || *pattern ? EXIT_OK : complain_about_expression(option, text, &error);
+}

@@ -1,0 +1,43 @@
+#include "cli.h"
+
+ExitStatus check_measure_exists(const Trace *trace, const char *name)
+{
+    bool exists = !name || strcmp(name, "all") == 0;
+    Text names = {0};
+    for (size_t i = 0; name && i < MEASURE_COUNT; i++) {
+        exists |= strcmp(name, columns[measures[i]].name) == 0;
+        text_format(&names, " %s", columns[measures[i]].name);
+    }
+    VEC_EACH(const Profile, profile, trace->profiles)
+        VEC_EACH(const char *const, checkpoint, profile->checkpoints) {
+            exists |= name && strcmp(name, *checkpoint) == 0;
+            text_format(&names, " %s", *checkpoint);
+        }
+    if (!exists)
+        complain("--measure '%s': needs one of: all%s", name, text_string(&names));
+    VEC_FREE(names);
+    return exists ? EXIT_OK : EXIT_USAGE;
+}
+
+static ExitStatus write_tables(Session *session, void *context)
+{
+    (void)context;
+    const Options *options = session->options;
+    if (check_measure_exists(&session->recording->trace, options->view.measure) != EXIT_OK)
+        return EXIT_USAGE;
+    StatsOptions stats = {.table = options->table,
+                          .format = options->csv    ? STATS_CSV
+                                    : options->json ? STATS_JSON
+                                                    : STATS_TEXT,
+                          .measure = options->view.measure,
+                          .logarithmic = options->view.logarithmic,
+                          .per_stage = options->view.per_stage};
+    if (write_stats(&session->output, &session->selection, stats) == 0)
+        complain("warning: no selected job has %s", stats.measure ? "that measure" : "a known duration");
+    return EXIT_OK;
+}
+
+ExitStatus run_stats(const Options *options)
+{
+    return with_session(options, write_tables, NULL);
+}

@@ -1,0 +1,53 @@
+#include "cli.h"
+
+#include <signal.h>
+#include <unistd.h>
+
+/* Mistakes are reported before a long load, and on the ordinary screen. */
+static ExitStatus check_expressions(const ViewOptions *view)
+{
+    Error error;
+    Filter *filter = view->filter ? filter_parse(view->filter, &error) : NULL;
+    if (view->filter && !filter)
+        return complain_about_expression("--filter", view->filter, &error);
+    filter_free(filter);
+    Pattern *marker;
+    ExitStatus status = compile_pattern("--marker", view->marker, &marker);
+    pattern_free(marker);
+    return status;
+}
+
+static ExitStatus load_inputs(Inputs *inputs, const ViewOptions *view)
+{
+    if (view->baseline && !(inputs->baseline = load_files(&view->baseline, 1, &inputs->load)))
+        return EXIT_INPUT_OUTPUT;
+    inputs->load.keep_origins = true;
+    inputs->recording = load_files(inputs->paths, inputs->path_count, &inputs->load);
+    if (!inputs->recording)
+        return EXIT_INPUT_OUTPUT;
+    const Trace *trace = &inputs->recording->trace;
+    return check_job_exists(trace, view->job) == EXIT_OK ? check_measure_exists(trace, view->measure)
+                                                         : EXIT_USAGE;
+}
+
+ExitStatus run_view(const Options *options)
+{
+    if (!isatty(STDOUT_FILENO) || options->output || options->json)
+        return run_summary(options);
+    Inputs inputs = {
+        .paths = options->operands.items, .path_count = options->operands.count, .load = options->load};
+    ExitStatus status = check_expressions(&options->view);
+    if (status == EXIT_OK)
+        status = load_inputs(&inputs, &options->view);
+    Error error;
+    int ended_by = 0;
+    if (status == EXIT_OK && !ui_run(&inputs, &options->view, &ended_by, &error)) {
+        complain("%s", error.message);
+        status = EXIT_INPUT_OUTPUT;
+    }
+    recording_free(inputs.recording);
+    recording_free(inputs.baseline);
+    if (ended_by)
+        raise(ended_by);
+    return status;
+}

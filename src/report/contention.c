@@ -1,0 +1,105 @@
+/* Who delays whom, and when blocks stand idle. */
+#include "gpugantt/contention.h"
+#include "gpugantt/reports.h"
+
+enum { GAPS_PER_BLOCK = 5, MOST_DELAY_ROWS = 60 };
+
+static void note_opaque_blocks(Document *document)
+{
+    VEC_EACH(const Block, block, document->trace->blocks)
+        if (block->opaque)
+            document_say(
+                document,
+                "%s: the driver does not show when all of its jobs run, so this is not known for it.",
+                block->name);
+}
+
+void report_delays(Document *document, const Selection *selection)
+{
+    static const Heading headings[] = {
+        {"block", "block"}, {"waiting", "waiting"}, {"running", "behind"}, {"time_ns", "for"},
+        {"jobs", "jobs"},   {"worst_ns", "worst"},  {"worst_job", NULL},   {"priority_inversion", NULL},
+        {NULL, ""}};
+    const Trace *trace = document->trace;
+    Delays delays = find_delays(selection);
+    bool inverted = false;
+    DOCUMENT_SECTION(document, SECTION_TABLE, "delays", "Who delays whom", headings, MOST_DELAY_ROWS);
+    VEC_EACH(const Delay, delay, delays) {
+        const char *running =
+            delay->running == MINOR_CONTEXTS ? "minor contexts" : context_label(trace, delay->running);
+        inverted |= delay->inverted;
+        DOCUMENT_ROW(document, JOB_TARGET(delay->worst_job), TEXT_CELL(block_name(trace, delay->block)),
+                     TEXT_CELL(context_label(trace, delay->waiting)), TEXT_CELL(running),
+                     DURATION_CELL(delay->time), COUNT_CELL(delay->jobs), DURATION_CELL(delay->worst_time),
+                     JOB_CELL(delay->worst_job), FLAG_CELL(delay->inverted),
+                     TEXT_CELL(delay->inverted ? "!" : ""));
+    }
+    if (inverted)
+        document_say(document, "! marks a priority inversion: the waiting context is the more urgent.");
+    if (delays.count == 0)
+        document_say(document, "No selected job is seen to wait while its block runs another.");
+    note_opaque_blocks(document);
+    VEC_FREE(delays);
+}
+
+static const char *gap_reason(Document *document, const Gap *gap)
+{
+    const Trace *trace = document->trace;
+    if (gap->kind == GAP_UNKNOWN)
+        return "unknown: no enqueues are traced";
+    if (gap->job == NONE)
+        return "nothing queued";
+    unsigned long job = (unsigned long)gap->job + 1;
+    if (gap->kind == GAP_STARVED)
+        return DOCUMENT_FORMAT(document, "nothing queued until %s's job %lu",
+                               job_owner(trace, &trace->jobs.items[gap->job]), job);
+    if (gap->kind == GAP_STALLED)
+        return DOCUMENT_FORMAT(document, "job %lu waited: driver, firmware or unseen fence", job);
+    return DOCUMENT_FORMAT(document, "job %lu waited for %s", job, job_label(trace, gap->producer));
+}
+
+void report_gaps(Document *document, const Selection *selection)
+{
+    static const Heading total_headings[] = {{"block", "block"},
+                                             {"idle_ns", "idle"},
+                                             {"starved_ns", "nothing queued"},
+                                             {"waiting_ns", "work waiting"}};
+    static const Heading gap_headings[] = {{"block", "block"},    {"begin_ns", "from"}, {"end_ns", NULL},
+                                           {"length_ns", "idle"}, {"kind", NULL},       {"waiting_ns", NULL},
+                                           {"job", NULL},         {"producer", NULL},   {"reason", "why"}};
+    static const Heading overlap_headings[] = {{"first", "block"},
+                                               {"second", "with"},
+                                               {"both_ns", "both busy"},
+                                               {"first_percent", "of the first"},
+                                               {"second_percent", "of the second"}};
+    static const char *const kinds[] = {[GAP_STARVED] = "starved",
+                                        [GAP_FENCE] = "fence",
+                                        [GAP_STALLED] = "stalled",
+                                        [GAP_UNKNOWN] = "unknown"};
+    const Trace *trace = document->trace;
+    Gaps gaps = find_gaps(selection, GAPS_PER_BLOCK);
+    DOCUMENT_SECTION(document, SECTION_TABLE, "blocks", "Idle time between each block's first and last job",
+                     total_headings, 0);
+    VEC_EACH(const IdleTotal, total, gaps.totals)
+        DOCUMENT_ROW(document, NO_TARGET, TEXT_CELL(block_name(trace, total->block)),
+                     DURATION_CELL(total->idle),
+                     DURATION_CELL(elapsed(total->with_work_waiting, total->idle)),
+                     DURATION_CELL(total->with_work_waiting));
+    DOCUMENT_SECTION(document, SECTION_TABLE, "gaps", "Longest idle stretches", gap_headings, 0);
+    VEC_EACH(const Gap, gap, gaps.longest)
+        DOCUMENT_ROW(document, ((Target){gap->job, gap->when}), TEXT_CELL(block_name(trace, gap->block)),
+                     INSTANT_CELL(gap->when.begin), INSTANT_CELL(gap->when.end),
+                     DURATION_CELL(interval_length(gap->when)), TEXT_CELL(kinds[gap->kind]),
+                     DURATION_CELL(gap->kind == GAP_UNKNOWN ? UNKNOWN : gap->waited), JOB_CELL(gap->job),
+                     JOB_CELL(gap->producer), TEXT_CELL(gap_reason(document, gap)));
+    DOCUMENT_SECTION(document, SECTION_TABLE, "overlaps", "Overlap", overlap_headings, 0);
+    VEC_EACH(const Overlap, overlap, gaps.overlaps)
+        DOCUMENT_ROW(document, NO_TARGET, TEXT_CELL(block_name(trace, overlap->first)),
+                     TEXT_CELL(block_name(trace, overlap->second)), DURATION_CELL(overlap->both),
+                     SHARE_CELL(overlap->both, overlap->first_busy),
+                     SHARE_CELL(overlap->both, overlap->second_busy));
+    if (gaps.totals.count == 0)
+        document_say(document, "No block is seen to run a selected job.");
+    note_opaque_blocks(document);
+    gaps_free(&gaps);
+}

@@ -1,0 +1,195 @@
+/* A document as lines of text. */
+#include "gpugantt/document.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+enum { MOST_COLUMNS = 24, INDENT = 2, GUTTER = 2, NARROWEST_NAME = 12 };
+
+Span wrap_line(const char *text, int width)
+{
+    const char *last_space = NULL;
+    const char *at = text;
+    for (int used = 0; *at;) {
+        const char *next = at;
+        last_space = *at == ' ' && at > text ? at : last_space;
+        used += code_point_columns(utf8_next(&next));
+        if (used > width && at > text)
+            return span_between(text, last_space ? last_space : at);
+        at = next;
+    }
+    return span_between(text, at);
+}
+
+static void add_line(Layout *layout, Text *text, Line line)
+{
+    while (text->count && VEC_LAST(*text) == ' ')
+        text->count--;
+    line.text = arena_copy(&layout->text, text_string(text), text->count);
+    VEC_PUSH(layout->lines, line);
+    text->count = 0;
+}
+
+static void add_cell(Text *out, const Cell *cell, Nanos origin)
+{
+    if (cell->kind == CELL_TEXT)
+        text_add_clean(out, cell->text ? cell->text : "-");
+    else if (cell->kind == CELL_REAL ? isnan(cell->real) : !known(cell->number))
+        text_add(out, "-");
+    else if (cell->kind == CELL_REAL)
+        text_format(out, fabs(cell->real) >= 1 ? "%.1f" : "%.2g", cell->real);
+    else if (cell->kind == CELL_ID)
+        text_add_signed(out, cell->number);
+    else if (cell->kind == CELL_FLAG)
+        text_add(out, cell->number ? "yes" : "");
+    else
+        text_add(out, (cell->kind == CELL_COUNT      ? count_label((uint64_t)cell->number)
+                       : cell->kind == CELL_DURATION ? duration_label(cell->number)
+                       : cell->kind == CELL_INSTANT  ? instant_label(cell->number, origin)
+                                                     : percent_label(cell->number, cell->whole))
+                          .text);
+}
+
+static void add_padded(Text *out, const char *text, int width, bool to_left)
+{
+    int columns = string_columns(text);
+    text_repeat(out, " ", to_left ? 0 : width - columns);
+    const char *end = text;
+    for (int used = 0; *end && columns > width;) {
+        const char *next = end;
+        int more = code_point_columns(utf8_next(&next));
+        if (used + more >= width) {
+            text_append(out, text, (size_t)(end - text));
+            text_repeat(out, "~", width - used);
+            return;
+        }
+        used += more;
+        end = next;
+    }
+    text_add(out, text);
+    text_repeat(out, " ", to_left ? width - columns : 0);
+}
+
+static size_t shown_rows(const Section *section)
+{
+    size_t rows = section->targets.count;
+    return section->most_shown && rows > section->most_shown + 1 ? section->most_shown : rows;
+}
+
+/* A column that has no value in any row is left out. */
+static void measure_columns(const Section *section, Nanos origin, int room, int *widths)
+{
+    Text text = {0};
+    int total = INDENT - GUTTER;
+    for (size_t i = 0; i < section->width; i++) {
+        widths[i] = 0;
+        for (size_t row = 0; section->headings[i].title && row < shown_rows(section); row++) {
+            text.count = 0;
+            add_cell(&text, &section->cells.items[row * section->width + i], origin);
+            if (strcmp(text_string(&text), "-") != 0)
+                widths[i] = MAX(widths[i], string_columns(text.items));
+        }
+        widths[i] = widths[i] ? MAX(widths[i], string_columns(section->headings[i].title)) : 0;
+        total += widths[i] ? widths[i] + GUTTER : 0;
+    }
+    for (; total > room; total--) {
+        size_t widest = 0;
+        for (size_t i = 0; i < section->width; i++)
+            widest = widths[i] > widths[widest] ? i : widest;
+        if (widths[widest] <= NARROWEST_NAME || section->cells.items[widest].kind != CELL_TEXT)
+            break;
+        widths[widest]--;
+    }
+    VEC_FREE(text);
+}
+
+static void lay_out_table(Layout *layout, const Section *section, Nanos origin, int room)
+{
+    int widths[MOST_COLUMNS];
+    measure_columns(section, origin, room, widths);
+    Text line = {0};
+    Text cell = {0};
+    for (size_t row = 0; row <= shown_rows(section); row++) {
+        for (size_t i = 0; i < section->width; i++) {
+            if (widths[i] == 0)
+                continue;
+            cell.count = 0;
+            if (row == 0)
+                text_add(&cell, section->headings[i].title);
+            else
+                add_cell(&cell, &section->cells.items[(row - 1) * section->width + i], origin);
+            text_repeat(&line, " ", GUTTER);
+            add_padded(&line, text_string(&cell), widths[i], section->cells.items[i].kind == CELL_TEXT);
+        }
+        if (row > 0 || line.items[strspn(text_string(&line), " ")])
+            add_line(layout, &line,
+                     (Line){.style = row ? LINE_PLAIN : LINE_HEADINGS,
+                            .target = row ? section->targets.items[row - 1] : NO_TARGET});
+        line.count = 0;
+    }
+    VEC_FREE(line);
+    VEC_FREE(cell);
+}
+
+static void lay_out_prose(Layout *layout, const Section *section, int room)
+{
+    Text line = {0};
+    Text paragraph = {0};
+    const char *bullet = *section->title ? "  - " : "";
+    for (size_t row = 0; row < shown_rows(section); row++) {
+        paragraph.count = 0;
+        add_cell(&paragraph, &section->cells.items[row * section->width], 0);
+        bool continues = false;
+        for (const char *rest = text_string(&paragraph); *rest; continues = true) {
+            Span part = wrap_line(rest, MAX(room - (int)strlen(bullet), 1));
+            text_format(&line, "%*s%.*s", (int)strlen(bullet), continues ? "" : bullet, (int)part.length,
+                        part.start);
+            add_line(layout, &line, (Line){.target = section->targets.items[row], .continues = continues});
+            rest += part.length + (rest[part.length] == ' ');
+        }
+    }
+    VEC_FREE(line);
+    VEC_FREE(paragraph);
+}
+
+Layout document_layout(const Document *document, int width)
+{
+    Layout layout = {0};
+    Text line = {0};
+    VEC_EACH(const Section, section, document->sections) {
+        if (!section->title || section->targets.count == 0)
+            continue;
+        if (layout.lines.count)
+            add_line(&layout, &line, (Line){.target = NO_TARGET});
+        text_add_clean(&line, section->title);
+        if (line.count)
+            add_line(&layout, &line, (Line){.style = LINE_TITLE, .target = NO_TARGET});
+        if (section->kind == SECTION_TABLE)
+            lay_out_table(&layout, section, document->trace->span.begin, width);
+        else
+            lay_out_prose(&layout, section, width);
+        if (shown_rows(section) < section->targets.count) {
+            text_format(&line, "  and %s more",
+                        count_label(section->targets.count - shown_rows(section)).text);
+            add_line(&layout, &line, (Line){.target = NO_TARGET});
+        }
+    }
+    VEC_FREE(line);
+    return layout;
+}
+
+void layout_free(Layout *layout)
+{
+    VEC_FREE(layout->lines);
+    arena_free(&layout->text);
+}
+
+void document_write_text(const Document *document, int width, Output *output)
+{
+    Layout layout = document_layout(document, width);
+    VEC_EACH(const Line, line, layout.lines) {
+        text_format(&output->text, "%s\n", line->text);
+        output_drain(output);
+    }
+    layout_free(&layout);
+}

@@ -1,0 +1,250 @@
+/* Statistics in the layouts of nvgpu's software profiler, and as CSV and JSON. The arithmetic is our own. */
+#include "gpugantt/reports.h"
+
+#include "gpugantt/sort.h"
+#include "gpugantt/stats.h"
+
+#include <inttypes.h>
+
+enum { HISTOGRAM_BUCKETS = 16, HISTOGRAM_WIDTH = 40, PERCENTILE_STEP = 5 };
+
+typedef struct {
+    const char *name;
+    Int64Vec rows; /* in the order of the samples; UNKNOWN where one lacks this measure */
+    Int64Vec sorted;
+} Series;
+
+/* One job type, or one profile. */
+typedef struct {
+    const char *name;
+    size_t samples;
+    VEC(Series) series;
+} Group;
+
+static void add_series(Group *group, Series series)
+{
+    VEC_EACH(const int64_t, value, series.rows)
+        if (known(*value))
+            VEC_PUSH(series.sorted, *value);
+    sort_values(series.sorted.items, series.sorted.count);
+    if (series.sorted.count)
+        VEC_PUSH(group->series, series);
+    else
+        VEC_FREE(series.rows);
+}
+
+static void add_value(Text *out, int64_t value)
+{
+    if (known(value))
+        text_format(out, " %15" PRId64, value);
+    else
+        text_format(out, " %15s", "-");
+}
+
+static void add_name(Text *out, const char *name, int width)
+{
+    Text clean = {0};
+    text_add_clean(&clean, name);
+    text_format(out, "%*s", width, text_string(&clean));
+    VEC_FREE(clean);
+}
+
+static void add_names(Text *out, const Group *group)
+{
+    VEC_EACH(const Series, series, group->series) {
+        text_add_char(out, ' ');
+        add_name(out, series->name, 15);
+    }
+    text_add_char(out, '\n');
+}
+
+static void write_percentiles(Text *out, const Group *group)
+{
+    text_format(out, "Samples: %zu\n%6s", group->samples, "Perc");
+    add_names(out, group);
+    text_format(out, "%6s", "----");
+    text_repeat(out, " ---------------", (int)group->series.count);
+    for (unsigned percent = PERCENTILE_STEP; percent <= 100; percent += PERCENTILE_STEP) {
+        text_format(out, "\n%3upc ", percent);
+        VEC_EACH(const Series, series, group->series)
+            add_value(out, sorted_percentile(&series->sorted, percent * PERCENT));
+    }
+    text_add_char(out, '\n');
+}
+
+static void write_basic(Text *out, const Group *group)
+{
+    static const char heading[] = "%-18s %15s %15s %15s %15s %15s\n";
+    text_format(out, heading, "SubSample", "Min", "Max", "Mean", "Median", "Sigma^2");
+    text_format(out, heading, "---------", "---", "---", "----", "------", "-------");
+    VEC_EACH(const Series, series, group->series) {
+        const Int64Vec *sorted = &series->sorted;
+        add_name(out, series->name, -18);
+        add_value(out, sorted_percentile(sorted, 0));
+        add_value(out, sorted_percentile(sorted, 100 * PERCENT));
+        add_value(out, mean_of(sorted));
+        add_value(out, sorted_percentile(sorted, 50 * PERCENT));
+        if (sorted->count > 1)
+            text_format(out, " %15.0Lf", variance_of(sorted));
+        else
+            add_value(out, UNKNOWN);
+        text_add_char(out, '\n');
+    }
+    text_format(out, "Number of samples: %zu\n", group->samples);
+}
+
+static void write_raw(Output *output, const Group *group)
+{
+    text_format(&output->text, "max samples: %zu, sample len: %zu\n", group->samples, group->series.count);
+    add_names(&output->text, group);
+    for (size_t row = 0; row < group->samples && output_drain(output); row++) {
+        VEC_EACH(const Series, series, group->series)
+            add_value(&output->text, series->rows.items[row]);
+        text_add_char(&output->text, '\n');
+    }
+}
+
+static void write_histogram(Text *out, const Series *series, bool logarithmic)
+{
+    static const unsigned marked[] = {50, 95, 99};
+    const Int64Vec *sorted = &series->sorted;
+    Buckets buckets = buckets_for(sorted_percentile(sorted, 0), sorted_percentile(sorted, 100 * PERCENT),
+                                  HISTOGRAM_BUCKETS, logarithmic);
+    size_t fullest = 1;
+    for (size_t i = 0; i < buckets.count; i++)
+        fullest = MAX(fullest, bucket_size(&buckets, i, sorted));
+    add_name(out, series->name, 0);
+    text_format(out, ", n=%zu\n", sorted->count);
+    for (size_t i = 0; i < buckets.count; i++) {
+        size_t size = bucket_size(&buckets, i, sorted);
+        int length = (int)(((uint64_t)size * HISTOGRAM_WIDTH + fullest - 1) / fullest);
+        text_format(out, "%9s - %-8s %8zu%s", duration_label(buckets.edges[i]).text,
+                    duration_label(buckets.edges[i + 1]).text, size, size ? " " : "");
+        text_repeat(out, "#", length);
+        for (size_t mark = 0; mark < COUNT_OF(marked); mark++)
+            if (bucket_of(&buckets, sorted_percentile(sorted, marked[mark] * PERCENT)) == i)
+                text_format(out, " p%u", marked[mark]);
+        text_add_char(out, '\n');
+    }
+}
+
+static unsigned next_percentile(unsigned percent)
+{
+    return percent == 95 ? 99 : percent == 99 ? 100 : percent + PERCENTILE_STEP;
+}
+
+static void write_csv_heading(Text *out)
+{
+    text_add(out, "type,measure,n,min_ns,max_ns,mean_ns,variance_ns2");
+    for (unsigned percent = PERCENTILE_STEP; percent <= 100; percent = next_percentile(percent))
+        text_format(out, ",p%u_ns", percent);
+    text_add_char(out, '\n');
+}
+
+static void write_record(Text *out, const Group *group, const Series *series, bool json)
+{
+    const Int64Vec *sorted = &series->sorted;
+    void (*add_text)(Text *, const char *) = json ? json_add_string : csv_add_text;
+    text_add(out, json ? "{\"type\":" : "");
+    add_text(out, group->name);
+    text_add(out, json ? ",\"measure\":" : ",");
+    add_text(out, series->name);
+    text_format(out,
+                json ? ",\"n\":%zu,\"min_ns\":%" PRId64 ",\"max_ns\":%" PRId64 ",\"mean_ns\":%" PRId64
+                       ",\"variance_ns2\":"
+                     : ",%zu,%" PRId64 ",%" PRId64 ",%" PRId64 ",",
+                sorted->count, sorted_percentile(sorted, 0), sorted_percentile(sorted, 100 * PERCENT),
+                mean_of(sorted));
+    if (sorted->count > 1)
+        text_format(out, "%.0Lf", variance_of(sorted));
+    else if (json)
+        text_add(out, "null");
+    for (unsigned percent = PERCENTILE_STEP; percent <= 100; percent = next_percentile(percent)) {
+        text_add_char(out, ',');
+        if (json)
+            text_format(out, "\"p%u_ns\":", percent);
+        text_add_signed(out, sorted_percentile(sorted, percent * PERCENT));
+    }
+    text_add(out, json ? "}" : "\n");
+}
+
+static void write_group(Output *output, Group *group, StatsOptions options, size_t *written)
+{
+    Text *out = &output->text;
+    if (options.format == STATS_TEXT && group->series.count) {
+        text_add(out, *written ? "\n== " : "== ");
+        add_name(out, group->name, 0);
+        text_add(out, options.table == TABLE_HISTOGRAM ? " ==\n" : " (ns) ==\n");
+        if (options.table == TABLE_PERCENTILES)
+            write_percentiles(out, group);
+        else if (options.table == TABLE_BASIC)
+            write_basic(out, group);
+        else if (options.table == TABLE_RAW)
+            write_raw(output, group);
+    }
+    VEC_EACH(Series, series, group->series) {
+        text_add(out, options.format != STATS_JSON ? "" : *written ? ",\n" : "\n");
+        if (options.format != STATS_TEXT)
+            write_record(out, group, series, options.format == STATS_JSON);
+        else if (options.table == TABLE_HISTOGRAM)
+            write_histogram(out, series, options.logarithmic);
+        ++*written;
+        VEC_FREE(series->rows);
+        VEC_FREE(series->sorted);
+    }
+    VEC_FREE(group->series);
+    output_drain(output);
+}
+
+static Group group_of_jobs(Analysis *analysis, const TypeGroups *groups, uint32_t type, const char *wanted)
+{
+    Group group = {.name = type_name(analysis->trace, type),
+                   .samples = groups->starts[type + 1] - groups->starts[type]};
+    for (size_t i = 0; i < MEASURE_COUNT; i++) {
+        Series series = {.name = columns[measures[i]].name};
+        if (wanted ? strcmp(wanted, series.name) != 0 && strcmp(wanted, "all") != 0
+                   : i >= BASIC_MEASURE_COUNT)
+            continue;
+        for (size_t row = 0; row < group.samples; row++)
+            VEC_PUSH(series.rows,
+                     column_value(analysis, groups->jobs[groups->starts[type] + row], measures[i]));
+        add_series(&group, series);
+    }
+    return group;
+}
+
+static Group group_of_profile(const Profile *profile, StatsOptions options)
+{
+    Group group = {.name = profile->name, .samples = profile->samples.count / profile->checkpoints.count};
+    for (size_t i = 0; i < profile->checkpoints.count; i++) {
+        Series series = {.name = profile->checkpoints.items[i]};
+        if (options.measure && strcmp(options.measure, series.name) != 0 &&
+            strcmp(options.measure, "all") != 0)
+            continue;
+        for (size_t row = 0; row < group.samples; row++)
+            VEC_PUSH(series.rows, profile_value(profile, row, i, options.per_stage));
+        add_series(&group, series);
+    }
+    return group;
+}
+
+size_t write_stats(Output *output, const Selection *selection, StatsOptions options)
+{
+    const Trace *trace = selection->analysis->trace;
+    size_t written = 0;
+    if (options.format == STATS_CSV)
+        write_csv_heading(&output->text);
+    text_add(&output->text, options.format == STATS_JSON ? "{\"stats\":[" : "");
+    TypeGroups groups = group_by_type(trace, &selection->jobs);
+    for (uint32_t type = 0; type < trace->types.count; type++) {
+        Group group = group_of_jobs(selection->analysis, &groups, type, options.measure);
+        write_group(output, &group, options, &written);
+    }
+    type_groups_free(&groups);
+    VEC_EACH(const Profile, profile, trace->profiles) {
+        Group group = group_of_profile(profile, options);
+        write_group(output, &group, options, &written);
+    }
+    text_add(&output->text, options.format == STATS_JSON ? "\n]}\n" : "");
+    return written;
+}

@@ -1,0 +1,221 @@
+/* What a trace holds, and how far it can be trusted. */
+#include "gpugantt/contention.h"
+#include "gpugantt/reports.h"
+#include "gpugantt/sort.h"
+#include "gpugantt/stats.h"
+
+enum { MOST_ROWS = 20, MOST_EVENT_ROWS = 8 };
+
+static void add_overview(Document *document, const Selection *selection)
+{
+    static const Heading headings[] = {{NULL, ""}, {"path", NULL}, {"format", NULL}};
+    const Trace *trace = document->trace;
+    DOCUMENT_SECTION(document, SECTION_PROSE, "files", "", headings, MOST_ROWS);
+    VEC_EACH(const InputFile, file, trace->files)
+        DOCUMENT_ROW(document, NO_TARGET,
+                     TEXT_CELL(DOCUMENT_FORMAT(document, "%s: %s", file->path, file->format)),
+                     TEXT_CELL(file->path), TEXT_CELL(file->format));
+    Text line = {0};
+    text_format(&line, "%s, %s event%s, %s job%s", duration_label(interval_length(trace->span)).text,
+                count_label(trace->events).text, plural(trace->events), count_label(trace->jobs.count).text,
+                plural(trace->jobs.count));
+    if (selection->jobs.count < trace->jobs.count)
+        text_format(&line, ", of which %s selected", count_label(selection->jobs.count).text);
+    Text sources = {0};
+    VEC_EACH(const char *const, source, trace->sources) {
+        bool used = false;
+        for (size_t i = 0; i < trace->jobs.count && !used; i++)
+            used = &trace->sources.items[trace->jobs.items[i].source] == source;
+        if (used) {
+            text_separate(&sources, ", ");
+            text_add(&sources, *source);
+        }
+    }
+    if (trace->profiles.count == 0 || trace->events || trace->jobs.count)
+        document_say(document, sources.count ? "%s (%s)" : "%s%s", text_string(&line), text_string(&sources));
+    VEC_FREE(sources);
+    VEC_FREE(line);
+    document_field(document, "start_ns", INSTANT_CELL(trace->span.begin));
+    document_field(document, "end_ns", INSTANT_CELL(trace->span.end));
+    document_field(document, "duration_ns", DURATION_CELL(interval_length(trace->span)));
+    document_field(document, "events", COUNT_CELL(trace->events));
+    document_field(document, "jobs", COUNT_CELL(selection->jobs.count));
+    document_field(document, "all_jobs", COUNT_CELL(trace->jobs.count));
+    document_field(document, "lost_events", COUNT_CELL(trace->lost_events));
+    document_field(document, "incomplete_ns", DURATION_CELL(coverage_within(&trace->lost, ALL_TIME)));
+    document_field(document, "unread_lines", COUNT_CELL(trace->unread_lines));
+}
+
+static void add_notes(Document *document, NoteKind kind, const char *key, const char *title)
+{
+    static const Heading headings[] = {{"text", ""}};
+    DOCUMENT_SECTION(document, SECTION_PROSE, key, title, headings, MOST_ROWS);
+    VEC_EACH(const Note, note, document->trace->notes)
+        if (note->kind == kind)
+            DOCUMENT_ROW(document, NO_TARGET, TEXT_CELL(note->text));
+}
+
+static void add_blocks(Document *document, const Loads *loads)
+{
+    static const Heading headings[] = {
+        {"name", "block"}, {"jobs", "jobs"}, {"busy_ns", "busy"}, {"load_percent", "load"}, {"note", ""}};
+    const Trace *trace = document->trace;
+    DOCUMENT_SECTION(document, SECTION_TABLE, "blocks", "Blocks", headings, 4 * (size_t)MOST_ROWS);
+    for (uint32_t i = 0; i < trace->blocks.count; i++) {
+        const Load *load = &loads->blocks[i];
+        const char *note = !trace->blocks.items[i].opaque ? ""
+                           : known(load->busy)            ? "some jobs have latency only"
+                                                          : "latency only";
+        if (load->jobs || load->busy > 0)
+            DOCUMENT_ROW(document, NO_TARGET, TEXT_CELL(block_name(trace, i)), COUNT_CELL(load->jobs),
+                         DURATION_CELL(load->busy), SHARE_CELL(load->busy, loads->observed), TEXT_CELL(note));
+    }
+}
+
+static void add_contexts(Document *document, const Loads *loads)
+{
+    static const Heading headings[] = {{"name", "context"},     {"ctx", NULL},    {"comm", NULL},
+                                       {"pid", "pid"},          {"jobs", "jobs"}, {"busy_ns", "busy"},
+                                       {"load_percent", "load"}};
+    const Trace *trace = document->trace;
+    KeyedVec busiest = {0};
+    for (uint32_t i = 0; i < trace->contexts.count; i++)
+        if (loads->contexts[i].jobs)
+            VEC_PUSH(busiest, (Keyed){-MAX(loads->contexts[i].busy, (int64_t)loads->contexts[i].jobs), i});
+    sort_keyed(busiest.items, busiest.count);
+    DOCUMENT_SECTION(document, SECTION_TABLE, "contexts", "Contexts", headings, MOST_ROWS);
+    VEC_EACH(const Keyed, entry, busiest) {
+        const Load *load = &loads->contexts[entry->index];
+        uint32_t thread = trace->contexts.items[entry->index].thread;
+        DOCUMENT_ROW(document, NO_TARGET, TEXT_CELL(context_label(trace, entry->index)),
+                     TEXT_CELL(context_id(trace, entry->index)),
+                     TEXT_CELL(thread == NONE ? NULL : trace->threads.items[thread].comm),
+                     ID_CELL(thread == NONE ? UNKNOWN : trace->threads.items[thread].pid),
+                     COUNT_CELL(load->jobs), DURATION_CELL(load->busy),
+                     SHARE_CELL(load->busy, loads->observed));
+    }
+    VEC_FREE(busiest);
+}
+
+static void add_types(Document *document, const Selection *selection)
+{
+    static const Heading headings[] = {{"name", "type"},
+                                       {"jobs", "jobs"},
+                                       {"wait_p50_ns", "wait p50"},
+                                       {"wait_p99_ns", "p99"},
+                                       {"exec_p50_ns", "exec p50"},
+                                       {"exec_p99_ns", "p99"},
+                                       {"total_p50_ns", "total p50"},
+                                       {"total_p99_ns", "p99"}};
+    static const Column shown[] = {COLUMN_WAIT, COLUMN_EXEC, COLUMN_TOTAL};
+    const Trace *trace = document->trace;
+    TypeGroups groups = group_by_type(trace, &selection->jobs);
+    Int64Vec values = {0};
+    DOCUMENT_SECTION(document, SECTION_TABLE, "types", "Job types", headings, MOST_ROWS);
+    for (uint32_t type = 0; type < trace->types.count; type++) {
+        size_t count = groups.starts[type + 1] - groups.starts[type];
+        Cell cells[COUNT_OF(headings)] = {TEXT_CELL(type_name(trace, type)), COUNT_CELL(count)};
+        for (size_t i = 0; i < COUNT_OF(shown); i++) {
+            gather_type(selection->analysis, &groups, type, shown[i], &values);
+            cells[2 + 2 * i] = DURATION_CELL(unsorted_percentile(&values, 50 * PERCENT));
+            cells[3 + 2 * i] = DURATION_CELL(unsorted_percentile(&values, 99 * PERCENT));
+        }
+        if (count)
+            document_add_row(document, NO_TARGET, cells, COUNT_OF(cells));
+    }
+    VEC_FREE(values);
+    type_groups_free(&groups);
+}
+
+static void add_profiles(Document *document)
+{
+    static const Heading headings[] = {{"profile", "profile"}, {"checkpoint", "checkpoint"},
+                                       {"samples", "samples"}, {"p50_ns", "p50"},
+                                       {"p99_ns", "p99"},      {"max_ns", "max"}};
+    Int64Vec values = {0};
+    DOCUMENT_SECTION(document, SECTION_TABLE, "checkpoints", "Checkpoints, from each sample's start",
+                     headings, 0);
+    VEC_EACH(const Profile, profile, document->trace->profiles)
+        for (size_t i = 0; i < profile->checkpoints.count; i++) {
+            gather_checkpoint(profile, i, false, &values);
+            DOCUMENT_ROW(document, NO_TARGET, TEXT_CELL(profile->name),
+                         TEXT_CELL(profile->checkpoints.items[i]), COUNT_CELL(values.count),
+                         DURATION_CELL(unsorted_percentile(&values, 50 * PERCENT)),
+                         DURATION_CELL(unsorted_percentile(&values, 99 * PERCENT)),
+                         DURATION_CELL(unsorted_percentile(&values, 100 * PERCENT)));
+        }
+    VEC_FREE(values);
+}
+
+static void add_flags(Document *document, const Selection *selection)
+{
+    static const Heading headings[] = {{NULL, ""}, {"flag", NULL}, {"jobs", NULL}, {"meaning", NULL}};
+    enum { COMBINATIONS = 1 << JOB_FLAG_COUNT };
+    size_t counts[COMBINATIONS] = {0};
+    VEC_EACH(const uint32_t, job, selection->jobs)
+        counts[document->trace->jobs.items[*job].flags % COMBINATIONS]++;
+    DOCUMENT_SECTION(document, SECTION_PROSE, "flags", "Flagged jobs", headings, 0);
+    for (unsigned flag = 1; flag < COMBINATIONS; flag *= 2) {
+        size_t count = 0;
+        for (unsigned flags = 0; flags < COMBINATIONS; flags++)
+            count += flags & flag ? counts[flags] : 0;
+        Text word = {0};
+        describe_flags(&word, (uint16_t)flag);
+        const char *name = DOCUMENT_FORMAT(document, "%s", text_string(&word));
+        const char *meaning = flag_meaning((JobFlag)flag);
+        if (count)
+            DOCUMENT_ROW(
+                document, NO_TARGET,
+                TEXT_CELL(DOCUMENT_FORMAT(document, "%s %s: %s", count_label(count).text, name, meaning)),
+                TEXT_CELL(name), COUNT_CELL(count), TEXT_CELL(meaning));
+        VEC_FREE(word);
+    }
+}
+
+static void add_losses(Document *document)
+{
+    static const Heading headings[] = {
+        {"kind", "what"}, {"cpu", "CPU"}, {"begin_ns", "from"}, {"end_ns", "to"}, {"events", "events"}};
+    const Trace *trace = document->trace;
+    DOCUMENT_SECTION(document, SECTION_TABLE, "losses", "Data loss", headings, MOST_EVENT_ROWS);
+    VEC_EACH(const Loss, loss, trace->losses)
+        DOCUMENT_ROW(document, ((Target){NONE, loss->when}), TEXT_CELL(loss_label(loss->kind)),
+                     ID_CELL(loss->cpu < 0 ? UNKNOWN : loss->cpu), INSTANT_CELL(loss->when.begin),
+                     INSTANT_CELL(loss->when.end), COUNT_CELL(loss->events));
+    if (trace->lost.count == 0 && loss_sentence(trace))
+        document_say(document, "%s.", loss_sentence(trace));
+}
+
+static void add_contents(Document *document)
+{
+    static const Heading event_headings[] = {{"name", "event"}, {"count", "count"}};
+    static const Heading lane_headings[] = {{"name", NULL}, {"kind", NULL}, {"marks", NULL}};
+    static const char *const kinds[LANE_KIND_COUNT] = {"vblank", "counter", "marker", "fence wait"};
+    const Trace *trace = document->trace;
+    DOCUMENT_SECTION(document, SECTION_TABLE, "event_counts", "Events", event_headings, MOST_EVENT_ROWS);
+    VEC_EACH(const EventCount, event, trace->event_counts)
+        DOCUMENT_ROW(document, NO_TARGET, TEXT_CELL(event->name), COUNT_CELL(event->count));
+    DOCUMENT_SECTION(document, SECTION_TABLE, "lanes", NULL, lane_headings, 0);
+    VEC_EACH(const Lane, lane, trace->lanes)
+        DOCUMENT_ROW(document, NO_TARGET, TEXT_CELL(lane_label(trace, lane)), TEXT_CELL(kinds[lane->kind]),
+                     COUNT_CELL(lane->marks.count));
+}
+
+void report_summary(Document *document, const Selection *selection)
+{
+    Loads loads = measure_loads(selection);
+    add_overview(document, selection);
+    report_findings(document, selection);
+    add_notes(document, NOTE_WARNING, "warnings", "Warnings");
+    add_notes(document, NOTE_MISSING, "missing", "Missing");
+    add_blocks(document, &loads);
+    add_types(document, selection);
+    add_contexts(document, &loads);
+    add_profiles(document);
+    add_flags(document, selection);
+    add_losses(document);
+    add_notes(document, NOTE_CLOCK, "clocks", "Clocks");
+    add_contents(document);
+    add_notes(document, NOTE_INFO, "notes", "Notes");
+    loads_free(&loads);
+}
