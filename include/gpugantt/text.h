@@ -31,6 +31,12 @@ static inline void text_add_char(Text *text, char c)
     text_append(text, &c, 1);
 }
 
+static inline void text_set(Text *text, const char *string)
+{
+    text->count = 0;
+    text_add(text, string);
+}
+
 void text_add_unsigned(Text *text, uint64_t number);
 void text_add_signed(Text *text, int64_t number);
 void text_add_code_point(Text *text, uint32_t code_point);

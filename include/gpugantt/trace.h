@@ -93,6 +93,8 @@ typedef struct {
 /* Rows beside the blocks that give them context. */
 typedef enum { LANE_VBLANK, LANE_COUNTER, LANE_MARKER, LANE_FENCE_WAIT, LANE_KIND_COUNT } LaneKind;
 
+extern const char *const lane_kind_names[LANE_KIND_COUNT];
+
 /* An instant, a span, or a counter's value from `begin` on. */
 typedef struct {
     Nanos begin, end;

@@ -24,7 +24,8 @@ typedef struct {
     size_t path_count;
     LoadOptions load;
     Recording *recording; /* replaced when the user reloads */
-    Recording *baseline;  /* may be NULL */
+    const char *baseline_path;
+    Recording *baseline; /* NULL when there is no such path */
 } Inputs;
 
 /* Returns when the user leaves, with the terminal restored. `*signal` is what ended it, or 0. */

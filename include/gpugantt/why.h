@@ -23,8 +23,9 @@ CriticalPath critical_path(Analysis *analysis, uint32_t job); /* starts with the
 
 /* Outliers whose critical paths end in the same kind of job, for the same reason. */
 typedef struct {
-    Culprit root;   /* of the worst */
-    uint32_t worst; /* job */
+    uint32_t worst; /* the job with most excess; one that was held up, if any was */
+    Culprit root;   /* of that job */
+    Cause through;  /* how the root held it up */
     size_t jobs, roots;
     Nanos excess; /* over their medians, summed */
 } OutlierGroup;

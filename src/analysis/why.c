@@ -156,9 +156,14 @@ Outliers find_outliers(const Selection *selection)
         uint32_t *place = map_slot(&groups, key_of_pair(root_job->type, root_job->context), root.cause);
         if (*place == NONE) {
             *place = (uint32_t)outliers.groups.count;
-            VEC_PUSH(outliers.groups, (OutlierGroup){.root = root, .worst = worst.items[i].index});
+            VEC_PUSH(outliers.groups, (OutlierGroup){.worst = NONE});
         }
         OutlierGroup *group = &outliers.groups.items[*place];
+        if (group->worst == NONE || (group->worst == group->root.job && path.count > 1)) {
+            group->worst = worst.items[i].index;
+            group->root = root;
+            group->through = path.items[0].cause;
+        }
         group->jobs++;
         group->roots += map_get(&roots, root.job, *place) == NONE;
         group->excess = saturating_add(group->excess, -worst.items[i].key);

@@ -21,6 +21,7 @@ static ExitStatus load_inputs(Inputs *inputs, const ViewOptions *view)
 {
     if (view->baseline && !(inputs->baseline = load_files(&view->baseline, 1, &inputs->load)))
         return EXIT_INPUT_OUTPUT;
+    inputs->baseline_path = view->baseline;
     inputs->load.keep_origins = true;
     inputs->recording = load_files(inputs->paths, inputs->path_count, &inputs->load);
     if (!inputs->recording)

@@ -5,7 +5,8 @@
 
 #include <inttypes.h>
 
-/* With no counters to go by, a CPU starts late only if it is busy, and silent far longer than ever after. */
+/* With no counters to go by, a CPU starts late only if it is busy, and silent far longer than it ever is
+ * after, or than the first CPU is meanwhile. */
 enum { BUSY_CPU_EVENTS = 200, BUSY_CPU_SHARE = 3, LATE_START_GAPS = 4 };
 
 static CpuSpan *buffer_cpu(Facts *facts, uint32_t cpu)
@@ -96,7 +97,8 @@ void tally_worker(Capture *capture, const Worker *worker)
     }
 }
 
-static bool starts_late(const Buffer *buffer, const CpuSpan *cpu, CpuClaim claim, uint64_t busiest)
+static bool starts_late(const Buffer *buffer, const CpuSpan *cpu, CpuClaim claim, uint64_t busiest,
+                        const CpuSpan *earliest)
 {
     Nanos silence = cpu->first - buffer->facts.span.begin;
     if (claim.known)
@@ -104,7 +106,9 @@ static bool starts_late(const Buffer *buffer, const CpuSpan *cpu, CpuClaim claim
     if (buffer->facts.has_totals && buffer->facts.overwritten == 0)
         return false;
     return cpu->events >= BUSY_CPU_EVENTS && cpu->events >= busiest / BUSY_CPU_SHARE &&
-           silence / (buffer->facts.has_totals ? 1 : LATE_START_GAPS) > cpu->longest_gap;
+           earliest->events >= BUSY_CPU_EVENTS &&
+           silence / (buffer->facts.has_totals ? 1 : LATE_START_GAPS) >
+               MAX(cpu->longest_gap, earliest->longest_gap);
 }
 
 /* A CPU that was silent at first can only be judged by all of its data, and text marks its losses late. */
@@ -143,11 +147,14 @@ static void add_unmarked_losses(const Capture *capture, Buffer *buffer)
     VEC_EACH(const Loss, loss, facts->losses)
         marked[loss->cpu] = true;
     uint64_t busiest = 0;
-    VEC_EACH(const CpuSpan, cpu, facts->cpus)
+    const CpuSpan *earliest = facts->cpus.items;
+    VEC_EACH(const CpuSpan, cpu, facts->cpus) {
         busiest = MAX(busiest, cpu->events);
+        earliest = cpu->events && cpu->first == facts->span.begin ? cpu : earliest;
+    }
     VEC_EACH(const CpuSpan, cpu, facts->cpus) {
         CpuClaim claim = cpu->cpu < buffer->claims.count ? buffer->claims.items[cpu->cpu] : (CpuClaim){0};
-        if (cpu->events && !marked[cpu->cpu] && starts_late(buffer, cpu, claim, busiest))
+        if (cpu->events && !marked[cpu->cpu] && starts_late(buffer, cpu, claim, busiest, earliest))
             VEC_PUSH(facts->losses, (Loss){{UNKNOWN, cpu->first},
                                            LOSS_LATE_START,
                                            (int32_t)cpu->cpu,
@@ -166,6 +173,9 @@ static void describe_losses(const Capture *capture, Buffer *buffer, Trace *trace
     int64_t counted = 0;
     VEC_EACH(const Loss, found, facts->losses) {
         Loss loss = *found;
+        /* Old kernels mark where each CPU's buffer starts whether or not it wrapped. */
+        if (loss.kind == LOSS_LATE_START && facts->has_totals && facts->overwritten == 0)
+            continue;
         counted = saturating_add(counted, known(loss.events) ? loss.events : 0);
         bool bounded = known(loss.when.begin) && known(loss.when.end);
         loss.when.begin = known(loss.when.begin) ? loss.when.begin : facts->span.begin;

@@ -3,6 +3,8 @@
 
 #include <inttypes.h>
 
+const char *const lane_kind_names[LANE_KIND_COUNT] = {"vblanks", "counters", "markers", "waits"};
+
 const MetricName metric_names[METRIC_COUNT] = {
     [METRIC_BUSY] = {"GPU busy", "%", "gpu_busy_pct"},
     [METRIC_FREQUENCY] = {"GPU clock", "MHz", "gpu_freq_mhz"},

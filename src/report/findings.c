@@ -3,6 +3,7 @@
 #include "gpugantt/reports.h"
 
 enum { MOST_OUTLIER_GROUPS = 3, MOST_INVERSIONS = 2, SATURATED_PERCENT = 95, STUCK_FACTOR = 10 };
+#define NOTABLE_EXCESS (2500 * MICROSECOND)
 #define NOTABLE_INVERSION (2 * MILLISECOND)
 #define NOTABLE_SILENCE (500 * MILLISECOND)
 
@@ -31,7 +32,10 @@ static void add_outliers(Document *document, const Selection *selection)
     Outliers outliers = find_outliers(selection);
     for (size_t i = 0; i < MIN(outliers.groups.count, MOST_OUTLIER_GROUPS); i++) {
         const OutlierGroup *group = &outliers.groups.items[i];
-        add(document, "outliers", JOB_TARGET(group->worst), outlier_sentence(selection->analysis, group));
+        const Job *worst = &document->trace->jobs.items[group->worst];
+        const Norm *norm = norm_of(selection->analysis, worst);
+        if (norm && job_duration(worst) - norm->median > MAX(norm->median, NOTABLE_EXCESS))
+            add(document, "outliers", JOB_TARGET(group->worst), outlier_sentence(selection->analysis, group));
     }
     VEC_FREE(outliers.groups);
 }

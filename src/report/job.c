@@ -10,7 +10,9 @@ static void add_identity(Document *document, uint32_t index)
     const Trace *trace = document->trace;
     const Job *job = &trace->jobs.items[index];
     Text line = {0};
-    text_format(&line, "%s on %s, from %s", type_name(trace, job->type),
+    if (type_name(trace, job->type) != block_name(trace, job->block))
+        text_format(&line, "%s ", type_name(trace, job->type));
+    text_format(&line, "%sn %s, from %s", line.count ? "o" : "O",
                 job->block == NONE ? "no known block" : block_name(trace, job->block),
                 context_label(trace, job->context));
     if (job->thread != NONE)

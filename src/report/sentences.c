@@ -68,7 +68,7 @@ static void name_culprits(Text *out, const Trace *trace, const Culprits *culprit
         text_format(out, "%s (job %lu)", job_owner(trace, &trace->jobs.items[first->job]),
                     (unsigned long)first->job + 1);
     if (more)
-        text_format(out, " and %s more", count_label(more).text);
+        text_format(out, " and %s more job%s", count_label(more).text, plural(more));
 }
 
 static void add_clause(Text *out, const Trace *trace, const Job *job, const Culprits *culprits, Cause cause)
@@ -139,17 +139,24 @@ const char *root_cause_phrase(Analysis *analysis, Culprit root)
 const char *outlier_sentence(Analysis *analysis, const OutlierGroup *group)
 {
     const Trace *trace = analysis->trace;
-    const Job *worst = &trace->jobs.items[group->worst];
     const Job *root = &trace->jobs.items[group->root.job];
     const Norm *norm = norm_of(analysis, root);
     bool ran_long = group->root.cause == CAUSE_EXEC && norm && root->exec > norm->median;
     Text text = {0};
-    if (group->jobs > 1)
-        text_format(&text, "%s slow jobs lead back to %s %s%s job%s of %s. The worst, ",
-                    count_label(group->jobs).text, count_label(group->roots).text, ran_long ? "long " : "",
-                    type_name(trace, root->type), plural(group->roots), job_owner(trace, root));
-    text_format(&text, "%s%s took %s: %s.", job_label(trace, group->worst), group->jobs > 1 ? "," : "",
-                duration_label(job_duration(worst)).text, root_cause_phrase(analysis, group->root));
+    if (group->jobs > 1 && group->roots == group->jobs && group->worst == group->root.job)
+        text_format(&text, "%s %s jobs of %s were slow. At worst, ", count_label(group->jobs).text,
+                    type_name(trace, root->type), job_owner(trace, root));
+    else if (group->jobs > 1)
+        text_format(&text, "%s slow jobs lead back to %s's %s %s%s job%s. At worst, ",
+                    count_label(group->jobs).text, job_owner(trace, root), count_label(group->roots).text,
+                    ran_long ? "long " : "", type_name(trace, root->type), plural(group->roots));
+    if (group->worst != group->root.job)
+        text_format(&text, "%s took %s, %s, because ", job_label(trace, group->worst),
+                    duration_label(job_duration(&trace->jobs.items[group->worst])).text,
+                    group->through == CAUSE_FENCE       ? "waiting on a fence"
+                    : group->through == CAUSE_PREEMPTED ? "preempted"
+                                                        : "queued");
+    text_format(&text, "%s.", root_cause_phrase(analysis, group->root));
     const char *sentence = intern(trace->strings, text_string(&text), text.count);
     VEC_FREE(text);
     return sentence;

@@ -190,15 +190,15 @@ static void add_contents(Document *document)
 {
     static const Heading event_headings[] = {{"name", "event"}, {"count", "count"}};
     static const Heading lane_headings[] = {{"name", NULL}, {"kind", NULL}, {"marks", NULL}};
-    static const char *const kinds[LANE_KIND_COUNT] = {"vblank", "counter", "marker", "fence wait"};
+
     const Trace *trace = document->trace;
     DOCUMENT_SECTION(document, SECTION_TABLE, "event_counts", "Events", event_headings, MOST_EVENT_ROWS);
     VEC_EACH(const EventCount, event, trace->event_counts)
         DOCUMENT_ROW(document, NO_TARGET, TEXT_CELL(event->name), COUNT_CELL(event->count));
     DOCUMENT_SECTION(document, SECTION_TABLE, "lanes", NULL, lane_headings, 0);
     VEC_EACH(const Lane, lane, trace->lanes)
-        DOCUMENT_ROW(document, NO_TARGET, TEXT_CELL(lane_label(trace, lane)), TEXT_CELL(kinds[lane->kind]),
-                     COUNT_CELL(lane->marks.count));
+        DOCUMENT_ROW(document, NO_TARGET, TEXT_CELL(lane_label(trace, lane)),
+                     TEXT_CELL(lane_kind_names[lane->kind]), COUNT_CELL(lane->marks.count));
 }
 
 void report_summary(Document *document, const Selection *selection)

@@ -1,0 +1,58 @@
+/* The timeline's index: whatever the zoom, a cell's content is found in O(log jobs). */
+#ifndef GPUGANTT_TRACKS_H
+#define GPUGANTT_TRACKS_H
+
+#include "gpugantt/analysis.h"
+
+enum { MAX_STACKED_TRACKS = 4 };
+
+/* A slice; or for a job with no known begin, the time from its submit or enqueue to its end. */
+typedef struct {
+    Nanos begin, end;
+    Nanos before; /* the length of all earlier bars */
+    uint32_t job;
+    uint32_t matches_before; /* earlier bars whose job is selected */
+} Bar;
+
+typedef VEC(Bar) Track; /* sorted and disjoint */
+
+/* The instants at which something starts, or stops, with the sum of every sixteen. */
+typedef struct {
+    Int64Vec times;
+    VEC(uint64_t) sums;
+} Edges;
+
+/* One block's bars, or one context's, stacked where they overlap. What does not fit the stack is cut. */
+typedef struct {
+    uint32_t owner; /* the block or the context; may be NONE */
+    Track tracks[MAX_STACKED_TRACKS];
+    size_t depth;
+    Coverage context_busy; /* a block has its own in the model */
+    Edges waits_begin, waits_end;
+} TrackGroup;
+
+typedef struct {
+    VEC(TrackGroup) groups;
+    uint32_t *group_of; /* by owner, the last being for NONE; NONE where it has no group */
+    size_t owners;
+    bool by_context;
+} Tracks;
+
+Tracks tracks_build(const Trace *trace, bool by_context);
+Nanos job_drawn_from(const Job *job); /* where its first bar begins, or would */
+void tracks_free(Tracks *tracks);
+void tracks_match(Tracks *tracks, const Selection *selection);
+uint32_t tracks_group_of(const Tracks *tracks, const Job *job); /* NONE when it has none */
+/* The time that jobs spent waiting or preempted within `range`, summed over the jobs. */
+Nanos group_waiting(const TrackGroup *group, Interval range);
+
+typedef struct {
+    size_t first, end; /* the bars that touch it */
+    Nanos covered;
+} BarRange;
+
+BarRange track_within(const Track *track, Interval range);
+/* The bar whose context fills most of the range, among the selected ones if there are any. */
+const Bar *track_main_bar(const Track *track, const Selection *selection, BarRange bars, Interval range);
+
+#endif

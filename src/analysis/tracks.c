@@ -1,0 +1,229 @@
+#include "gpugantt/tracks.h"
+
+#include "gpugantt/sort.h"
+
+enum { EDGES_PER_SUM = 16, MOST_SAMPLED_BARS = 9 };
+
+Nanos job_drawn_from(const Job *job)
+{
+    return known(job->begin) ? job->begin : known(job->submit) ? job->submit : job_life(job).begin;
+}
+
+static size_t owner_place(const Tracks *tracks, uint32_t block, uint32_t context)
+{
+    return MIN(tracks->by_context ? context : block, tracks->owners);
+}
+
+static TrackGroup *group_for(Tracks *tracks, uint32_t block, uint32_t context)
+{
+    return &tracks->groups.items[tracks->group_of[owner_place(tracks, block, context)]];
+}
+
+static void add_bar(TrackGroup *group, Interval when, uint32_t job)
+{
+    size_t row = 0;
+    while (row < group->depth && row + 1 < MAX_STACKED_TRACKS &&
+           VEC_LAST(group->tracks[row]).end > when.begin)
+        row++;
+    Track *track = &group->tracks[row];
+    Bar bar = {when.begin, when.end, 0, job, 0};
+    if (track->count) {
+        const Bar *last = &VEC_LAST(*track);
+        if (last->end >= when.end && last->end > when.begin)
+            return;
+        bar.begin = MAX(bar.begin, last->end);
+        bar.before = last->before + (last->end - last->begin);
+    }
+    VEC_PUSH(*track, bar);
+    group->depth = MAX(group->depth, row + 1);
+}
+
+static void make_groups(Tracks *tracks, const Trace *trace)
+{
+    tracks->group_of = allocate(tracks->owners + 1, sizeof *tracks->group_of);
+    for (size_t i = 0; !tracks->by_context && i < tracks->owners; i++)
+        tracks->group_of[i] = true;
+    VEC_EACH(const Job, job, trace->jobs)
+        if (job->block != NONE)
+            tracks->group_of[owner_place(tracks, job->block, job->context)] = true;
+    for (uint32_t owner = 0; owner <= tracks->owners; owner++) {
+        bool used = tracks->group_of[owner];
+        tracks->group_of[owner] = used ? (uint32_t)tracks->groups.count : NONE;
+        if (used)
+            VEC_PUSH(tracks->groups, (TrackGroup){.owner = owner < tracks->owners ? owner : NONE});
+    }
+}
+
+/* Slices are numbered first, then the jobs that have only a latency. */
+static void add_bars(Tracks *tracks, const Trace *trace)
+{
+    uint32_t slices = (uint32_t)trace->slices.count;
+    KeyedVec order = {0};
+    VEC_RESERVE(order, slices);
+    for (uint32_t i = 0; i < slices; i++)
+        VEC_PUSH(order, (Keyed){trace->slices.items[i].begin, i});
+    for (uint32_t i = 0; i < trace->jobs.count; i++) {
+        const Job *job = &trace->jobs.items[i];
+        if (job->first_slice == NONE && job->block != NONE && known(job_duration(job)))
+            VEC_PUSH(order, (Keyed){job_drawn_from(job), slices + i});
+    }
+    sort_keyed(order.items, order.count);
+    VEC_EACH(const Keyed, entry, order) {
+        const Slice *slice = entry->index < slices ? &trace->slices.items[entry->index] : NULL;
+        uint32_t index = slice ? slice->job : entry->index - slices;
+        const Job *job = &trace->jobs.items[index];
+        TrackGroup *group = group_for(tracks, slice ? slice->block : job->block, job->context);
+        Interval when = {entry->key, slice ? slice->end : job->end};
+        add_bar(group, when, index);
+        if (slice && tracks->by_context)
+            coverage_add(&group->context_busy, when);
+    }
+    VEC_FREE(order);
+}
+
+static void index_edges(Edges *edges)
+{
+    sort_values(edges->times.items, edges->times.count);
+    uint64_t sum = 0;
+    for (size_t i = 0; i <= edges->times.count; i++) {
+        if (i % EDGES_PER_SUM == 0)
+            VEC_PUSH(edges->sums, sum);
+        sum += i < edges->times.count ? (uint64_t)edges->times.items[i] : 0;
+    }
+}
+
+static void add_waits(Tracks *tracks, const Trace *trace)
+{
+    VEC_EACH(const Job, job, trace->jobs) {
+        Nanos since = job_start(job);
+        EACH_SLICE(slice, trace, job) {
+            TrackGroup *group = group_for(tracks, slice->block, job->context);
+            if (slice->begin > since) {
+                VEC_PUSH(group->waits_begin.times, since);
+                VEC_PUSH(group->waits_end.times, slice->begin);
+            }
+            since = MAX(since, slice->end);
+        }
+    }
+    VEC_EACH(TrackGroup, group, tracks->groups) {
+        index_edges(&group->waits_begin);
+        index_edges(&group->waits_end);
+    }
+}
+
+Tracks tracks_build(const Trace *trace, bool by_context)
+{
+    Tracks tracks = {.owners = by_context ? trace->contexts.count : trace->blocks.count,
+                     .by_context = by_context};
+    make_groups(&tracks, trace);
+    add_bars(&tracks, trace);
+    add_waits(&tracks, trace);
+    return tracks;
+}
+
+void tracks_free(Tracks *tracks)
+{
+    VEC_EACH(TrackGroup, group, tracks->groups) {
+        for (size_t row = 0; row < group->depth; row++)
+            VEC_FREE(group->tracks[row]);
+        VEC_FREE(group->context_busy);
+        VEC_FREE(group->waits_begin.times);
+        VEC_FREE(group->waits_begin.sums);
+        VEC_FREE(group->waits_end.times);
+        VEC_FREE(group->waits_end.sums);
+    }
+    VEC_FREE(tracks->groups);
+    free(tracks->group_of);
+    *tracks = (Tracks){0};
+}
+
+void tracks_match(Tracks *tracks, const Selection *selection)
+{
+    VEC_EACH(TrackGroup, group, tracks->groups)
+        for (size_t row = 0; row < group->depth; row++) {
+            uint32_t matches = 0;
+            VEC_EACH(Bar, bar, group->tracks[row]) {
+                bar->matches_before = matches;
+                matches += selection->member.items[bar->job];
+            }
+        }
+}
+
+uint32_t tracks_group_of(const Tracks *tracks, const Job *job)
+{
+    return job->block == NONE ? NONE : tracks->group_of[owner_place(tracks, job->block, job->context)];
+}
+
+/* The sum of (time - edge) over earlier edges. It may wrap: only differences are used, and they fit. */
+static uint64_t time_since_edges(const Edges *edges, Nanos time)
+{
+    size_t earlier = VEC_COUNT_BELOW(edges->times, time);
+    uint64_t sum = edges->sums.items[earlier / EDGES_PER_SUM];
+    for (size_t i = earlier - earlier % EDGES_PER_SUM; i < earlier; i++)
+        sum += (uint64_t)edges->times.items[i];
+    return (uint64_t)time * earlier - sum;
+}
+
+Nanos group_waiting(const TrackGroup *group, Interval range)
+{
+    uint64_t by_end =
+        time_since_edges(&group->waits_begin, range.end) - time_since_edges(&group->waits_end, range.end);
+    uint64_t by_begin =
+        time_since_edges(&group->waits_begin, range.begin) - time_since_edges(&group->waits_end, range.begin);
+    return (Nanos)MIN(by_end - by_begin, (uint64_t)TIME_LIMIT);
+}
+
+static Nanos bar_overlap(const Bar *bar, Interval range)
+{
+    return interval_length(interval_overlap(range, (Interval){bar->begin, bar->end}));
+}
+
+BarRange track_within(const Track *track, Interval range)
+{
+    BarRange bars = {VEC_COUNT_BELOW(*track, range.begin), VEC_COUNT_BELOW(*track, range.end), 0};
+    bars.first -= bars.first > 0 && track->items[bars.first - 1].end > range.begin;
+    if (bars.first == bars.end)
+        return bars;
+    const Bar *first = &track->items[bars.first];
+    const Bar *last = &track->items[bars.end - 1];
+    bars.covered = bar_overlap(first, range);
+    if (last > first)
+        bars.covered += last->before - first[1].before + bar_overlap(last, range);
+    return bars;
+}
+
+/* The last bar in [first, end) that `value` has reached, by time covered or by matches. */
+static const Bar *bar_at(const Track *track, BarRange bars, bool by_matches, int64_t value)
+{
+    while (bars.end - bars.first > 1) {
+        size_t middle = bars.first + (bars.end - bars.first) / 2;
+        const Bar *bar = &track->items[middle];
+        *((by_matches ? bar->matches_before : bar->before) <= value ? &bars.first : &bars.end) = middle;
+    }
+    return &track->items[bars.first];
+}
+
+const Bar *track_main_bar(const Track *track, const Selection *selection, BarRange bars, Interval range)
+{
+    const Job *jobs = selection->analysis->trace->jobs.items;
+    const Bar *first = &track->items[bars.first];
+    const Bar *last = &track->items[bars.end - 1];
+    int64_t matches =
+        (int64_t)last->matches_before + selection->member.items[last->job] - first->matches_before;
+    bool by_matches = matches > 0 && (size_t)matches < bars.end - bars.first;
+    int64_t start = by_matches ? first->matches_before : first->before + MAX(range.begin - first->begin, 0);
+    int64_t extent = by_matches ? matches : bars.covered;
+    const Bar *samples[MOST_SAMPLED_BARS];
+    const Bar *main = NULL;
+    size_t most_votes = 0;
+    for (size_t i = 0; i < MOST_SAMPLED_BARS; i++) {
+        samples[i] = bar_at(track, bars, by_matches,
+                            start + scale(extent, 2 * i + 1, 2 * (uint64_t)MOST_SAMPLED_BARS));
+        size_t votes = 0;
+        for (size_t other = 0; other <= i; other++)
+            votes += jobs[samples[other]->job].context == jobs[samples[i]->job].context;
+        main = votes > most_votes ? samples[i] : main;
+        most_votes = MAX(most_votes, votes);
+    }
+    return main;
+}

@@ -1,0 +1,167 @@
+#include "draw.h"
+
+#include <stdio.h>
+
+enum { MOST_PAIRS = 255, TERMINAL_DEFAULT = -1 };
+
+/* The terminal's own background is kept, so every colour must show on both black and white. The contexts'
+ * follow Okabe and Ito's palette, which colour-blind readers can tell apart. */
+static const short inks_256[INK_COUNT] = {
+    TERMINAL_DEFAULT, 244, 160, 32, 16, 74, 214, 36, 175, 166, 33, 142, 140};
+static const short inks_8[INK_COUNT] = {
+    TERMINAL_DEFAULT, TERMINAL_DEFAULT, COLOR_RED,  COLOR_CYAN, COLOR_BLACK, COLOR_CYAN,  COLOR_YELLOW,
+    COLOR_MAGENTA,    COLOR_GREEN,      COLOR_BLUE, COLOR_RED,  COLOR_CYAN,  COLOR_YELLOW};
+
+static const char *const glyphs[GLYPH_COUNT][2] = {
+    [GLYPH_BAR] = {"#", "█"},      [GLYPH_SELECTED] = {"@", "█"}, [GLYPH_CULPRIT] = {"!", "▂"},
+    [GLYPH_DIMMED] = {".", "░"},   [GLYPH_LATENCY] = {"~", "▒"},  [GLYPH_SEAM] = {"|", "▉"},
+    [GLYPH_WAIT] = {"-", "░"},     [GLYPH_LOST] = {"/", "╱"},     [GLYPH_TICK] = {"|", "▏"},
+    [GLYPH_RULE] = {"-", "─"},     [GLYPH_DIVIDER] = {"|", "│"},  [GLYPH_JOINT] = {"+", "┬"},
+    [GLYPH_STARTS] = {"[", "├"},   [GLYPH_ENDS] = {"]", "┤"},     [GLYPH_INSTANT] = {"*", "◆"},
+    [GLYPH_OPEN] = {"v", "▾"},     [GLYPH_CLOSED] = {">", "▸"},   [GLYPH_ASCENDING] = {"^", "▴"},
+    [GLYPH_LEFT] = {"<", "◂"},     [GLYPH_SWATCH] = {"#", "■"},   [GLYPH_ELLIPSIS] = {"~", "…"},
+    [GLYPH_SQUARED] = {"^2", "²"},
+};
+
+static struct {
+    const short *inks; /* NULL without colour */
+    bool unicode;
+    short pairs[INK_COUNT][INK_COUNT];
+    short pairs_used;
+} theme;
+
+void theme_start(bool use_color, bool use_unicode)
+{
+    memset(&theme, 0, sizeof theme);
+    theme.unicode = use_unicode;
+    if (use_color && has_colors() && start_color() == OK && use_default_colors() == OK && COLORS >= 8)
+        theme.inks = COLORS == 256 ? inks_256 : inks_8;
+}
+
+bool theme_has_color(void)
+{
+    return theme.inks != NULL;
+}
+
+bool theme_has_unicode(void)
+{
+    return theme.unicode;
+}
+
+bool inks_look_alike(Ink a, Ink b)
+{
+    return !theme.inks || theme.inks[a] == theme.inks[b];
+}
+
+attr_t ink_on(Ink foreground, Ink background)
+{
+    attr_t stand_in = foreground == INK_DIM && theme.inks != inks_256 ? A_DIM
+                      : foreground == INK_ALERT && !theme.inks        ? A_BOLD
+                                                                      : A_NORMAL;
+    if (!theme.inks || (foreground == INK_DEFAULT && background == INK_DEFAULT))
+        return stand_in;
+    short *pair = &theme.pairs[foreground][background];
+    if (*pair == 0 && theme.pairs_used + 1 < MIN(COLOR_PAIRS, MOST_PAIRS)) {
+        *pair = ++theme.pairs_used;
+        init_pair(*pair, theme.inks[foreground], theme.inks[background]);
+    }
+    return stand_in | (attr_t)COLOR_PAIR(*pair);
+}
+
+attr_t ink(Ink foreground)
+{
+    return ink_on(foreground, INK_DEFAULT);
+}
+
+attr_t label_on(Ink background)
+{
+    return inks_look_alike(background, INK_DEFAULT) ? A_REVERSE : ink_on(INK_BLACK, background);
+}
+
+const char *glyph(Glyph which)
+{
+    /* With no colour to tell them apart, the selected bar and its culprits need shapes of their own. */
+    if (theme.unicode && !theme.inks && (which == GLYPH_BAR || which == GLYPH_CULPRIT))
+        return which == GLYPH_BAR ? "▓" : "▚";
+    return glyphs[which][theme.unicode];
+}
+
+const char *glyph_wide(int eighths)
+{
+    static const char *const widths[][EIGHTHS + 1] = {{" ", "|", "|", "|", "#", "#", "#", "#", "#"},
+                                                      {" ", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█"}};
+    return widths[theme.unicode][CLAMP(eighths, 0, EIGHTHS)];
+}
+
+const char *glyph_high(int eighths)
+{
+    static const char *const heights[][EIGHTHS + 1] = {{" ", "_", ".", ":", "-", "=", "+", "*", "#"},
+                                                       {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"}};
+    return heights[theme.unicode][CLAMP(eighths, 0, EIGHTHS)];
+}
+
+static uint32_t shown_as(uint32_t code_point)
+{
+    return code_point_is_safe(code_point) && (theme.unicode || code_point < 0x80) ? code_point : '?';
+}
+
+static int shown_columns(const char *text)
+{
+    int columns = 0;
+    while (*text)
+        columns += code_point_columns(shown_as(utf8_next(&text)));
+    return columns;
+}
+
+int draw_text(Rect line, int x, attr_t style, const char *text)
+{
+    attrset((int)style);
+    for (int start = x; *text && x < line.width;) {
+        uint32_t code_point = shown_as(utf8_next(&text));
+        int columns = code_point_columns(code_point);
+        const wchar_t character[] = {(wchar_t)code_point, 0};
+        if (line.height > 0 && x >= 0 && x + columns <= line.width && (columns || x > start))
+            mvaddwstr(line.y, line.x + x, character);
+        x += columns;
+    }
+    return x;
+}
+
+int draw_format(Rect line, int x, attr_t style, const char *format, ...)
+{
+    char text[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    return draw_text(line, x, style, text);
+}
+
+int draw_repeated(Rect line, int x, int count, attr_t style, const char *text)
+{
+    for (int i = 0; i < count; i++)
+        x = draw_text(line, x, style, text);
+    return x;
+}
+
+int draw_fitted(Rect line, int x, int width, attr_t style, const char *text)
+{
+    int room = abs(width);
+    int columns = shown_columns(text);
+    if (columns <= room) {
+        draw_text(line, width < 0 ? x + room - columns : x, style, text);
+    } else if (room > 0) {
+        draw_text((Rect){line.y, line.x, line.height, MIN(line.width, x + room - 1)}, x, style, text);
+        draw_text(line, x + room - 1, style, glyph(GLYPH_ELLIPSIS));
+    }
+    return x + room;
+}
+
+void restyle(Rect line, int x, int width, attr_t added)
+{
+    for (int at = MAX(x, 0); line.height > 0 && at < MIN(x + width, line.width); at++) {
+        chtype cell = mvinch(line.y, line.x + at);
+        mvchgat(line.y, line.x + at, 1, (cell & A_ATTRIBUTES & ~A_COLOR) | added,
+                (short)PAIR_NUMBER((int)cell), NULL);
+    }
+}

@@ -1,0 +1,178 @@
+/* Taking over the terminal, reading its keys, and giving it back on every way out. */
+#include "app.h"
+
+#include <errno.h>
+#include <langinfo.h>
+#include <poll.h>
+#include <signal.h>
+#include <unistd.h>
+
+enum { ESCAPE_DELAY_MS = 25 };
+
+static const int ending_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+static const int crash_signals[] = {SIGSEGV, SIGBUS, SIGABRT, SIGFPE, SIGILL};
+
+static struct {
+    SCREEN *screen;
+    FILE *keyboard;
+    sigset_t usual_mask;
+    struct sigaction usual_endings[COUNT_OF(ending_signals)], usual_crashes[COUNT_OF(crash_signals)];
+    bool reports_drags;
+} terminal;
+
+static volatile sig_atomic_t ended_by;
+
+static void on_ending(int number)
+{
+    ended_by = number;
+}
+
+static void on_crash(int number)
+{
+    ui_restore_terminal();
+    raise(number);
+}
+
+/* Signals are only let in while waiting for a key, so none can slip between a check and the wait. */
+static void catch_signals(void)
+{
+    sigset_t held;
+    sigemptyset(&held);
+    sigaddset(&held, SIGWINCH);
+    for (size_t i = 0; i < COUNT_OF(ending_signals); i++) {
+        sigaddset(&held, ending_signals[i]);
+        sigaction(ending_signals[i], &(struct sigaction){.sa_handler = on_ending},
+                  &terminal.usual_endings[i]);
+    }
+    for (size_t i = 0; i < COUNT_OF(crash_signals); i++)
+        sigaction(crash_signals[i], &(struct sigaction){.sa_handler = on_crash}, &terminal.usual_crashes[i]);
+    sigprocmask(SIG_BLOCK, &held, &terminal.usual_mask);
+}
+
+bool terminal_start(const ViewOptions *options, Error *error)
+{
+    /* A board rarely knows the terminal that ssh comes from, which nearly always speaks one of these. */
+    static const char *const types[] = {NULL, "xterm-256color", "xterm", "vt100"};
+    const char *type = getenv("TERM");
+    if (type && strcmp(type, "dumb") == 0)
+        return FAIL(error, "this terminal (TERM=dumb) cannot show the view; try 'gpugantt summary'");
+    terminal.keyboard = isatty(STDIN_FILENO) ? stdin : fopen("/dev/tty", "re");
+    if (!terminal.keyboard)
+        return FAIL(error, "/dev/tty: no keyboard to read (%s); try 'gpugantt summary'", strerror(errno));
+    for (size_t i = 0; i < COUNT_OF(types) && !terminal.screen; i++)
+        terminal.screen = newterm(types[i], stdout, terminal.keyboard);
+    if (!terminal.screen)
+        return FAIL(error,
+                    "no description of the terminal '%s' is installed; install ncurses-base, or set TERMINFO",
+                    type ? type : "");
+    catch_signals();
+    raw();
+    noecho();
+    nonl();
+    keypad(stdscr, true);
+    nodelay(stdscr, true);
+    typeahead(-1);
+    set_escdelay(ESCAPE_DELAY_MS);
+    mouseinterval(0);
+    const char *no_color = getenv("NO_COLOR");
+    theme_start(options->color == COLOR_ALWAYS || (options->color == COLOR_AUTO && !(no_color && *no_color)),
+                !options->ascii && strcmp(nl_langinfo(CODESET), "UTF-8") == 0);
+    return true;
+}
+
+static void send(const char *sequence)
+{
+    fputs(sequence, stdout);
+    fflush(stdout);
+}
+
+/* curses asks only for presses and releases. */
+static void report_drags(bool enabled)
+{
+    if (enabled != terminal.reports_drags)
+        send(enabled ? "\033[?1002h" : "\033[?1002l");
+    terminal.reports_drags = enabled;
+}
+
+void terminal_set_mouse(bool enabled)
+{
+    if (!enabled)
+        report_drags(false);
+    mmask_t granted = mousemask(enabled ? ALL_MOUSE_EVENTS | REPORT_MOUSE_POSITION : 0, NULL);
+    refresh();
+    report_drags(enabled && granted);
+}
+
+void ui_restore_terminal(void)
+{
+    if (!terminal.screen)
+        return;
+    report_drags(false);
+    endwin();
+    terminal.screen = NULL;
+    for (size_t i = 0; i < COUNT_OF(ending_signals); i++)
+        sigaction(ending_signals[i], &terminal.usual_endings[i], NULL);
+    for (size_t i = 0; i < COUNT_OF(crash_signals); i++)
+        sigaction(crash_signals[i], &terminal.usual_crashes[i], NULL);
+    sigprocmask(SIG_SETMASK, &terminal.usual_mask, NULL);
+}
+
+void terminal_suspend(void)
+{
+    bool drags = terminal.reports_drags;
+    report_drags(false);
+    kill(0, SIGTSTP); /* curses catches it, restores the terminal, stops, and repaints afterwards */
+    report_drags(drags);
+}
+
+static int poll_keyboard(const struct timespec *timeout)
+{
+    struct pollfd keyboard = {.fd = fileno(terminal.keyboard), .events = POLLIN};
+    int ready = ppoll(&keyboard, 1, timeout, &terminal.usual_mask);
+    if (ready > 0 && keyboard.revents & (POLLHUP | POLLERR | POLLNVAL))
+        ended_by = SIGHUP;
+    return ready;
+}
+
+bool terminal_has_key(void)
+{
+    return poll_keyboard(&(struct timespec){0}) > 0 || ended_by;
+}
+
+int terminal_key(bool wait)
+{
+    while (!ended_by) {
+        wint_t key;
+        int kind = get_wch(&key);
+        if (kind != ERR)
+            return kind == KEY_CODE_YES ? FUNCTION_KEY((int)key) : (int)key;
+        if (!wait)
+            break;
+        poll_keyboard(NULL);
+    }
+    return 0;
+}
+
+int terminal_signal(void)
+{
+    return ended_by;
+}
+
+/* OSC 52, which works through ssh. */
+void terminal_copy(Span text)
+{
+    static const char alphabet[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    Text sequence = {0};
+    text_add(&sequence, "\033]52;c;");
+    for (size_t at = 0; at < text.length; at += 3) {
+        uint8_t group[4] = {0};
+        size_t count = MIN(text.length - at, 3);
+        memcpy(group + 1, text.start + at, count);
+        uint64_t bits = load_number(group, sizeof group, true);
+        for (size_t i = 0; i < 4; i++)
+            text_append(&sequence, i <= count ? &alphabet[bits >> (18 - 6 * i) & 63] : "=", 1);
+    }
+    text_add_char(&sequence, '\a');
+    send(text_string(&sequence));
+    VEC_FREE(sequence);
+}
