@@ -4,23 +4,26 @@
 
 enum { MOST_PAIRS = 255, TERMINAL_DEFAULT = -1 };
 
-/* The terminal's own background is kept, so every colour must show on both black and white. The contexts'
- * follow Okabe and Ito's palette, which colour-blind readers can tell apart. */
+/*
+ * The terminal's own background is kept, so every colour must show on both black and white. Neighbours in the
+ * contexts' list differ in lightness or along the blue-yellow axis, which colour-blind readers see too, and
+ * the first six stay distinct when tmux maps them onto eight colours.
+ */
 static const short inks_256[INK_COUNT] = {
-    TERMINAL_DEFAULT, 244, 160, 32, 16, 74, 214, 36, 175, 166, 33, 142, 140};
+    TERMINAL_DEFAULT, 244, 160, 37, 16, 80, 208, 170, 184, 35, 69, 131, 146};
 static const short inks_8[INK_COUNT] = {
     TERMINAL_DEFAULT, TERMINAL_DEFAULT, COLOR_RED,  COLOR_CYAN, COLOR_BLACK, COLOR_CYAN,  COLOR_YELLOW,
     COLOR_MAGENTA,    COLOR_GREEN,      COLOR_BLUE, COLOR_RED,  COLOR_CYAN,  COLOR_YELLOW};
 
 static const char *const glyphs[GLYPH_COUNT][2] = {
-    [GLYPH_BAR] = {"#", "█"},      [GLYPH_SELECTED] = {"@", "█"}, [GLYPH_CULPRIT] = {"!", "▂"},
-    [GLYPH_DIMMED] = {".", "░"},   [GLYPH_LATENCY] = {"~", "▒"},  [GLYPH_SEAM] = {"|", "▉"},
-    [GLYPH_WAIT] = {"-", "░"},     [GLYPH_LOST] = {"/", "╱"},     [GLYPH_TICK] = {"|", "▏"},
-    [GLYPH_RULE] = {"-", "─"},     [GLYPH_DIVIDER] = {"|", "│"},  [GLYPH_JOINT] = {"+", "┬"},
-    [GLYPH_STARTS] = {"[", "├"},   [GLYPH_ENDS] = {"]", "┤"},     [GLYPH_INSTANT] = {"*", "◆"},
-    [GLYPH_OPEN] = {"v", "▾"},     [GLYPH_CLOSED] = {">", "▸"},   [GLYPH_ASCENDING] = {"^", "▴"},
-    [GLYPH_LEFT] = {"<", "◂"},     [GLYPH_SWATCH] = {"#", "■"},   [GLYPH_ELLIPSIS] = {"~", "…"},
-    [GLYPH_SQUARED] = {"^2", "²"},
+    [GLYPH_BAR] = {"#", "█"},        [GLYPH_SELECTED] = {"@", "█"}, [GLYPH_CULPRIT] = {"!", "▁"},
+    [GLYPH_DIMMED] = {".", "░"},     [GLYPH_LATENCY] = {"~", "▒"},  [GLYPH_SEAM] = {"|", "▉"},
+    [GLYPH_WAIT] = {"-", "░"},       [GLYPH_LOST] = {"/", "╱"},     [GLYPH_TICK] = {"|", "▏"},
+    [GLYPH_RULE] = {"-", "─"},       [GLYPH_DIVIDER] = {"|", "│"},  [GLYPH_JOINT] = {"+", "┬"},
+    [GLYPH_STARTS] = {"[", "├"},     [GLYPH_ENDS] = {"]", "┤"},     [GLYPH_INSTANT] = {"*", "◆"},
+    [GLYPH_OPEN] = {"v", "▾"},       [GLYPH_CLOSED] = {">", "▸"},   [GLYPH_ASCENDING] = {"+", "▴"},
+    [GLYPH_DESCENDING] = {"-", "▾"}, [GLYPH_LEFT] = {"<", "◂"},     [GLYPH_SWATCH] = {"#", "■"},
+    [GLYPH_ELLIPSIS] = {"~", "…"},   [GLYPH_SQUARED] = {"^2", "²"},
 };
 
 static struct {

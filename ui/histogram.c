@@ -135,15 +135,13 @@ static double share_in(const Buckets *buckets, size_t bucket, const Int64Vec *va
 
 static void draw_bar(App *app, Rect line, const Series *series, size_t bucket, double fullest)
 {
-    static const unsigned marked[] = {50, 95, 99};
     const Buckets *buckets = &app->histogram.buckets;
     bool is_cursor = bucket == app->histogram.scroll.cursor;
-    Text marks = {0};
-    for (size_t i = 0; i < COUNT_OF(marked); i++)
-        if (bucket_of(buckets, sorted_percentile(&series->values, marked[i] * PERCENT)) == bucket)
-            text_format(&marks, marks.count ? ",%u" : " p%u", marked[i]);
-    int count_width = (int)strlen(count_label(series->values.count).text);
-    int room = MAX(line.width - EDGE_WIDTH - 2 - count_width - (line.width > 40 ? 10 : 4), 1);
+    Label marks = percentiles_in_bucket(buckets, bucket, &series->values);
+    size_t median = bucket_of(buckets, sorted_percentile(&series->values, 50 * PERCENT));
+    int after = (int)(strlen(count_label(series->values.count).text) +
+                      strlen(percentiles_in_bucket(buckets, median, &series->values).text));
+    int room = MAX(line.width - EDGE_WIDTH - 2 - after, 1);
     int eighths = (int)ceil(share_in(buckets, bucket, &series->values) / fullest * room * EIGHTHS - 1e-9);
     attr_t style = is_cursor && app->job != NONE ? ink(INK_DEFAULT) : ink(INK_ACCENT);
     int start = draw_fitted(line, 0, -EDGE_WIDTH,
@@ -163,8 +161,7 @@ static void draw_bar(App *app, Rect line, const Series *series, size_t bucket, d
     if (eighths)
         x = draw_format(line, x, ink(INK_DIM), " %s",
                         count_label(bucket_size(buckets, bucket, &series->values)).text);
-    draw_text(line, MAX(x, line.width - (int)marks.count), A_BOLD, text_string(&marks));
-    VEC_FREE(marks);
+    draw_text(line, MAX(x, line.width - (int)strlen(marks.text)), A_BOLD, marks.text);
 }
 
 static const char *variance_label(App *app, long double variance)

@@ -152,6 +152,9 @@ static int draw_hint(Rect line, int x, const Hint *hint)
 
 static void draw_hints(App *app, Rect line)
 {
+    static const Hint reading_hints[] = {{ACTION_DOWN, ACTION_UP, "scroll"}, {ACTION_PAGE_DOWN, 0, "page"},
+                                         {ACTION_EVENTS, 0, "events"},       {ACTION_NEXT_PANE, 0, "pane"},
+                                         {ACTION_COPY_ALL, 0, "copy"},       {0}};
     static const Hint profile_hints[] = {{ACTION_MEASURE, 0, "checkpoint"},
                                          {ACTION_FLAT, 0, "stage/cumulative"},
                                          {ACTION_LOGARITHMIC, 0, "log"},
@@ -164,7 +167,11 @@ static void draw_hints(App *app, Rect line)
     int reserved = draw_hint(nowhere, draw_hint(nowhere, 0, &always[0]), &always[1]) - 2;
     int x = 0;
     bool of_profile = app_shows_profile(app) && app->focus == PANE_HISTOGRAM;
-    for (const Hint *hint = of_profile ? profile_hints : views[app->focus]->hints; hint->label; hint++)
+    bool is_reading = app->focus == PANE_REPORT && (app->report.kind == ACTION_HELP || app->job == NONE);
+    for (const Hint *hint = of_profile   ? profile_hints
+                            : is_reading ? reading_hints
+                                         : views[app->focus]->hints;
+         hint->label; hint++)
         if (draw_hint(nowhere, x, hint) + reserved <= line.width)
             x = draw_hint(line, x, hint);
     draw_hint(line, draw_hint(line, x, &always[0]), &always[1]);

@@ -1,7 +1,7 @@
 /* The job table: the selection, sorted, and grouped by context unless it is flat. */
 #include "app.h"
 
-enum { GUTTER = 2, MOST_NAME_WIDTH = 15 };
+enum { GUTTER = 2, ROOMY_WIDTH = 66, MOST_NAME_WIDTH = 15 };
 
 /* From left to right, each with its place in the queue for room. */
 static const struct {
@@ -184,7 +184,9 @@ static int width_of(const App *app, size_t spec)
 static void choose_columns(const App *app, int room, int *widths)
 {
     memset(widths, 0, SPEC_COUNT * sizeof *widths);
-    room -= GUTTER + 1;
+    bool roomy = room > ROOMY_WIDTH;
+    bool full = false;
+    room -= GUTTER;
     for (int rank = -1; rank <= LAST_RANK; rank++)
         for (size_t i = 0; i < SPEC_COUNT; i++) {
             Column column = specs[i].column;
@@ -192,11 +194,16 @@ static void choose_columns(const App *app, int room, int *widths)
                 column == COLUMN_BEGIN && app->has_column[COLUMN_ENQUEUE] ? LAST_RANK : specs[i].rank;
             if (column == app->table.sort ? rank != -1 : own_rank != rank || !is_offered(app, column))
                 continue;
-            int width = width_of(app, i);
-            if (width + 1 > room && rank > 0)
-                return;
-            widths[i] = width;
-            room -= width + 1;
+            int width =
+                width_of(app, i) + (roomy && columns[column].kind != KIND_TEXT && column != COLUMN_ID);
+            full |= width + 1 > room && rank > 0;
+            widths[i] = full ? 0 : width;
+            room -= full ? 0 : width + 1;
+        }
+    for (size_t i = 0; i < SPEC_COUNT && !roomy; i++)
+        if (room > 0 && widths[i] && columns[specs[i].column].kind == KIND_DURATION) {
+            widths[i]++;
+            room--;
         }
 }
 
@@ -265,12 +272,16 @@ static void draw_titles(const App *app, Rect line, const int *widths)
         if (widths[i] == 0)
             continue;
         bool sorted = column == app->table.sort;
+        int length = (int)strlen(columns[column].name);
         bool is_text = columns[column].kind == KIND_TEXT;
         draw_fitted(line, x, is_text ? widths[i] : -widths[i], sorted ? A_BOLD : ink(INK_DIM),
                     columns[column].name);
         if (sorted)
-            draw_text(line, x + (is_text ? (int)strlen(columns[column].name) : widths[i]), A_BOLD,
-                      glyph(app->table.descending ? GLYPH_OPEN : GLYPH_ASCENDING));
+            draw_text(line,
+                      x + (is_text              ? length
+                           : length < widths[i] ? widths[i] - length - 1
+                                                : length),
+                      A_BOLD, glyph(app->table.descending ? GLYPH_DESCENDING : GLYPH_ASCENDING));
         x += widths[i] + 1;
     }
 }

@@ -227,8 +227,10 @@ void timeline_first_view(App *app)
         place(app, step, bar->begin, app->timeline.cells / 2);
         Interval visible = timeline_visible(&app->timeline);
         Nanos score = coverage_touches(&trace->lost, visible) ? 0 : 1 + covered_within(tracks, visible);
-        best = score > best_score ? bar : best;
-        best_score = MAX(best_score, score);
+        if (score - best_score > best_score / 20) { /* of stretches that are about as busy, the first */
+            best = bar;
+            best_score = score;
+        }
     }
     place(app, step, best->begin, app->timeline.cells / 2);
     if (trace->jobs.count <= FEW_BARS) {

@@ -127,8 +127,9 @@ static void draw_label(const App *app, Rect line, const Bar *bar, int from, int 
             &label, " %s",
             duration_label(job->first_slice == NONE ? job_duration(job) : bar->end - bar->begin).text);
     line.width = MIN(line.width, to);
-    draw_text(line, from, label_on(look.ink) | (look.fill == GLYPH_CULPRIT ? A_UNDERLINE : 0),
-              text_string(&label));
+    /* Latency must not look like a solid bar of GPU time. */
+    attr_t style = look.fill == GLYPH_LATENCY ? A_UNDERLINE : label_on(look.ink);
+    draw_text(line, from, style | (look.fill == GLYPH_CULPRIT ? A_UNDERLINE : 0), text_string(&label));
     VEC_FREE(label);
 }
 

@@ -93,7 +93,7 @@ static BarRange marks_within(const Lane *lane, Interval cell)
 
 static void draw_counter(const App *app, Rect labels, Rect line, const Lane *lane)
 {
-    enum { MOST_SAMPLES = 8 };
+    enum { MOST_SAMPLES = 8, TALLEST = EIGHTHS - 1 }; /* which keeps neighbouring lanes apart */
     for (int cell = 0; cell < app->timeline.cells; cell++) {
         BarRange marks = marks_within(lane, timeline_cell(&app->timeline, cell));
         double sum = 0;
@@ -103,7 +103,7 @@ static void draw_counter(const App *app, Rect labels, Rect line, const Lane *lan
         double full = strcmp(lane->unit, "%") == 0 ? 100 : lane->peak;
         if (sum > 0)
             draw_text(line, cell, ink(INK_ACCENT),
-                      glyph_high((int)fmin(ceil(EIGHTHS * sum / (double)samples / full - 0.01), EIGHTHS)));
+                      glyph_high((int)fmin(ceil(TALLEST * sum / (double)samples / full - 0.01), TALLEST)));
     }
     size_t begun = VEC_COUNT_BELOW(lane->marks, app->point.begin + interval_length(app->point) / 2 + 1);
     Text value = {0};
@@ -164,7 +164,9 @@ static void draw_group_label(App *app, Rect labels, LaneRow row, attr_t style)
                                trace_observed(trace, visible));
     draw_fitted(labels, 1, labels.width - LOAD_WIDTH - 1, style, row_name(app, row));
     draw_fitted(labels, labels.width - LOAD_WIDTH, -(LOAD_WIDTH - 1), A_NORMAL,
-                *load.text == '<' ? "0%" : load.text);
+                *load.text == '<'              ? "0%"
+                : !busy->count && group->depth ? "lat."
+                                               : load.text);
 }
 
 static void draw_row(App *app, Rect labels, Rect line, size_t index)
@@ -253,8 +255,8 @@ static void draw_overview(const App *app, Rect labels, Rect line)
                    MIN(timeline->rows.count,
                        timeline->scroll.top + (size_t)(line.y - app->layout.panes[PANE_TIMELINE].y - 2));
     if (below || timeline->scroll.top)
-        draw_format(labels, 1, ink(INK_DIM), "%s%zu %s%zu rows", glyph(GLYPH_ASCENDING), timeline->scroll.top,
-                    glyph(GLYPH_OPEN), below);
+        draw_format(labels, 1, ink(INK_ACCENT), "%s %zu more", glyph(below ? GLYPH_OPEN : GLYPH_ASCENDING),
+                    below ? below : timeline->scroll.top);
     else
         draw_text(labels, 1, ink(INK_DIM), "whole trace");
 }

@@ -14,6 +14,8 @@
 #define CLAMP(value, low, high) MAX(low, MIN(value, high))
 #define PRINTF_LIKE(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
 
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+
 /* An index that refers to nothing. */
 #define NONE UINT32_MAX
 

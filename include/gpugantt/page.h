@@ -48,7 +48,7 @@ static inline PageWalk page_open(const PageLayout *layout, const uint8_t *page, 
 }
 
 /* The next event's bytes, its time then being `walk->time`. NULL at the page's end, or at damage. */
-static inline const uint8_t *page_next(PageWalk *walk, size_t *size)
+static ALWAYS_INLINE const uint8_t *page_next(PageWalk *walk, size_t *size)
 {
     enum {
         DELTA_BITS = 27,

@@ -54,7 +54,8 @@ enum { LOSS_EVENT = UINT8_MAX };
 
 typedef enum {
     ROLE_JOB,
-    ROLE_CONTEXT, /* says nothing about jobs */
+    ROLE_BYSTANDER, /* the same, but logged in whichever task was running, whose name is not decoded */
+    ROLE_CONTEXT,   /* says nothing about jobs */
 } EventRole;
 
 typedef struct Linker Linker;

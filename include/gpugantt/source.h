@@ -39,7 +39,7 @@ bool reader_line(Reader *reader, Span *line, bool *whole);
 void reader_free(Reader *reader);
 
 /* `size` is 1, 2, 4 or 8. */
-static inline uint64_t load_number(const uint8_t *bytes, size_t size, bool big_endian)
+static ALWAYS_INLINE uint64_t load_number(const uint8_t *bytes, size_t size, bool big_endian)
 {
     bool swap = big_endian != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
     if (size == 4) {

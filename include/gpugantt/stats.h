@@ -42,5 +42,6 @@ typedef struct {
 Buckets buckets_for(int64_t least, int64_t most, size_t most_buckets, bool logarithmic);
 size_t bucket_size(const Buckets *buckets, size_t bucket, const Int64Vec *sorted);
 size_t bucket_of(const Buckets *buckets, int64_t value);
+Label percentiles_in_bucket(const Buckets *buckets, size_t bucket, const Int64Vec *sorted); /* " p50 p95" */
 
 #endif

@@ -201,6 +201,7 @@ typedef struct {
     uint64_t events;
     int64_t lost_events; /* as far as the trace counts them */
     uint64_t unread_lines;
+    bool has_discarded_jobs;
     Map entities; /* finds blocks, contexts and the like while the trace is built */
 } Trace;
 
@@ -228,6 +229,7 @@ uint32_t trace_anonymous_context(Trace *trace, uint32_t scope, uint64_t key);
 Lane *trace_lane(Trace *trace, Lane like);            /* valid until the next lane is added */
 Lane *trace_find_lane(const Trace *trace, Lane like); /* NULL when absent */
 uint32_t trace_add_job(Trace *trace, uint8_t source);
+void trace_discard_job(Trace *trace, uint32_t job); /* which goes in trace_finish() */
 void trace_add_slice(Trace *trace, uint32_t job, uint32_t block, Interval when); /* an UNKNOWN end is open */
 void trace_add_fence(Trace *trace, Fence fence);
 void trace_note(Trace *trace, NoteKind kind, const char *format, ...) PRINTF_LIKE(3, 4);

@@ -4,7 +4,7 @@
 
 #include "gpugantt/analysis.h"
 
-enum { MAX_STACKED_TRACKS = 4 };
+enum { MAX_STACKED_TRACKS = 8 };
 
 /* A slice; or for a job with no known begin, the time from its submit or enqueue to its end. */
 typedef struct {

@@ -174,3 +174,17 @@ size_t bucket_of(const Buckets *buckets, int64_t value)
 {
     return count_below(buckets->edges + 1, buckets->count - 1, sizeof(int64_t), saturating_add(value, 1));
 }
+
+Label percentiles_in_bucket(const Buckets *buckets, size_t bucket, const Int64Vec *sorted)
+{
+    static const struct {
+        uint32_t percent;
+        const char *name;
+    } marked[] = {{50, " p50"}, {95, " p95"}, {99, " p99"}};
+    Label label = {""};
+    char *end = label.text;
+    for (size_t i = 0; i < COUNT_OF(marked); i++)
+        if (bucket_of(buckets, sorted_percentile(sorted, marked[i].percent * PERCENT)) == bucket)
+            end = stpcpy(end, marked[i].name);
+    return label;
+}

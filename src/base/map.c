@@ -1,5 +1,8 @@
 #include "gpugantt/map.h"
 
+/* Small maps are kept nearly empty: they are the hot ones, and a collision costs a mispredicted branch. */
+enum { FIRST_CAPACITY = 64, ROOMY_UP_TO = 2048 };
+
 static size_t home_of(const Map *map, uint64_t a, uint64_t b)
 {
     uint64_t hash = (a * UINT64_C(0x9e3779b97f4a7c15)) ^ b;
@@ -8,7 +11,7 @@ static size_t home_of(const Map *map, uint64_t a, uint64_t b)
 }
 
 /* The entry that holds the key, or the free one where it belongs. */
-static MapEntry *probe(const Map *map, uint64_t a, uint64_t b)
+static inline MapEntry *probe(const Map *map, uint64_t a, uint64_t b)
 {
     size_t at = home_of(map, a, b);
     while (map->entries[at].used && (map->entries[at].a != a || map->entries[at].b != b))
@@ -16,15 +19,17 @@ static MapEntry *probe(const Map *map, uint64_t a, uint64_t b)
     return &map->entries[at];
 }
 
-static void grow(Map *map)
+/* Returns where a key then belongs. */
+static __attribute__((noinline)) MapEntry *grow(Map *map, uint64_t a, uint64_t b)
 {
     Map old = *map;
-    map->capacity = MAX(old.capacity * 2, 64);
+    map->capacity = MAX(old.capacity * 2, FIRST_CAPACITY);
     map->entries = allocate(map->capacity, sizeof *map->entries);
     for (size_t i = 0; i < old.capacity; i++)
         if (old.entries[i].used)
             *probe(map, old.entries[i].a, old.entries[i].b) = old.entries[i];
     free(old.entries);
+    return probe(map, a, b);
 }
 
 uint32_t map_get(const Map *map, uint64_t a, uint64_t b)
@@ -35,13 +40,13 @@ uint32_t map_get(const Map *map, uint64_t a, uint64_t b)
 
 uint32_t *map_slot(Map *map, uint64_t a, uint64_t b)
 {
-    if (map->count >= map->capacity / 4 * 3)
-        grow(map);
-    MapEntry *entry = probe(map, a, b);
-    if (!entry->used) {
-        *entry = (MapEntry){a, b, NONE, true};
-        map->count++;
-    }
+    MapEntry *entry = map->capacity ? probe(map, a, b) : NULL;
+    if (entry && entry->used)
+        return &entry->value;
+    if (!entry || map->count >= (map->capacity < ROOMY_UP_TO ? map->capacity / 8 : map->capacity / 4 * 3))
+        entry = grow(map, a, b);
+    *entry = (MapEntry){a, b, NONE, true};
+    map->count++;
     return &entry->value;
 }
 

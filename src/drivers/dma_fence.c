@@ -8,19 +8,18 @@
 enum { DRIVER, TIMELINE, CONTEXT, SEQNO };
 
 typedef struct {
-    const char *last_driver;
-    bool last_is_scheduler;
+    const char *scheduler_names[2]; /* interned: today's, and that before Linux 4.16 */
     Map scheduled; /* (context, seqno) -> place in times; only for kernels with no submit event */
     Int64Vec times;
 } Fences;
 
-static bool is_schedulers(Fences *fences, const char *driver)
+static bool is_schedulers(Linker *linker, Fences *fences, const char *driver)
 {
-    if (driver != fences->last_driver) {
-        fences->last_driver = driver;
-        fences->last_is_scheduler = strcmp(driver, "drm_sched") == 0 || strcmp(driver, "amd_sched") == 0;
+    if (!fences->scheduler_names[0]) {
+        fences->scheduler_names[0] = intern_format(linker->trace->strings, "drm_sched");
+        fences->scheduler_names[1] = intern_format(linker->trace->strings, "amd_sched");
     }
-    return fences->last_is_scheduler;
+    return driver == fences->scheduler_names[0] || driver == fences->scheduler_names[1];
 }
 
 static void on_signal(Linker *linker, void *state, const Record *record)
@@ -29,7 +28,7 @@ static void on_signal(Linker *linker, void *state, const Record *record)
     Signal signal = {record->time, record_name(record, TIMELINE), record_u32(record, CONTEXT),
                      record_u32(record, SEQNO), UNKNOWN};
     CpuState *cpu = link_cpu(linker);
-    bool schedulers = is_schedulers(fences, record_name(record, DRIVER));
+    bool schedulers = is_schedulers(linker, fences, record_name(record, DRIVER));
     linker->saw_signal = true;
     uint32_t job = map_take(&linker->fence_jobs, signal.context, signal.seqno);
     SignalWatch watch = cpu->watch;
@@ -77,11 +76,11 @@ static void release(void *state)
     [SEQNO] = {.name = "seqno"}
 
 static const EventSpec events[] = {
-    {"dma_fence_signaled", "dma_fence", ROLE_JOB, on_signal, {FIELDS}},
+    {"dma_fence_signaled", "dma_fence", ROLE_BYSTANDER, on_signal, {FIELDS}},
     {"dma_fence_wait_start", "dma_fence", ROLE_CONTEXT, on_wait_start, {FIELDS}},
     {"dma_fence_wait_end", "dma_fence", ROLE_CONTEXT, on_wait_end, {FIELDS}},
     /* Their names up to Linux 4.9. */
-    {"fence_signaled", "fence", ROLE_JOB, on_signal, {FIELDS}},
+    {"fence_signaled", "fence", ROLE_BYSTANDER, on_signal, {FIELDS}},
     {"fence_wait_start", "fence", ROLE_CONTEXT, on_wait_start, {FIELDS}},
     {"fence_wait_end", "fence", ROLE_CONTEXT, on_wait_end, {FIELDS}},
 };

@@ -11,8 +11,9 @@ enum { MAX_MARKS = 2000000, MAX_LANES = 8192 };
 uint32_t link_new_job(Linker *linker, JobFlag flags)
 {
     uint32_t job = trace_add_job(linker->trace, trace_source(linker->trace, linker->driver->name));
-    bool doubtful = linker->record && linker->record->maybe_cut;
-    link_job(linker, job)->flags = (uint16_t)(flags | (doubtful ? JOB_DISCARDED : 0));
+    link_job(linker, job)->flags = (uint16_t)flags;
+    if (linker->record && linker->record->maybe_cut)
+        trace_discard_job(linker->trace, job);
     return job;
 }
 
@@ -82,12 +83,12 @@ void link_ran(Linker *linker, uint32_t job, Interval when)
 void link_absorb(Linker *linker, uint32_t job, uint32_t duplicate)
 {
     Job *kept = link_job(linker, job);
-    Job *dropped = link_job(linker, duplicate);
+    const Job *dropped = link_job(linker, duplicate);
     if (known(dropped->enqueue) && (!known(kept->enqueue) || dropped->enqueue < kept->enqueue)) {
         kept->enqueue = dropped->enqueue;
         kept->thread = dropped->thread;
     }
-    dropped->flags |= JOB_DISCARDED;
+    trace_discard_job(linker->trace, duplicate);
 }
 
 uint32_t link_thread(Linker *linker)

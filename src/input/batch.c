@@ -5,12 +5,15 @@
 
 #include <zstd.h>
 
-size_t read_padded(const Source *source, uint64_t offset, size_t length, Bytes *into)
+/* At the same place within a page as in the file: the kernel's copy can be four times slower otherwise. */
+Span read_padded(const Source *source, uint64_t offset, size_t length, Bytes *room)
 {
-    VEC_RESERVE(*into, length + CHUNK_PADDING);
-    into->count = source_read(source, offset, into->items, length);
-    memset(into->items + into->count, 0, CHUNK_PADDING);
-    return into->count;
+    enum { PAGE = 4096 };
+    VEC_RESERVE(*room, length + PAGE + CHUNK_PADDING);
+    uint8_t *start = room->items + (size_t)((offset - (uintptr_t)room->items) % PAGE);
+    size_t got = source_read(source, offset, start, length);
+    memset(start + got, 0, CHUNK_PADDING);
+    return (Span){(const char *)start, got};
 }
 
 CpuSpan *batch_cpu(Batch *batch, Worker *worker, uint32_t cpu)
@@ -79,13 +82,6 @@ void batch_list(Batch *batch, Event event)
     text_add_char(&batch->listing_text, '\0');
     event.place.ordinal = (uint32_t)batch->facts.events - 1;
     VEC_PUSH(batch->listed, (ListedEvent){event, batch->listing_text.count});
-}
-
-CachedName *worker_cache_name(Worker *worker, CachedName *slot, Span name)
-{
-    const char *text = intern(worker->capture->strings, name.start, name.length);
-    *slot = (CachedName){text, strlen(text), NONE, NONE};
-    return slot;
 }
 
 uint32_t worker_counter(Worker *worker, const char *name)
@@ -168,5 +164,5 @@ void worker_free(Worker *worker)
     VEC_FREE(worker->cpu_spans);
     VEC_FREE(worker->counts);
     map_free(&worker->counter_of_name);
-    VEC_FREE(worker->counter_of_format);
+    VEC_FREE(worker->format_counts);
 }

@@ -25,6 +25,7 @@ Capture *capture_new(const Catalog *catalog, StringPool *strings, CaptureOptions
         for (const char *names = catalog->events.items[i]->names; next_alternative(&names, &name);)
             map_put(&capture->event_of_name, key_of_address(intern(strings, name.start, name.length)), 0, i);
     }
+    capture->sched_switch = intern_format(strings, "sched_switch");
     capture->syntax = text_syntax_new(catalog);
     return capture;
 }
@@ -55,6 +56,7 @@ void capture_free(Capture *capture)
     VEC_FREE(capture->streams);
     VEC_FREE(capture->chunks);
     VEC_FREE(capture->thread_names);
+    VEC_FREE(capture->format_names);
     free(capture);
 }
 

@@ -31,7 +31,14 @@ typedef struct {
     DatField field;
     FieldType type;
     uint8_t index; /* in the declaration */
-} BoundField;
+} BoundText;
+
+/* Read as eight bytes, whatever its size, and cut down with no branch. */
+typedef struct {
+    uint32_t offset;
+    uint8_t index, spare_bits;
+    uint64_t sign, added;
+} BoundNumber;
 
 typedef struct {
     const char *name;
@@ -39,9 +46,11 @@ typedef struct {
     bool parsed;
     VEC(DatField) fields;
     uint32_t event; /* in the catalog; NONE unless declared and complete */
-    bool is_job_event, is_unknown_variant;
-    VEC(BoundField) bound;
-    uint32_t declared_fields;
+    EventRole role;
+    bool is_unknown_variant;
+    VEC(BoundNumber) numbers;
+    VEC(BoundText) texts;
+    uint16_t declared_fields, present_fields;
     uint32_t fixed_size;       /* covers every field that is read */
     const DatField *prev_comm; /* set for sched_switch */
 } DatFormat;
@@ -56,9 +65,10 @@ struct DatFile {
     Compression compression;
     Arena format_texts;
     VEC(DatFormat) formats;
-    IndexVec format_of_id; /* 1 + the index */
+    IndexVec format_of_id; /* index in formats, whose first stands for every unknown id */
     uint32_t first_format; /* among all the capture's */
-    uint32_t type_offset, type_size, pid_offset;
+    uint32_t type_offset, pid_offset;
+    uint32_t common_size;               /* covers both; 0 until a format has given them */
     Map comm_of_pid, string_of_address; /* -> index in strings */
     VEC(const char *) strings;
     uint64_t tick_multiplier, tick_divisor; /* 0 unless the file converts its clock */
@@ -122,7 +132,16 @@ static inline Span dat_field_bytes(const DatFile *dat, const DatField *field, Sp
 static inline Span dat_field_chars(const DatFile *dat, const DatField *field, Span event)
 {
     Span bytes = dat_field_bytes(dat, field, event);
+    /* A located string's length is exact, and counts its terminator. */
+    if (field->shape == SHAPE_LOCATED_CHARS && bytes.length > 1 && !bytes.start[bytes.length - 1] &&
+        bytes.start[bytes.length - 2])
+        return (Span){bytes.start, bytes.length - 1};
     return (Span){bytes.start, strnlen(bytes.start, bytes.length)};
+}
+
+static inline uint64_t dat_field_sign(const DatField *field)
+{
+    return field->is_signed ? UINT64_C(1) << (field->size * 8 - 1) : 0;
 }
 
 /* The field must lie within the event. */
@@ -130,8 +149,7 @@ static inline uint64_t dat_field_number(const DatFile *dat, const DatField *fiel
 {
     uint64_t value =
         load_number((const uint8_t *)event.start + field->offset, field->size, dat->layout.big_endian);
-    uint64_t sign = field->is_signed ? UINT64_C(1) << (field->size * 8 - 1) : 0;
-    return (value ^ sign) - sign;
+    return (value ^ dat_field_sign(field)) - dat_field_sign(field);
 }
 
 #endif

@@ -9,7 +9,7 @@
  */
 #include "dat.h"
 #include "spool.h"
-#include "text_line.h"
+
 #include "text_stream.h"
 
 #include <inttypes.h>
@@ -149,11 +149,8 @@ static void read_clock(char *clock, size_t capacity, const char *list)
 
 static uint64_t stat_value(const char *stats, const char *key)
 {
-    uint64_t value = 0;
     const char *at = strstr(stats, key);
-    if (at)
-        scan_decimal(at + strlen(key), &value);
-    return value;
+    return at ? strtoull(at + strlen(key), NULL, 10) : 0;
 }
 
 static void read_cpu_stats(Header *header, const char *stats)
@@ -532,6 +529,8 @@ bool dat_open(Capture *capture, OpenFile *file, Error *error)
     static const char *const formats[] = {"trace.dat 7", "trace.dat 7, zstd", "trace.dat 7, zlib"};
     DatFile *dat = file->dat = allocate(1, sizeof *dat);
     *dat = (DatFile){.capture = capture, .source = &file->source};
+    VEC_PUSH(dat->formats,
+             (DatFormat){.name = intern_format(capture->strings, "unknown"), .parsed = true, .event = NONE});
     Header header = {.dat = dat, .error = error, .claimed_buffer = ""};
     Reader reader = reader_at(dat->source, TAG_BYTES);
     char version[8];
@@ -567,7 +566,8 @@ void dat_free(DatFile *dat)
         return;
     VEC_EACH(DatFormat, format, dat->formats) {
         VEC_FREE(format->fields);
-        VEC_FREE(format->bound);
+        VEC_FREE(format->numbers);
+        VEC_FREE(format->texts);
     }
     VEC_FREE(dat->formats);
     VEC_FREE(dat->format_of_id);

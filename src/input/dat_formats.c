@@ -1,6 +1,5 @@
 /* Event formats and name tables. libtraceevent parses the formats, and sees only text that we checked. */
 #include "dat.h"
-#include "text_line.h"
 
 #include <event-parse.h>
 
@@ -23,7 +22,8 @@ static bool number_after(Span line, const char *key, uint64_t *value)
     if (!at)
         return false;
     at += strlen(key);
-    return scan_decimal(at, value) > at && *value < MAX_FIELD_END;
+    *value = strtoull(at, NULL, 10);
+    return is_digit(*at) && *value < MAX_FIELD_END;
 }
 
 /* Keeps words and stars, and empties brackets: their expressions are what libtraceevent trips on. */
@@ -180,7 +180,7 @@ void dat_add_format(DatFile *dat, Span text)
         intern(dat->capture->strings, name.start + skipped, MIN(name.length - skipped, MAX_NAME_BYTES));
     VEC_PUSH(dat->formats, (DatFormat){.name = interned, .text = copy, .event = NONE});
     VEC_COVER(dat->format_of_id, id);
-    dat->format_of_id.items[id] = (uint32_t)dat->formats.count;
+    dat->format_of_id.items[id] = (uint32_t)dat->formats.count - 1;
 }
 
 static void add_string(DatFile *dat, Map *map, uint64_t key, Span string)
@@ -194,9 +194,9 @@ void dat_add_comms(DatFile *dat, Span text)
 {
     text.start = arena_copy(&dat->format_texts, text.start, text.length);
     for (Span line; next_line(&text, &line);) {
-        uint64_t pid;
-        const char *blank = scan_decimal(line.start, &pid);
-        if (blank > line.start && *blank == ' ' && !starts_with(blank, " <...>"))
+        char *blank;
+        uint64_t pid = strtoull(line.start, &blank, 10);
+        if (is_digit(*line.start) && *blank == ' ' && !starts_with(blank, " <...>"))
             add_string(dat, &dat->comm_of_pid, pid, span_between(blank + 1, line.start + line.length));
     }
 }
@@ -225,15 +225,22 @@ static bool is_scalar(const DatField *field)
     return field && field->shape <= SHAPE_ADDRESS;
 }
 
-static void bind_fields(DatFormat *format, const EventSpec *spec, uint32_t event)
+static void bind_fields(const DatFile *dat, DatFormat *format, const EventSpec *spec, uint32_t event)
 {
-    format->declared_fields = (uint32_t)spec_field_count(spec);
+    format->declared_fields = (uint16_t)spec_field_count(spec);
     for (uint8_t i = 0; i < format->declared_fields; i++) {
         const FieldSpec *wanted = &spec->fields[i];
         const DatField *field = find_field(format, wanted->name);
         bool textual = wanted->type == FIELD_NAME || wanted->type == FIELD_MESSAGE;
         if (field && (textual || is_scalar(field))) {
-            VEC_PUSH(format->bound, (BoundField){*field, wanted->type, i});
+            if (textual)
+                VEC_PUSH(format->texts, (BoundText){*field, wanted->type, i});
+            else
+                VEC_PUSH(format->numbers,
+                         (BoundNumber){field->offset, i, (uint8_t)(64 - 8 * field->size),
+                                       dat_field_sign(field),
+                                       wanted->type == FIELD_TIME ? (uint64_t)dat->time_offset : 0});
+            format->present_fields |= (uint16_t)(1U << i);
             format->fixed_size = MAX(format->fixed_size, field->offset + field->size);
         } else if (!wanted->optional) {
             format->is_unknown_variant = true;
@@ -241,31 +248,31 @@ static void bind_fields(DatFormat *format, const EventSpec *spec, uint32_t event
         }
     }
     format->event = event;
-    format->is_job_event = spec->role != ROLE_CONTEXT;
+    format->role = spec->role;
 }
 
 bool dat_bind_formats(DatFile *dat)
 {
     Capture *capture = dat->capture;
-    dat->first_format = capture->format_count;
-    capture->format_count += (uint32_t)dat->formats.count;
+    dat->first_format = (uint32_t)capture->format_names.count;
     VEC_EACH(DatFormat, format, dat->formats) {
+        VEC_PUSH(capture->format_names, format->name);
         uint32_t event = map_get(&capture->event_of_name, key_of_address(format->name), 0);
-        bool is_switch = strcmp(format->name, "sched_switch") == 0;
-        if (event == NONE && !is_switch && dat->type_size)
+        bool is_switch = format->name == capture->sched_switch;
+        if (event == NONE && !is_switch && dat->common_size)
             continue;
         dat_parse_format(dat, format);
         const DatField *type = find_field(format, "common_type");
         const DatField *pid = find_field(format, "common_pid");
-        if (!dat->type_size && is_scalar(type) && is_scalar(pid) && pid->size == 4) {
+        if (!dat->common_size && is_scalar(type) && type->size == 2 && is_scalar(pid) && pid->size == 4) {
             dat->type_offset = type->offset;
-            dat->type_size = type->size;
+            dat->common_size = MAX(type->offset + type->size, pid->offset + pid->size);
             dat->pid_offset = pid->offset;
         }
         if (event != NONE)
-            bind_fields(format, capture->catalog->events.items[event], event);
+            bind_fields(dat, format, capture->catalog->events.items[event], event);
         if (is_switch)
             format->prev_comm = find_field(format, "prev_comm");
     }
-    return dat->type_size != 0;
+    return dat->common_size != 0;
 }

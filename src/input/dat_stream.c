@@ -64,43 +64,42 @@ static const char *name_from_number(const Decoder *decoder, const DatField *fiel
     return worker_name(decoder->worker, (Span){text, (size_t)length})->text;
 }
 
-static void decode_record(const Decoder *decoder, const DatFormat *format, Span event, Nanos time,
-                          int32_t pid)
+static void decode_texts(const Decoder *decoder, const DatFormat *format, Span event, Record *record)
 {
     const DatFile *dat = decoder->dat;
-    Batch *batch = decoder->batch;
-    Record *record =
-        batch_begin_record(batch, time, decoder->cpu->cpu, format->event, format->declared_fields);
-    record->pid = pid;
-    record->comm = comm_of(decoder, pid);
-    unsigned present = 0;
-    VEC_EACH(const BoundField, bound, format->bound) {
+    for (size_t i = 0; i < format->texts.count; i++) {
+        const BoundText *bound = &format->texts.items[i];
         const DatField *field = &bound->field;
-        Value *value = &record->values[bound->index];
-        present |= 1U << bound->index;
-        if (bound->type <= FIELD_TIME) {
-            value->number = dat_field_number(dat, field, event);
-            value->number += bound->type == FIELD_TIME ? (uint64_t)dat->time_offset : 0;
-        } else if (bound->type == FIELD_MESSAGE) {
-            batch_add_message(batch, record, bound->index, dat_field_chars(dat, field, event));
-        } else if (field->shape <= SHAPE_ADDRESS) {
-            value->name = name_from_number(decoder, field, dat_field_number(dat, field, event));
-        } else {
-            value->name = worker_name(decoder->worker, dat_field_chars(dat, field, event))->text;
-        }
+        if (bound->type == FIELD_MESSAGE)
+            batch_add_message(decoder->batch, record, bound->index, dat_field_chars(dat, field, event));
+        else if (field->shape <= SHAPE_ADDRESS)
+            record->values[bound->index].name =
+                name_from_number(decoder, field, dat_field_number(dat, field, event));
+        else
+            record->values[bound->index].name =
+                worker_name(decoder->worker, dat_field_chars(dat, field, event))->text;
     }
-    record->present = (uint16_t)present;
-    batch->facts.has_job_events |= format->is_job_event;
-    batch_keep_record(batch, record);
 }
 
-static void count_by_name(const Decoder *decoder, size_t index, const char *name)
+static ALWAYS_INLINE void decode_record(const Decoder *decoder, const DatFormat *format, Span event,
+                                        Nanos time, int32_t pid, bool big_endian)
 {
-    Worker *worker = decoder->worker;
-    uint32_t *counter = &worker->counter_of_format.items[decoder->dat->first_format + index];
-    if (*counter == 0)
-        *counter = worker_counter(worker, name) + 1;
-    worker->counts.items[*counter - 1].count++;
+    Batch *batch = decoder->batch;
+    Record *record =
+        batch_begin_record(batch, time, decoder->stream->cpu, format->event, format->declared_fields);
+    record->pid = pid;
+    record->present = format->present_fields;
+    const BoundNumber *bound = format->numbers.items;
+    for (size_t left = format->numbers.count; left > 0; left--, bound++) {
+        uint64_t word = load_number((const uint8_t *)event.start + bound->offset, 8, big_endian);
+        word = (big_endian ? word : word << bound->spare_bits) >> bound->spare_bits;
+        record->values[bound->index].number = (word ^ bound->sign) - bound->sign + bound->added;
+    }
+    if (format->role != ROLE_BYSTANDER)
+        record->comm = comm_of(decoder, pid);
+    decode_texts(decoder, format, event, record);
+    batch->facts.has_job_events |= format->role != ROLE_CONTEXT;
+    batch_keep_record(batch, record);
 }
 
 static void list_event(const Decoder *decoder, DatFormat *format, Span event, Nanos time, int32_t pid)
@@ -109,88 +108,85 @@ static void list_event(const Decoder *decoder, DatFormat *format, Span event, Na
                                        .cpu = (int32_t)decoder->cpu->cpu,
                                        .pid = pid,
                                        .comm = comm_of(decoder, pid),
-                                       .name = format ? format->name : "unknown"});
-    if (format) {
-        dat_parse_format(decoder->dat, format);
-        dat_describe_event(decoder->dat, format, event, &decoder->batch->listing_text);
-    }
+                                       .name = format->name});
+    dat_parse_format(decoder->dat, format);
+    dat_describe_event(decoder->dat, format, event, &decoder->batch->listing_text);
 }
 
-/* False when the bytes cannot be an event. */
-static bool take_event(const Decoder *decoder, Span event, Nanos time)
+static Nanos converted_time(const Decoder *decoder, Nanos raw)
 {
-    const DatFile *dat = decoder->dat;
-    const uint8_t *bytes = (const uint8_t *)event.start;
-    if (event.length < MAX(dat->type_offset + dat->type_size, dat->pid_offset + 4))
-        return false;
-    uint64_t id = load_number(bytes + dat->type_offset, dat->type_size, dat->layout.big_endian);
-    int32_t pid = (int32_t)load_number(bytes + dat->pid_offset, 4, dat->layout.big_endian);
-    uint32_t number = id < dat->format_of_id.count ? dat->format_of_id.items[id] : 0;
-    DatFormat *format = number ? &dat->formats.items[number - 1] : NULL;
-    if (format && event.length < format->fixed_size)
-        return false;
+    return time_shifted(decoder->multiplier ? scale(raw, decoder->multiplier, decoder->divisor) : raw,
+                        decoder->dat->time_offset);
+}
+
+/*
+ * The loop that every event goes through. It is inlined once for each byte order, and works on a copy of
+ * the file's description, which the compiler then knows that its stores leave alone. False on damage.
+ */
+static ALWAYS_INLINE bool take_events(const Decoder *decoder, PageWalk walk, bool big_endian)
+{
+    const DatFile dat = *decoder->dat;
     Batch *batch = decoder->batch;
     Worker *worker = decoder->worker;
-    batch_count_event(batch, decoder->cpu, time);
-    if (batch->listing) {
-        list_event(decoder, format, event, time, pid);
-    } else if (!format) {
-        uint32_t counter = worker_counter(worker, intern_format(dat->capture->strings, "unknown"));
-        worker->counts.items[counter].count++;
-    } else {
-        count_by_name(decoder, number - 1, format->name);
-        if (format->event != NONE)
-            decode_record(decoder, format, event, time, pid);
+    uint64_t *counts = worker->format_counts.items + dat.first_format;
+    bool converts = decoder->multiplier || dat.time_offset;
+    walk.big_endian = big_endian;
+    size_t length;
+    for (const uint8_t *bytes; (bytes = page_next(&walk, &length)) != NULL;) {
+        if (length < dat.common_size || walk.time > TIME_LIMIT)
+            return false;
+        uint64_t id = load_number(bytes + dat.type_offset, 2, big_endian);
+        int32_t pid = (int32_t)load_number(bytes + dat.pid_offset, 4, big_endian);
+        uint32_t index = id < dat.format_of_id.count ? dat.format_of_id.items[id] : 0;
+        DatFormat *format = &dat.formats.items[index];
+        if (length < format->fixed_size)
+            return false;
+        Span event = {(const char *)bytes, length};
+        Nanos time = converts ? converted_time(decoder, (Nanos)walk.time) : (Nanos)walk.time;
+        batch_count_event(batch, decoder->cpu, time);
+        counts[index]++;
+        if (batch->listing)
+            list_event(decoder, format, event, time, pid);
+        else if (format->event != NONE)
+            decode_record(decoder, format, event, time, pid, big_endian);
         else if (format->prev_comm && worker->named_pids[(uint32_t)pid % PID_CACHE_SIZE] != pid)
-            batch_name_thread(batch, worker, pid, dat_field_chars(dat, format->prev_comm, event));
+            batch_name_thread(batch, worker, pid, dat_field_chars(decoder->dat, format->prev_comm, event));
         else if (format->is_unknown_variant)
             batch->facts.unknown_variant = format->name;
     }
-    return true;
+    return !walk.damaged;
 }
 
 static void decode_page(Decoder *decoder, const uint8_t *page, size_t size, uint64_t offset)
 {
-    const DatFile *dat = decoder->dat;
-    PageWalk walk = page_open(&dat->layout, page, size);
+    PageWalk walk = page_open(&decoder->dat->layout, page, size);
     if (walk.missed)
         batch_open_loss(decoder->batch, decoder->cpu, LOSS_DROPPED, walk.missed);
-    size_t length;
-    for (const uint8_t *event; !walk.damaged && (event = page_next(&walk, &length)) != NULL;) {
-        Nanos time = (Nanos)MIN(walk.time, (uint64_t)TIME_LIMIT);
-        if (decoder->multiplier)
-            time = scale(time, decoder->multiplier, decoder->divisor);
-        if (dat->time_offset)
-            time = time_shifted(time, dat->time_offset);
-        walk.damaged =
-            walk.time > TIME_LIMIT || !take_event(decoder, (Span){(const char *)event, length}, time);
-    }
-    if (walk.damaged)
+    if (!(walk.big_endian ? take_events(decoder, walk, true) : take_events(decoder, walk, false)))
         report_damage(decoder, offset, "a page of events is damaged");
 }
 
 /* `offset` is where the pages stand in the file, or where their compressed block does. */
-static void decode_pages(Decoder *decoder, uint64_t offset, bool compressed)
+static void decode_pages(Decoder *decoder, Span pages, uint64_t offset, bool compressed)
 {
-    const Bytes *pages = &decoder->worker->plain;
     size_t page_size = decoder->stream->page_size;
-    for (size_t at = 0; at + decoder->dat->layout.data_offset <= pages->count; at += page_size)
-        decode_page(decoder, pages->items + at, MIN(page_size, pages->count - at),
+    for (size_t at = 0; at + decoder->dat->layout.data_offset <= pages.length; at += page_size)
+        decode_page(decoder, (const uint8_t *)pages.start + at, MIN(page_size, pages.length - at),
                     compressed ? offset : offset + at);
 }
 
-static void decode_blocks(Decoder *decoder, const Chunk *chunk)
+static void decode_blocks(Decoder *decoder, const Chunk *chunk, Span stored)
 {
     Worker *worker = decoder->worker;
     bool big_endian = decoder->dat->layout.big_endian;
-    for (size_t at = 0; at + BLOCK_HEADER_BYTES <= worker->stored.count;) {
-        const uint8_t *block = worker->stored.items + at;
+    for (size_t at = 0; at + BLOCK_HEADER_BYTES <= stored.length;) {
+        const uint8_t *block = (const uint8_t *)stored.start + at;
         size_t stored_size = (size_t)load_number(block, 4, big_endian);
         size_t size = (size_t)load_number(block + 4, 4, big_endian);
-        bool fits = stored_size <= worker->stored.count - at - BLOCK_HEADER_BYTES && size <= MAX_BLOCK_BYTES;
+        bool fits = stored_size <= stored.length - at - BLOCK_HEADER_BYTES && size <= MAX_BLOCK_BYTES;
         worker->plain.count = 0;
         if (fits && dat_decompress(decoder->dat, worker, block + BLOCK_HEADER_BYTES, stored_size, size))
-            decode_pages(decoder, chunk->offset + at, true);
+            decode_pages(decoder, (Span){(const char *)worker->plain.items, size}, chunk->offset + at, true);
         else
             report_damage(decoder, chunk->offset + at, "a compressed block is damaged");
         if (!fits)
@@ -214,16 +210,15 @@ static void decode_dat(const Stream *stream, const Chunk *chunk, Worker *worker,
         decoder.multiplier = SECOND;
         decoder.divisor = dat->capture->options.clock_rate;
     }
-    VEC_COVER(worker->counter_of_format, dat->capture->format_count);
-    bool compressed = stream->compressed;
-    size_t got = read_padded(dat->source, chunk->offset, (size_t)chunk->size,
-                             compressed ? &worker->stored : &worker->plain);
+    VEC_COVER(worker->format_counts, dat->capture->format_names.count - 1);
+    Span stored = read_padded(dat->source, chunk->offset, (size_t)chunk->size, &worker->stored);
+    size_t got = stored.length;
     if (got < chunk->size)
         batch_damage(batch, chunk->offset + got, "the file shrank or cannot be read");
-    if (compressed)
-        decode_blocks(&decoder, chunk);
+    if (stream->compressed)
+        decode_blocks(&decoder, chunk, stored);
     else
-        decode_pages(&decoder, chunk->offset, false);
+        decode_pages(&decoder, stored, chunk->offset, false);
     if (got < chunk->size)
         batch_open_loss(batch, decoder.cpu, LOSS_DAMAGE, UNKNOWN);
 }

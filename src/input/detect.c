@@ -279,10 +279,9 @@ static Outcome open_by_head(Opening opening, Source *source, Span head)
 
 static Outcome open_source(Opening opening, Source source)
 {
-    Bytes head = {0};
-    read_padded(&source, 0, HEAD_BYTES, &head);
-    Outcome outcome = open_by_head(opening, &source, (Span){(const char *)head.items, head.count});
-    VEC_FREE(head);
+    Bytes room = {0};
+    Outcome outcome = open_by_head(opening, &source, read_padded(&source, 0, HEAD_BYTES, &room));
+    VEC_FREE(room);
     source_close(&source);
     return outcome;
 }

@@ -10,7 +10,7 @@
 
 #include "gpugantt/sort.h"
 
-enum { TASKS_AHEAD_PER_THREAD = 12 };
+enum { TASKS_AHEAD_PER_THREAD = 12, PREFETCH_BYTES = 512 };
 
 /* Chunks that are opened one after the other. */
 typedef struct {
@@ -110,6 +110,7 @@ static ReadResult deliver(Merge *merge, RecordSink sink)
         Task *task = run->owner;
         const Record *record = record_at(task, run->next);
         uint32_t stream = capture->chunks.items[task->chunk].stream;
+        __builtin_prefetch((const char *)record + PREFETCH_BYTES); /* another core wrote it */
         merge->now = MAX(merge->now, record->time);
         /* What another buffer lost was never part of a job. */
         bool wanted =

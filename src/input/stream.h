@@ -81,6 +81,7 @@ typedef struct {
 } Batch;
 
 typedef struct {
+    uint64_t words[3]; /* its first, middle and last eight bytes: all there is of most names */
     const char *text;
     size_t length;
     uint32_t counter; /* its place in the worker's counts once it was seen as an event's name, else NONE */
@@ -97,7 +98,7 @@ typedef struct {
     IndexVec cpu_spans;                 /* CPU -> 1 + its place in the batch's facts */
     VEC(EventCount) counts;
     Map counter_of_name;
-    IndexVec counter_of_format; /* 1 + the counter */
+    VEC(uint64_t) format_counts; /* by place in the capture's format_names */
 } Worker;
 
 typedef struct Stream Stream;
@@ -126,15 +127,16 @@ struct Capture {
     const Catalog *catalog;
     StringPool *strings;
     CaptureOptions options;
-    Map event_of_name; /* interned name -> index in the catalog */
+    Map event_of_name;        /* interned name -> index in the catalog */
+    const char *sched_switch; /* interned */
     struct TextSyntax *syntax;
     VEC(OpenFile *) files;
     VEC(Buffer *) buffers;
     VEC(Stream) streams;
     VEC(Chunk) chunks;
-    uint32_t format_count; /* of all trace.dat files */
-    Map opened;            /* (device, inode) */
-    bool indexed;          /* every chunk's span is known */
+    VEC(const char *) format_names; /* of all trace.dat files */
+    Map opened;                     /* (device, inode) */
+    bool indexed;                   /* every chunk's span is known */
     Nanos start;
     Trace findings; /* notes and event counts, kept until there is a trace to give them to */
     Map counter_of_name;
@@ -164,12 +166,12 @@ void batch_damage(Batch *batch, uint64_t offset, const char *cause);
 void batch_add_message(Batch *batch, Record *record, unsigned field, Span message);
 void batch_name_thread(Batch *batch, Worker *worker, int32_t pid, Span comm);
 void batch_list(Batch *batch, Event event); /* its fields are what is then added to listing_text */
-CachedName *worker_cache_name(Worker *worker, CachedName *slot, Span name);
-uint32_t worker_counter(Worker *worker, const char *name);
-/* Reads into `into` and pads it. Returns how much there was. */
-size_t read_padded(const Source *source, uint64_t offset, size_t length, Bytes *into);
 
-static inline void batch_count_event(Batch *batch, CpuSpan *cpu, Nanos time)
+uint32_t worker_counter(Worker *worker, const char *name);
+/* Reads into somewhere in `room`, and pads what there was. */
+Span read_padded(const Source *source, uint64_t offset, size_t length, Bytes *room);
+
+static ALWAYS_INLINE void batch_count_event(Batch *batch, CpuSpan *cpu, Nanos time)
 {
     if (cpu->open_loss != NONE)
         batch_close_loss(batch, cpu, time);
@@ -182,12 +184,15 @@ static inline void batch_count_event(Batch *batch, CpuSpan *cpu, Nanos time)
 }
 
 /* Room for a record of the event just counted. It joins the batch only with batch_keep_record(). */
-static inline Record *batch_begin_record(Batch *batch, Nanos time, uint32_t cpu, uint32_t event,
-                                         size_t fields)
+static ALWAYS_INLINE Record *batch_begin_record(Batch *batch, Nanos time, uint32_t cpu, uint32_t event,
+                                                size_t fields)
 {
     enum { MOST_WORDS = (sizeof(Record) + MAX_FIELDS * sizeof(Value) + MAX_MESSAGE_BYTES + 8) / 8 };
     VEC_RESERVE(batch->records, batch->records.count + MOST_WORDS);
     Record *record = (Record *)(batch->records.items + batch->records.count);
+    __builtin_prefetch((char *)record + 512, 1); /* the merge, on another core, read it last */
+    batch->unsorted |= time < batch->latest_record;
+    batch->latest_record = time;
     *record = (Record){.time = time,
                        .ordinal = (uint32_t)batch->facts.events - 1,
                        .words = (uint16_t)(sizeof(Record) / 8 + fields),
@@ -199,27 +204,33 @@ static inline Record *batch_begin_record(Batch *batch, Nanos time, uint32_t cpu,
 
 static inline void batch_keep_record(Batch *batch, const Record *record)
 {
-    batch->unsorted |= record->time < batch->latest_record;
-    batch->latest_record = record->time;
+
     batch->records.count += record->words;
 }
 
 /* Interns without taking the pool's lock, for the few names that make up nearly all of a trace. */
-static inline CachedName *worker_name(Worker *worker, Span name)
+static ALWAYS_INLINE CachedName *worker_name(Worker *worker, Span name)
 {
     const uint8_t *bytes = (const uint8_t *)name.start;
     size_t length = MIN(name.length, MAX_NAME_BYTES);
-    uint64_t head = load_number(bytes, 8, false); /* may run into the chunk's padding */
-    uint64_t tail = 0;
-    if (length < 8)
-        head &= (UINT64_C(1) << 8 * length) - 1;
-    else
-        tail = load_number(bytes + length - 8, 8, false);
-    uint64_t hash = (head + tail * 31 + length) * UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t words[] = {load_number(bytes, 8, false), 0, 0}; /* may run into the chunk's padding */
+    if (length < 8) {
+        words[0] &= (UINT64_C(1) << 8 * length) - 1;
+    } else {
+        words[1] = load_number(bytes + (length - 8) / 2, 8, false);
+        words[2] = load_number(bytes + length - 8, 8, false);
+    }
+    uint64_t hash = (words[0] + words[2] * 31 + length) * UINT64_C(0x9e3779b97f4a7c15);
     CachedName *slot = &worker->names[(hash >> 40) % NAME_CACHE_SIZE];
-    if (slot->text && slot->length == length && memcmp(slot->text, bytes, length) == 0)
-        return slot;
-    return worker_cache_name(worker, slot, (Span){name.start, length});
+    bool same = slot->words[0] == words[0] && slot->words[1] == words[1] && slot->words[2] == words[2] &&
+                slot->length == length;
+    if (!same || !slot->text || (length > sizeof words && strncmp(slot->text, name.start, length) != 0))
+        *slot = (CachedName){{words[0], words[1], words[2]},
+                             intern(worker->capture->strings, name.start, length),
+                             length,
+                             NONE,
+                             NONE};
+    return slot;
 }
 
 static inline size_t spec_field_count(const EventSpec *spec)

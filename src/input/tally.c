@@ -85,16 +85,24 @@ void tally_batch(Capture *capture, uint32_t chunk, const Batch *batch)
     }
 }
 
+static void add_count(Capture *capture, const char *name, uint64_t count)
+{
+    if (count == 0)
+        return;
+    uint32_t *counter = map_slot(&capture->counter_of_name, key_of_address(name), 0);
+    if (*counter == NONE) {
+        *counter = (uint32_t)capture->findings.event_counts.count;
+        VEC_PUSH(capture->findings.event_counts, (EventCount){name, 0});
+    }
+    capture->findings.event_counts.items[*counter].count += count;
+}
+
 void tally_worker(Capture *capture, const Worker *worker)
 {
-    VEC_EACH(const EventCount, seen, worker->counts) {
-        uint32_t *counter = map_slot(&capture->counter_of_name, key_of_address(seen->name), 0);
-        if (*counter == NONE) {
-            *counter = (uint32_t)capture->findings.event_counts.count;
-            VEC_PUSH(capture->findings.event_counts, (EventCount){seen->name, 0});
-        }
-        capture->findings.event_counts.items[*counter].count += seen->count;
-    }
+    VEC_EACH(const EventCount, seen, worker->counts)
+        add_count(capture, seen->name, seen->count);
+    for (size_t i = 0; i < worker->format_counts.count; i++)
+        add_count(capture, capture->format_names.items[i], worker->format_counts.items[i]);
 }
 
 static bool starts_late(const Buffer *buffer, const CpuSpan *cpu, CpuClaim claim, uint64_t busiest,

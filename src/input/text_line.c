@@ -50,20 +50,6 @@ static const char *scan_timestamp(const char *at, EventLine *line)
     return *end == ':' ? end + 1 : NULL;
 }
 
-static const char *skip_word(const char *at, const char *end)
-{
-    while (at < end && !is_blank(*at))
-        at++;
-    return at;
-}
-
-static const char *skip_name(const char *at)
-{
-    while (is_identifier_char(*at))
-        at++;
-    return at;
-}
-
 /* Lines of tracers and system calls, which have no "event:" column. */
 static bool parse_bare_event(const char *at, const char *end, EventLine *line)
 {
@@ -88,7 +74,7 @@ static bool parse_event(const char *at, const char *end, EventLine *line)
 {
     at = skip_blanks(at);
     if (*at == '(') /* trace-cmd report --ts-diff */
-        at = skip_blanks(skip_word(at, end));
+        at = skip_blanks(skip_word(at));
     if (at >= end)
         return false;
     const char *stop = skip_name(at);
@@ -97,7 +83,7 @@ static bool parse_event(const char *at, const char *end, EventLine *line)
         stop = skip_name(at);
     }
     if ((stop[0] == ':' || stop[0] == '-') && is_identifier_char(stop[1])) { /* perf's system */
-        const char *colon = memchr(stop, ':', (size_t)(skip_word(stop, end) - stop));
+        const char *colon = memchr(stop, ':', (size_t)(skip_word(stop) - stop));
         if (colon && is_identifier_char(colon[1])) {
             at = colon + 1;
             stop = skip_name(at);
@@ -164,7 +150,7 @@ static bool parse_from_flags(const char *at, const char *end, EventLine *line)
     at = skip_blanks(at);
     const char *event = is_digit(*at) ? scan_timestamp(at, line) : NULL;
     if (!event && at < end)
-        event = scan_timestamp(skip_blanks(skip_word(at, end)), line);
+        event = scan_timestamp(skip_blanks(skip_word(at)), line);
     return event && event <= end && parse_event(event, end, line);
 }
 
@@ -172,7 +158,7 @@ static bool parse_bracketed(const char *start, const char *end, EventLine *line)
 {
     const char *limit = start + MIN(end - start, LAST_CPU_COLUMN);
     line->short_comm = false;
-    for (const char *open = start; (open = memchr(open, '[', (size_t)(limit - open))) != NULL; open++) {
+    for (const char *open = start; (open = skip_to_bracket(open)) < limit && *open == '['; open++) {
         const char *close = scan_cpu(open + 1, line);
         if (close && *close == ']' && parse_task(start, open, line) && parse_from_flags(close + 1, end, line))
             return true;
@@ -189,7 +175,7 @@ static bool parse_latency(const char *start, const char *end, EventLine *line)
         const char *after_pid = scan_decimal(dash + 1, &pid);
         const char *flags = is_blank(*after_pid) ? scan_cpu(skip_blanks(after_pid), line) : NULL;
         if (flags && flags < end && parse_task(start, after_pid, line) &&
-            parse_from_flags(skip_word(flags, end), end, line))
+            parse_from_flags(skip_word(flags), end, line))
             return true;
     }
     return false;
@@ -228,7 +214,7 @@ bool parse_event_line(Span text, EventLine *line)
 {
     const char *end = text.start + text.length;
     /* A comment has no task whose name starts with '#': names are padded, or followed by their pid. */
-    if (span_starts_with(text, "# "))
+    if (text.start[0] == '#' && text.start[1] == ' ')
         return false;
     return parse_bracketed(text.start, end, line) || parse_latency(text.start, end, line) ||
            parse_graph(text.start, end, line);

@@ -2,6 +2,8 @@
 #ifndef GPUGANTT_INPUT_TEXT_LINE_H
 #define GPUGANTT_INPUT_TEXT_LINE_H
 
+#include "scan.h"
+
 #include "gpugantt/nanos.h"
 
 typedef struct {
@@ -16,7 +18,7 @@ typedef struct {
     Span fields;
 } EventLine;
 
-/* In all of these, the line must be followed in memory by a line end or a NUL, and by 8 more bytes. */
+/* In all of these, the line must be followed in memory by a line end or a NUL, and by 16 more bytes. */
 bool parse_event_line(Span text, EventLine *line);
 Span line_comm(const EventLine *line); /* empty when unknown */
 
@@ -36,28 +38,6 @@ typedef struct {
 } OtherLine;
 
 OtherLine classify_line(Span text);
-
-static inline bool is_blank(char c)
-{
-    return c == ' ' || c == '\t';
-}
-
-static inline const char *skip_blanks(const char *at)
-{
-    while (is_blank(*at))
-        at++;
-    return at;
-}
-
-/* Returns `at` itself when there is no digit. More than 19 digits may wrap. */
-static inline const char *scan_decimal(const char *at, uint64_t *value)
-{
-    uint64_t total = 0;
-    for (; is_digit(*at); at++)
-        total = total * 10 + (uint64_t)(*at - '0');
-    *value = total;
-    return at;
-}
 
 /* Seconds with a fraction. NULL when it is not that, or is out of range. */
 const char *scan_seconds(const char *at, Nanos *time);

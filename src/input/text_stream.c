@@ -52,9 +52,10 @@ static void learn_name(Worker *worker, Batch *batch, const EventLine *line)
 
 static const CachedName *event_name(Worker *worker, const EventLine *line)
 {
-    char joined[MAX_NAME_BYTES + 32] = "";
+    char joined[MAX_NAME_BYTES + 32];
     Span text = line->name;
     if (line->name_prefix) {
+        memset(joined, 0, sizeof joined);
         char *call = stpcpy(joined, line->name_prefix);
         text = span_between(joined, mempcpy(call, text.start, MIN(text.length, MAX_NAME_BYTES)));
     }
@@ -75,7 +76,11 @@ static const char *interned_comm(Worker *worker, const EventLine *line)
 static void take_event(Worker *worker, Batch *batch, EventLine *line, bool unterminated)
 {
     const Capture *capture = worker->capture;
-    CachedName name = *event_name(worker, line);
+    const CachedName *cached = event_name(worker, line);
+    const struct {
+        const char *text;
+        uint32_t counter, event;
+    } name = {cached->text, cached->counter, cached->event};
     batch->facts.counts_ticks |= line->in_ticks;
     if (line->in_ticks && capture->options.clock_rate)
         line->time = scale(line->time, SECOND, capture->options.clock_rate);
@@ -92,7 +97,7 @@ static void take_event(Worker *worker, Batch *batch, EventLine *line, bool unter
         return;
     }
     if (name.event == NONE) {
-        if (span_is(line->name, "sched_switch"))
+        if (name.text == capture->sched_switch)
             learn_name(worker, batch, line);
         return;
     }
@@ -101,8 +106,9 @@ static void take_event(Worker *worker, Batch *batch, EventLine *line, bool unter
         batch->facts.cut_line = batch->facts.lines;
     if (record) {
         record->pid = line->pid;
-        record->comm = interned_comm(worker, line);
-        batch->facts.has_job_events |= capture->catalog->events.items[name.event]->role != ROLE_CONTEXT;
+        EventRole role = capture->catalog->events.items[name.event]->role;
+        record->comm = role == ROLE_BYSTANDER ? NULL : interned_comm(worker, line);
+        batch->facts.has_job_events |= role != ROLE_CONTEXT;
         batch_keep_record(batch, record);
     } else if (!unterminated) {
         count_unread(batch);
@@ -133,12 +139,13 @@ static Span read_lines(const Stream *stream, const Chunk *chunk, uint64_t first,
     size_t owned = (size_t)(chunk->offset + chunk->size - first);
     for (size_t overhang = USUAL_OVERHANG;; overhang = MAX_LINE_BYTES + 2) {
         size_t wanted = (size_t)MIN(owned + overhang, stream->end - first);
-        size_t got = read_padded(stream->buffer->source, first, wanted, &worker->plain);
+        Span text = read_padded(stream->buffer->source, first, wanted, &worker->stored);
+        size_t got = text.length;
         if (got < wanted)
             batch_damage(batch, first + got, "the file shrank or cannot be read");
         if (got < owned + overhang || overhang > USUAL_OVERHANG ||
-            memchr(worker->plain.items + owned - 1, '\n', overhang + 1))
-            return (Span){(const char *)worker->plain.items, got};
+            memchr(text.start + owned - 1, '\n', overhang + 1))
+            return text;
     }
 }
 

@@ -74,21 +74,6 @@ void text_syntax_free(TextSyntax *syntax)
     free(syntax);
 }
 
-static const char *scan_hex(const char *at, uint64_t *value)
-{
-    /* A digit's value plus one, so that every other byte is 0. */
-    static const uint8_t digits[256] = {
-        ['0'] = 1,  ['1'] = 2,  ['2'] = 3,  ['3'] = 4,  ['4'] = 5,  ['5'] = 6,  ['6'] = 7,  ['7'] = 8,
-        ['8'] = 9,  ['9'] = 10, ['a'] = 11, ['b'] = 12, ['c'] = 13, ['d'] = 14, ['e'] = 15, ['f'] = 16,
-        ['A'] = 11, ['B'] = 12, ['C'] = 13, ['D'] = 14, ['E'] = 15, ['F'] = 16};
-    const char *start = at += at[0] == '0' && at[1] == 'x' ? 2 : 0;
-    uint64_t total = 0;
-    for (uint8_t digit; (digit = digits[(uint8_t)*at]) != 0; at++)
-        total = total << 4 | (digit - 1U);
-    *value = total;
-    return at > start && at - start <= 16 ? at : NULL;
-}
-
 static const char *scan_number(const char *at, uint64_t *value)
 {
     enum { UINT64_DIGITS = 20 };
@@ -115,17 +100,15 @@ static const char *scan_pointer(const char *at, const char *end, uint64_t *value
 
 static bool is_key(const char *at)
 {
-    const char *stop = at;
-    while (is_identifier_char(*stop))
-        stop++;
+    const char *stop = skip_name(at);
     return stop > at && *stop == '=';
 }
 
 static const char *name_end(const char *at, const char *end, char conversion)
 {
     if (conversion == 's') {
-        for (; at < end; at++)
-            if (*at <= ',' && ((*at == ',' && at[1] == ' ') || (*at == ' ' && is_key(at + 1))))
+        for (; (at = skip_to_separator(at)) < end; at++)
+            if ((*at == ',' && at[1] == ' ') || (*at == ' ' && is_key(at + 1)))
                 return at;
     } else if (conversion == 'c') {
         for (const char *blank = end; blank-- > at;)
@@ -230,11 +213,7 @@ Record *text_decode_fields(Worker *worker, Batch *batch, uint32_t event, const E
                 present |= (spelling->fills_next ? 3U : 1U) << spelling->field;
             record->maybe_cut |= stop == end && !whole;
         }
-        if (stop)
-            at = stop;
-        else
-            while (at < end && !is_blank(*at))
-                at++;
+        at = stop ? stop : skip_word(at + 1);
         while (at < end && (is_blank(*at) || *at == ',' || *at == ')'))
             at++;
     } while (at < end && present != syntax->all);

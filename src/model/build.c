@@ -153,6 +153,12 @@ uint32_t trace_add_job(Trace *trace, uint8_t source)
     return (uint32_t)trace->jobs.count - 1;
 }
 
+void trace_discard_job(Trace *trace, uint32_t job)
+{
+    trace->jobs.items[job].flags |= JOB_DISCARDED;
+    trace->has_discarded_jobs = true;
+}
+
 void trace_add_slice(Trace *trace, uint32_t job, uint32_t block, Interval when)
 {
     Slice slice = {when.begin, MAX(when.end, when.begin), job, block, NONE, !known(when.end)};

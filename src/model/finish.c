@@ -1,6 +1,7 @@
 /* From what the drivers saw to a model whose invariants hold: enqueue <= submit <= begin <= end. */
 #include "fences.h"
 
+#include "gpugantt/beside.h"
 #include "gpugantt/sort.h"
 
 /* Two clocks may disagree by this much; an instant further out of order belongs to another job. */
@@ -29,13 +30,8 @@ static uint32_t renumbered(const uint32_t *numbers, uint32_t index)
 
 static void drop_discarded_jobs(Trace *trace)
 {
-    size_t kept = 0;
-    while (kept < trace->jobs.count && !(trace->jobs.items[kept].flags & JOB_DISCARDED))
-        kept++;
-    if (kept == trace->jobs.count)
-        return;
     uint32_t *numbers = allocate(trace->jobs.count, sizeof *numbers);
-    kept = 0;
+    size_t kept = 0;
     for (size_t i = 0; i < trace->jobs.count; i++) {
         numbers[i] = trace->jobs.items[i].flags & JOB_DISCARDED ? NONE : (uint32_t)kept;
         if (numbers[i] != NONE)
@@ -73,32 +69,52 @@ static void widen_span(Trace *trace, Interval interval)
     trace->span.end = MAX(trace->span.end, interval.end);
 }
 
-static void index_slices(Trace *trace)
+typedef struct {
+    Trace *trace;
+    Keyed *order; /* begin -> slice */
+} SliceOrder;
+
+static SliceOrder order_slices(Trace *trace)
 {
-    size_t count = trace->slices.count;
-    Keyed *order = reallocate(NULL, count, sizeof *order);
-    for (size_t i = 0; i < count; i++) {
+    SliceOrder sorted = {trace, reallocate(NULL, trace->slices.count, sizeof(Keyed))};
+    bool any_open = false;
+    for (size_t i = 0; i < trace->slices.count; i++) {
         const Slice *slice = &trace->slices.items[i];
-        order[i] = (Keyed){slice->begin, (uint32_t)i};
+        sorted.order[i] = (Keyed){slice->begin, (uint32_t)i};
         widen_span(trace, (Interval){slice->begin, slice->end});
+        any_open |= slice->open;
     }
-    sort_keyed(order, count);
-    for (size_t i = 0; i < count; i++) {
-        Slice *slice = &trace->slices.items[order[i].index];
+    sort_keyed(sorted.order, trace->slices.count);
+    for (size_t i = 0; any_open && i < trace->slices.count; i++)
+        if (trace->slices.items[i].open)
+            trace->slices.items[i].end = trace->span.end;
+    return sorted;
+}
+
+/* Writes only to the blocks' time index, which nothing else touches meanwhile. */
+static void *index_blocks(void *argument)
+{
+    const SliceOrder *sorted = argument;
+    Trace *trace = sorted->trace;
+    for (size_t i = 0; i < trace->slices.count; i++) {
+        const Slice *slice = &trace->slices.items[sorted->order[i].index];
         Block *block = &trace->blocks.items[slice->block];
-        if (slice->open)
-            slice->end = trace->span.end;
-        VEC_PUSH(block->slices, order[i].index);
+        VEC_PUSH(block->slices, sorted->order[i].index);
         block->longest_slice = MAX(block->longest_slice, slice->end - slice->begin);
         coverage_add(&block->busy, (Interval){slice->begin, slice->end});
     }
-    for (size_t i = count; i-- > 0;) {
-        Slice *slice = &trace->slices.items[order[i].index];
+    return NULL;
+}
+
+static void give_slices_to_jobs(const SliceOrder *sorted)
+{
+    Trace *trace = sorted->trace;
+    for (size_t i = trace->slices.count; i-- > 0;) {
+        Slice *slice = &trace->slices.items[sorted->order[i].index];
         Job *job = &trace->jobs.items[slice->job];
         slice->next = job->first_slice;
-        job->first_slice = order[i].index;
+        job->first_slice = sorted->order[i].index;
     }
-    free(order);
 }
 
 static void apply_slices(const Trace *trace, Job *job)
@@ -129,7 +145,12 @@ static Nanos keep_before(Job *job, Nanos *earlier, Nanos later)
     return known(*earlier) ? *earlier : later;
 }
 
-static void settle_job(Trace *trace, Job *job, uint32_t *block_types)
+typedef struct {
+    bool has_jobs, has_type;
+    uint32_t type; /* named after it */
+} BlockUse;
+
+static void settle_job(Trace *trace, Job *job, BlockUse *uses)
 {
     apply_slices(trace, job);
     keep_before(job, &job->enqueue,
@@ -147,11 +168,14 @@ static void settle_job(Trace *trace, Job *job, uint32_t *block_types)
 
     if (job->block != NONE) {
         Block *block = &trace->blocks.items[job->block];
-        block->opaque |= (job->flags & JOB_LATENCY) != 0;
-        if (job->type == NONE && block_types[job->block] == 0)
-            block_types[job->block] = trace_type(trace, block->name) + 1;
+        if (job->flags & JOB_LATENCY)
+            block->opaque = true;
+        BlockUse *use = &uses[job->block];
+        use->has_jobs = true;
+        if (job->type == NONE && !use->has_type)
+            *use = (BlockUse){true, true, trace_type(trace, block->name)};
         if (job->type == NONE)
-            job->type = block_types[job->block] - 1;
+            job->type = use->type;
     }
     if (job->type == NONE)
         job->type = trace_type(trace, intern_format(trace->strings, "unknown"));
@@ -159,29 +183,23 @@ static void settle_job(Trace *trace, Job *job, uint32_t *block_types)
         trace->contexts.items[job->context].thread = job->thread;
 }
 
-/* A block that no job refers to was split, or named by a job that was discarded. */
-static void drop_unused_blocks(Trace *trace)
+/* A block that nothing refers to was split, or named by a job that was discarded. */
+static void drop_unused_blocks(Trace *trace, const BlockUse *uses)
 {
     uint32_t *numbers = allocate(trace->blocks.count, sizeof *numbers);
-    VEC_EACH(const Job, job, trace->jobs)
-        if (job->block != NONE)
-            numbers[job->block] = 1;
-    KeyedVec order = {0};
-    for (uint32_t i = 0; i < trace->blocks.count; i++)
-        if (numbers[i] || trace->blocks.items[i].slices.count)
-            VEC_PUSH(order, (Keyed){0, i});
-    for (size_t i = 0; i < order.count; i++) {
-        numbers[order.items[i].index] = (uint32_t)i;
-        trace->blocks.items[i] = trace->blocks.items[order.items[i].index];
+    size_t kept = 0;
+    for (size_t i = 0; i < trace->blocks.count; i++) {
+        numbers[i] = (uint32_t)kept;
+        if (uses[i].has_jobs || trace->blocks.items[i].slices.count)
+            trace->blocks.items[kept++] = trace->blocks.items[i];
     }
-    if (order.count < trace->blocks.count) {
+    if (kept < trace->blocks.count) {
         VEC_EACH(Job, job, trace->jobs)
             job->block = renumbered(numbers, job->block);
         VEC_EACH(Slice, slice, trace->slices)
             slice->block = numbers[slice->block];
     }
-    trace->blocks.count = order.count;
-    VEC_FREE(order);
+    trace->blocks.count = kept;
     free(numbers);
 }
 
@@ -210,17 +228,22 @@ static void settle_lane(Trace *trace, Lane *lane)
 
 void trace_finish(Trace *trace)
 {
-    drop_discarded_jobs(trace);
+    if (trace->has_discarded_jobs)
+        drop_discarded_jobs(trace);
     trace_index_losses(trace);
-    index_slices(trace);
-    uint32_t *block_types = allocate(trace->blocks.count, sizeof *block_types); /* type + 1 */
+    SliceOrder sorted = order_slices(trace);
+    Beside beside = beside_start(index_blocks, &sorted);
+    give_slices_to_jobs(&sorted);
+    BlockUse *uses = allocate(trace->blocks.count, sizeof *uses);
     VEC_EACH(Job, job, trace->jobs)
-        settle_job(trace, job, block_types);
-    free(block_types);
+        settle_job(trace, job, uses);
     if (trace->span.begin > trace->span.end)
         trace->span = (Interval){0, 0};
     resolve_fences(trace);
-    drop_unused_blocks(trace);
+    beside_wait(beside);
+    free(sorted.order);
+    drop_unused_blocks(trace, uses);
+    free(uses);
     VEC_EACH(Lane, lane, trace->lanes)
         settle_lane(trace, lane);
     map_free(&trace->entities);

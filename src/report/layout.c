@@ -6,13 +6,23 @@
 
 enum { MOST_COLUMNS = 24, INDENT = 2, GUTTER = 2, NARROWEST_NAME = 12 };
 
+/* Not between a number and its unit, nor between an option and its value. */
+static bool may_break_at(const char *text, const char *space)
+{
+    static const char *const units[] = {"ns", "us", "ms", "s"};
+    for (size_t i = 0; space > text && is_digit(space[-1]) && i < COUNT_OF(units); i++)
+        if (starts_with(space + 1, units[i]) && !is_identifier_char(space[1 + strlen(units[i])]))
+            return false;
+    return space > text && !(space - text > 2 && space[-2] == '-' && space[-3] == ' ');
+}
+
 Span wrap_line(const char *text, int width)
 {
     const char *last_space = NULL;
     const char *at = text;
     for (int used = 0; *at;) {
         const char *next = at;
-        last_space = *at == ' ' && at > text ? at : last_space;
+        last_space = *at == ' ' && may_break_at(text, at) ? at : last_space;
         used += code_point_columns(utf8_next(&next));
         if (used > width && at > text)
             return span_between(text, last_space ? last_space : at);

@@ -106,7 +106,7 @@ static void write_raw(Output *output, const Group *group)
 
 static void write_histogram(Text *out, const Series *series, bool logarithmic)
 {
-    static const unsigned marked[] = {50, 95, 99};
+
     const Int64Vec *sorted = &series->sorted;
     Buckets buckets = buckets_for(sorted_percentile(sorted, 0), sorted_percentile(sorted, 100 * PERCENT),
                                   HISTOGRAM_BUCKETS, logarithmic);
@@ -121,9 +121,7 @@ static void write_histogram(Text *out, const Series *series, bool logarithmic)
         text_format(out, "%9s - %-8s %8zu%s", duration_label(buckets.edges[i]).text,
                     duration_label(buckets.edges[i + 1]).text, size, size ? " " : "");
         text_repeat(out, "#", length);
-        for (size_t mark = 0; mark < COUNT_OF(marked); mark++)
-            if (bucket_of(&buckets, sorted_percentile(sorted, marked[mark] * PERCENT)) == i)
-                text_format(out, " p%u", marked[mark]);
+        text_add(out, percentiles_in_bucket(&buckets, i, sorted).text);
         text_add_char(out, '\n');
     }
 }

@@ -1,4 +1,5 @@
 /* What a trace holds, and how far it can be trusted. */
+#include "gpugantt/beside.h"
 #include "gpugantt/contention.h"
 #include "gpugantt/reports.h"
 #include "gpugantt/sort.h"
@@ -107,24 +108,33 @@ static void add_types(Document *document, const Selection *selection)
                                        {"exec_p99_ns", "p99"},
                                        {"total_p50_ns", "total p50"},
                                        {"total_p99_ns", "p99"}};
-    static const Column shown[] = {COLUMN_WAIT, COLUMN_EXEC, COLUMN_TOTAL};
+    enum { WAIT, EXEC, TOTAL, SHOWN };
     const Trace *trace = document->trace;
-    TypeGroups groups = group_by_type(trace, &selection->jobs);
-    Int64Vec values = {0};
+    struct {
+        size_t jobs;
+        Int64Vec values[SHOWN];
+    } *types = allocate(trace->types.count, sizeof *types);
+    VEC_EACH(const uint32_t, index, selection->jobs) {
+        const Job *job = &trace->jobs.items[*index];
+        const Nanos values[SHOWN] = {elapsed(job->enqueue, job->begin), job->exec,
+                                     elapsed(job->enqueue, job->end)};
+        types[job->type].jobs++;
+        for (size_t i = 0; i < SHOWN; i++)
+            if (known(values[i]))
+                VEC_PUSH(types[job->type].values[i], values[i]);
+    }
     DOCUMENT_SECTION(document, SECTION_TABLE, "types", "Job types", headings, MOST_ROWS);
     for (uint32_t type = 0; type < trace->types.count; type++) {
-        size_t count = groups.starts[type + 1] - groups.starts[type];
-        Cell cells[COUNT_OF(headings)] = {TEXT_CELL(type_name(trace, type)), COUNT_CELL(count)};
-        for (size_t i = 0; i < COUNT_OF(shown); i++) {
-            gather_type(selection->analysis, &groups, type, shown[i], &values);
-            cells[2 + 2 * i] = DURATION_CELL(unsorted_percentile(&values, 50 * PERCENT));
-            cells[3 + 2 * i] = DURATION_CELL(unsorted_percentile(&values, 99 * PERCENT));
+        Cell cells[COUNT_OF(headings)] = {TEXT_CELL(type_name(trace, type)), COUNT_CELL(types[type].jobs)};
+        for (size_t i = 0; i < SHOWN; i++) {
+            cells[2 + 2 * i] = DURATION_CELL(unsorted_percentile(&types[type].values[i], 50 * PERCENT));
+            cells[3 + 2 * i] = DURATION_CELL(unsorted_percentile(&types[type].values[i], 99 * PERCENT));
+            VEC_FREE(types[type].values[i]);
         }
-        if (count)
+        if (types[type].jobs)
             document_add_row(document, NO_TARGET, cells, COUNT_OF(cells));
     }
-    VEC_FREE(values);
-    type_groups_free(&groups);
+    free(types);
 }
 
 static void add_profiles(Document *document)
@@ -201,21 +211,40 @@ static void add_contents(Document *document)
                      TEXT_CELL(lane_kind_names[lane->kind]), COUNT_CELL(lane->marks.count));
 }
 
-void report_summary(Document *document, const Selection *selection)
+typedef struct {
+    Document document;
+    const Selection *selection;
+} Tables;
+
+/* Uses none of the analysis's caches, and so may run while the findings fill them. */
+static void *add_tables(void *argument)
 {
-    Loads loads = measure_loads(selection);
-    add_overview(document, selection);
-    report_findings(document, selection);
+    Tables *tables = argument;
+    Document *document = &tables->document;
+    Loads loads = measure_loads(tables->selection);
     add_notes(document, NOTE_WARNING, "warnings", "Warnings");
     add_notes(document, NOTE_MISSING, "missing", "Missing");
     add_blocks(document, &loads);
-    add_types(document, selection);
+    add_types(document, tables->selection);
     add_contexts(document, &loads);
     add_profiles(document);
-    add_flags(document, selection);
+    add_flags(document, tables->selection);
     add_losses(document);
     add_notes(document, NOTE_CLOCK, "clocks", "Clocks");
     add_contents(document);
     add_notes(document, NOTE_INFO, "notes", "Notes");
     loads_free(&loads);
+    return NULL;
+}
+
+void report_summary(Document *document, const Selection *selection)
+{
+    Tables tables = {{.trace = document->trace}, selection};
+    Beside beside = beside_start(add_tables, &tables);
+    add_overview(document, selection);
+    report_findings(document, selection);
+    beside_wait(beside);
+    VEC_EACH(const Section, section, tables.document.sections)
+        document_add_section(document, *section);
+    VEC_FREE(tables.document.sections);
 }

@@ -4,11 +4,11 @@
 #include "gpugantt/sort.h"
 #include "gpugantt/stats.h"
 
-enum { BAR_WIDTH = 40, MOST_CULPRITS = 8, SLOWEST_SHOWN = 5, MOST_GROUPS = 10 };
+enum { BAR_WIDTH = 24, MOST_CULPRITS = 8, SLOWEST_SHOWN = 5, MOST_GROUPS = 10 };
 
 static const char *bar(Document *document, Nanos part, Nanos whole)
 {
-    static const char full[] = "########################################";
+    static const char full[] = "########################";
     int length = whole > 0 ? (int)scale(part, 2 * (uint64_t)BAR_WIDTH, (uint64_t)whole) : 0;
     return DOCUMENT_FORMAT(document, "%.*s", MAX((length + 1) / 2, part > 0), full);
 }
