@@ -1,0 +1,47 @@
+"""seeds.py DIRECTORY: writes a small starting corpus for each fuzz target."""
+import gzip
+import io
+import sys
+import zipfile
+import zlib
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
+import recordings
+import samples
+from support import sample_text, trace_cmd, TRACES
+
+
+def shortened(trace):
+    trace.unsorted = trace.events[:30]
+    trace.lose(trace.unsorted[15].time, trace.unsorted[16].task.cpu, 5)
+    return trace
+
+
+traces = [shortened(make()[0]) for make in (*samples.SAMPLES.values(), lambda: samples.android(1, 8))]
+forms = ({}, {"version": 7}, {"big_endian": True, "long_size": 4, "buffer": "gpu"}, {"version": 7, "compression": "zlib"},
+         {"version": 7, "compression": "zstd"}, {"options": [(1, b"0x10\0"), (2, b"CPU: 0\noverrun: 3\n\0"), (14, bytes([3, 0, 0, 0, 1]) + bytes(11))]})
+text = traces[0].text().encode()
+archive = io.BytesIO()
+with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as members:
+    members.writestr("trace.txt", text)
+gpu_lines = lambda report: b"".join([line for line in report.splitlines(True) if b" sched_switch" not in line][:40])
+schedule = recordings.oa_schedule(1, 5)
+corpora = {
+    "container": [trace.dat(page_size=512, **forms[index % len(forms)]) for index, trace in enumerate(traces * 2)],
+    "text": [trace.text().encode() for trace in traces] +
+            [gpu_lines(sample_text(name)) for name in ("gator", "nvdla", "drm", "android-perf", "android.latency")] +
+            [gpu_lines(trace_cmd("report", option, TRACES / "drm-overrun.dat")) for option in ("-R", "-l")] +
+            [gzip.compress(text), archive.getvalue(), b"TRACE:\n" + zlib.compress(text), text[:999].decode().encode("utf-16"),
+             b'<html>\n<script class="trace-data">\n' + text[:999] + b'</script>\nvar linuxPerfData = "\\\n a-1 [0] 1.0: 0: x (duration=1.5)\\n";\n',
+             b" 9.1 |   1)  ping-19  |  ...1 |   |  /* sys_brk(brk: 0) */\na-1 [0] 1.0: 0: G|1|t|n|5\na-1 [0] 1.1: 0: x (begin_ctx=1)\n"],
+    "filter": [b"Render|camera", b"type~^3D$ comm!~Xorg", b'pid=123 prio<2 exec>2ms total>p99.9 "a b"', b"begin>=1.5s flags=partial",
+               b"p99(total)<16ms type=3D", b"mean(idle) >= 1us", b"waits_on~20: (a+)+$"],
+    "recording": [recordings.oa(schedule, loss=(3, 2)), recordings.oa(schedule, 0x56a0, 12, "hpg"), recordings.oa(schedule, 0x6420, 11, "pec", True),
+                  recordings.oa(schedule, 0x0412, 5, "haswell"), recordings.swprofile(recordings.profile_rows(1, 8), 12).encode()],
+}
+for target, seeds in corpora.items():
+    directory = Path(sys.argv[1]) / target
+    directory.mkdir(parents=True, exist_ok=True)
+    for number, seed in enumerate(seeds):
+        (directory / f"seed-{number}").write_bytes(seed)
