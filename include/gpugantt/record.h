@@ -46,7 +46,7 @@ typedef struct {
     uint16_t present; /* a bit for each field */
     uint8_t event;    /* index in the catalog, or LOSS_EVENT */
     bool maybe_cut;   /* the input ends inside its last field */
-    Value values[];   /* in the order of the declaration; 0 or NULL when absent */
+    Value values[]; /* in the order of the declaration; read them as below, which gives 0 for an absent one */
 } Record;
 
 /* Stands where events were lost. */
@@ -75,12 +75,12 @@ static inline bool record_has(const Record *record, unsigned field)
 
 static inline uint64_t record_u64(const Record *record, unsigned field)
 {
-    return record->values[field].number;
+    return record_has(record, field) ? record->values[field].number : 0;
 }
 
 static inline uint32_t record_u32(const Record *record, unsigned field)
 {
-    return (uint32_t)record->values[field].number;
+    return (uint32_t)record_u64(record, field);
 }
 
 static inline int32_t record_i32(const Record *record, unsigned field)
@@ -90,12 +90,13 @@ static inline int32_t record_i32(const Record *record, unsigned field)
 
 static inline Nanos record_time(const Record *record, unsigned field)
 {
-    return CLAMP((Nanos)record->values[field].number, -TIME_LIMIT, TIME_LIMIT);
+    Nanos time = (Nanos)record_u64(record, field);
+    return CLAMP(time, -TIME_LIMIT, TIME_LIMIT);
 }
 
 static inline const char *record_name(const Record *record, unsigned field)
 {
-    return record->values[field].name;
+    return record_has(record, field) ? record->values[field].name : NULL;
 }
 
 /* Lives as long as the record. */

@@ -177,7 +177,7 @@ static ALWAYS_INLINE void batch_count_event(Batch *batch, CpuSpan *cpu, Nanos ti
         batch_close_loss(batch, cpu, time);
     if (cpu->events++ == 0)
         cpu->first = cpu->last = time;
-    cpu->longest_gap = MAX(cpu->longest_gap, time - cpu->last);
+    cpu->longest_gap = MAX(cpu->longest_gap, llabs(time - cpu->last));
     cpu->first = MIN(cpu->first, time);
     cpu->last = MAX(cpu->last, time);
     batch->facts.events++;
@@ -198,7 +198,7 @@ static ALWAYS_INLINE Record *batch_begin_record(Batch *batch, Nanos time, uint32
                        .words = (uint16_t)(sizeof(Record) / 8 + fields),
                        .cpu = (uint16_t)cpu,
                        .event = (uint8_t)event};
-    memset(record->values, 0, MAX_FIELDS * sizeof(Value));
+
     return record;
 }
 

@@ -5,9 +5,11 @@
 
 #include <inttypes.h>
 
-/* With no counters to go by, a CPU starts late only if it is busy, and silent far longer than it ever is
- * after, or than the first CPU is meanwhile. */
-enum { BUSY_CPU_EVENTS = 200, BUSY_CPU_SHARE = 3, LATE_START_GAPS = 4 };
+/*
+ * With no counters to go by, a CPU starts late only if it looks like a buffer that wrapped: about as full as
+ * the fullest, and silent for a good part of the trace while the first CPU was not, as it never is after.
+ */
+enum { FULL_CPU_EVENTS = 500, FULL_CPU_SHARE = 3, SILENT_SHARE = 20, SILENT_GAPS = 4 };
 
 static CpuSpan *buffer_cpu(Facts *facts, uint32_t cpu)
 {
@@ -113,10 +115,13 @@ static bool starts_late(const Buffer *buffer, const CpuSpan *cpu, CpuClaim claim
         return claim.overwritten > 0 || (claim.read > cpu->events && silence > cpu->longest_gap);
     if (buffer->facts.has_totals && buffer->facts.overwritten == 0)
         return false;
-    return cpu->events >= BUSY_CPU_EVENTS && cpu->events >= busiest / BUSY_CPU_SHARE &&
-           earliest->events >= BUSY_CPU_EVENTS &&
-           silence / (buffer->facts.has_totals ? 1 : LATE_START_GAPS) >
-               MAX(cpu->longest_gap, earliest->longest_gap);
+    Interval span = buffer->facts.span;
+    Nanos longest_gap =
+        MAX(MAX(cpu->longest_gap, earliest->longest_gap), span.end - MIN(cpu->last, earliest->last));
+    if (buffer->facts.has_totals)
+        return silence > longest_gap;
+    return MIN(cpu->events, earliest->events) >= MAX(FULL_CPU_EVENTS, busiest / FULL_CPU_SHARE) &&
+           silence > interval_length(span) / SILENT_SHARE && silence / SILENT_GAPS > longest_gap;
 }
 
 /* A CPU that was silent at first can only be judged by all of its data, and text marks its losses late. */

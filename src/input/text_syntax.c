@@ -167,11 +167,7 @@ static const char *convert(Worker *worker, Batch *batch, Record *record, const S
     }
     at = at && spelling->suffix_length ? at + MIN(spelling->suffix_length, MAX(end - at, 0)) : at;
     /* "12x4" is damage, not 12. */
-    if (at && (at > end || (at < end && !is_blank(*at) && *at != ',' && *at != ')')))
-        at = NULL;
-    if (!at)
-        value[0].number = value[spelling->fills_next].number = 0;
-    return at;
+    return at && (at == end || (at < end && (is_blank(*at) || *at == ',' || *at == ')'))) ? at : NULL;
 }
 
 static bool key_is_at(const Spelling *spelling, const char *at, uint64_t head, const char *end)
@@ -218,5 +214,6 @@ Record *text_decode_fields(Worker *worker, Batch *batch, uint32_t event, const E
             at++;
     } while (at < end && present != syntax->all);
     record->present = (uint16_t)present;
+    record->maybe_cut |= unterminated && present != syntax->all && syntax->needed;
     return (present & syntax->needed) == syntax->needed ? record : NULL;
 }

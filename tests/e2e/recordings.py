@@ -62,7 +62,8 @@ def oa(switches, device=0x9a49, oa_format=10, layout="gen12", xe=False, metric_s
             before, running = now, context if now == switch else running
             named = running and (now == switch or layout not in ("hpg", "pec"))
             flags = (1 << 22 if now == switch else 1 << 19) | bool(named) << valid_bit
-            out += [record(loss[0])] * (loss is not None and loss[1] == number and now == switch)
+            if loss and loss[1] == number and now == switch:
+                out.append(record(loss[0]))
             out.append(record(1, oa_report(layout, flags, (FIRST_TICK + now) * speed, running if named else 0xffffffff,
                                            (1 << 32) - 10**6 + now * CLOCKS_PER_TICK, counters)))
         out += [correlation(switch + 10)] * (number % 25 == 24)
