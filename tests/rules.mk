@@ -34,22 +34,22 @@ test:
 	@$(call variant,plain,-O2 -g) test-programs
 	@$(call variant,asan,$(SANITIZE) -fsanitize=address -fsanitize=undefined -DGPUGANTT_PORTABLE) test-programs
 	@$(call variant,tsan,$(SANITIZE) -fsanitize=thread) all
-	python3 tests/run.py $(BUILD)
+	python3 -B tests/run.py $(BUILD)
 
 fuzz:
 	@scripts/packages install build test fuzz
 	@$(call variant,fuzz,$(SANITIZE) -fsanitize=fuzzer-no-link -fsanitize=address -fsanitize=undefined) CC=clang \
 		$(FUZZ_TARGETS:%=$(BUILD)/fuzz/fuzz-%)
-	python3 tests/fuzz/seeds.py $(BUILD)/fuzz/corpus
+	python3 -B tests/fuzz/seeds.py $(BUILD)/fuzz/corpus
 	for target in $(FUZZ_TARGETS); do \
 		$(BUILD)/fuzz/fuzz-$$target -max_total_time=$(FUZZ_SECONDS) -max_len=16384 -timeout=20 -malloc_limit_mb=512 \
 			-artifact_prefix=$(BUILD)/fuzz/$$target- $(BUILD)/fuzz/corpus/$$target || exit 1; \
 	done
 
 bench:
-	@scripts/packages install build test
+	@scripts/packages install build test bench
 	@$(MAKE) --no-print-directory $(JOBS) all $(BUILD)/bench-screen
-	python3 tests/bench/bench.py $(BUILD) $(BENCH_FLAGS)
+	python3 -B tests/bench/bench.py $(BUILD) $(BENCH_FLAGS)
 
 C_FILES = $(wildcard include/*/*.h src/*/*.[ch] ui/*.[ch] tests/*/*.[ch])
 
@@ -61,4 +61,4 @@ lint:
 	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P"$$(nproc)" -I{} clang-tidy --quiet {} -- $(SOURCE_FLAGS) 2>/dev/null
 
 samples:
-	python3 tests/e2e/samples.py
+	python3 -B tests/e2e/samples.py

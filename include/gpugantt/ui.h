@@ -19,6 +19,10 @@ typedef struct {
     ColorChoice color;
 } ViewOptions;
 
+#define DEFAULT_VIEW_OPTIONS                                                                                 \
+    ((ViewOptions){                                                                                          \
+        .range = {UNKNOWN, UNKNOWN}, .zoom = {UNKNOWN, UNKNOWN}, .job = NONE, .sort = COLUMN_COUNT})
+
 typedef struct {
     const char *const *paths;
     size_t path_count;

@@ -282,10 +282,7 @@ static bool check_combination(const Options *options, const bool *given, Error *
 
 bool parse_options(int argc, char **argv, Options *options, Error *error)
 {
-    *options = (Options){
-        .duration = UNKNOWN,
-        .load = DEFAULT_LOAD_OPTIONS,
-        .view = {.range = {UNKNOWN, UNKNOWN}, .zoom = {UNKNOWN, UNKNOWN}, .job = NONE, .sort = COLUMN_COUNT}};
+    *options = (Options){.duration = UNKNOWN, .load = DEFAULT_LOAD_OPTIONS, .view = DEFAULT_VIEW_OPTIONS};
     options->load.capture.progress = show_progress;
     struct option long_options[OPTION_COUNT + 1] = {{0}};
     for (int id = 0; id < OPTION_COUNT; id++)

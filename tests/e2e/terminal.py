@@ -1,0 +1,69 @@
+"""A real terminal, by way of tmux, that tests type into and read."""
+import re
+import shlex
+import subprocess
+import time
+
+from support import BINARY, ENVIRONMENT, HANG_SECONDS, Case
+
+
+class TerminalCase(Case):
+    def tmux(self, *arguments):
+        return subprocess.run(["tmux", "-u", "-S", self.directory / "tmux", "-f", "/dev/null", *arguments], env=ENVIRONMENT,
+                              capture_output=True, text=True).stdout
+
+    def start(self, *arguments, size=(80, 24), before="", ready=r"\? help"):
+        """Runs gpugantt from an interactive shell, which afterwards shows how it ended and whether the terminal is sane."""
+        self.directory = self.directory if not (self.directory / "tmux").exists() else self.next_directory()
+        self.tmux("set", "-g", "status", "off", ";", "set", "-g", "default-terminal", "tmux-256color", ";", "set", "-g", "set-clipboard", "on", ";",
+                  "new-session", "-d", "-x", str(size[0]), "-y", str(size[1]), "-c", self.directory, "env PS1='$ ' HISTFILE= bash --norc --noediting")
+        self.addCleanup(subprocess.run, ["tmux", "-S", self.directory / "tmux", "kill-server"], capture_output=True)
+        self.save(f"{before} {shlex.join([*BINARY, *map(str, arguments)])}\n", "command")
+        self.shell('was=$(stty -g); . ./command; echo "status $? $([ "$was" = "$(stty -g)" ] && echo sane)"')
+        return self.see(ready)
+
+    def next_directory(self):
+        self.setUp()
+        return self.directory
+
+    def shell(self, line):
+        self.type(line)
+        self.keys("Enter")
+
+    def keys(self, *names):
+        self.tmux("send-keys", "--", *names)
+
+    def type(self, text):
+        self.tmux("send-keys", "-l", "--", text.replace(";", "\\;") if text.endswith(";") else text)
+
+    def enter(self, text):
+        self.type(text)
+        self.keys("Enter")
+
+    def screen(self, *options):
+        return self.tmux("capture-pane", "-p", *options)
+
+    def see(self, *patterns, without=None, options=()):
+        """Waits until the screen shows every pattern, and has stopped changing."""
+        deadline, previous = time.monotonic() + HANG_SECONDS / 4, None
+        while True:
+            screen = self.screen(*options)
+            shown = all(re.search(pattern, screen, re.M) for pattern in patterns) and not (without and re.search(without, screen, re.M))
+            if shown and screen == previous:
+                return screen
+            if time.monotonic() > deadline:
+                self.fail(f"expected {patterns} and not {without!r} in:\n{screen}")
+            previous = screen
+            time.sleep(0.02)
+
+    def escape(self, *patterns, **options):
+        """Alone, so that it is not taken for the start of another key."""
+        self.keys("Escape")
+        return self.see(*patterns, **options)
+
+    def quit(self, key="Q", status=0):
+        self.keys(key)
+        self.see(f"^status {status} sane")
+
+    def mouse(self, button, x, y, release=False):
+        self.type(f"\x1b[<{button};{x + 1};{y + 1}{'m' if release else 'M'}")

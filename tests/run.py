@@ -1,0 +1,55 @@
+"""run.py BUILD: runs every test on the plain and the sanitized builds, and prints one total."""
+import os
+import re
+import subprocess
+import sys
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+TESTS = Path(__file__).resolve().parent
+BUILD = Path(sys.argv[1]).resolve()
+# Those that keep several threads busy.
+THREADED = ("test_forms.Text.test_lines_out_of_order_and_any_number_of_threads", "test_forms.Text.test_stopping_early_changes_nothing",
+            "test_forms.Binary.test_compression", "test_reference.Recorded.test_named_buffer", "test_answers.Diagnosis")
+
+
+def execute(name, command, count, **options):
+    done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, stdin=subprocess.DEVNULL, text=True, errors="replace", **options)
+    ran, failed, skipped = count(done.stdout)
+    failed = max(failed, done.returncode != 0 or ran == 0)
+    print(f"{'FAILED' if failed else 'ok':6} {name}: {ran} tests" + f", {skipped} skipped" * bool(skipped) + f"\n{done.stdout}" * bool(failed), flush=True)
+    return Counter(passed=max(ran - failed - skipped, 0), failed=failed, skipped=skipped)
+
+
+def numbers(text, *patterns):
+    return [sum(map(int, re.findall(pattern, text))) for pattern in patterns]
+
+
+def unit(program):
+    count = lambda text: numbers(text, r"(\d+) test\(s\) run", r"FAILED  \] (\d+) test", r"SKIPPED \] (\d+) test")
+    return execute(program.relative_to(BUILD), [program], count, cwd=TESTS.parent)
+
+
+def replay(program):
+    findings = sorted((TESTS / "fuzz/findings").glob(program.name.removeprefix("replay-") + "-*"))
+    return execute(program.relative_to(BUILD), [program, *findings], lambda _: (len(findings), 0, 0)) if findings else Counter()
+
+
+def end_to_end(binary, names, wrapper=""):
+    count = lambda text: numbers(text, r"Ran (\d+) test", r"(?:failures|errors)=(\d+)", r"skipped=(\d+)")
+    return execute(f"{binary.relative_to(BUILD)} {names[0]}", [sys.executable, "-B", "-m", "unittest", *names], count, cwd=TESTS / "e2e",
+                   env=os.environ | {"GPUGANTT": f"{wrapper} '{binary}'"})
+
+
+# This ThreadSanitizer runtime cannot start where the kernel randomises many bits of the address space.
+fixed_addresses = "setarch -R" if subprocess.run("setarch -R true", shell=True, capture_output=True).returncode == 0 else ""
+work = [(end_to_end, binary, [module.stem]) for binary in (BUILD / "asan/gpugantt", BUILD / "gpugantt") for module in sorted(TESTS.glob("e2e/test_*.py"))]
+work.append((end_to_end, BUILD / "tsan/gpugantt", THREADED, fixed_addresses))
+for variant in ("plain", "asan"):
+    work += [(unit, BUILD / variant / "tests/unit" / source.stem) for source in sorted(TESTS.glob("unit/test_*.c"))]
+    work += [(replay, program) for program in sorted((BUILD / variant).glob("tests/fuzz/replay-*"))]
+with ThreadPoolExecutor(os.cpu_count()) as pool:
+    total = sum(pool.map(lambda task: task[0](*task[1:]), work), Counter())
+print(f"{total['passed']} passed, {total['failed']} failed, {total['skipped']} skipped")
+sys.exit(total["failed"] > 0)

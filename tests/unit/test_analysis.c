@@ -1,0 +1,141 @@
+#include "support.h"
+
+#include "gpugantt/diff.h"
+#include "gpugantt/stats.h"
+#include "gpugantt/tracks.h"
+
+#include <math.h>
+
+enum { LENGTH = 400, JOBS = 60 };
+
+/* Jobs that overlap freely on one block, are preempted, and wait for earlier ones. */
+static void make_random_trace(Trace *trace, uint64_t seed)
+{
+    trace_init(trace, pool_new());
+    uint32_t block = trace_block(trace, intern(trace->strings, "GPU", 3));
+    for (uint32_t i = 0; i < JOBS; i++) {
+        uint32_t index = trace_add_job(trace, trace_source(trace, "test"));
+        Job *job = &trace->jobs.items[index];
+        job->context = trace_context(trace, 0, roll(&seed, 3));
+        job->end = job->enqueue = (Nanos)roll(&seed, LENGTH - 60);
+        for (uint64_t slices = 1 + roll(&seed, 2); slices > 0; slices--) {
+            Nanos begin = job->end + (Nanos)roll(&seed, 20);
+            job->end = begin + 1 + (Nanos)roll(&seed, 6);
+            trace_add_slice(trace, i, block, (Interval){begin, job->end});
+        }
+        if (i && roll(&seed, 2))
+            trace_add_fence(trace, (Fence){.timeline = trace_timeline(trace, FENCE_DMA, 1) & 1,
+                                           .role = FENCE_WAITS,
+                                           .job = i,
+                                           .producer = (uint32_t)roll(&seed, i)});
+    }
+    trace_finish(trace);
+}
+
+static void free_trace(Trace *trace)
+{
+    trace_free(trace);
+    pool_free(trace->strings);
+}
+
+/* The definition, one instant at a time. */
+static Cause cause_at(const Trace *trace, uint32_t index, Nanos time)
+{
+    const Job *job = &trace->jobs.items[index];
+    Cause cause = time >= job->begin ? CAUSE_PREEMPTED : CAUSE_IDLE;
+    VEC_EACH(const Slice, slice, trace->slices) {
+        Cause its = slice->job == index                                     ? CAUSE_EXEC
+                    : trace->jobs.items[slice->job].context == job->context ? CAUSE_OWN
+                                                                            : CAUSE_OTHERS;
+        cause = slice->begin <= time && time < slice->end ? MIN(cause, its) : cause;
+    }
+    EACH_FENCE(fence, trace, job)
+        cause = trace->jobs.items[fence->producer].end > time ? MIN(cause, CAUSE_FENCE) : cause;
+    return cause;
+}
+
+TEST(causes_follow_their_definition)
+{
+    for (uint64_t seed = 0; seed < 20; seed++) {
+        Trace trace;
+        make_random_trace(&trace, seed);
+        Analysis *analysis = analysis_new(&trace);
+        for (uint32_t job = 0; job < JOBS; job++) {
+            Causes expected = {{0}};
+            Causes causes;
+            for (Nanos time = trace.jobs.items[job].enqueue; time < trace.jobs.items[job].end; time++)
+                expected.time[cause_at(&trace, job, time)]++;
+            assert_true(job_causes(analysis, job, &causes));
+            assert_memory_equal(&causes, &expected, sizeof causes);
+        }
+        analysis_free(analysis);
+        free_trace(&trace);
+    }
+}
+
+TEST(the_timeline_index_agrees_with_counting)
+{
+    Trace trace;
+    uint64_t seed = 5;
+    make_random_trace(&trace, seed);
+    Tracks tracks = tracks_build(&trace, false);
+    const TrackGroup *group = tracks.groups.items;
+    for (int round = 0; round < 200; round++) {
+        Interval range = {(Nanos)roll(&seed, LENGTH), 0};
+        range.end = range.begin + (Nanos)roll(&seed, 80);
+        Nanos running = 0;
+        Nanos alive = 0;
+        VEC_EACH(const Slice, slice, trace.slices)
+            running += interval_length(interval_overlap(range, (Interval){slice->begin, slice->end}));
+        VEC_EACH(const Job, job, trace.jobs)
+            alive += interval_length(interval_overlap(range, job_life(job)));
+        assert_int_equal(group_waiting(group, range), alive - running);
+        for (size_t row = 0; row < group->depth; row++)
+            running -= track_within(&group->tracks[row], range).covered;
+        assert_int_equal(running, 0);
+    }
+    tracks_free(&tracks);
+    free_trace(&trace);
+}
+
+TEST(statistics_of_large_values)
+{
+    int64_t items[] = {TIME_LIMIT - 6, TIME_LIMIT - 4, TIME_LIMIT - 3, TIME_LIMIT};
+    Int64Vec values = {items, COUNT_OF(items), COUNT_OF(items)};
+    assert_true(mean_of(&values) == TIME_LIMIT - 3);
+    assert_true(fabsl(variance_of(&values) - 6.25L) < 1e-9L);
+    assert_true(sorted_percentile(&values, 50 * PERCENT) == items[1] &&
+                sorted_percentile(&values, 50 * PERCENT + 1) == items[2]);
+    assert_int_equal(percentile_rank(639, 99 * PERCENT), 632);
+}
+
+TEST(buckets_hold_every_value_once)
+{
+    uint64_t seed = 6;
+    for (int round = 0; round < 2000; round++) {
+        int64_t least = (int64_t)(roll(&seed, UINT64_C(1) << 40) >> round % 41);
+        int64_t most = least + (int64_t)(roll(&seed, UINT64_C(1) << 40) >> roll(&seed, 41));
+        size_t limit = 1 + (size_t)roll(&seed, 32);
+        Buckets buckets = buckets_for(least, most, limit, round % 2);
+        assert_in_range(buckets.count, 1, limit);
+        assert_true(buckets.edges[0] <= least && buckets.edges[buckets.count] > most);
+        for (size_t i = 0; i < buckets.count; i++)
+            assert_true(bucket_of(&buckets, buckets.edges[i]) == i &&
+                        bucket_of(&buckets, buckets.edges[i + 1] - 1) == i);
+    }
+}
+
+/* U = 0 with five a side has z = 12 / sqrt(275 / 12); Fisher's tea taster gets 2 * 17 / 70. */
+TEST(significance_tests_give_textbook_values)
+{
+    int64_t low[] = {1, 2, 3, 4, 5};
+    int64_t high[] = {6, 7, 8, 9, 10};
+    assert_true(fabs(mann_whitney_p(&(Int64Vec){low, 5, 5}, &(Int64Vec){high, 5, 5}) - 0.012186) < 1e-5);
+    assert_true(mann_whitney_p(&(Int64Vec){low, 5, 5}, &(Int64Vec){low, 5, 5}) > 0.999);
+    assert_true(fabs(fisher_p(3, 4, 1, 4) - 34.0 / 70) < 1e-9);
+}
+
+RUN_TESTS(cmocka_unit_test(causes_follow_their_definition),
+          cmocka_unit_test(the_timeline_index_agrees_with_counting),
+          cmocka_unit_test(statistics_of_large_values), cmocka_unit_test(buckets_hold_every_value_once),
+          cmocka_unit_test(significance_tests_give_textbook_values))

@@ -1,0 +1,140 @@
+#include "support.h"
+
+#include "../../src/input/dat.h"
+#include "../../src/input/text_line.h"
+
+#include "gpugantt/load.h"
+
+#include <glob.h>
+#include <kbuffer.h>
+#include <stdio.h>
+
+static size_t compare_page(const DatFile *dat, struct kbuffer *oracle, uint8_t *page, size_t size)
+{
+    PageWalk walk = page_open(&dat->layout, page, size);
+    kbuffer_load_subbuffer(oracle, page);
+    assert_int_equal(known(walk.missed) ? walk.missed : -1, kbuffer_missed_events(oracle));
+    unsigned long long time;
+    size_t length = 0;
+    size_t events = 0;
+    for (const void *event = kbuffer_read_event(oracle, &time); event;
+         event = kbuffer_next_event(oracle, &time), events++) {
+        assert_ptr_equal(page_next(&walk, &length), event);
+        assert_int_equal(length, kbuffer_event_size(oracle));
+        assert_true(walk.time == time);
+    }
+    assert_null(page_next(&walk, &length));
+    assert_false(walk.damaged);
+    return events;
+}
+
+static size_t compare_chunk(const Stream *stream, const Chunk *chunk, struct kbuffer *oracle, Worker *worker)
+{
+    const DatFile *dat = stream->format;
+    Reader reader = reader_at(dat->source, chunk->offset);
+    reader.big_endian = dat->layout.big_endian;
+    worker->plain.count = 0;
+    while (stream->compressed && reader.offset < chunk->offset + chunk->size) {
+        size_t stored_size = (size_t)reader_number(&reader, 4);
+        size_t size = (size_t)reader_number(&reader, 4);
+        assert_true(dat_decompress(dat, worker, reader_take(&reader, stored_size), stored_size, size));
+    }
+    if (!stream->compressed) {
+        VEC_RESERVE(worker->plain, (size_t)chunk->size);
+        worker->plain.count =
+            source_read(dat->source, chunk->offset, worker->plain.items, (size_t)chunk->size);
+    }
+    reader_free(&reader);
+    size_t events = 0;
+    for (size_t at = 0; at < worker->plain.count; at += stream->page_size)
+        events += compare_page(dat, oracle, worker->plain.items + at, stream->page_size);
+    return events;
+}
+
+static void compare_files(const char *pattern)
+{
+    glob_t found;
+    assert_int_equal(glob(pattern, GLOB_BRACE, NULL, &found), 0);
+    for (size_t i = 0; i < found.gl_pathc; i++) {
+        Error error;
+        Recording *recording =
+            recording_load(&(const char *){found.gl_pathv[i]}, 1, &DEFAULT_LOAD_OPTIONS, &error);
+        assert_non_null(recording);
+        const Capture *capture = recording->capture;
+        PageLayout layout = capture->files.items[0]->dat->layout;
+        struct kbuffer *oracle =
+            kbuffer_alloc(layout.commit_size == 8 ? KBUFFER_LSIZE_8 : KBUFFER_LSIZE_4,
+                          layout.big_endian ? KBUFFER_ENDIAN_BIG : KBUFFER_ENDIAN_LITTLE);
+        Worker *worker = allocate(1, sizeof *worker);
+        size_t events = 0;
+        VEC_EACH(const Chunk, chunk, capture->chunks)
+            events += compare_chunk(&capture->streams.items[chunk->stream], chunk, oracle, worker);
+        assert_true(events > 0 && events == recording->trace.events);
+        worker_free(worker);
+        free(worker);
+        kbuffer_free(oracle);
+        recording_free(recording);
+    }
+    globfree(&found);
+}
+
+TEST(pages_walk_as_kbuffer_walks_them)
+{
+    compare_files("traces/{*.dat,simulated/*.dat.gz}");
+}
+
+TEST(other_machines_pages_do_too)
+{
+    FILE *shared = fopen("../shared/traces/README.md", "re");
+    if (!shared)
+        skip();
+    else
+        fclose(shared);
+    compare_files("../shared/traces/*/*.dat");
+}
+
+/* Entries that no sample holds: discarded events, absolute stamps, and a length past the page's end. */
+TEST(rare_entries)
+{
+    const uint32_t words[] = {1000, 0,           44, 0,          29 | 5 << 5, 8,  0, 1 | 7 << 5,
+                              111,  31 | 9 << 5, 2,  1 | 1 << 5, 222,         28, 0};
+    PageLayout layout = {__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__, 8, 8, 16};
+    PageWalk walk = page_open(&layout, (const uint8_t *)words, sizeof words);
+    size_t length;
+    assert_ptr_equal(page_next(&walk, &length), &words[8]);
+    assert_int_equal(walk.time, 1012);
+    assert_ptr_equal(page_next(&walk, &length), &words[12]);
+    assert_int_equal(walk.time, (2 << 27) + 10);
+    assert_null(page_next(&walk, &length));
+    assert_true(walk.damaged);
+}
+
+TEST(vector_scans_agree_with_the_c_library)
+{
+    uint64_t seed = 4;
+    for (int i = 0; i < 5000; i++) {
+        char text[64] = "";
+        unsigned long long number = roll(&seed, UINT64_MAX) >> i % 64;
+        uint64_t value = 0;
+        int length = snprintf(text, sizeof text, "%llu:9", number);
+        assert_ptr_equal(scan_decimal(text, &value), text + length - 2);
+        assert_true(value == number);
+        length = snprintf(text, sizeof text, i % 2 ? "0x%llx,a" : "%llX,a", number);
+        assert_ptr_equal(scan_hex(text, &value), text + length - 2);
+        assert_true(value == number);
+    }
+}
+
+TEST(latency_line)
+{
+    char text[128] = "RenderTh-123      12d..2. 255330us#: gpu_job_enqueue: ctx_id=7 [1] type=3D";
+    EventLine line;
+    assert_true(parse_event_line((Span){text, strlen(text)}, &line));
+    assert_true(span_is(line_comm(&line), "RenderTh") && span_is(line.name, "gpu_job_enqueue") &&
+                span_is(line.fields, "ctx_id=7 [1] type=3D"));
+    assert_true(line.pid == 123 && line.cpu == 12 && line.time == 255330000);
+}
+
+RUN_TESTS(cmocka_unit_test(pages_walk_as_kbuffer_walks_them), cmocka_unit_test(other_machines_pages_do_too),
+          cmocka_unit_test(rare_entries), cmocka_unit_test(vector_scans_agree_with_the_c_library),
+          cmocka_unit_test(latency_line))
