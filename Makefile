@@ -25,7 +25,8 @@ CLI := $(patsubst %.c,$(BUILD)/%.o,$(wildcard src/cli/*.c))
 all: $(BUILD)/gpugantt
 
 $(BUILD)/gpugantt: $(CORE) $(UI) $(CLI)
-	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARY_LIBS)
+	@echo LD $@
+	@$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARY_LIBS)
 
 $(BUILD)/%.o: %.c Makefile | libraries
 	@mkdir -p $(@D)

@@ -56,7 +56,7 @@ C_FILES = $(wildcard include/*/*.h src/*/*.[ch] ui/*.[ch] tests/*/*.[ch])
 lint:
 	@scripts/packages install build test lint
 	clang-format --dry-run --Werror $(C_FILES)
-	mandoc -Tlint -Wwarning man/*
+	mandoc -Tlint man/*
 	@echo clang-tidy
 	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P"$$(nproc)" -I{} clang-tidy --quiet {} -- $(SOURCE_FLAGS) 2>/dev/null
 

@@ -103,38 +103,43 @@ void draw_paragraph(Rect area, attr_t style, const char *text)
     }
 }
 
-static void draw_sentence(App *app, Rect area)
+static void describe_state(App *app, Text *text)
 {
-    Text text = {0};
     Nanos origin = app->trace->span.begin;
-    if (app->message.count) {
-        text_add(&text, text_string(&app->message));
-    } else if (app->measuring) {
-        text_format(&text, "%s from %s to %s. Select a job or pan to move the far end; x stops.",
+    if (app->measuring) {
+        text_format(text, "%s from %s to %s. Select a job or pan to move the far end; x stops.",
                     duration_label(app->point.begin - app->anchor.begin).text,
                     instant_label(app->anchor.begin, origin).text,
                     instant_label(app->point.begin, origin).text);
     } else if (app->choosing_range) {
         Interval range = pending_range(app);
-        text_format(&text, "Range %s to %s (%s). Select a job or pan; v ends it, Esc cancels.",
+        text_format(text, "Range %s to %s (%s). Select a job or pan; v ends it, Esc cancels.",
                     instant_label(range.begin, origin).text, instant_label(range.end, origin).text,
                     duration_label(interval_length(range)).text);
     } else if (app->job != NONE) {
         uint16_t flags = app->trace->jobs.items[app->job].flags % (1U << JOB_FLAG_COUNT);
-        text_add(&text, text_string(&app->sentence));
-        text_add(&text, flags ? " [" : "");
-        describe_flags(&text, flags);
-        text_add(&text, flags ? "]" : "");
+        text_add(text, text_string(&app->sentence));
+        text_add(text, flags ? " [" : "");
+        describe_flags(text, flags);
+        text_add(text, flags ? "]" : "");
     }
-    /* A long message may cover the panes above until the next key. */
-    int more =
-        app->message.count
-            ? CLAMP(string_columns(text_string(&text)) / (area.width - 8) + 1 - area.height, 0, area.y / 2)
-            : 0;
-    area.y -= more;
-    area.height += more;
-    draw_paragraph(area, app->message.count && app->message_is_error ? ink(INK_ALERT) | A_BOLD : A_BOLD,
-                   text_string(&text));
+}
+
+/* A message stands below the sentence, and the two may cover the panes above until the next key. */
+static void draw_sentence(App *app, Rect area)
+{
+    if (app->message.count) {
+        int rows = 0;
+        for (const char *rest = text_string(&app->message); *rest && rows <= area.y / 2; rows++)
+            rest += wrap_line(rest + (*rest == ' '), area.width - 2).length + (*rest == ' ');
+        Rect below = {area.y + area.height - rows, 0, rows, area.width};
+        draw_paragraph(below, ink(app->message_is_error ? INK_ALERT : INK_ACCENT) | A_BOLD,
+                       app->message.items);
+        area = (Rect){below.y - 1, 0, 1, area.width};
+    }
+    Text text = {0};
+    describe_state(app, &text);
+    draw_paragraph(area, A_BOLD, text_string(&text));
     VEC_FREE(text);
 }
 

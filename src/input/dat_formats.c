@@ -126,7 +126,7 @@ void dat_parse_format(DatFile *dat, DatFormat *format)
     struct tep_event *event = NULL;
     if (!tep)
         out_of_memory();
-    tep_set_loglevel(TEP_LOG_NONE);
+
     /* With no blank line among the fields, libtraceevent lists them all as common ones. */
     if (tep_parse_format(tep, &event, text_string(&checked), checked.count, "trace") == 0 && event)
         for (const struct tep_format_field *field = event->format.common_fields; field; field = field->next)

@@ -66,4 +66,8 @@ class TerminalCase(Case):
         self.see(f"^status {status} sane")
 
     def mouse(self, button, x, y, release=False):
-        self.type(f"\x1b[<{button};{x + 1};{y + 1}{'m' if release else 'M'}")
+        """In whichever encoding the program has asked for."""
+        if self.tmux("display", "-p", "#{mouse_sgr_flag}") == "1\n":
+            self.type(f"\x1b[<{button};{x + 1};{y + 1}{'m' if release else 'M'}")
+        else:
+            self.type("\x1b[M" + "".join(chr(32 + value) for value in (3 if release else button, x + 1, y + 1)))

@@ -21,7 +21,7 @@ class Manuals(TerminalCase):
     def test_commands_and_options(self):
         commands = re.findall(r"^  ([a-z]+)  ", output("--help"), re.M)
         self.assert_documented(commands, pattern="^{}( |$)")
-        self.assert_documented({option for command in ([], *zip(commands)) for option in re.findall(r"(?<= )--?[a-zA-Z][a-z-]*", output(*command, "--help"))})
+        self.assert_documented({option for command in ([], *zip(commands)) for option in re.findall(r"(?<= )--?[a-zA-Z][a-z-]*\b", output(*command, "--help"))})
 
     def test_columns(self):
         intel = TRACES / "simulated/intel.i915perf.gz"

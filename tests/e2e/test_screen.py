@@ -91,7 +91,7 @@ class MainJob(TerminalCase):
         self.keys("x", "j")
         self.see(r"16.\d ms from 0.63\d+ s to 0.64\d+ s")
         self.keys("x", "v", "j", "j", "v")
-        self.see(r"0.647-0.69\d s +\d+ match")
+        self.see(r"0.647-0.687 s +11 match")
         self.enter(":range 1s 1.1s")
         self.enter(":export range.csv")
         self.see("Wrote")
@@ -220,7 +220,7 @@ class Manners(TerminalCase):
         self.type("/cam")
         for width, height in ((1, 1), (29, 7), (30, 8), (250, 70), (5, 40), (71, 15), (80, 24)):
             self.tmux("resize-window", "-x", str(width), "-y", str(height))
-            self.see("^/cam$" if width >= 30 else "^Too small" if width > 9 else "^T")
+            self.see("^/cam$" if width >= 30 else "^Too small" if width > 9 else "^Too s" if width > 1 else "^.?$")
         self.see("60 match")
 
     def test_plain_terminals(self):
@@ -258,7 +258,7 @@ class Manners(TerminalCase):
         self.see(r"1\.\d+-1\.\d+ s +\d+ match")
 
     def test_idle_sleeps_and_a_step_sends_little(self):
-        self.start(ANDROID, size=(200, 60))
+        self.start(ANDROID, "--job", 274, size=(200, 60))
         log = self.directory / "sent"
         self.tmux("pipe-pane", f"cat > {log}")
         switches = lambda: re.findall(r"\d+", subprocess.run(["grep", "^voluntary", f"/proc/{self.process()}/status"], capture_output=True, text=True).stdout)
