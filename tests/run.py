@@ -32,8 +32,9 @@ def unit(program):
 
 
 def replay(program):
-    findings = sorted((TESTS / "fuzz/findings").glob(program.name.removeprefix("replay-") + "-*"))
-    return execute(program.relative_to(BUILD), [program, *findings], lambda _: (len(findings), 0, 0)) if findings else Counter()
+    target = program.name.removeprefix("replay-")
+    inputs = [*(BUILD / "seeds" / target).iterdir(), *TESTS.glob(f"fuzz/findings/{target}-*")]
+    return execute(program.relative_to(BUILD), [program, *inputs], lambda _: (len(inputs), 0, 0))
 
 
 def end_to_end(binary, names, wrapper=""):
@@ -44,6 +45,7 @@ def end_to_end(binary, names, wrapper=""):
 
 # This ThreadSanitizer runtime cannot start where the kernel randomises many bits of the address space.
 fixed_addresses = "setarch -R" if subprocess.run("setarch -R true", shell=True, capture_output=True).returncode == 0 else ""
+subprocess.run([sys.executable, "-B", TESTS / "fuzz/seeds.py", BUILD / "seeds"], check=True)
 work = [(end_to_end, binary, [module.stem]) for binary in (BUILD / "asan/gpugantt", BUILD / "gpugantt") for module in sorted(TESTS.glob("e2e/test_*.py"))]
 work.append((end_to_end, BUILD / "tsan/gpugantt", THREADED, fixed_addresses))
 for variant in ("plain", "asan"):

@@ -230,7 +230,7 @@ void take_mouse_event(App *app);
 Tracks *timeline_tracks(App *app);
 void timeline_start(App *app);
 void timeline_stop(Timeline *timeline);
-void timeline_resize(App *app, int columns);
+void timeline_resize(App *app, int width);
 void timeline_list_rows(App *app, int most_rows);
 void timeline_first_view(App *app);
 void timeline_show(App *app, Interval when); /* exactly */
@@ -280,7 +280,7 @@ void report_commands(Document *document);
 
 /* export.c */
 size_t export_count(App *app);
-void export_to(App *app, const char *path, bool may_replace);
+void export_to(App *app, const char *name, bool may_replace);
 void copy_job(App *app);
 void copy_all(App *app);
 void describe_command_line(App *app, Text *out);

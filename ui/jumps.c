@@ -101,13 +101,12 @@ static void go_to_late_frame(App *app, bool forwards)
 
 bool perform_jump(App *app, Action action)
 {
+    bool has_job = app->job != NONE;
     if (action == ACTION_NEXT_LATE || action == ACTION_PREVIOUS_LATE)
         go_to_late_frame(app, action == ACTION_NEXT_LATE);
-    else if (app->job == NONE)
-        return false;
-    else if (action >= ACTION_SLOWEST && action <= ACTION_CONSUMER)
+    else if (has_job && action >= ACTION_SLOWEST && action <= ACTION_CONSUMER)
         take_tour(app, action);
-    else if (action == ACTION_NEXT_MATCH || action == ACTION_PREVIOUS_MATCH)
+    else if (has_job && (action == ACTION_NEXT_MATCH || action == ACTION_PREVIOUS_MATCH))
         go_to_match(app, action == ACTION_NEXT_MATCH);
     else if (action == ACTION_GO_BACK && app->trail.count)
         app_select(app, app->trail.items[--app->trail.count]);

@@ -116,11 +116,11 @@ typedef struct {
 void selection_free(Selection *selection);
 
 /* columns.c */
-bool column_named(Span name, Column *column);                          /* with or without "_ns" */
-int64_t column_value(Analysis *analysis, uint32_t job, Column column); /* UNKNOWN when empty, or text */
+bool column_named(Span name, Column *column);                            /* with or without "_ns" */
+int64_t column_value(Analysis *analysis, uint32_t index, Column column); /* UNKNOWN when empty, or text */
 int64_t cause_column_value(const Job *job, const Causes *causes, Column column);
 /* Adds the cell as the CSV has it, before quoting. */
-void column_text(Analysis *analysis, uint32_t job, Column column, Text *out);
+void column_text(Analysis *analysis, uint32_t index, Column column, Text *out);
 /* For a text column with few distinct values, a small number that stands for this job's; else NONE. */
 uint32_t column_entity(const Job *job, Column column);
 /* Stable. Unknown values come last either way. */
@@ -131,7 +131,7 @@ Nanos job_duration(const Job *job);
 /* causes.c */
 extern const char *const cause_names[CAUSE_COUNT];
 /* Splits the job's life from job_start() to its end. False when either is unknown. */
-bool job_causes(Analysis *analysis, uint32_t job, Causes *causes);
+bool job_causes(Analysis *analysis, uint32_t index, Causes *causes);
 const Fence *last_awaited_fence(const Trace *trace, const Job *job); /* NULL when none held it up */
 Occupancy *occupancy_of(Analysis *analysis, uint32_t block,
                         uint32_t context); /* NULL if it never ran there */

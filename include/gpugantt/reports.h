@@ -22,8 +22,8 @@ void report_verdicts(Document *document, Analysis *analysis, const Budget *budge
                      size_t count);
 
 /* sentences.c. Strings are interned. */
-void describe_job(Text *out, Analysis *analysis, uint32_t job); /* "job 187 took 28.1 ms: ..." */
-const char *job_label(const Trace *trace, uint32_t job);        /* "job 185 (compute, camera.ml)" */
+void describe_job(Text *out, Analysis *analysis, uint32_t index); /* "job 187 took 28.1 ms: ..." */
+const char *job_label(const Trace *trace, uint32_t index);        /* "job 185 (compute, camera.ml)" */
 const char *root_cause_phrase(Analysis *analysis, Culprit root);
 const char *outlier_sentence(Analysis *analysis, const OutlierGroup *group);
 const char *loss_sentence(const Trace *trace); /* NULL when nothing was lost */

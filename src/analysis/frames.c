@@ -50,6 +50,8 @@ static void add_jobs(const Selection *selection, const Lane *lane, Frames *frame
 {
     const Trace *trace = selection->analysis->trace;
     int32_t pid = lane->thread == NONE ? NO_PID : trace->threads.items[lane->thread].pid;
+    if (!frames->frames.items)
+        return;
     bool own_only = enqueues_jobs(trace, pid);
     VEC_EACH(const uint32_t, index, selection->jobs) {
         const Job *job = &trace->jobs.items[*index];

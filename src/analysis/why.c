@@ -145,6 +145,7 @@ Outliers find_outliers(const Selection *selection)
     }
     sort_keyed(worst.items, worst.count);
     Outliers outliers = {.count = worst.count, .explained = MIN(worst.count, MOST_EXPLAINED)};
+    VEC_RESERVE(outliers.groups, outliers.explained);
     Map groups = {0};
     Map roots = {0};
     for (size_t i = 0; i < outliers.explained; i++) {

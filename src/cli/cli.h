@@ -59,7 +59,7 @@ ExitStatus run_record(const Options *options);
 
 /* options.c */
 bool parse_options(int argc, char **argv, Options *options, Error *error);
-void write_help(CommandId command, Text *out);
+void write_help(CommandId id, Text *out);
 
 /* console.c: everything that goes to standard error, and what must be undone when a signal ends us. */
 void console_start(void);

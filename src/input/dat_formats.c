@@ -228,7 +228,7 @@ static bool is_scalar(const DatField *field)
 static void bind_fields(const DatFile *dat, DatFormat *format, const EventSpec *spec, uint32_t event)
 {
     format->declared_fields = (uint16_t)spec_field_count(spec);
-    for (uint8_t i = 0; i < format->declared_fields; i++) {
+    for (uint8_t i = 0; i < (uint8_t)format->declared_fields; i++) {
         const FieldSpec *wanted = &spec->fields[i];
         const DatField *field = find_field(format, wanted->name);
         bool textual = wanted->type == FIELD_NAME || wanted->type == FIELD_MESSAGE;

@@ -115,7 +115,7 @@ static void measure_columns(const Section *section, Nanos origin, int room, int 
 
 static void lay_out_table(Layout *layout, const Section *section, Nanos origin, int room)
 {
-    int widths[MOST_COLUMNS];
+    int widths[MOST_COLUMNS] = {0};
     measure_columns(section, origin, room, widths);
     Text line = {0};
     Text cell = {0};
@@ -131,7 +131,7 @@ static void lay_out_table(Layout *layout, const Section *section, Nanos origin, 
             text_repeat(&line, " ", GUTTER);
             add_padded(&line, text_string(&cell), widths[i], section->cells.items[i].kind == CELL_TEXT);
         }
-        if (row > 0 || line.items[strspn(text_string(&line), " ")])
+        if (row > 0 || strspn(text_string(&line), " ") < line.count)
             add_line(layout, &line,
                      (Line){.style = row ? LINE_PLAIN : LINE_HEADINGS,
                             .target = row ? section->targets.items[row - 1] : NO_TARGET});

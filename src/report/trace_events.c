@@ -9,8 +9,8 @@ enum { TRACKS_PER_BLOCK = 100 };
 typedef struct {
     const Trace *trace;
     Text *out;
-    Bytes chosen;    /* by job */
-    IndexVec tracks; /* by slice */
+    bool *chosen;     /* by job */
+    uint32_t *tracks; /* by slice */
 } Export;
 
 /* Microseconds, written exactly. */
@@ -62,12 +62,12 @@ static void write_block(Export *export, Output *output, uint32_t block)
     Int64Vec free_from = {0};
     VEC_EACH(const uint32_t, index, trace->blocks.items[block].slices) {
         const Slice *slice = &trace->slices.items[*index];
-        if (!export->chosen.items[slice->job] || !output_drain(output))
+        if (!export->chosen[slice->job] || !output_drain(output))
             continue;
         uint32_t row = 0;
         while (row < free_from.count && row + 1 < TRACKS_PER_BLOCK && free_from.items[row] > slice->begin)
             row++;
-        uint32_t track = export->tracks.items[*index] = (block + 1) * TRACKS_PER_BLOCK + row;
+        uint32_t track = export->tracks[*index] = (block + 1) * TRACKS_PER_BLOCK + row;
         if (row == free_from.count) {
             open_event(out, "M", "thread_name", track);
             text_add(out, ",\"args\":{\"name\":");
@@ -112,7 +112,7 @@ static void write_flow(const Export *export, const Fence *fence)
     describe_fence(&name, trace, fence);
     for (size_t i = 0; ends[0] && i < COUNT_OF(ends); i++) {
         open_event(export->out, i ? "f" : "s", text_string(&name),
-                   export->tracks.items[ends[i] - trace->slices.items]);
+                   export->tracks[ends[i] - trace->slices.items]);
         text_format(export->out, ",\"cat\":\"fence\",\"id\":%td%s", fence - trace->fences.items + 1,
                     i ? ",\"bp\":\"e\"" : "");
         add_time(export->out, "ts", ends[i]->begin + (ends[i]->end - ends[i]->begin) / 2);
@@ -123,11 +123,10 @@ static void write_flow(const Export *export, const Fence *fence)
 
 size_t write_trace_events(Output *output, const Trace *trace, const IndexVec *jobs)
 {
-    Export export = {.trace = trace, .out = &output->text};
-    VEC_COVER(export.chosen, trace->jobs.count);
-    VEC_COVER(export.tracks, trace->slices.count);
+    Export export = {trace, &output->text, allocate(trace->jobs.count, sizeof(bool)),
+                     allocate(trace->slices.count, sizeof(uint32_t))};
     VEC_EACH(const uint32_t, job, *jobs)
-        export.chosen.items[*job] = true;
+        export.chosen[*job] = true;
     text_add(export.out,
              "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n"
              "{\"ph\":\"M\",\"pid\":1,\"tid\":1,\"name\":\"process_name\",\"args\":{\"name\":\"GPU\"}}");
@@ -141,11 +140,11 @@ size_t write_trace_events(Output *output, const Trace *trace, const IndexVec *jo
         if (!ran && known(job_duration(job)))
             write_latency(&export, jobs->items[i]);
         EACH_FENCE(fence, trace, job)
-            if (ran && fence->producer != NONE && export.chosen.items[fence->producer])
+            if (ran && fence->producer != NONE && export.chosen[fence->producer])
                 write_flow(&export, fence);
     }
     text_add(export.out, "\n]}\n");
-    VEC_FREE(export.chosen);
-    VEC_FREE(export.tracks);
+    free(export.chosen);
+    free(export.tracks);
     return written;
 }

@@ -48,6 +48,7 @@ static void add_processes(Document *document, const Culprits *culprits, Nanos du
     static const Heading headings[] = {{"name", "process"}, {"time_ns", "for"}, {"percent", "share"}};
     const Trace *trace = document->trace;
     KeyedVec shares = {0}; /* minus the time -> its longest job */
+    VEC_RESERVE(shares, culprits->count);
     Map places = {0};
     VEC_EACH(const Culprit, culprit, *culprits) {
         uint32_t *place =
