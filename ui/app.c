@@ -1,6 +1,7 @@
 /* The state that all panes share: the trace, the filter, the range and the one selection. */
 #include "app.h"
 
+#include "gpugantt/beside.h"
 #include "gpugantt/sort.h"
 
 enum { MOST_PROBED_JOBS = 4096, LONGEST_TRAIL = 256 };
@@ -191,6 +192,26 @@ void app_close_view(App *app)
     app_open(app, app_shows_profile(app) ? PANE_HISTOGRAM : PANE_TABLE);
 }
 
+typedef struct {
+    const Trace *trace;
+    Tracks tracks;
+} Indexing;
+
+static void *index_timeline(void *argument)
+{
+    Indexing *indexing = argument;
+    indexing->tracks = tracks_build(indexing->trace, false);
+    return NULL;
+}
+
+void app_settle(App *app)
+{
+    Document findings = {.trace = app->trace};
+    app->findings = report_findings(&findings, &app->selection);
+    document_free(&findings);
+    app->is_settled = true;
+}
+
 static void attach_trace(App *app)
 {
     Error error;
@@ -200,13 +221,16 @@ static void attach_trace(App *app)
     app->point = (Interval){app->trace->span.begin, app->trace->span.begin};
     VEC_COVER(app->marked, app->trace->jobs.count);
     VEC_COVER(app->table.folded, app->trace->contexts.count);
-    timeline_start(app);
+    Indexing indexing = {.trace = app->trace};
+    Beside beside = beside_start(index_timeline, &indexing);
     app_filter(app, "", ALL_TIME, &error);
     assign_inks(app);
     find_columns(app);
-    Document findings = {.trace = app->trace};
-    app->findings = report_findings(&findings, &app->selection);
-    document_free(&findings);
+    table_refresh(app);
+    beside_wait(beside);
+    timeline_start(app, indexing.tracks);
+    app->findings = 0;
+    app->is_settled = false;
     app->report.stale = app->details.stale = true;
 }
 

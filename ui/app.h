@@ -166,6 +166,7 @@ struct App {
     Text filter, marker;
     Bytes inks; /* by context + 1 */
     bool has_column[COLUMN_COUNT];
+    bool is_settled;
     size_t findings;
     Frames frames;
 
@@ -197,6 +198,7 @@ struct App {
 
 /* app.c */
 void app_start(App *app, Inputs *inputs, const ViewOptions *options);
+void app_settle(App *app); /* what can wait until the first screen is up */
 void app_stop(App *app);
 void app_reload(App *app);
 bool app_filter(App *app, const char *filter, Interval range, Error *error);
@@ -228,7 +230,7 @@ void take_mouse_event(App *app);
 
 /* timeline.c */
 Tracks *timeline_tracks(App *app);
-void timeline_start(App *app);
+void timeline_start(App *app, Tracks by_block);
 void timeline_stop(Timeline *timeline);
 void timeline_resize(App *app, int width);
 void timeline_list_rows(App *app, int most_rows);

@@ -28,6 +28,10 @@ bool ui_run(Inputs *inputs, const ViewOptions *options, int *signal, Error *erro
     while (!app->quitting && !terminal_signal()) {
         prompt_settle(app);
         screen_draw(app);
+        if (!app->is_settled) {
+            app_settle(app);
+            screen_draw(app);
+        }
         for (int key = terminal_key(true); key; key = app->quitting ? 0 : terminal_key(false))
             take_key(app, key);
     }

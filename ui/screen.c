@@ -72,7 +72,8 @@ static void draw_pane(App *app, PaneId pane)
     Rect area = app->layout.panes[pane];
     if (area.height <= 0)
         return;
-    views[pane]->draw(app, area);
+    if (pane != PANE_DETAILS || app->is_settled)
+        views[pane]->draw(app, area);
     if (!views[pane]->title)
         return;
     Rect line = {area.y - 1, area.x, 1, area.width};

@@ -24,11 +24,12 @@ const char *row_name(App *app, LaneRow row)
     return app->timeline.by_context ? context_label(app->trace, owner) : block_name(app->trace, owner);
 }
 
-void timeline_start(App *app)
+void timeline_start(App *app, Tracks by_block)
 {
     const Trace *trace = app->trace;
     Timeline *timeline = &app->timeline;
-    timeline->tracks[0] = tracks_build(trace, false);
+    timeline->tracks[0] = by_block;
+    tracks_match(&timeline->tracks[0], &app->selection);
     timeline->step = 1;
     KeyedVec order = {0};
     for (uint32_t i = 0; i < trace->lanes.count; i++) {

@@ -17,15 +17,20 @@ void sort_values(int64_t *values, size_t count);
 /* The value that sorting would put at `rank`, which must be below `count`. Leaves `values` alone. */
 int64_t select_rank(const int64_t *values, size_t count, size_t rank);
 
+static inline int64_t key_at(const void *items, size_t index, size_t stride)
+{
+    int64_t key;
+    memcpy(&key, (const char *)items + index * stride, sizeof key);
+    return key;
+}
+
 /* How many of the sorted items, `stride` bytes apart and each starting with its key, are below `key`. */
 static inline size_t count_below(const void *items, size_t count, size_t stride, int64_t key)
 {
     size_t low = 0;
     while (count > 0) {
         size_t half = count / 2;
-        int64_t probe;
-        memcpy(&probe, (const char *)items + (low + half) * stride, sizeof probe);
-        low = probe < key ? low + count - half : low;
+        low = key_at(items, low + half, stride) < key ? low + count - half : low;
         count = half;
     }
     return low;

@@ -20,7 +20,7 @@ typedef struct {
     size_t *starts;
 } TypeGroups;
 
-TypeGroups group_by_type(const Trace *trace, const IndexVec *jobs); /* NULL for every job */
+TypeGroups group_by_type(const Trace *trace, const IndexVec *jobs);
 void type_groups_free(TypeGroups *groups);
 /* Replaces `values` with the column's known values, in the jobs' order. */
 void gather(Analysis *analysis, const uint32_t *jobs, size_t count, Column column, Int64Vec *values);

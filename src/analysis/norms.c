@@ -83,16 +83,21 @@ int64_t type_percentile(Analysis *analysis, uint32_t type, Column column, uint32
     uint32_t *place = map_slot(&analysis->percentile_index, column, percentile);
     if (*place == NONE) {
         *place = (uint32_t)analysis->percentiles.count;
-        TypeGroups groups = group_by_type(analysis->trace, NULL);
+        const Trace *trace = analysis->trace;
+        Int64Vec *values = allocate(trace->types.count, sizeof *values);
+        for (uint32_t job = 0; job < trace->jobs.count; job++) {
+            int64_t value = column_value(analysis, job, column);
+            if (known(value))
+                VEC_PUSH(values[trace->jobs.items[job].type], value);
+        }
         Int64Vec by_type = {0};
-        Int64Vec values = {0};
-        for (uint32_t each = 0; each < analysis->trace->types.count; each++) {
-            gather_type(analysis, &groups, each, column, &values);
-            VEC_PUSH(by_type, unsorted_percentile(&values, percentile));
+        VEC_RESERVE(by_type, trace->types.count);
+        for (size_t each = 0; each < trace->types.count; each++) {
+            VEC_PUSH(by_type, unsorted_percentile(&values[each], percentile));
+            VEC_FREE(values[each]);
         }
         VEC_PUSH(analysis->percentiles, by_type);
-        VEC_FREE(values);
-        type_groups_free(&groups);
+        free(values);
     }
     return analysis->percentiles.items[*place].items[type];
 }

@@ -60,16 +60,16 @@ long double variance_of(const Int64Vec *values)
 
 TypeGroups group_by_type(const Trace *trace, const IndexVec *jobs)
 {
-    size_t count = jobs ? jobs->count : trace->jobs.count;
+    size_t count = jobs->count;
     TypeGroups groups = {allocate(count, sizeof *groups.jobs),
                          allocate(trace->types.count + 2, sizeof *groups.starts)};
     /* Counted two places up, so that filling leaves each start where it belongs. */
     for (uint32_t i = 0; i < count; i++)
-        groups.starts[trace->jobs.items[jobs ? jobs->items[i] : i].type + 2]++;
+        groups.starts[trace->jobs.items[jobs->items[i]].type + 2]++;
     for (size_t type = 2; type < trace->types.count + 2; type++)
         groups.starts[type] += groups.starts[type - 1];
     for (uint32_t i = 0; i < count; i++) {
-        uint32_t job = jobs ? jobs->items[i] : i;
+        uint32_t job = jobs->items[i];
         groups.jobs[groups.starts[trace->jobs.items[job].type + 1]++] = job;
     }
     return groups;

@@ -43,7 +43,8 @@ static void make_groups(Tracks *tracks, const Trace *trace)
     tracks->group_of = allocate(tracks->owners + 1, sizeof *tracks->group_of);
     for (size_t i = 0; !tracks->by_context && i < tracks->owners; i++)
         tracks->group_of[i] = true;
-    VEC_EACH(const Job, job, trace->jobs)
+    for (const Job *job = trace->jobs.items; tracks->by_context && job && job <= &VEC_LAST(trace->jobs);
+         job++)
         if (job->block != NONE)
             tracks->group_of[owner_place(tracks, job->block, job->context)] = true;
     for (uint32_t owner = 0; owner <= tracks->owners; owner++) {
@@ -55,7 +56,7 @@ static void make_groups(Tracks *tracks, const Trace *trace)
 }
 
 /* Slices are numbered first, then the jobs that have only a latency. */
-static void add_bars(Tracks *tracks, const Trace *trace)
+static void add_sorted_bars(Tracks *tracks, const Trace *trace)
 {
     uint32_t slices = (uint32_t)trace->slices.count;
     KeyedVec order = {0};
@@ -81,6 +82,22 @@ static void add_bars(Tracks *tracks, const Trace *trace)
     VEC_FREE(order);
 }
 
+/* With a lane per block and no latencies to fit in, the blocks' own order serves. */
+static void add_bars(Tracks *tracks, const Trace *trace, bool has_latencies)
+{
+    if (tracks->by_context || has_latencies) {
+        add_sorted_bars(tracks, trace);
+        return;
+    }
+    for (uint32_t block = 0; block < trace->blocks.count; block++) {
+        TrackGroup *group = group_for(tracks, block, NONE);
+        VEC_EACH(const uint32_t, index, trace->blocks.items[block].slices) {
+            const Slice *slice = &trace->slices.items[*index];
+            add_bar(group, (Interval){slice->begin, slice->end}, slice->job);
+        }
+    }
+}
+
 static void index_edges(Edges *edges)
 {
     sort_values(edges->times.items, edges->times.count);
@@ -92,10 +109,13 @@ static void index_edges(Edges *edges)
     }
 }
 
-static void add_waits(Tracks *tracks, const Trace *trace)
+/* Returns whether any job has a latency to draw in place of slices. */
+static bool add_waits(Tracks *tracks, const Trace *trace)
 {
+    bool has_latencies = false;
     VEC_EACH(const Job, job, trace->jobs) {
         Nanos since = job_start(job);
+        has_latencies |= job->first_slice == NONE && known(job_duration(job));
         EACH_SLICE(slice, trace, job) {
             TrackGroup *group = group_for(tracks, slice->block, job->context);
             if (slice->begin > since) {
@@ -109,6 +129,7 @@ static void add_waits(Tracks *tracks, const Trace *trace)
         index_edges(&group->waits_begin);
         index_edges(&group->waits_end);
     }
+    return has_latencies;
 }
 
 Tracks tracks_build(const Trace *trace, bool by_context)
@@ -116,8 +137,7 @@ Tracks tracks_build(const Trace *trace, bool by_context)
     Tracks tracks = {.owners = by_context ? trace->contexts.count : trace->blocks.count,
                      .by_context = by_context};
     make_groups(&tracks, trace);
-    add_bars(&tracks, trace);
-    add_waits(&tracks, trace);
+    add_bars(&tracks, trace, add_waits(&tracks, trace));
     return tracks;
 }
 

@@ -8,17 +8,20 @@ static size_t digit_of(int64_t key, int64_t least, unsigned shift)
 }
 
 /* Gives up, leaving a stable permutation, once the input has shown that it is far from sorted. */
-static bool insertion_sort(Keyed *items, size_t count)
+static ALWAYS_INLINE bool insertion_sort(void *items, size_t count, size_t size)
 {
+    char *bytes = items;
     size_t moves = 0;
     for (size_t i = 1; i < count; i++) {
-        if (items[i - 1].key <= items[i].key)
+        int64_t key = key_at(items, i, size);
+        if (key_at(items, i - 1, size) <= key)
             continue;
-        Keyed item = items[i];
+        Keyed item;
+        memcpy(&item, bytes + size * i, size);
         size_t at = i;
-        for (; at > 0 && items[at - 1].key > item.key; at--)
-            items[at] = items[at - 1];
-        items[at] = item;
+        for (; at > 0 && key_at(items, at - 1, size) > key; at--)
+            memcpy(bytes + size * at, bytes + size * (at - 1), size);
+        memcpy(bytes + size * at, &item, size);
         moves += i - at;
         if (moves > i * MOVES_PER_ITEM + SPARE_MOVES)
             return false;
@@ -26,54 +29,46 @@ static bool insertion_sort(Keyed *items, size_t count)
     return true;
 }
 
-static void radix_sort(Keyed *items, size_t count)
+/* Items are `size` bytes and start with their key. Inlined, so that the size is a constant. */
+static ALWAYS_INLINE void radix_sort(void *items, size_t count, size_t size)
 {
     int64_t least = INT64_MAX;
     int64_t most = INT64_MIN;
     for (size_t i = 0; i < count; i++) {
-        least = MIN(least, items[i].key);
-        most = MAX(most, items[i].key);
+        least = MIN(least, key_at(items, i, size));
+        most = MAX(most, key_at(items, i, size));
     }
-    Keyed *spare = reallocate(NULL, count, sizeof *spare);
-    Keyed *from = items;
-    Keyed *to = spare;
+    char *spare = reallocate(NULL, count, size);
+    char *from = items;
+    char *to = spare;
     for (unsigned shift = 0; shift < 64 && ((uint64_t)most - (uint64_t)least) >> shift; shift += DIGIT_BITS) {
         size_t starts[DIGIT_VALUES + 1] = {0};
         for (size_t i = 0; i < count; i++)
-            starts[digit_of(from[i].key, least, shift) + 1]++;
+            starts[digit_of(key_at(from, i, size), least, shift) + 1]++;
         for (size_t digit = 1; digit < DIGIT_VALUES; digit++)
             starts[digit] += starts[digit - 1];
         for (size_t i = 0; i < count; i++)
-            to[starts[digit_of(from[i].key, least, shift)]++] = from[i];
-        Keyed *sorted = to;
+            memcpy(to + size * starts[digit_of(key_at(from, i, size), least, shift)]++, from + size * i,
+                   size);
+        char *sorted = to;
         to = from;
         from = sorted;
     }
     if (from != items)
-        memcpy(items, from, count * sizeof *items);
+        memcpy(items, from, count * size);
     free(spare);
 }
 
 void sort_keyed(Keyed *items, size_t count)
 {
-    if (!insertion_sort(items, count))
-        radix_sort(items, count);
+    if (!insertion_sort(items, count, sizeof *items))
+        radix_sort(items, count, sizeof *items);
 }
 
 void sort_values(int64_t *values, size_t count)
 {
-    size_t in_order = 1;
-    while (in_order < count && values[in_order - 1] <= values[in_order])
-        in_order++;
-    if (in_order >= count)
-        return;
-    Keyed *items = reallocate(NULL, count, sizeof *items);
-    for (size_t i = 0; i < count; i++)
-        items[i] = (Keyed){values[i], 0};
-    sort_keyed(items, count);
-    for (size_t i = 0; i < count; i++)
-        values[i] = items[i].key;
-    free(items);
+    if (!insertion_sort(values, count, sizeof *values))
+        radix_sort(values, count, sizeof *values);
 }
 
 /* Keeps only the values that share the wanted one's leading digit, until one value is left. */

@@ -51,6 +51,8 @@ int main(int argc, char **argv)
     app_start(&app, &inputs, &DEFAULT_VIEW_OPTIONS);
     screen_draw(&app);
     printf("first-screen %.2f\n", lap());
+    app_settle(&app);
+    screen_draw(&app);
     for (int level = 0; level < 16; level++) {
         press(&app, "zoom", "s");
         press(&app, "pan", "dda");

@@ -19,7 +19,7 @@ ANDROID, NVDLA, DRM = (TRACES / f"{name}.dat" for name in ("android", "nvdla", "
 class MainJob(TerminalCase):
     def test_first_screen(self):
         """Compared with its colours. UPDATE_SCREENS=1 rewrites the picture, which `cat` shows."""
-        self.start(ANDROID)
+        self.start(ANDROID, ready="1 finding")
         picture = ROOT / "tests/expected/android-80x24.ansi"
         if os.environ.get("UPDATE_SCREENS"):
             picture.write_text(self.screen("-e"))
@@ -165,7 +165,7 @@ class MainJob(TerminalCase):
         words = shlex.split(self.tmux("show-buffer"))
         self.keys("C-l")
         before = self.see("took").splitlines()
-        self.assertEqual(self.start(*words[1:], size=(200, 40)).splitlines()[:12], before[:12])
+        self.assertEqual(self.start(*words[1:], size=(200, 40), ready="Causes").splitlines()[:12], before[:12])
 
     def test_reload_and_copy(self):
         path = self.save(ANDROID.read_bytes())
@@ -258,7 +258,7 @@ class Manners(TerminalCase):
         self.see(r"1\.\d+-1\.\d+ s +\d+ match")
 
     def test_idle_sleeps_and_a_step_sends_little(self):
-        self.start(ANDROID, "--job", 274, size=(200, 60))
+        self.start(ANDROID, "--job", 274, size=(200, 60), ready="Causes")
         log = self.directory / "sent"
         self.tmux("pipe-pane", f"cat > {log}")
         switches = lambda: re.findall(r"\d+", subprocess.run(["grep", "^voluntary", f"/proc/{self.process()}/status"], capture_output=True, text=True).stdout)
