@@ -148,7 +148,7 @@ Outliers find_outliers(const Selection *selection)
     VEC_RESERVE(outliers.groups, outliers.explained);
     Map groups = {0};
     Map roots = {0};
-    for (size_t i = 0; i < outliers.explained; i++) {
+    for (size_t i = 0; i < worst.count && i < MOST_EXPLAINED; i++) {
         CriticalPath path = critical_path(analysis, worst.items[i].index);
         if (path.count == 0)
             continue;
