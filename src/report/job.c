@@ -79,7 +79,7 @@ static void add_fences(Document *document, uint32_t index)
     EACH_FENCE(fence, trace, &trace->jobs.items[index])
         if (fence->role != FENCE_SIGNALS)
             add_fence(document, fence, fence->role == FENCE_WAITS ? "waits for" : "waits for the submit of",
-                      fence->producer, "its producer is not in the trace");
+                      fence->producer, "producer not traced");
     EACH_FENCE(fence, trace, &trace->jobs.items[index])
         if (fence->role == FENCE_SIGNALS)
             add_fence(document, fence, "signals", NONE, "");
