@@ -169,7 +169,8 @@ static bool run_trace_cmd(Plan *plan, int *status, Error *error)
     while (sigtimedwait(&signals, NULL, &(struct timespec){0}) > 0)
         continue;
     sigprocmask(SIG_SETMASK, &before, NULL);
-    if (fault == ENOENT)
+    /* Where spawning cannot report a failed exec, as under an emulator, POSIX has the child exit with 127. */
+    if (fault == ENOENT || (!fault && WIFEXITED(*status) && WEXITSTATUS(*status) == 127))
         return FAIL(error, "trace-cmd is not installed; install the package trace-cmd (apt, dnf or pacman)");
     return !fault || FAIL(error, "cannot run trace-cmd: %s", strerror(fault));
 }
