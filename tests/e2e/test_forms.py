@@ -27,7 +27,7 @@ class Binary(Case):
 
     def assert_valid(self, path):
         """trace-cmd opens it, and finds the same events at the same times."""
-        theirs = [int(whole + part) for whole, part in re.findall(rb"\] +(\d+)\.(\d{9}):", trace_cmd("report", "-t", "-R", path))]
+        theirs = [int(whole + part) for whole, part in re.findall(rb"\](?:-0x\w+)? +(\d+)\.(\d{9}):", trace_cmd("report", "-t", "-R", path))]
         self.assertEqual(len(theirs), len(self.trace.unsorted))
         self.assertTrue([row["time_ns"] for row in parse_csv(output("events", path))] == theirs)
 
@@ -42,7 +42,7 @@ class Binary(Case):
         for compression, big_endian in itertools.product(("zlib", "zstd"), (False, True)):
             path = self.save(self.trace.dat(version=7, compression=compression, big_endian=big_endian))
             self.assert_rows(jobs(path), self.expected)
-            if compression == "zstd":  # distributions build trace-cmd without zlib
+            if compression in str(trace_cmd("list", "-c")):  # some distributions build it without zlib
                 self.assert_valid(path)
 
     def test_time_options(self):

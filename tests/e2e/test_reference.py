@@ -79,7 +79,7 @@ class Recorded(Case):
     def test_events_equal_trace_cmds(self):
         for dat in [*TRACES.glob("*.dat"), *(path for path in PUBLIC.glob("*.dat") if path.name != "amdgpu.dat")]:
             with self.subTest(dat.name):
-                lines = re.findall(rb"^.*?-(\d+) +\[(\d+)\] +(\d+)\.(\d{9}): (\w+):", trace_cmd("report", "-t", "-N", dat), re.M)
+                lines = re.findall(rb"^.*?-(\d+) +\[(\d+)\] +(?:\S+ +)??(\d+)\.(\d{9}): (\w+):", trace_cmd("report", "-t", "-N", dat), re.M)
                 theirs = [(int(seconds + nanos), int(cpu), int(pid), name.decode()) for pid, cpu, seconds, nanos, name in lines]
                 ours = pick(parse_csv(output("events", dat)), "time_ns", "cpu", "pid", "event")
                 self.assertGreater(len(ours), 100)
