@@ -138,9 +138,10 @@ static void draw_bar(App *app, Rect line, const Series *series, size_t bucket, d
     const Buckets *buckets = &app->histogram.buckets;
     bool is_cursor = bucket == app->histogram.scroll.cursor;
     Label marks = percentiles_in_bucket(buckets, bucket, &series->values);
-    size_t median = bucket_of(buckets, sorted_percentile(&series->values, 50 * PERCENT));
+    /* Marks that share a bucket always include the middle one, so its bucket needs the most room. */
+    size_t most_marked = bucket_of(buckets, sorted_percentile(&series->values, 95 * PERCENT));
     int after = (int)(strlen(count_label(series->values.count).text) +
-                      strlen(percentiles_in_bucket(buckets, median, &series->values).text));
+                      strlen(percentiles_in_bucket(buckets, most_marked, &series->values).text));
     int room = MAX(line.width - EDGE_WIDTH - 2 - after, 1);
     int eighths = (int)ceil(share_in(buckets, bucket, &series->values) / fullest * room * EIGHTHS - 1e-9);
     attr_t style = is_cursor && app->job != NONE ? ink(INK_DEFAULT) : ink(INK_ACCENT);

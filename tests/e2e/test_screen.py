@@ -9,9 +9,11 @@ import subprocess
 from pathlib import Path
 
 import recordings
-from support import ROOT, TRACES, jobs, output, parse_csv
+from samples import CLIENTS, START, Job, add_scheduler
+from support import MS, ROOT, TRACES, jobs, output, parse_csv
 from terminal import TerminalCase
 from test_bad_input import hostile_names
+from writer import Trace
 
 ANDROID, NVDLA, DRM = (TRACES / f"{name}.dat" for name in ("android", "nvdla", "drm"))
 
@@ -193,6 +195,14 @@ class MainJob(TerminalCase):
         self.start(TRACES / "simulated/intel.i915perf.gz", size=(100, 50))
         self.keys("Enter")
         self.see("^ EU active", r"GPU clock +1250.0 +MHz")
+
+    def test_marks_that_share_the_fullest_bucket_all_show(self):
+        trace = Trace()
+        for number, length in enumerate([1] * 30 + [3] * 30 + [5] * 40):
+            start = START + number * 10 * MS
+            add_scheduler(trace, Job(number, CLIENTS[0], number, start, start + 1000, None, start + length * MS), "gfx")
+        self.start(self.save(trace.text()))
+        self.see("30 +p50", "40 +p95 p99")
 
 
 class Manners(TerminalCase):
