@@ -35,25 +35,17 @@ ExitStatus run_why(const Options *options)
                                      : with_session(options, write_why, NULL);
 }
 
-static ExitStatus write_frames(Session *session, void *marker)
+static ExitStatus write_frames(Session *session, Pattern *marker)
 {
     Frames frames = find_frames(&session->selection, marker);
     Document document = {.trace = &session->recording->trace};
     report_frames(&document, &frames);
     session_write(session, &document);
     frames_free(&frames);
-    Error error;
-    return pattern_check(marker, &error)
-               ? EXIT_OK
-               : complain_about_expression("--marker", session->options->view.marker, &error);
+    return EXIT_OK;
 }
 
 ExitStatus run_frames(const Options *options)
 {
-    Pattern *marker;
-    ExitStatus status = compile_pattern("--marker", options->view.marker, &marker);
-    if (status == EXIT_OK)
-        status = with_session(options, write_frames, marker);
-    pattern_free(marker);
-    return status;
+    return with_pattern(options, "--marker", options->view.marker, write_frames);
 }

@@ -89,6 +89,9 @@ ExitStatus with_session(const Options *options, ExitStatus (*write)(Session *ses
 void session_write(Session *session, Document *document); /* as text or JSON; frees it */
 ExitStatus with_report(const Options *options,
                        void (*report)(Document *document, const Selection *selection));
+/* with_session around an option's regex, which fails the command if it is invalid or gets cut off. */
+typedef ExitStatus (*PatternWriter)(Session *session, Pattern *pattern);
+ExitStatus with_pattern(const Options *options, const char *option, const char *text, PatternWriter write);
 ExitStatus check_job_exists(const Trace *trace, uint32_t job);
 ExitStatus check_measure_exists(const Trace *trace, const char *name);               /* in stats.c */
 ExitStatus compile_pattern(const char *option, const char *text, Pattern **pattern); /* NULL gives NULL */

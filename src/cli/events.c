@@ -1,6 +1,6 @@
 #include "cli.h"
 
-static ExitStatus list_events(Session *session, void *pattern)
+static ExitStatus list_events(Session *session, Pattern *pattern)
 {
     Recording *recording = session->recording;
     uint32_t job = session->options->view.job;
@@ -17,18 +17,10 @@ static ExitStatus list_events(Session *session, void *pattern)
         complain("%s: the file changed while it was being read", changed);
         return EXIT_INPUT_OUTPUT;
     }
-    Error error;
-    return pattern_check(pattern, &error)
-               ? EXIT_OK
-               : complain_about_expression("--filter", session->options->view.filter, &error);
+    return EXIT_OK;
 }
 
 ExitStatus run_events(const Options *options)
 {
-    Pattern *pattern;
-    ExitStatus status = compile_pattern("--filter", options->view.filter, &pattern);
-    if (status == EXIT_OK)
-        status = with_session(options, list_events, pattern);
-    pattern_free(pattern);
-    return status;
+    return with_pattern(options, "--filter", options->view.filter, list_events);
 }

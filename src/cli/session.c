@@ -149,3 +149,29 @@ ExitStatus compile_pattern(const char *option, const char *text, Pattern **patte
     *pattern = text ? pattern_compile(text, &error) : NULL;
     return !text || *pattern ? EXIT_OK : complain_about_expression(option, text, &error);
 }
+
+typedef struct {
+    const char *option, *text;
+    Pattern *pattern;
+    PatternWriter write;
+} Search;
+
+static ExitStatus write_matches(Session *session, void *context)
+{
+    const Search *search = context;
+    ExitStatus status = search->write(session, search->pattern);
+    Error error;
+    if (status == EXIT_OK && !pattern_check(search->pattern, &error))
+        return complain_about_expression(search->option, search->text, &error);
+    return status;
+}
+
+ExitStatus with_pattern(const Options *options, const char *option, const char *text, PatternWriter write)
+{
+    Search search = {option, text, NULL, write};
+    ExitStatus status = compile_pattern(option, text, &search.pattern);
+    if (status == EXIT_OK)
+        status = with_session(options, write_matches, &search);
+    pattern_free(search.pattern);
+    return status;
+}
