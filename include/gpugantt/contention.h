@@ -14,6 +14,7 @@ typedef struct {
     Nanos observed;
 } Loads;
 
+Nanos observed_part(const Trace *trace, const Slice *slice, Interval range); /* in range, and not lost */
 Loads measure_loads(const Selection *selection);
 void loads_free(Loads *loads);
 

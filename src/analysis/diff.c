@@ -1,5 +1,6 @@
 #include "gpugantt/diff.h"
 
+#include "gpugantt/contention.h"
 #include "gpugantt/sort.h"
 #include "gpugantt/stats.h"
 
@@ -101,12 +102,11 @@ static Nanos busy_time(const Run *run, const Selection *selection)
 {
     const Trace *trace = run->analysis->trace;
     Nanos busy = UNKNOWN;
-    for (size_t i = 0;
-         run->type != NONE && i < run->groups.starts[run->type + 1] - run->groups.starts[run->type]; i++)
-        EACH_SLICE(slice, trace, &trace->jobs.items[run->groups.jobs[run->groups.starts[run->type] + i]])
-            busy = saturating_add(
-                MAX(busy, 0), trace_observed(trace, interval_overlap(selection->range,
-                                                                     (Interval){slice->begin, slice->end})));
+    if (run->type == NONE)
+        return busy;
+    for (size_t i = run->groups.starts[run->type]; i < run->groups.starts[run->type + 1]; i++)
+        EACH_SLICE(slice, trace, &trace->jobs.items[run->groups.jobs[i]])
+            busy = saturating_add(MAX(busy, 0), observed_part(trace, slice, selection->range));
     return busy;
 }
 

@@ -1,7 +1,7 @@
 /* How busy blocks and contexts were, leaving out the time for which data was lost. */
 #include "gpugantt/contention.h"
 
-static Nanos observed_part(const Trace *trace, const Slice *slice, Interval range)
+Nanos observed_part(const Trace *trace, const Slice *slice, Interval range)
 {
     Interval part = interval_overlap(range, (Interval){slice->begin, slice->end});
     return trace->lost.count ? trace_observed(trace, part) : interval_length(part);
