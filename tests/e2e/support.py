@@ -4,6 +4,7 @@ import gzip
 import io
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -66,7 +67,12 @@ def texts(rows):
 
 
 def trace_cmd(*arguments):
-    return subprocess.run(["trace-cmd", *map(str, arguments)], capture_output=True, check=True).stdout
+    """trace-cmd 3.1 at random prints a report's times with no decimal point, about once in 160 runs. That is run again."""
+    for _ in range(4):
+        printed = subprocess.run(["trace-cmd", *map(str, arguments)], capture_output=True, check=True).stdout
+        if arguments[0] != "report" or re.search(rb"\d\.\d{6,9}: ", printed):
+            break
+    return printed
 
 
 def sample_text(name):
