@@ -78,7 +78,7 @@ typedef struct {
     size_t hint;
 } BlockIndex;
 
-/* What a job of one type and context usually looks like, from a sample of them. For judging, not for showing.
+/* What a job of one type and context usually looks like, from a sample of them. Never shown as a percentile.
  */
 typedef struct {
     size_t count;
