@@ -278,7 +278,7 @@ static void release(void *state)
 #define VENDOR_FIELDS                                                                                        \
     [VENDOR_TYPE] = {.name = "type|trace_type", .optional = true},                                           \
     [VENDOR_BEGINS] = {.name = "trace_begin", .optional = true},                                             \
-    [VENDOR_NAME] = {.name = "name|trace_name", .type = FIELD_NAME, .optional = true},                       \
+    [VENDOR_NAME] = {.name = "name|trace_name|func_name", .type = FIELD_NAME, .optional = true},             \
     [VENDOR_VALUE] = {.name = "value", .optional = true}, [VENDOR_PID] = {.name = "pid", .optional = true},  \
     [VENDOR_FLAG] = {.name = "flag", .optional = true}
 
@@ -291,7 +291,7 @@ static const EventSpec events[] = {
      .fields = {[MESSAGE] = {.name = "buf", .type = FIELD_MESSAGE, .spellings = "%m", .optional = true},
                 VENDOR_FIELDS}},
     /* Perfetto puts the system before the name, and its converter writes these ones' fields as they are. */
-    {.names = "mali_tracing_mark_write|sde_tracing_mark_write|lwis_tracing_mark_write",
+    {.names = "mali_tracing_mark_write|sde_tracing_mark_write|lwis_tracing_mark_write|panel_write_generic",
      .role = ROLE_BACKGROUND,
      .handle = on_marker,
      .fields = {[MESSAGE] = {.name = "buf", .type = FIELD_MESSAGE, .optional = true}, VENDOR_FIELDS}},

@@ -197,6 +197,23 @@ class Ftrace(Case):
         )
         self.assertEqual(pick(rows("events", path), "time_ns"), [(4000,), (5000,), (6000,)])
 
+    def test_each_vendors_marker_has_its_own_layout(self):
+        layouts = {
+            80: lambda kind: {1: 600, 2: "work", 3: int(kind == "B")},
+            331: lambda kind: {1: 1 if kind == "B" else 2, 2: "work", 3: 600},
+            333: lambda kind: {1: 600, 2: "work", 3: ord(kind)},
+            348: lambda kind: {1: 600, 4: "work", 5: ord(kind)},
+            349: lambda kind: {1: 600, 4: "work", 5: ord(kind)},
+            350: lambda kind: {1: "work", 2: 600, 3: ord(kind)},
+            467: lambda kind: {1: "sensor", 2: ord(kind), 3: 600, 4: "work"},
+            484: lambda kind: {1: 600, 2: "work", 4: ord(kind)},
+            490: lambda kind: {1: 600, 4: "work", 5: ord(kind)},
+        }
+        for number, fields in layouts.items():
+            events = [{1: START + lag, 2: 610, number: fields(kind)} for lag, kind in ((0, "B"), (2 * MS, "E"))]
+            spans = rows("spans", self.save(packet({1: {1: 0, 2: events}})))
+            self.assertEqual(pick(spans, "name", "tid", "duration_ns"), [("work", "610", 2 * MS)], number)
+
 
 class Packets(Case):
     def test_work_that_the_kernel_describes_is_counted_once(self):

@@ -10,6 +10,7 @@
 #define MALI_SYNC "id info_val1 info_val2 kctx_id kctx_tgid-"
 #define MALI_FENCE "info_val1 info_val2 kctx_tgid- kctx_id id"
 #define MALI_INTERRUPT "kctx_tgid- kctx_id info_val"
+#define DISPLAY_MARKER "pid- trace_name$ trace_begin name$ type value-"
 
 const TypedEvent typed_events[] = {
     {3, "print", "ip* buf$"},
@@ -58,7 +59,7 @@ const TypedEvent typed_events[] = {
     {332, "gpu_frequency", "gpu_id state"},
     {333, "sde_tracing_mark_write", "pid- trace_name$ trace_type value- trace_begin"},
     {340, "gpu_mem_total", "gpu_id pid size"},
-    {348, "dpu_tracing_mark_write", "pid- trace_name$ trace_begin name$ type value-"},
+    {348, "dpu_tracing_mark_write", DISPLAY_MARKER},
     {349, "g2d_tracing_mark_write", "pid- 4:name$ type value-"},
     {350, "mali_tracing_mark_write", "name$ pid- type value-"},
     {353, "sched_pi_setprio", "comm$ newprio- oldprio- pid-"},
@@ -72,7 +73,7 @@ const TypedEvent typed_events[] = {
     {416, "dma_fence_signaled", FENCE},
     {417, "dma_fence_wait_start", FENCE},
     {418, "dma_fence_wait_end", FENCE},
-    {467, "lwis_tracing_mark_write", "pid- trace_name$ trace_begin func_name$ lwis_name$ type value-"},
+    {467, "lwis_tracing_mark_write", "lwis_name$ type pid- func_name$ value-"},
     {468, "virtio_gpu_cmd_queue", VIRTIO},
     {469, "virtio_gpu_cmd_response", VIRTIO},
     {470, "mali_KCPU_CQS_SET", MALI_SYNC},
@@ -85,6 +86,7 @@ const TypedEvent typed_events[] = {
     {483, "mali_CSF_INTERRUPT_END", MALI_INTERRUPT},
     {484, "samsung_tracing_mark_write", "pid- trace_name$ trace_begin trace_type value-"},
     {488, "gpu_work_period", "gpu_id uid start_time_ns end_time_ns total_active_duration_ns"},
+    {490, "panel_write_generic", DISPLAY_MARKER},
     {509, "kgsl_gpu_frequency", "gpu_freq gpu_id"},
     {534, "adreno_cmdbatch_queued", "id timestamp queued flags prio"},
     {535, "adreno_cmdbatch_submitted",
@@ -94,12 +96,15 @@ const TypedEvent typed_events[] = {
      "id timestamp inflight- recovery flags start retire prio- rb_id- rptr wptr q_inflight- fault_recovery "
      "dispatch_queue submitted_to_rb retired_on_gmu active"},
     {541, "devfreq_frequency", "dev_name$ freq prev_freq busy_time total_time"},
+    {548, "mali_gpu_power_state", "change_ns from_state- to_state-"},
+    {559, "local_timer_entry", "vector-"},
+    {560, "local_timer_exit", "vector-"},
     {591, "drm_sched_job_add_dep", DEPENDENCY},
     {592, "drm_sched_job_done", "fence_context fence_seqno"},
     {593, "drm_sched_job_queue", JOB},
     {594, "drm_sched_job_run", JOB},
     {595, "drm_sched_job_unschedulable", DEPENDENCY},
-    {601, "gpu_power_state", "old_state new_state"},
+    {601, "gpu_power_state", "old_state- new_state-"},
 };
 const size_t typed_event_count = COUNT_OF(typed_events);
 
@@ -167,8 +172,8 @@ const NamedEvents named_events[] = {
     {465, "cma_alloc_", "start info"},
     {481, "", "suspend_resume_minimal"},
     {485, "", "binder_command binder_return sched_switch_with_ctrs"},
-    {489, "",
-     "rpm_status panel_write_generic sched_migrate_task dpu_dsi_cmd_fifo_status dpu_dsi_rx dpu_dsi_tx"},
+    {489, "", "rpm_status"},
+    {491, "", "sched_migrate_task dpu_dsi_cmd_fifo_status dpu_dsi_rx dpu_dsi_tx"},
     {495, "f2fs_", "background_gc gc_begin gc_end"},
     {498, "fastrpc_dma_", "free alloc unmap map"},
     {502, "",
@@ -184,6 +189,12 @@ const NamedEvents named_events[] = {
     {533, "", "bcl_irq_trigger"},
     {538, "", "pixel_mm_kswapd_wake pixel_mm_kswapd_done sched_wakeup_task_attr"},
     {542, "", "kprobe_event param_set_value_cpm do_sys_open open_exec block_io_start block_io_done"},
+    {549, "disp_", "dpu_underrun vblank_irq_enable"},
+    {551, "hrtimer_", "start cancel expire_entry expire_exit"},
+    {555, "timer_", "start cancel expire_entry expire_exit"},
+    {605, "disp_", "frame_done_timeout frame_start_timeout"},
+    {607, "mm_vmscan_memcg_reclaim_", "begin end"},
+    {609, "disp_", "frame_done_missing frame_start_missing"},
 };
 const size_t named_event_count = COUNT_OF(named_events);
 
