@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { NAME, TRACK, IS_LEGACY };
+enum { NAME, TRACK, IS_LEGACY, IS_CHILD };
 enum { VALUE = 1, UNIT, COUNTER_GPU, LOOKS_FORWARD };
 enum { TOKEN, JANK, PRESENT_TYPE, ON_TIME, LAYER, DURATION, DUE, DEADLINE };
 enum { GAP, HAD_STAGES };
@@ -16,7 +16,7 @@ typedef struct {
 
 typedef struct {
     IndexVec depths; /* by thread: how many of its open spans are track events, not markers */
-    Map innermost;   /* (track, the process of a legacy id or 0) -> place in `slices` */
+    Map innermost;   /* (track, whether it is a legacy id, and its process) -> place in `slices` */
     VEC(OpenSlice) slices;
 } Tracks;
 
@@ -27,10 +27,25 @@ static uint32_t process_thread(Linker *linker, const Record *record)
                             : link_named_thread(linker, 0, intern_format(linker->trace->strings, "global"));
 }
 
+static uint32_t owner_thread(Linker *linker, const Record *record)
+{
+    uint32_t thread = link_thread(linker);
+    return thread == NONE ? process_thread(linker, record) : thread;
+}
+
+/* Only the slices of a thread's own track nest with its markers. Those of a track under it may overlap them.
+ */
+static uint32_t nesting_thread(Linker *linker, const Record *record)
+{
+    return record_u32(record, IS_CHILD) ? NONE : link_thread(linker);
+}
+
+/* A slice on a track that lies under no process may begin in one process and end in another. */
 static uint32_t *innermost_of(Tracks *tracks, const Record *record)
 {
+    bool has_process = record_u32(record, IS_LEGACY) || record_u32(record, IS_CHILD);
     return map_slot(&tracks->innermost, record_u64(record, TRACK),
-                    record_u64(record, IS_LEGACY) ? key_of_pair(1, (uint32_t)record->tgid) : 0);
+                    key_of_pair(record_u32(record, IS_LEGACY), has_process ? (uint32_t)record->tgid : 0));
 }
 
 static uint32_t *depth_of(Tracks *tracks, uint32_t thread)
@@ -42,14 +57,14 @@ static uint32_t *depth_of(Tracks *tracks, uint32_t thread)
 static void on_begin(Linker *linker, void *state, const Record *record)
 {
     Tracks *tracks = state;
-    uint32_t thread = link_thread(linker);
+    uint32_t thread = nesting_thread(linker, record);
     if (thread != NONE) {
         ++*depth_of(tracks, thread);
         link_span_begins(linker, thread, record_name(record, NAME));
         return;
     }
     AsyncSpan span = {
-        {record->time, UNKNOWN}, record_name(record, NAME), process_thread(linker, record), false};
+        {record->time, UNKNOWN}, record_name(record, NAME), owner_thread(linker, record), false};
     uint32_t *innermost = innermost_of(tracks, record);
     VEC_PUSH(tracks->slices, (OpenSlice){link_async_span(linker, span), *innermost});
     *innermost = (uint32_t)tracks->slices.count - 1;
@@ -58,7 +73,7 @@ static void on_begin(Linker *linker, void *state, const Record *record)
 static void on_end(Linker *linker, void *state, const Record *record)
 {
     Tracks *tracks = state;
-    uint32_t thread = link_thread(linker);
+    uint32_t thread = nesting_thread(linker, record);
     uint32_t *open = thread == NONE ? innermost_of(tracks, record) : depth_of(tracks, thread);
     if (thread != NONE && *open > 0) {
         --*open;
@@ -72,22 +87,19 @@ static void on_end(Linker *linker, void *state, const Record *record)
 static void on_instant(Linker *linker, void *state, const Record *record)
 {
     (void)state;
-    uint32_t thread = link_thread(linker);
-    link_instant(linker, thread == NONE ? process_thread(linker, record) : thread, record->time,
-                 record_name(record, NAME));
+    link_instant(linker, owner_thread(linker, record), record->time, record_name(record, NAME));
 }
 
 static void on_track_counter(Linker *linker, void *state, const Record *record)
 {
     (void)state;
     double value = real_of_bits(record_u64(record, VALUE));
-    uint32_t thread = link_thread(linker);
     if (isfinite(value))
         link_mark(linker,
                   (Lane){.kind = LANE_MARKER,
                          .name = record_name(record, NAME),
                          .unit = record_name(record, UNIT),
-                         .thread = thread == NONE ? process_thread(linker, record) : thread},
+                         .thread = owner_thread(linker, record)},
                   (Mark){.begin = record->time, .end = UNKNOWN, .value = value});
 }
 
@@ -201,7 +213,7 @@ static void release(void *state)
 
 #define SLICE_FIELDS                                                                                         \
     [NAME] = {.name = "name", .type = FIELD_NAME}, [TRACK] = {.name = "track"},                              \
-    [IS_LEGACY] = {.name = "is_legacy"}
+    [IS_LEGACY] = {.name = "is_legacy"}, [IS_CHILD] = {.name = "is_child"}
 #define COUNTER_FIELDS                                                                                       \
     [NAME] = {.name = "name", .type = FIELD_NAME}, [VALUE] = {.name = "value"},                              \
     [UNIT] = {.name = "unit", .type = FIELD_NAME}

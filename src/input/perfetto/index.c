@@ -208,12 +208,15 @@ static void scan_free(Scan *scan)
 {
     VEC_EACH(Sequence, sequence, scan->sequences)
         map_free(&sequence->interned);
-    Map *maps[] = {&scan->name_ids,        &scan->sequence_of_id, &scan->list_of_cpu,
-                   &scan->track_of_uuid,   &scan->counter_of_id,  &scan->frame_of_cookie,
-                   &scan->expected_frames, &scan->specifications};
+    Map *maps[] = {&scan->name_ids,        &scan->sequence_of_id,
+                   &scan->list_of_cpu,     &scan->track_of_uuid,
+                   &scan->counter_of_id,   &scan->frame_of_cookie,
+                   &scan->expected_frames, &scan->specifications,
+                   &scan->claim_of_ids,    &scan->ids};
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         map_free(maps[i]);
     VEC_FREE(scan->sequences);
+    VEC_FREE(scan->claims);
     VEC_FREE(scan->tracks);
     VEC_FREE(scan->counters);
     VEC_FREE(scan->frames);
@@ -251,6 +254,8 @@ PerfettoIndex *index_build(const Source *source, const CaptureOptions *options, 
     PerfettoIndex *index = scan.index;
     read_packets(&scan);
     scan_finish_frames(&scan);
+    scan_finish_tracks(&scan);
+    scan_settle_claims(&scan);
     clocks_settle(&index->clocks, index->writers.count > 0, scan.usual_clock);
     index->clock = clocks_target_name(&index->clocks);
     scan_finish_ftrace(&scan);

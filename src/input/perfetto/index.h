@@ -66,19 +66,23 @@ typedef enum {
     ENTRY_TRACK_COUNTER,
     ENTRY_RENDER_STAGE,
     ENTRY_QUEUE_SUBMIT,
+    ENTRY_PACKETS_LOST, /* the last whose ids are a claim */
     ENTRY_GPU_COUNTER,
     ENTRY_GPU_MEMORY,
     ENTRY_GPU_FREQUENCY,
     ENTRY_FRAME,
-    ENTRY_PACKETS_LOST,
     ENTRY_KIND_COUNT,
 } EntryKind;
 
 /* A word follows for each bit of `present`: a number, a double's bits or a NameId. */
 typedef struct {
     Nanos time;
-    uint32_t clock;    /* until it is resolved */
-    int32_t tid, tgid; /* NO_PID when unknown */
+    uint32_t clock; /* until it is resolved */
+    union {
+        uint32_t claim; /* likewise */
+        int32_t tid;
+    };
+    int32_t tgid; /* either is NO_PID when unknown */
     uint16_t kind, present;
 } Entry;
 
@@ -92,6 +96,7 @@ static inline size_t entry_words(const Entry *entry)
 /* What the process tree, or a track, says of a thread. */
 typedef struct {
     int32_t tid, tgid;
+    int32_t parent;       /* of a process; not positive when unknown */
     NameId comm, command; /* the second is of a process */
 } KnownTask;
 

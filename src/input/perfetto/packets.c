@@ -21,58 +21,6 @@ void sequence_intern(Scan *scan, Sequence *sequence, Table table, uint64_t id, u
     scan_allows(scan, scan->interned, MOST_INTERNED, "interned entries");
 }
 
-KnownTask *scan_task(Scan *scan, int32_t tid, int32_t tgid)
-{
-    PerfettoIndex *index = scan->index;
-    uint32_t *place = map_slot(&index->task_of_tid, (uint32_t)tid, 0);
-    if (*place == NONE) {
-        *place = (uint32_t)index->tasks.count;
-        VEC_PUSH(index->tasks, (KnownTask){.tid = tid, .tgid = tgid});
-        scan_allows(scan, index->tasks.count, MOST_INTERNED, "threads");
-    }
-    KnownTask *task = &index->tasks.items[*place];
-    /* An id that went to another process says nothing sure of either. */
-    if (task->tgid != tgid)
-        *task = (KnownTask){.tid = tid, .tgid = NO_PID};
-    return task;
-}
-
-/* "/usr/bin/vkcube" is vkcube; a kernel thread's "kworker/0:1" stays. */
-static Span program_of(Span command)
-{
-    const char *blank = memchr(command.start, ' ', command.length);
-    size_t length = blank ? (size_t)(blank - command.start) : command.length;
-    if (!span_starts_with(command, "/") && !span_starts_with(command, "."))
-        return command;
-    const char *slash = memrchr(command.start, '/', length);
-    return span_between(slash ? slash + 1 : command.start, command.start + length);
-}
-
-static bool scan_process_tree(Scan *scan, Span tree)
-{
-    enum { PROCESSES = 1, THREADS = 2, ID = 1, COMMAND_LINE = 3, THREAD_NAME = 2, THREAD_PROCESS = 3 };
-    Wire wire = wire_of(tree);
-    for (WireField field; !scan->is_refused && wire_next(&wire, &field);) {
-        Message task;
-        if (field.number != PROCESSES && field.number != THREADS)
-            continue;
-        if (!message_read(&task, field.bytes))
-            return false;
-        int32_t id = as_pid(message_number(&task, ID));
-        Wire words = wire_of(field.bytes);
-        WireField first;
-        if (id == NO_PID)
-            continue;
-        KnownTask *entry = scan_task(
-            scan, id, field.number == PROCESSES ? id : as_pid(message_number(&task, THREAD_PROCESS)));
-        if (field.number == THREADS && message_has(&task, THREAD_NAME))
-            entry->comm = scan_name(scan, message_bytes(&task, THREAD_NAME));
-        else if (field.number == PROCESSES && wire_find(&words, COMMAND_LINE, &first))
-            entry->command = scan_name(scan, program_of(first.bytes));
-    }
-    return !wire.is_damaged;
-}
-
 static bool scan_interned(Scan *scan, Sequence *sequence, Span data)
 {
     enum { KERNEL_SYMBOLS = 26, ID = 1, CONTENT = 2 };
@@ -115,6 +63,8 @@ static bool scan_defaults(Scan *scan, Sequence *sequence, Span bytes)
     uint64_t clock = message_number(&defaults, PACKET_CLOCK_ID);
     sequence->default_clock = clock ? clock_named(&scan->index->clocks, sequence->id, clock) : NONE;
     sequence->default_track = message_number(&of_tracks, TRACK);
+    if (sequence->default_track)
+        scan_writer_is_program(scan);
     return true;
 }
 
@@ -253,6 +203,7 @@ static bool scan_contents(Scan *scan, Envelope *envelope, uint64_t payload_offse
 {
     Sequence *sequence = sequence_of(scan, (uint32_t)envelope->sequence);
     uint32_t number = envelope->payload.number;
+    scan->writer = as_pid(envelope->pid);
     follow_state(scan, sequence, envelope);
     /* A bundle needs the state only for its kernel symbols, and a descriptor for its time. */
     if (envelope->flags & FLAG_NEEDS_STATE && sequence->lacks_state && number != PACKET_FTRACE &&
@@ -263,7 +214,7 @@ static bool scan_contents(Scan *scan, Envelope *envelope, uint64_t payload_offse
     if ((envelope->defaults.start && !scan_defaults(scan, sequence, envelope->defaults)) ||
         (envelope->interned.start && !scan_interned(scan, sequence, envelope->interned)))
         return false;
-    Packet packet = {sequence, UNKNOWN, sequence->default_clock, as_pid(envelope->pid)};
+    Packet packet = {sequence, UNKNOWN, sequence->default_clock, scan->writer};
     if (envelope->clock_id)
         packet.clock = clock_named(&scan->index->clocks, sequence->id, envelope->clock_id);
     if (envelope->has_timestamp)

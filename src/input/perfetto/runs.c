@@ -38,13 +38,13 @@ static void add_loss(Scan *scan, const Packet *packet)
     const Sequence *sequence = packet->sequence;
     const Track *track = scan_find_track(scan, sequence->default_track);
     bool has_gap = sequence->last_clock == packet->clock && sequence->last_time < packet->time;
-    add_entry(scan, packet,
-              (Entry){.tid = track ? track->tid : NO_PID,
-                      .tgid = track ? track->tgid : packet->pid,
-                      .kind = ENTRY_PACKETS_LOST,
-                      .present = 0x3},
-              (const uint64_t[]){has_gap ? (uint64_t)(packet->time - sequence->last_time) : 0,
-                                 sequence->has_stages});
+    add_entry(
+        scan, packet,
+        (Entry){.claim = track && track->claim != NONE ? track->claim : scan_claim(scan, NO_PID, NO_PID),
+                .kind = ENTRY_PACKETS_LOST,
+                .present = 0x3},
+        (const uint64_t[]){has_gap ? (uint64_t)(packet->time - sequence->last_time) : 0,
+                           sequence->has_stages});
 }
 
 void scan_add_entry(Scan *scan, const Packet *packet, Entry entry, const uint64_t *values)
@@ -65,14 +65,26 @@ void scan_add_entry(Scan *scan, const Packet *packet, Entry entry, const uint64_
     add_entry(scan, packet, entry, values);
 }
 
+static void resolve_entry(Scan *scan, Entry *entry)
+{
+    entry->time = clock_convert(&scan->index->clocks, entry->clock, entry->time);
+    if (entry->kind > ENTRY_PACKETS_LOST)
+        return;
+    const Claim *claim = &scan->claims.items[entry->claim];
+    entry->tid = claim->host_tid;
+    entry->tgid = claim->host_pid;
+    if (entry->kind <= ENTRY_TRACK_COUNTER)
+        resolve_track(scan, entry, claim->writer);
+    else if (entry->kind != ENTRY_PACKETS_LOST && entry->tid == NO_PID)
+        entry->tid = entry->tgid;
+}
+
 static void sort_run(Scan *scan, Words *run, KeyedVec *order)
 {
     order->count = 0;
     for (size_t at = 0; at < run->count;) {
         Entry *entry = (Entry *)(run->items + at);
-        entry->time = clock_convert(&scan->index->clocks, entry->clock, entry->time);
-        if (entry->kind <= ENTRY_TRACK_COUNTER)
-            resolve_track(scan, entry);
+        resolve_entry(scan, entry);
         if (known(entry->time))
             VEC_PUSH(*order, (Keyed){entry->time, (uint32_t)at});
         scan->untimed_events += !known(entry->time);

@@ -48,9 +48,19 @@ typedef struct {
     int32_t pid;        /* of its writer, or NO_PID */
 } Packet;
 
+/* Ids as a packet gives them, which may be a PID namespace's. Any may be NO_PID. */
+typedef struct {
+    int32_t writer, pid, tid;
+    int32_t host_pid, host_tid; /* once the file is read */
+    NameId name;                /* of the thread, or with no tid of the process */
+    bool is_described;          /* by a track */
+} Claim;
+
 typedef struct {
     uint64_t parent;
-    int32_t tid, tgid; /* NO_PID unless it is a thread's or a process's own */
+    int32_t writer;
+    int32_t tid, tgid; /* as claimed; NO_PID unless it is a thread's or a process's own */
+    uint32_t claim;    /* or NONE; once the file is read, that of the nearest track above that has one */
     NameId name, unit;
     bool is_incremental;
     uint32_t epoch; /* of `total` */
@@ -83,6 +93,7 @@ typedef struct {
     Error *error;
     bool is_refused;
     uint64_t offset; /* of the file's packet that is being read */
+    int32_t writer;  /* that packet's trusted_pid, or NO_PID */
     Map name_ids;
     Unpacker unpacker;
     uint64_t unpacked_bytes;
@@ -97,8 +108,12 @@ typedef struct {
 
     Map list_of_cpu; /* (writer, CPU) */
 
+    VEC(Claim) claims;
+    Map claim_of_ids; /* (writer, pid and tid) */
+    Map ids;          /* see claims.c */
+
     VEC(Track) tracks;
-    Map track_of_uuid;
+    Map track_of_uuid;  /* (uuid, writer), and (uuid, 0) for the latest */
     Map specifications; /* (sequence or 0 and Table, id): these outlast a clearing */
     VEC(CounterSpec) counters;
     Map counter_of_id; /* (set, id), where set 0 is the file's own */
@@ -130,12 +145,26 @@ void scan_packet(Scan *scan, Span bytes, uint64_t offset);
 void scan_damage(Scan *scan);
 uint32_t sequence_lookup(const Sequence *sequence, Table table, uint64_t id); /* NONE when absent */
 void sequence_intern(Scan *scan, Sequence *sequence, Table table, uint64_t id, uint32_t value);
-KnownTask *scan_task(Scan *scan, int32_t tid, int32_t tgid);
 
 static inline int32_t as_pid(uint64_t number)
 {
     return number > 0 && number <= INT32_MAX ? (int32_t)number : NO_PID;
 }
+
+/* process_tree.c */
+bool scan_process_tree(Scan *scan, Span tree);
+KnownTask *scan_task(Scan *scan, int32_t tid, int32_t tgid);
+/* A command line's program, without its folder and its arguments: "/usr/bin/vkcube --c 9" is vkcube. */
+Span program_of(Span command);
+
+/* claims.c. A claim is made for the packet that is being read. Equal ones are shared, unless one is new. */
+uint32_t scan_claim(Scan *scan, int32_t pid, int32_t tid);
+uint32_t scan_new_claim(Scan *scan, int32_t pid, int32_t tid);
+/* The packet is one that a program can only write of itself, such as its own call. */
+void scan_writer_is_program(Scan *scan);
+void scan_inner_pid(Scan *scan, int32_t pid, int32_t inner);
+void scan_inner_tid(Scan *scan, int32_t pid, int32_t tid, int32_t inner);
+void scan_settle_claims(Scan *scan);
 
 /* scan_ftrace.c */
 bool scan_bundle(Scan *scan, const Packet *packet, Span bundle, uint64_t offset);
@@ -144,9 +173,11 @@ void scan_finish_ftrace(Scan *scan);
 
 /* scan_tracks.c */
 const Track *scan_find_track(const Scan *scan, uint64_t uuid); /* NULL when absent */
+Span described_process_name(const Message *process);           /* of a ProcessDescriptor, without arguments */
 bool scan_track_descriptor(Scan *scan, Span descriptor);
 bool scan_track_event(Scan *scan, const Packet *packet, Span event);
-void resolve_track(const Scan *scan, Entry *entry); /* once all descriptors are known */
+void scan_finish_tracks(Scan *scan);
+void resolve_track(const Scan *scan, Entry *entry, int32_t writer); /* once they are finished */
 
 /* scan_graphics.c */
 bool scan_render_stage(Scan *scan, const Packet *packet, Span event);

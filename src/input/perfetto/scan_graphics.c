@@ -79,9 +79,9 @@ bool scan_render_stage(Scan *scan, const Packet *packet, Span bytes)
                                message_number(&event, SUBMISSION),
                                message_number(&event, GPU)};
     packet->sequence->has_stages = true;
-    scan_add_entry(scan, packet,
-                   entry_of(ENTRY_RENDER_STAGE, as_pid(pid) != NO_PID ? as_pid(pid) : packet->pid, 0x3f),
-                   values);
+    Entry entry = {
+        .claim = scan_claim(scan, as_pid(pid), NO_PID), .kind = ENTRY_RENDER_STAGE, .present = 0x3f};
+    scan_add_entry(scan, packet, entry, values);
     return true;
 }
 
@@ -92,14 +92,14 @@ bool scan_vulkan_call(Scan *scan, const Packet *packet, Span bytes)
     Message submit;
     if (!message_read(&call, bytes) || !message_read(&submit, message_bytes(&call, QUEUE_SUBMIT)))
         return false;
-    int32_t pid = as_pid(message_number(&submit, PID));
-    Entry entry = entry_of(ENTRY_QUEUE_SUBMIT, pid != NO_PID ? pid : packet->pid, 0x3);
-    if (as_pid(message_number(&submit, TID)) != NO_PID)
-        entry.tid = as_pid(message_number(&submit, TID));
-    if (message_has(&call, QUEUE_SUBMIT))
-        scan_add_entry(
-            scan, packet, entry,
-            (const uint64_t[]){message_number(&submit, SUBMISSION), message_number(&submit, DURATION)});
+    if (!message_has(&call, QUEUE_SUBMIT))
+        return true;
+    scan_writer_is_program(scan);
+    uint32_t claim =
+        scan_claim(scan, as_pid(message_number(&submit, PID)), as_pid(message_number(&submit, TID)));
+    scan_add_entry(
+        scan, packet, (Entry){.claim = claim, .kind = ENTRY_QUEUE_SUBMIT, .present = 0x3},
+        (const uint64_t[]){message_number(&submit, SUBMISSION), message_number(&submit, DURATION)});
     return true;
 }
 

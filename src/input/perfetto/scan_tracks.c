@@ -1,13 +1,20 @@
 /* Track events: what applications mark through Perfetto's SDK, as Mesa and Chrome do. */
 #include "scan.h"
 
-/* The words of these entries. `scope` is 0 where `track` is a uuid, and 1 where it is an old async id. */
-enum { VALUE_NAME, VALUE_TRACK, VALUE_SCOPE, VALUE_NUMBER = 2, VALUE_UNIT };
-enum { MOST_ANCESTORS = 32 };
+/* The words of these entries. `track` is a uuid, or an old async id where `is_legacy` is set. */
+enum { VALUE_NAME, VALUE_TRACK, VALUE_IS_LEGACY, VALUE_IS_CHILD, VALUE_NUMBER = 2, VALUE_UNIT };
+
+/* Uuids are meant to be unique, but may be made of a pid, which two sandboxes share. A writer's own is first.
+ */
+static uint32_t track_place(const Scan *scan, uint64_t uuid, int32_t writer)
+{
+    uint32_t own = map_get(&scan->track_of_uuid, uuid, (uint32_t)writer);
+    return own != NONE ? own : map_get(&scan->track_of_uuid, uuid, 0);
+}
 
 const Track *scan_find_track(const Scan *scan, uint64_t uuid)
 {
-    uint32_t place = map_get(&scan->track_of_uuid, uuid, 0);
+    uint32_t place = track_place(scan, uuid, scan->writer);
     return place == NONE ? NULL : &scan->tracks.items[place];
 }
 
@@ -27,22 +34,54 @@ static bool take_counter(Scan *scan, Track *track, Span bytes)
     return true;
 }
 
+/* The SDK gives a command line's first string, which may hold all of it. Chrome gives a role: "GPU Process".
+ */
+Span described_process_name(const Message *process)
+{
+    enum { COMMAND_LINE = 2, PROCESS_NAME = 6 };
+    Span name = message_bytes(process, PROCESS_NAME);
+    bool is_command = message_has(process, COMMAND_LINE) || span_find(name, " -");
+    for (const char *sign = "/\\=@"; *sign; sign++)
+        is_command |= memchr(name.start, *sign, name.length) != NULL;
+    return is_command ? program_of(name) : name;
+}
+
 static bool take_owner(Scan *scan, Track *track, Span bytes, bool is_thread)
 {
-    enum { PID = 1, TID = 2, THREAD_NAME = 5, PROCESS_NAME = 6 };
+    enum { PID = 1, TID = 2, THREAD_NAME = 5 };
     Message owner;
     if (!message_read(&owner, bytes))
         return false;
-    track->tgid = as_pid(message_number(&owner, PID));
+    const Track *parent = track->parent ? scan_find_track(scan, track->parent) : NULL;
+    track->tgid = parent && !message_has(&owner, PID) ? parent->tgid : as_pid(message_number(&owner, PID));
     track->tid = is_thread ? as_pid(message_number(&owner, TID)) : NO_PID;
-    NameId name = scan_name(scan, message_bytes(&owner, is_thread ? THREAD_NAME : PROCESS_NAME));
-    int32_t id = is_thread ? track->tid : track->tgid;
-    KnownTask *task = id == NO_PID ? NULL : scan_task(scan, id, track->tgid);
-    if (task && name && is_thread)
-        task->comm = name;
-    else if (task && name && !task->command)
-        task->command = name;
+    if (track->tgid == NO_PID && track->tid == NO_PID)
+        return true;
+    NameId name =
+        scan_name(scan, is_thread ? message_bytes(&owner, THREAD_NAME) : described_process_name(&owner));
+    track->claim = scan_claim(scan, track->tgid, track->tid);
+    Claim *claim = &scan->claims.items[track->claim];
+    claim->is_described = true;
+    if (name && is_thread == (claim->tid != NO_PID))
+        claim->name = name;
     return true;
+}
+
+/* One that another writer has described starts as it was there, since descriptors add up. */
+static Track *described_track(Scan *scan, uint64_t uuid)
+{
+    const Track *earlier = scan_find_track(scan, uuid);
+    Track track = earlier ? *earlier : (Track){.tid = NO_PID, .tgid = NO_PID, .claim = NONE, .factor = 1};
+    uint32_t place = map_get(&scan->track_of_uuid, uuid, (uint32_t)scan->writer);
+    if (place == NONE) {
+        place = (uint32_t)scan->tracks.count;
+        track.writer = scan->writer;
+        VEC_PUSH(scan->tracks, track);
+        map_put(&scan->track_of_uuid, uuid, (uint32_t)scan->writer, place);
+        scan_allows(scan, scan->tracks.count, MOST_INTERNED, "tracks");
+    }
+    map_put(&scan->track_of_uuid, uuid, 0, place);
+    return &scan->tracks.items[place];
 }
 
 bool scan_track_descriptor(Scan *scan, Span bytes)
@@ -60,13 +99,7 @@ bool scan_track_descriptor(Scan *scan, Span bytes)
     Message descriptor;
     if (!message_read(&descriptor, bytes))
         return false;
-    uint32_t *place = map_slot(&scan->track_of_uuid, message_number(&descriptor, UUID), 0);
-    if (*place == NONE) {
-        *place = (uint32_t)scan->tracks.count;
-        VEC_PUSH(scan->tracks, (Track){.tid = NO_PID, .tgid = NO_PID, .factor = 1});
-        scan_allows(scan, scan->tracks.count, MOST_INTERNED, "tracks");
-    }
-    Track *track = &scan->tracks.items[*place];
+    Track *track = described_track(scan, message_number(&descriptor, UUID));
     track->parent = message_number(&descriptor, PARENT);
     static const unsigned names[] = {ATRACE_NAME, STATIC_NAME, NAME};
     for (size_t i = 0; i < COUNT_OF(names); i++)
@@ -84,16 +117,15 @@ bool scan_track_descriptor(Scan *scan, Span bytes)
 static void add_event(Scan *scan, const Packet *packet, EntryKind kind, const uint64_t *values)
 {
     const Track *usual = scan_find_track(scan, packet->sequence->default_track);
-    Entry entry = {.tid = NO_PID,
-                   .tgid = usual && usual->tgid != NO_PID ? usual->tgid : packet->pid,
+    Entry entry = {.claim = usual && usual->claim != NONE ? usual->claim : scan_claim(scan, NO_PID, NO_PID),
                    .kind = (uint16_t)kind,
-                   .present = kind == ENTRY_TRACK_COUNTER ? 0xf : 0x7};
+                   .present = 0xf};
     scan_add_entry(scan, packet, entry, values);
 }
 
 static double counter_value(Scan *scan, const Packet *packet, uint64_t uuid, double value)
 {
-    uint32_t place = map_get(&scan->track_of_uuid, uuid, 0);
+    uint32_t place = track_place(scan, uuid, scan->writer);
     if (place == NONE)
         return value;
     Track *track = &scan->tracks.items[place];
@@ -112,7 +144,7 @@ static bool take_legacy_event(Scan *scan, const Packet *packet, Span bytes, uint
         return false;
     char phase = (char)(message_number(&event, PHASE) & 0x7f);
     bool is_async = phase && strchr("bSeF", phase);
-    values[VALUE_SCOPE] = is_async;
+    values[VALUE_IS_LEGACY] = is_async;
     values[VALUE_TRACK] = is_async ? message_number(&event, UNSCOPED_ID) | message_number(&event, LOCAL_ID) |
                                          message_number(&event, GLOBAL_ID)
                                    : packet->sequence->default_track;
@@ -155,22 +187,46 @@ bool scan_track_event(Scan *scan, const Packet *packet, Span bytes)
     return type != 0 || take_legacy_event(scan, packet, message_bytes(&event, LEGACY), values);
 }
 
-/* An event on a thread's own track gets that thread. One on any other gets the process that it lies under. */
-void resolve_track(const Scan *scan, Entry *entry)
+/* Each track is walked once: the walk leaves its answer on the way, and cuts the links that it has followed.
+ */
+void scan_finish_tracks(Scan *scan)
+{
+    IndexVec path = {0};
+    for (uint32_t first = 0; first < scan->tracks.count; first++) {
+        uint32_t claim = NONE;
+        path.count = 0;
+        for (uint32_t place = first; place != NONE && claim == NONE;) {
+            Track *track = &scan->tracks.items[place];
+            VEC_PUSH(path, place);
+            claim = track->claim;
+            place = track->parent ? track_place(scan, track->parent, track->writer) : NONE;
+            track->parent = 0;
+        }
+        VEC_EACH(const uint32_t, place, path)
+            scan->tracks.items[*place].claim = claim;
+    }
+    VEC_FREE(path);
+}
+
+/* An event belongs to the thread, or else the process, whose track it is on or under. */
+void resolve_track(const Scan *scan, Entry *entry, int32_t writer)
 {
     uint64_t *values = (uint64_t *)(entry + 1);
     bool is_counter = entry->kind == ENTRY_TRACK_COUNTER;
-    const Track *track =
-        is_counter || !values[VALUE_SCOPE] ? scan_find_track(scan, values[VALUE_TRACK]) : NULL;
-    if (!track)
+    uint32_t place =
+        is_counter || !values[VALUE_IS_LEGACY] ? track_place(scan, values[VALUE_TRACK], writer) : NONE;
+    entry->tid = NO_PID;
+    if (place == NONE)
         return;
-    entry->tid = track->tid;
+    const Track *track = &scan->tracks.items[place];
     if (entry->kind != ENTRY_SLICE_END && (!values[VALUE_NAME] || (is_counter && track->name)))
         values[VALUE_NAME] = track->name;
     if (is_counter)
         values[VALUE_UNIT] = track->unit;
-    for (int steps = 0; track && track->tgid == NO_PID && track->parent && steps < MOST_ANCESTORS; steps++)
-        track = scan_find_track(scan, track->parent);
-    if (track && track->tgid != NO_PID)
-        entry->tgid = track->tgid;
+    if (track->claim == NONE)
+        return;
+    entry->tid = scan->claims.items[track->claim].host_tid;
+    entry->tgid = scan->claims.items[track->claim].host_pid;
+    if (!is_counter)
+        values[VALUE_IS_CHILD] = track->tid == NO_PID || entry->tid == NO_PID;
 }

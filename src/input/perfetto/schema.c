@@ -198,7 +198,7 @@ const NamedEvents named_events[] = {
 };
 const size_t named_event_count = COUNT_OF(named_events);
 
-#define SLICE "name$ track is_legacy"
+#define SLICE "name$ track is_legacy is_child"
 
 const TypedEvent entry_events[ENTRY_KIND_COUNT] = {
     [ENTRY_SLICE_BEGIN] = {0, "track_slice_begin", SLICE},
