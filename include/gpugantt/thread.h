@@ -9,6 +9,13 @@
 #include "gpugantt/nanos.h"
 
 #define NO_PID (-1)
+/* Ids from here up stand in for those of threads whose id on the host is unknown. */
+#define FIRST_STAND_IN_TID 2100000000
+
+static inline int64_t tid_or_unknown(int32_t tid)
+{
+    return tid < 0 || tid >= FIRST_STAND_IN_TID ? UNKNOWN : tid;
+}
 
 typedef struct Trace Trace;
 

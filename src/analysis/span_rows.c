@@ -91,7 +91,7 @@ static int64_t span_value(Analysis *analysis, uint32_t row, ColumnIndex column)
     case SPAN_COLUMN_ID:
         return (int64_t)row + 1;
     case SPAN_COLUMN_TID:
-        return span->thread == NONE ? UNKNOWN : trace->threads.items[span->thread].pid;
+        return span->thread == NONE ? UNKNOWN : tid_or_unknown(trace->threads.items[span->thread].pid);
     case SPAN_COLUMN_TGID:
         return thread_process(trace, span->thread) == NO_PID ? UNKNOWN : thread_process(trace, span->thread);
     case SPAN_COLUMN_DEPTH:
@@ -182,7 +182,8 @@ static uint32_t span_group(const Analysis *analysis, uint32_t row)
 static const char *group_label(const Analysis *analysis, uint32_t thread)
 {
     const Trace *trace = analysis->trace;
-    if (thread == NONE || !*thread_comm(trace, thread))
+    if (thread == NONE || !*thread_comm(trace, thread) ||
+        !known(tid_or_unknown(trace->threads.items[thread].pid)))
         return thread == NONE ? "no thread" : thread_label(trace, thread);
     return intern_format(trace->strings, "%s %" PRId32, thread_comm(trace, thread),
                          trace->threads.items[thread].pid);

@@ -21,7 +21,7 @@ size_t write_events(Output *output, EventCursor *events, Pattern *pattern)
             continue;
         csv_add_number(out, event.time);
         csv_add_number(out, event.cpu < 0 ? UNKNOWN : event.cpu);
-        csv_add_number(out, event.pid < 0 ? UNKNOWN : event.pid);
+        csv_add_number(out, tid_or_unknown(event.pid));
         const char *const texts[] = {event.comm, event.name, event.fields, event.text};
         for (size_t i = 0; i < COUNT_OF(texts); i++) {
             csv_add_text(out, texts[i]);

@@ -1,4 +1,6 @@
 """Whose events a Perfetto trace holds: PID namespaces, tracks under tracks, and the names of processes."""
+from collections import Counter
+
 import perfetto_writer as pb
 from perfetto_writer import BEGIN, CLEARS, END, packet
 from samples import START
@@ -62,9 +64,22 @@ class Namespaces(TaskCase):
         programs = program(4000, 2, 2, "one", 1) + program(5000, 2, 3, "two", 2) + program(6000, 412, 415, "three", 3)
         self.assertEqual(
             self.spans(programs),
-            [("one", 4000, 4000, 3 * MS), ("two", 5000, 5000, 3 * MS), ("three", 6000, 6000, 3 * MS)],
+            [("one", 4000, 4000, 3 * MS), ("two", 0, 5000, 3 * MS), ("three", 0, 6000, 3 * MS)],
         )
         self.assertIn("unknown for 2 tasks in a PID namespace", warnings(self.save(programs)))
+
+    def test_threads_with_no_id_keep_their_names_and_frames(self):
+        for writers in ((4000, 5000), (None, None)):
+            parts = [ran(2, "kthreadd")]
+            for track, writer, name in zip((8, 9), writers, ("one", "two")):
+                parts.append(packet({79: writer, 60: {1: track, 4: {1: 2, 2: 3, 5: name}}}))
+                parts += [pb.track_event(START + number * 16 * MS + lag, kind, track, "eglSwapBuffers")
+                          for number in range(30) for lag, kind in ((0, BEGIN), (MS, END))]
+            path = self.save(b"".join(parts))
+            self.assertEqual(Counter(pick(parse_csv(output("spans", path)), "comm", "tid", "depth")),
+                             {("one", None, "0"): 30, ("two", None, "0"): 30})
+            self.assertEqual(Counter(row["comm"] for row in parse_csv(output("frames", "--csv", path))),
+                             {"one": 30, "two": 30})
 
     def test_the_hosts_thread_keeps_its_name_and_process(self):
         path = self.save(program(4000, 2, 3, "game", 1) + ran(3, "kworker/0:0") + tree({1: 4000, 3: "game", 6: 2}))
@@ -86,7 +101,7 @@ class Namespaces(TaskCase):
     def test_a_tid_that_two_processes_claim_is_neithers(self):
         self.assertEqual(
             self.spans(program(None, 950, 4, "one", 1), program(None, 960, 4, "two", 2)),
-            [("one", 950, 950, 3 * MS), ("two", 960, 960, 3 * MS)],
+            [("one", 0, 950, 3 * MS), ("two", 0, 960, 3 * MS)],
         )
 
     def test_without_trusted_pid_an_id_must_fit_one_process(self):

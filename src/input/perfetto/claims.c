@@ -165,14 +165,17 @@ void scan_settle_claims(Scan *scan)
     uint64_t unknown = 0;
     VEC_EACH(Claim, claim, scan->claims) {
         claim->host_tid = host_tid(scan, claim);
-        unknown += claim->tid != NO_PID ? claim->host_tid == NO_PID
-                                        : claim->pid != NO_PID && claim->host_pid == NO_PID;
+        bool lacks_thread = claim->tid != NO_PID && claim->host_tid == NO_PID;
+        /* A thread's own track is still one thread's, with a name and spans that nest. */
+        if (lacks_thread && claim->is_described)
+            claim->host_tid = FIRST_STAND_IN_TID + (int32_t)unknown;
+        unknown += lacks_thread || (claim->pid != NO_PID && claim->host_pid == NO_PID);
     }
     VEC_EACH(const Claim, claim, scan->claims)
         name_tasks(scan, claim);
     if (unknown)
         scan_note(scan, NOTE_WARNING,
-                  "the host's id is unknown for %s task%s in a PID namespace, whose events have no thread; "
+                  "the host's id is unknown for %s task%s in a PID namespace; "
                   "record linux.process_stats with ftrace's sched_switch",
                   count_label(unknown).text, plural(unknown));
 }

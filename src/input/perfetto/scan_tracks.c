@@ -59,7 +59,11 @@ static bool take_owner(Scan *scan, Track *track, Span bytes, bool is_thread)
         return true;
     NameId name =
         scan_name(scan, is_thread ? message_bytes(&owner, THREAD_NAME) : described_process_name(&owner));
-    track->claim = scan_claim(scan, track->tgid, track->tid);
+    /* Two tracks with equal ids may be two sandboxes', so they share no claim. */
+    const Claim *earlier = track->claim == NONE ? NULL : &scan->claims.items[track->claim];
+    if (!earlier || earlier->writer != scan->writer || earlier->pid != track->tgid ||
+        earlier->tid != track->tid)
+        track->claim = scan_new_claim(scan, track->tgid, track->tid);
     Claim *claim = &scan->claims.items[track->claim];
     claim->is_described = true;
     if (name && is_thread == (claim->tid != NO_PID))
@@ -228,5 +232,5 @@ void resolve_track(const Scan *scan, Entry *entry, int32_t writer)
     entry->tid = scan->claims.items[track->claim].host_tid;
     entry->tgid = scan->claims.items[track->claim].host_pid;
     if (!is_counter)
-        values[VALUE_IS_CHILD] = track->tid == NO_PID || entry->tid == NO_PID;
+        values[VALUE_IS_CHILD] = track->tid == NO_PID;
 }
