@@ -3,10 +3,6 @@
 
 #include <assert.h>
 
-/* A user-space driver's mapping of the GPU's clock is about this good. */
-#define CLOCK_ERROR (200 * MICROSECOND)
-enum { MOST_CANDIDATES = 16 };
-
 static int compare_hosts(const void *a, const void *b)
 {
     const Host *left = a;
@@ -18,6 +14,51 @@ static int32_t process_of(const Trace *trace, const Job *job)
 {
     int32_t process = thread_process(trace, job->thread);
     return process != NO_PID || job->thread == NONE ? process : trace->threads.items[job->thread].pid;
+}
+
+static void find_rivals(const Trace *trace, HostList *list)
+{
+    /* Among the later ones: the earliest start, its block, and the earliest on any other. */
+    Nanos earliest = TIME_LIMIT;
+    Nanos elsewhere = TIME_LIMIT;
+    uint32_t earliest_block = NONE;
+    for (size_t i = list->hosts.count; i-- > 0;) {
+        Host *host = &list->hosts.items[i];
+        uint32_t block = trace->jobs.items[host->job].block;
+        host->rival_start = block == earliest_block ? elsewhere : earliest;
+        if (block != earliest_block)
+            elsewhere = MIN(elsewhere, MAX(earliest, host->start));
+        if (host->start < earliest) {
+            earliest = host->start;
+            earliest_block = block;
+        }
+    }
+}
+
+static void index_starts(HostList *list)
+{
+    for (list->leaves = 1; list->leaves <= list->hosts.count;)
+        list->leaves *= 2;
+    list->starts = allocate(2 * list->leaves, sizeof *list->starts);
+    for (size_t i = 0; i < list->leaves; i++)
+        list->starts[list->leaves + i] = i < list->hosts.count ? list->hosts.items[i].start : INT64_MAX;
+    for (size_t node = list->leaves - 1; node > 0; node--)
+        list->starts[node] = MIN(list->starts[2 * node], list->starts[2 * node + 1]);
+}
+
+/* The first to end of those that were in flight from `start` to `end`; NULL when there is none. */
+static const Host *first_around(const HostList *list, Nanos start, Nanos end)
+{
+    size_t node = list->leaves + VEC_COUNT_BELOW(list->hosts, end);
+    for (; list->starts[node] > start; node++) {
+        while (node % 2)
+            node /= 2;
+        if (node == 0)
+            return NULL;
+    }
+    while (node < list->leaves)
+        node = 2 * node + (list->starts[2 * node] > start);
+    return &list->hosts.items[node - list->leaves];
 }
 
 Hosts hosts_index(const Linker *linker)
@@ -42,40 +83,37 @@ Hosts hosts_index(const Linker *linker)
         VEC_COVER(hosts.lists, *list);
         bool is_measured = begins.items[i] != TIME_LIMIT;
         Nanos start = is_measured ? begins.items[i] : known(job->submit) ? job->submit : job_life(job).begin;
-        VEC_PUSH(hosts.lists.items[*list], (Host){job->end, start, i, is_measured});
+        VEC_PUSH(hosts.lists.items[*list].hosts, (Host){job->end, start, i, is_measured, TIME_LIMIT});
     }
-    VEC_EACH(HostList, list, hosts.lists)
-        VEC_SORT(*list, compare_hosts);
+    VEC_EACH(HostList, list, hosts.lists) {
+        VEC_SORT(list->hosts, compare_hosts);
+        find_rivals(trace, list);
+        index_starts(list);
+    }
     VEC_FREE(begins);
     return hosts;
 }
 
 /* Of the jobs in flight around the work, the first to end: those queued behind it end later. */
-HostChoice hosts_choose(const Hosts *hosts, const Linker *linker, int32_t process, Interval work)
+HostChoice hosts_choose(const Hosts *hosts, int32_t process, Interval work)
 {
-    HostChoice choice = {0};
     uint32_t place = map_get(&hosts->list_of_process, (uint32_t)process, 0);
     if (place == NONE)
-        return choice;
+        return (HostChoice){0};
     const HostList *list = &hosts->lists.items[place];
-    Nanos slack = MIN(interval_length(work) / 2, CLOCK_ERROR);
-    size_t first = VEC_COUNT_BELOW(*list, work.begin + slack);
-    for (size_t i = first; i < MIN(list->count, first + MOST_CANDIDATES); i++) {
-        const Host *host = &list->items[i];
-        bool holds_all = host->start <= work.begin + slack && host->end >= work.end - slack;
-        if (holds_all && choice.holds_all)
-            choice.has_rival |=
-                link_job(linker, host->job)->block != link_job(linker, choice.host->job)->block;
-        else if (holds_all || (!choice.host && host->start <= work.end - slack))
-            choice = (HostChoice){host, holds_all, false};
-    }
-    return choice;
+    Nanos slack = MIN(interval_length(work) / 2, STAGE_CLOCK_ERROR);
+    const Host *host = first_around(list, work.begin + slack, work.end - slack);
+    if (host)
+        return (HostChoice){host, true, host->rival_start <= work.begin + slack};
+    return (HostChoice){first_around(list, work.end - slack, work.begin + slack), false, false};
 }
 
 void hosts_free(Hosts *hosts)
 {
-    VEC_EACH(HostList, list, hosts->lists)
-        VEC_FREE(*list);
+    VEC_EACH(HostList, list, hosts->lists) {
+        VEC_FREE(list->hosts);
+        free(list->starts);
+    }
     VEC_FREE(hosts->lists);
     map_free(&hosts->list_of_process);
 }

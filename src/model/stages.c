@@ -28,8 +28,9 @@ static void give_types(Trace *trace)
     map_free(&type_of);
 }
 
-/* An outermost stage is drawn as its job. One that finds its depth's lane taken goes further down. */
-static void add_to_lane(Trace *trace, uint32_t row)
+/* An outermost stage is drawn as its job. One that finds its depth's lane taken goes further down, if it can.
+ */
+static bool add_to_lane(Trace *trace, uint32_t row)
 {
     const RenderStage *stage = &trace->stages.rows.items[row];
     for (uint32_t depth = 0; depth < MOST_LANES; depth++) {
@@ -40,20 +41,26 @@ static void add_to_lane(Trace *trace, uint32_t row)
         VEC_PUSH(lane->marks,
                  (Mark){.begin = stage->when.begin, .end = stage->when.end, .label = stage->name});
         VEC_PUSH(lane->stages, row);
-        return;
+        return true;
     }
+    return false;
 }
 
 void stages_finish(Trace *trace)
 {
     RenderStages *stages = &trace->stages;
+    uint64_t undrawn = 0;
     give_types(trace);
     for (uint32_t row = 0; row < stages->rows.count; row++) {
         if (stages->rows.items[row].job != NONE)
             VEC_PUSH(stages->by_job, (Keyed){stages->rows.items[row].job, row});
         if (stages->rows.items[row].depth > 0)
-            add_to_lane(trace, row);
+            undrawn += !add_to_lane(trace, row);
     }
+    if (undrawn)
+        trace_note(trace, NOTE_INFO,
+                   "an engine has %d lanes of stages, which leaves %s stage%s listed but not drawn",
+                   MOST_LANES, count_label(undrawn).text, plural(undrawn));
     sort_keyed(stages->by_job.items, stages->by_job.count);
 }
 

@@ -97,7 +97,7 @@ static bool seems_own_pid(const Scan *scan, int32_t writer, int32_t pid)
     bool pid_is_hosts = index_task(scan->index, pid) || id_get(scan, CLAIMED_PID, pid, 0) == (uint32_t)pid;
     if (pid < RESERVED_PIDS)
         return !writer_is_listed || !pid_is_hosts;
-    return !writer_is_listed && id_get(scan, IS_PROGRAM, writer, 0) != NONE;
+    return !writer_is_listed && !pid_is_hosts && id_get(scan, IS_PROGRAM, writer, 0) != NONE;
 }
 
 static int32_t host_pid(const Scan *scan, const Claim *claim)

@@ -3,6 +3,7 @@
 #include "scan.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 enum { PACKET_TAG = 1 << 3 | WIRE_BYTES, LONGEST_FRAMING = 1 + LONGEST_VARINT };
 enum { WINDOW_BYTES = 256 << 10, MOST_PACKET_BYTES = 256 << 20 };
@@ -18,6 +19,13 @@ NameId scan_name(Scan *scan, Span text)
         scan_allows(scan, index->names.count, MOST_INTERNED, "different names");
     }
     return *id;
+}
+
+NameId scan_numbered_name(Scan *scan, const char *noun, uint64_t number)
+{
+    Label name;
+    snprintf(name.text, sizeof name.text, "%s %" PRIu64, noun, number);
+    return scan_name(scan, span_of(name.text));
 }
 
 void scan_note(Scan *scan, NoteKind kind, const char *format, ...)
@@ -212,12 +220,15 @@ static void scan_free(Scan *scan)
                    &scan->list_of_cpu,     &scan->track_of_uuid,
                    &scan->counter_of_id,   &scan->frame_of_cookie,
                    &scan->expected_frames, &scan->specifications,
-                   &scan->claim_of_ids,    &scan->ids};
+                   &scan->claim_of_ids,    &scan->ids,
+                   &scan->missing_of_id,   &scan->listed_gpus};
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         map_free(maps[i]);
     VEC_FREE(scan->sequences);
     VEC_FREE(scan->claims);
     VEC_FREE(scan->tracks);
+    VEC_FREE(scan->missing_ids);
+    VEC_FREE(scan->gpu_ids);
     VEC_FREE(scan->counters);
     VEC_FREE(scan->frames);
     VEC_FREE(scan->free_frames);
@@ -255,6 +266,7 @@ PerfettoIndex *index_build(const Source *source, const CaptureOptions *options, 
     read_packets(&scan);
     scan_finish_frames(&scan);
     scan_finish_tracks(&scan);
+    scan_finish_stages(&scan);
     scan_settle_claims(&scan);
     clocks_settle(&index->clocks, index->writers.count > 0, scan.usual_clock);
     index->clock = clocks_target_name(&index->clocks);

@@ -21,7 +21,7 @@ void sequence_intern(Scan *scan, Sequence *sequence, Table table, uint64_t id, u
     scan_allows(scan, scan->interned, MOST_INTERNED, "interned entries");
 }
 
-static bool scan_interned(Scan *scan, Sequence *sequence, Span data)
+static bool scan_interned(Scan *scan, Sequence *sequence, Span data, bool is_ahead)
 {
     enum { KERNEL_SYMBOLS = 26, ID = 1, CONTENT = 2 };
     Wire wire = wire_of(data);
@@ -35,11 +35,10 @@ static bool scan_interned(Scan *scan, Sequence *sequence, Span data)
             return false;
         uint64_t id = message_number(&entry, ID);
         Span content = message_bytes(&entry, CONTENT);
-        if (is_name) {
-            sequence_intern(scan, sequence, (Table)field.number, id, scan_name(scan, content));
-        } else if (field.number == TABLE_CONTEXT_PIDS) {
-            sequence_intern(scan, sequence, TABLE_CONTEXT_PIDS, id,
-                            (uint32_t)message_number(&entry, CONTENT));
+        if (is_name || field.number == TABLE_CONTEXT_PIDS) {
+            uint32_t value = is_name ? scan_name(scan, content) : (uint32_t)message_number(&entry, CONTENT);
+            sequence_intern(scan, sequence, (Table)field.number, id, value);
+            scan_find_missing(scan, sequence, (Table)field.number, id, value, is_ahead);
         } else if (field.number == TABLE_COUNTER_SETS) {
             sequence_intern(scan, sequence, TABLE_COUNTER_SETS, id, ++scan->counter_sets);
             if (!scan_counter_set(scan, scan->counter_sets, content))
@@ -212,7 +211,8 @@ static bool scan_contents(Scan *scan, Envelope *envelope, uint64_t payload_offse
         return true;
     }
     if ((envelope->defaults.start && !scan_defaults(scan, sequence, envelope->defaults)) ||
-        (envelope->interned.start && !scan_interned(scan, sequence, envelope->interned)))
+        (envelope->interned.start &&
+         !scan_interned(scan, sequence, envelope->interned, number != PACKET_RENDER_STAGE)))
         return false;
     Packet packet = {sequence, UNKNOWN, sequence->default_clock, scan->writer};
     if (envelope->clock_id)

@@ -77,6 +77,8 @@ static void resolve_entry(Scan *scan, Entry *entry)
         resolve_track(scan, entry, claim->writer);
     else if (entry->kind != ENTRY_PACKETS_LOST && entry->tid == NO_PID)
         entry->tid = entry->tgid;
+    if (entry->kind == ENTRY_RENDER_STAGE)
+        resolve_stage(scan, entry);
 }
 
 static void sort_run(Scan *scan, Words *run, KeyedVec *order)

@@ -67,6 +67,17 @@ typedef struct {
     double factor, total;
 } Track;
 
+/* An id that a stage used when its sequence had no entry for it. */
+typedef struct {
+    uint64_t id;
+    uint32_t sequence;
+    Table table;
+    uint32_t value;        /* from later in the file, or NONE */
+    uint32_t claim;        /* of a context; else NONE */
+    bool is_unstable;      /* it may have meant something else then */
+    bool is_queue_of_work; /* and not of labels */
+} MissingId;
+
 typedef struct {
     NameId name, unit;
     bool looks_forward;
@@ -115,6 +126,10 @@ typedef struct {
     VEC(Track) tracks;
     Map track_of_uuid;  /* (uuid, writer), and (uuid, 0) for the latest */
     Map specifications; /* (sequence or 0 and Table, id): these outlast a clearing */
+    VEC(MissingId) missing_ids;
+    Map missing_of_id; /* (sequence and Table, id) */
+    Int64Vec gpu_ids;  /* of the stages */
+    Map listed_gpus;
     VEC(CounterSpec) counters;
     Map counter_of_id; /* (set, id), where set 0 is the file's own */
     uint32_t counter_sets;
@@ -133,6 +148,7 @@ typedef struct {
 /* index.c */
 bool scan_for_cut(const Source *source, const CaptureOptions *options, Cutting *cutting, Error *error);
 NameId scan_name(Scan *scan, Span text);
+NameId scan_numbered_name(Scan *scan, const char *noun, uint64_t number); /* "queue 3" */
 void scan_note(Scan *scan, NoteKind kind, const char *format, ...) PRINTF_LIKE(3, 4);
 /* Refuses the file when there are more than `most` of something. */
 bool scan_allows(Scan *scan, size_t count, size_t most, const char *what);
@@ -179,17 +195,39 @@ bool scan_track_event(Scan *scan, const Packet *packet, Span event);
 void scan_finish_tracks(Scan *scan);
 void resolve_track(const Scan *scan, Entry *entry, int32_t writer); /* once they are finished */
 
-/* scan_graphics.c */
+/* scan_stages.c */
 bool scan_render_stage(Scan *scan, const Packet *packet, Span event);
 bool scan_vulkan_call(Scan *scan, const Packet *packet, Span event);
+/* An id that is interned now was missing before, perhaps. `is_ahead` if it comes in a table, before its use.
+ */
+void scan_find_missing(Scan *scan, const Sequence *sequence, Table table, uint64_t id, uint32_t value,
+                       bool is_ahead);
+void scan_finish_stages(Scan *scan); /* before the claims are settled */
+void resolve_stage(Scan *scan, Entry *entry);
+
+/* scan_counters.c */
 bool scan_counter_set(Scan *scan, uint32_t set, Span descriptor);
 bool scan_gpu_counters(Scan *scan, const Packet *packet, Span event);
 bool scan_gpu_level(Scan *scan, const Packet *packet, EntryKind kind, Span event);
+
+/* scan_frames.c */
 bool scan_frame(Scan *scan, const Packet *packet, Span event);
 void scan_finish_frames(Scan *scan);
 
 /* runs.c. `values` has a place for each of the kind's fields, of which `present` chooses. */
 void scan_add_entry(Scan *scan, const Packet *packet, Entry entry, const uint64_t *values);
 void scan_finish_runs(Scan *scan);
+
+/* For a kind whose ids are the host's. */
+static inline Entry entry_of(EntryKind kind, int32_t pid, unsigned present)
+{
+    return (Entry){.tid = pid, .tgid = pid, .kind = (uint16_t)kind, .present = (uint16_t)present};
+}
+
+/* The word of a field that is present. */
+static inline uint64_t *entry_value(Entry *entry, unsigned field)
+{
+    return (uint64_t *)(entry + 1) + __builtin_popcount(entry->present & ((1U << field) - 1));
+}
 
 #endif
