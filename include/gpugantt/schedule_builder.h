@@ -69,6 +69,8 @@ void schedule_switch(ScheduleBuilder *builder, const LoggedAt *at, NamedTask pre
                      NamedTask next);
 void schedule_wakeup(ScheduleBuilder *builder, const LoggedAt *at, WakeupStage stage, NamedTask woken,
                      uint16_t target_cpu);
+/* For kernels that log states: a thread that is on no CPU changes to the one that `leaving` leads to. */
+void schedule_off_cpu(ScheduleBuilder *builder, Nanos time, NamedTask task, Leaving leaving);
 void schedule_blocked_reason(ScheduleBuilder *builder, int32_t tid,
                              BlockedReason reason); /* `since` is now */
 void schedule_interrupt(ScheduleBuilder *builder, uint16_t cpu, bool enters, bool is_hardware);

@@ -215,6 +215,7 @@ struct Trace {
     uint64_t events;
     int64_t lost_events; /* as far as the trace counts them */
     uint64_t unread_lines;
+    const char *unread_packets; /* what a file with no events holds instead; else NULL */
     bool has_discarded_jobs;
     Map many_fences; /* finds the fences of jobs that have too many to search */
     Map entities;    /* finds blocks, contexts and the like while the trace is built */

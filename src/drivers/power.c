@@ -23,7 +23,7 @@ static void on_gpu_frequency(Linker *linker, void *state, const Record *record)
         value /= 1e3;
     bool in_kilohertz = record_has(record, KILOHERTZ) || value > NO_GPU_IS_FASTER_MHZ;
     if (record_has(record, HERTZ))
-        set_frequency(linker, 0, (double)record_u32(record, HERTZ) / 1e6);
+        set_frequency(linker, record_u32(record, FREQUENCY_GPU), (double)record_u32(record, HERTZ) / 1e6);
     else if (record_has(record, KILOHERTZ) || record_has(record, MEGAHERTZ))
         set_frequency(linker, record_u32(record, FREQUENCY_GPU), in_kilohertz ? value / 1e3 : value);
 }

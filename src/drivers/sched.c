@@ -1,5 +1,6 @@
 /* The CPU scheduler's events. They make no part of the trace: see schedule.h. */
 #include "sched_text.h"
+#include "task_states.h"
 
 #include "gpugantt/driver.h"
 
@@ -153,6 +154,16 @@ static const EventSpec events[] = {
      }},
     {"cpu_frequency", "power", ROLE_ON_DEMAND, on_frequency, {LEVEL_FIELDS}},
     {"cpu_idle", "power", ROLE_ON_DEMAND, on_idle, {LEVEL_FIELDS}},
+    {"generic_kernel_task_state",
+     NULL,
+     ROLE_ON_DEMAND,
+     on_task_state,
+     {
+         [TASK_CPU] = {.name = "cpu"},
+         [TASK_COMM] = {.name = "comm", .type = FIELD_NAME},
+         [TASK_STATE] = {.name = "state", .type = FIELD_NAME},
+         [TASK_IS_IDLE] = {.name = "is_idle"},
+     }},
     /* Only for text with no column of flags, so they are not worth recording, and name no system. */
     {"irq_handler_entry|local_timer_entry|reschedule_entry|call_function_entry|call_function_single_entry|"
      "irq_work_entry|ipi_entry",

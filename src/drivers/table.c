@@ -26,6 +26,7 @@
     ROW(display_driver)      /* vblanks */                                                                   \
     ROW(power_driver)        /* frequency, memory and work periods */                                        \
     ROW(task_driver)         /* threads' lives, names and processes */                                       \
+    ROW(task_state_driver)   /* the same, from other kernels */                                              \
     ROW(sched_driver)        /* threads on the CPUs, on demand */                                            \
     ROW(marker_driver)       /* trace_marker */
 

@@ -7,7 +7,7 @@
 enum { NAME, TRACK, IS_LEGACY, IS_CHILD };
 enum { VALUE = 1, UNIT, COUNTER_GPU, LOOKS_FORWARD };
 enum { TOKEN, JANK, PRESENT_TYPE, ON_TIME, LAYER, DURATION, DUE, DEADLINE };
-enum { GAP, HAD_STAGES };
+enum { GAP, HAD_STAGES, HAD_TASK_STATES };
 
 typedef struct {
     uint32_t span;  /* among the linker's async ones */
@@ -201,6 +201,8 @@ static void on_packets_lost(Linker *linker, void *state, const Record *record)
     Interval when = {time_shifted(record->time, -MAX(record_time(record, GAP), 1)), record->time};
     if (record_u32(record, HAD_STAGES))
         VEC_PUSH(linker->trace->losses, (Loss){when, LOSS_REPORTS, -1, UNKNOWN});
+    if (record_u32(record, HAD_TASK_STATES))
+        VEC_PUSH(linker->trace->losses, (Loss){when, LOSS_DROPPED, -1, UNKNOWN});
 }
 
 static void release(void *state)
@@ -247,7 +249,9 @@ static const EventSpec events[] = {
      NULL,
      ROLE_BACKGROUND,
      on_packets_lost,
-     {[GAP] = {.name = "gap_ns"}, [HAD_STAGES] = {.name = "had_stages"}}},
+     {[GAP] = {.name = "gap_ns"},
+      [HAD_STAGES] = {.name = "had_stages"},
+      [HAD_TASK_STATES] = {.name = "had_task_states"}}},
 };
 
 const Driver track_driver = {

@@ -224,6 +224,28 @@ void schedule_wakeup(ScheduleBuilder *builder, const LoggedAt *at, WakeupStage s
     open->waking = stage == WAKEUP_BEGUN;
 }
 
+void schedule_off_cpu(ScheduleBuilder *builder, Nanos time, NamedTask task, Leaving leaving)
+{
+    uint32_t thread = map_get(&builder->schedule.latest, (uint32_t)task.tid, 0);
+    if (leaving == LEAVES_DEAD && (thread == NONE || builder->threads.items[thread].dead))
+        return;
+    thread = thread_named(builder, task, time, false);
+    StateChange now = builder->threads.items[thread].log.pending;
+    StateChange to = {time, DETAIL_WAKER_UNKNOWN, now.cpu,
+                      leaving == LEAVES_RUNNABLE   ? THREAD_RUNNABLE
+                      : leaving == LEAVES_SLEEPING ? THREAD_SLEEPING
+                      : leaving == LEAVES_BLOCKED  ? THREAD_BLOCKED
+                                                   : THREAD_UNKNOWN};
+    bool was_displaced =
+        builder->threads.items[thread].log.begun && now.state == THREAD_UNKNOWN && now.begin == time;
+    if (to.state != THREAD_RUNNABLE || was_displaced)
+        to.detail = DETAIL_PREEMPTED;
+    if (to.state != now.state)
+        change(builder, thread, to);
+    builder->threads.items[thread].dead = leaving == LEAVES_DEAD;
+    builder->schedule.has_wakeups = true;
+}
+
 /* Most kernels log it as the thread is woken, and some as it is about to block. */
 void schedule_blocked_reason(ScheduleBuilder *builder, int32_t tid, BlockedReason reason)
 {

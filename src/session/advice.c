@@ -266,6 +266,10 @@ static void explain_no_jobs(const Linker *linker, const Catalog *catalog, const 
     const char *held = held_job_event(trace);
     if (held)
         trace_note(trace, NOTE_MISSING, "no GPU jobs: none could be made from the trace's %s events", held);
+    else if (!trace->events && trace->unread_packets)
+        trace_note(trace, NOTE_MISSING,
+                   "no GPU jobs: the trace holds only packets that gpugantt does not read: %s",
+                   trace->unread_packets);
     else
         trace_note(trace, NOTE_MISSING, "no GPU jobs: the trace holds %s",
                    trace->events ? "none of the events that they are made from" : "no events at all");

@@ -18,7 +18,7 @@ typedef struct {
 bool trace_has_switches(const Trace *trace)
 {
     VEC_EACH(const EventCount, event, trace->event_counts)
-        if (strcmp(event->name, "sched_switch") == 0)
+        if (strcmp(event->name, "sched_switch") == 0 || strcmp(event->name, "generic_kernel_task_state") == 0)
             return true;
     return false;
 }

@@ -315,6 +315,48 @@ class Packets(Case):
             "Android reports jank in 2 frames: App Deadline Missed.", texts(answer("summary", path)["verdicts"])
         )
 
+    def counter_lanes(self, packets):
+        lanes = {}
+        for event in json.loads(output("export", self.save(packets)))["traceEvents"]:
+            if event["ph"] == "C":
+                lanes[event["name"]] = max(lanes.get(event["name"], 0), *event["args"].values())
+        return lanes
+
+    def test_each_gpu_has_its_own_counters_in_either_form(self):
+        specs = lambda name: {1: {1: 1, 2: name}}
+        samples_of = lambda sequence, value, fields: b"".join(
+            packet({52: {2: {1: 1, 2: value}, **fields}}, START + number * MS, sequence) for number in range(3)
+        )
+        described = packet({52: {1: specs("busy"), 3: 0}}, 0, 1) + packet({52: {1: specs("stalls"), 3: 1}}, 0, 2)
+        self.assertEqual(
+            self.counter_lanes(described + samples_of(1, 10, {3: 0}) + samples_of(2, 90, {3: 1})),
+            {"busy": 10, "GPU1 stalls": 90},
+        )
+        # The descriptor's GPU overrules the event's, which serves where it has none.
+        sets = packet({12: {47: [{1: 1, 2: specs("busy"), 3: 2}, {1: 2, 2: specs("busy")}]}})
+        self.assertEqual(
+            self.counter_lanes(sets + samples_of(1, 10, {4: 1, 3: 0}) + samples_of(1, 90, {4: 2, 3: 1})),
+            {"GPU2 busy": 10, "GPU1 busy": 90},
+        )
+        self.assertIn("3 packets could not be read", warnings(self.save(samples_of(1, 10, {4: 1}))))
+
+    def test_each_gpu_has_its_own_memory_and_frequency(self):
+        levels = b"".join(
+            packet({71: {1: gpu, 2: 0, 3: (gpu + 1) << 20}}, at) + packet({129: {1: gpu, 2: 500_000 + 1000 * gpu}}, at)
+            for gpu in (0, 1)
+            for at in (START, START + MS)
+        )
+        self.assertEqual(
+            self.counter_lanes(levels), {"GPU memory": 1, "GPU1 memory": 2, "GPU freq": 500, "GPU1 freq": 501}
+        )
+
+    def test_a_trace_of_packets_that_are_not_read_says_which(self):
+        service = pb.snapshot({pb.BOOTTIME: START}) + packet({33: {}}) + packet({35: {}})
+        others = packet({66: {1: 0}}, START) * 3 + packet({39: {}}, START) * 2 + packet({200: {}}, START)
+        missing = lambda content: texts(answer("summary", self.save(content))["missing"])
+        self.assertIn("does not read: 3 perf_sample, 2 android_log, 1 with field 200", missing(service + others))
+        self.assertIn("no events at all", missing(service))
+
 
 class Stretches(Case):
     def assert_same_in_window_and_cut(self, path, begin, end):
@@ -383,6 +425,7 @@ class Damage(Case):
             ("level of compressed packets", pb.packed(pb.packed(start, "zlib"), "zstd")),
             ("64 MiB in one compressed packet", pb.packed(bytes(65 << 20), "zstd")),
             ("262,144 packet sequences", b"".join(b"\x0a\x04\x50" + pb.varint(number, 3) for number in range(262_200))),
+            ("1,024 ftrace sessions", b"".join(packet({1: {1: 0}}, sequence=number) for number in range(1025))),
             ("8,192 kinds of generic event", packet({1: {11: [{1: 65536 + number} for number in range(8193)]}})),
         ):
             self.assert_fails(3, f"trace: offset \\d+: has over .*{wording}", "summary", self.save(start + rest))

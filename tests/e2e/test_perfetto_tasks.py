@@ -98,6 +98,11 @@ class Namespaces(TaskCase):
                 [span[1:3] for span in self.spans(programs, listed)], [(901, 900), (957, 950), (967, 960), (960, 960)]
             )
 
+    def test_on_linux_a_late_process_has_no_thread_with_an_id_from_the_boot(self):
+        for tid, shown in ((299, 0), (300, 300)):
+            spans = self.spans(program(950, 950, tid, "a", 1), ran(7, "kworker/0:1"))
+            self.assertEqual(spans, [("a", shown, 950, 3 * MS)])
+
     def test_a_tid_that_two_processes_claim_is_neithers(self):
         self.assertEqual(
             self.spans(program(None, 950, 4, "one", 1), program(None, 960, 4, "two", 2)),

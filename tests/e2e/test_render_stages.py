@@ -65,7 +65,8 @@ class StageCase(Case):
         return self.save(b"".join(map(bytes, parts)))
 
     def ran(self, *parts):
-        return [(row["block"], (row["begin_ns"] - START) // US, row["exec_ns"] // US) for row in jobs(self.path(*parts))]
+        listed = jobs(self.path(*parts))
+        return [(row["block"], (row["begin_ns"] - START) // US, row["exec_ns"] // US) for row in listed]
 
     def stages(self, *parts):
         return parse_csv(output("stages", self.path(*parts)))
@@ -133,11 +134,13 @@ class Queues(StageCase):
 
     def test_panvks_queues_run_side_by_side(self):
         for process in ODD_NAMES:
-            app = Producer().stage(f"{process}-queue-0", "CMDBUF", 0, 900).stage(f"{process}-queue-1", "CMDBUF", 50, 2000)
+            app = Producer().stage(f"{process}-queue-0", "CMDBUF", 0, 900)
+            app.stage(f"{process}-queue-1", "CMDBUF", 50, 2000)
             self.assertEqual(self.ran(app), [("queue-0", 0, 900), ("queue-1", 50, 1950)])
 
     def test_a_stage_is_called_by_its_own_name_if_the_trace_has_it(self):
-        app = Producer().stage("stream", "Kernel", 0, 10, more={17: "gemm"}).stage("stream", "Kernel", 20, 30, more={20: 7})
+        app = Producer().stage("stream", "Kernel", 0, 10, more={17: "gemm"})
+        app.stage("stream", "Kernel", 20, 30, more={20: 7})
         app.stage("stream", "Kernel", 40, 50, more={20: 8}).stage("stream", "Kernel", 60, 70, more={17: ""})
         listed = self.stages(app.table(), app.write({12: {2: {1: 7, 2: "relu"}}}), app.events)
         self.assertEqual([row["name"] for row in listed], ["gemm", "relu", "Kernel", "Kernel"])
@@ -153,7 +156,8 @@ class Overlaps(StageCase):
     def test_malis_stages_begin_when_they_are_queued(self):
         app = Producer().stage("fragment", "fragment", 0, 5000, 1).stage("fragment", "fragment", 1000, 5500, 1)
         app.stage("fragment", "fragment", 2000, 8000, 2).stage("non-fragment", "vertex", 3000, 4000, 3)
-        self.assertCountEqual(self.ran(app), [("fragment", 0, 5500), ("fragment", 5500, 2500), ("non-fragment", 3000, 1000)])
+        self.assertCountEqual(self.ran(app),
+                              [("fragment", 0, 5500), ("fragment", 5500, 2500), ("non-fragment", 3000, 1000)])
 
     def test_panfrosts_stages_overlap_on_one_queue_with_no_submission_ids(self):
         app = Producer().stage("GPU Queue", "Fragment", 0, 4000).stage("GPU Queue", "Vertex/Tiler", 2000, 5000)
@@ -172,7 +176,8 @@ class Submits(StageCase):
         for number in range(4):
             at, lag = 20000 * number, 3000 if number == 0 else 100
             # Only in the first frame does one queue's work begin before the other's is submitted.
-            for queue, handle, submitted, begin in (("render0", 1, 0, 500), ("compute0", 2, lag, 4000 if number % 2 == 0 else 300)):
+            compute_begin = 300 if number % 2 else 4000
+            for queue, handle, submitted, begin in (("render0", 1, 0, 500), ("compute0", 2, lag, compute_begin)):
                 game.submit(at + submitted, number, handle)
                 game.stage(intel("game", queue, "cmd-buffer"), "cmd_buffer", at + begin, at + begin + 2000, number)
                 wanted.append((queue, START + (at + submitted) * US, None))

@@ -135,6 +135,7 @@ static int32_t host_tid(const Scan *scan, const Claim *claim)
         return tid;
     bool is_inside =
         id_get(scan, IN_NAMESPACE, process, 0) != NONE || (claim->pid != NO_PID && claim->pid != process);
+    is_inside |= scan->index->writers.count && tid < RESERVED_PIDS && process >= RESERVED_PIDS;
     bool is_anothers = task ? task->tgid != NO_PID : id_get(scan, CLAIMANT, 0, tid) == SEVERAL;
     return is_inside || (is_anothers && process != NO_PID) ? NO_PID : tid;
 }

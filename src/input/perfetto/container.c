@@ -164,9 +164,10 @@ static void add_task(Capture *capture, const PerfettoFile *file, const KnownTask
 {
     const char *comm = capture_thread_name(capture, task->tid, NULL, TIME_LIMIT);
     const char *command = task->command ? file->names[task->command] : NULL;
-    if (!comm && (task->comm || command))
-        tally_name(capture,
-                   (TaskName){-TIME_LIMIT, task->tid, task->comm ? file->names[task->comm] : command});
+    const KnownTask *process = task->is_main ? index_task(file->index, task->tgid) : NULL;
+    NameId name = task->comm ? task->comm : process ? process->command : task->command;
+    if (!comm && name)
+        tally_name(capture, (TaskName){-TIME_LIMIT, task->tid, file->names[name]});
     uint32_t thread = thread_find(trace, task->tid, TIME_LIMIT);
     if (thread == NONE)
         thread = thread_seen(trace, task->tid, NULL, trace->span.begin);
@@ -197,6 +198,8 @@ static void describe_perfetto(Capture *capture, const OpenFile *opened, Trace *t
     VEC_EACH(const KnownTask, task, file->index->tasks)
         add_task(capture, file, task, trace);
     add_untraced_time(capture, file, trace);
+    if (file->index->unread && file->index->lists.count == 0)
+        trace->unread_packets = file->names[file->index->unread];
 }
 
 const Container perfetto_container = {

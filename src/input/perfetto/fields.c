@@ -56,11 +56,12 @@ void record_end(const PieceDecoder *decoder, Record *record, const EventSpec *sp
 
 void listing_begin(const PieceDecoder *decoder, const EventHead *head, const char *name)
 {
-    batch_list(decoder->batch, (Event){.time = head->time,
-                                       .cpu = decoder->list->writer == NONE ? -1 : (int32_t)decoder->cpu->cpu,
-                                       .pid = head->pid,
-                                       .comm = head->comm,
-                                       .name = name});
+    batch_list(decoder->batch,
+               (Event){.time = head->time,
+                       .cpu = decoder->list->writer == NONE ? head->entry_cpu : (int32_t)decoder->cpu->cpu,
+                       .pid = head->pid,
+                       .comm = head->comm,
+                       .name = name});
 }
 
 void listing_add(const PieceDecoder *decoder, Span name, char kind, FieldValue value)

@@ -62,6 +62,7 @@ typedef struct {
     int32_t pid, tgid;
     const char *comm;
     FiredIn fired_in;
+    int32_t entry_cpu; /* of an entry, which is in no CPU's stream; -1 when it names none */
 } EventHead;
 
 /* A field's value. One that is no text has a NULL `text.start`; `name` is the text, if it is interned

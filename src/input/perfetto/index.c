@@ -210,6 +210,11 @@ static void note_faults(Scan *scan)
     note_count(scan, scan->untimed_events, "event",
                "had no time that leads to the trace's clock, and went unread");
     note_count(scan, scan->foreign_packets, "packet", "from other machines went unread");
+    if (scan->wide_tids.count)
+        scan_note(
+            scan, NOTE_INFO,
+            "threads whose ids need over 31 bits are numbered from %d; their events' tid is the true one",
+            FIRST_WIDE_TID);
 }
 
 static void scan_free(Scan *scan)
@@ -221,7 +226,8 @@ static void scan_free(Scan *scan)
                    &scan->counter_of_id,   &scan->frame_of_cookie,
                    &scan->expected_frames, &scan->specifications,
                    &scan->claim_of_ids,    &scan->ids,
-                   &scan->missing_of_id,   &scan->listed_gpus};
+                   &scan->missing_of_id,   &scan->listed_gpus,
+                   &scan->wide_tids};
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         map_free(maps[i]);
     VEC_FREE(scan->sequences);
@@ -230,6 +236,7 @@ static void scan_free(Scan *scan)
     VEC_FREE(scan->missing_ids);
     VEC_FREE(scan->gpu_ids);
     VEC_FREE(scan->counters);
+    VEC_FREE(scan->gpu_of_set);
     VEC_FREE(scan->frames);
     VEC_FREE(scan->free_frames);
     VEC_FREE(scan->run);
@@ -272,6 +279,7 @@ PerfettoIndex *index_build(const Source *source, const CaptureOptions *options, 
     index->clock = clocks_target_name(&index->clocks);
     scan_finish_ftrace(&scan);
     scan_finish_runs(&scan);
+    scan_finish_unread(&scan);
     note_faults(&scan);
     if (scan.has_scratch) {
         scan.scratch.failed |= scan.is_refused;

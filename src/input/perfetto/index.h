@@ -71,8 +71,14 @@ typedef enum {
     ENTRY_GPU_MEMORY,
     ENTRY_GPU_FREQUENCY,
     ENTRY_FRAME,
+    ENTRY_TASK_STATE,
+    ENTRY_TASK_RENAME,
+    ENTRY_CPU_FREQUENCY,
     ENTRY_KIND_COUNT,
 } EntryKind;
+
+/* The words of an ENTRY_TASK_STATE. */
+enum { STATE_CPU, STATE_TID, STATE_COMM, STATE_NAME, STATE_PRIORITY, STATE_IS_IDLE };
 
 /* A word follows for each bit of `present`: a number, a double's bits or a NameId. */
 typedef struct {
@@ -98,6 +104,8 @@ typedef struct {
     int32_t tid, tgid;
     int32_t parent;       /* of a process; not positive when unknown */
     NameId comm, command; /* the second is of a process */
+    bool is_reused;
+    bool is_main, is_idle; /* where a kernel other than Linux says so */
 } KnownTask;
 
 /* An event that the file describes itself. Its fields are in schema.c's notation. */
@@ -118,6 +126,7 @@ typedef struct {
     VEC(KnownTask) tasks;
     Map task_of_tid;
     VEC(Note) notes;
+    NameId unread; /* lists the packets that are not read */
     const char *format, *clock;
     Clocks clocks;
     uint64_t ftrace_clock; /* as bundles name it; 0 for BOOTTIME */

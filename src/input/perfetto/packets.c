@@ -40,8 +40,7 @@ static bool scan_interned(Scan *scan, Sequence *sequence, Span data, bool is_ahe
             sequence_intern(scan, sequence, (Table)field.number, id, value);
             scan_find_missing(scan, sequence, (Table)field.number, id, value, is_ahead);
         } else if (field.number == TABLE_COUNTER_SETS) {
-            sequence_intern(scan, sequence, TABLE_COUNTER_SETS, id, ++scan->counter_sets);
-            if (!scan_counter_set(scan, scan->counter_sets, content))
+            if (!scan_counter_set(scan, sequence, &entry))
                 return false;
         } else {
             map_put(&scan->index->symbols, sequence->epoch, id, scan_name(scan, content));
@@ -193,7 +192,16 @@ static bool scan_payload(Scan *scan, const Packet *packet, WireField payload, ui
         return scan_gpu_level(scan, packet, ENTRY_GPU_FREQUENCY, payload.bytes);
     case PACKET_FRAME_TIMELINE:
         return scan_frame(scan, packet, payload.bytes);
+    case PACKET_TASK_STATE:
+        return scan_task_state(scan, packet, payload.bytes);
+    case PACKET_CPU_FREQUENCY:
+        return scan_cpu_frequency(scan, packet, payload.bytes);
+    case PACKET_TASK_RENAME:
+        return scan_task_rename(scan, packet, payload.bytes);
+    case PACKET_KERNEL_TREE:
+        return scan_kernel_tree(scan, payload.bytes);
     default:
+        scan_unread(scan, payload.number);
         return true;
     }
 }

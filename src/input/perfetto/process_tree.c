@@ -12,8 +12,10 @@ KnownTask *scan_task(Scan *scan, int32_t tid, int32_t tgid)
     }
     KnownTask *task = &index->tasks.items[*place];
     /* An id that went to another process says nothing sure of either. */
-    if (task->tgid != tgid)
-        *task = (KnownTask){.tid = tid, .tgid = NO_PID};
+    if (tgid != NO_PID && task->tgid == NO_PID && !task->is_reused)
+        task->tgid = tgid;
+    else if (tgid != NO_PID && task->tgid != tgid)
+        *task = (KnownTask){.tid = tid, .tgid = NO_PID, .is_reused = true};
     return task;
 }
 

@@ -42,9 +42,9 @@ static void add_loss(Scan *scan, const Packet *packet)
         scan, packet,
         (Entry){.claim = track && track->claim != NONE ? track->claim : scan_claim(scan, NO_PID, NO_PID),
                 .kind = ENTRY_PACKETS_LOST,
-                .present = 0x3},
-        (const uint64_t[]){has_gap ? (uint64_t)(packet->time - sequence->last_time) : 0,
-                           sequence->has_stages});
+                .present = 0x7},
+        (const uint64_t[]){has_gap ? (uint64_t)(packet->time - sequence->last_time) : 0, sequence->has_stages,
+                           sequence->has_task_states});
 }
 
 void scan_add_entry(Scan *scan, const Packet *packet, Entry entry, const uint64_t *values)
@@ -68,6 +68,8 @@ void scan_add_entry(Scan *scan, const Packet *packet, Entry entry, const uint64_
 static void resolve_entry(Scan *scan, Entry *entry)
 {
     entry->time = clock_convert(&scan->index->clocks, entry->clock, entry->time);
+    if (entry->kind == ENTRY_TASK_STATE)
+        resolve_task_state(scan, entry);
     if (entry->kind > ENTRY_PACKETS_LOST)
         return;
     const Claim *claim = &scan->claims.items[entry->claim];

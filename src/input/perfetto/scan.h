@@ -8,13 +8,20 @@
 
 #include "../unwrap/spool.h"
 
+#include "gpugantt/sort.h"
+
 /* Past one of these, a file is refused. The manual states them. */
 enum {
     MOST_SEQUENCES = 1 << 18,
     MOST_INTERNED = 1 << 21, /* at one time; also of names, tracks, tasks, clocks and open frames */
     MOST_DESCRIBED_EVENTS = 1 << 13,
     MOST_CPU_STREAMS = 1 << 14,
+    MOST_FTRACE_WRITERS = 1 << 10,
 };
+
+enum { PAYLOAD_NUMBERS = 256 };
+/* Threads whose ids need over 31 bits, as on QNX, are numbered from here. */
+enum { FIRST_WIDE_TID = 2000000001 };
 
 /* A sequence's tables. The first four are the fields of InternedData that hold them. */
 typedef enum {
@@ -36,7 +43,7 @@ typedef struct {
     uint64_t default_track;
     uint32_t ftrace_writer; /* or NONE */
     uint32_t damages;       /* the file's, at its last packet */
-    bool has_packets, lacks_state, has_stages, owes_loss;
+    bool has_packets, lacks_state, has_stages, has_task_states, owes_loss;
     Nanos last_time; /* of its last entry, on `last_clock`; else UNKNOWN */
     uint32_t last_clock;
 } Sequence;
@@ -121,7 +128,8 @@ typedef struct {
 
     VEC(Claim) claims;
     Map claim_of_ids; /* (writer, pid and tid) */
-    Map ids;          /* see claims.c */
+    Map wide_tids;
+    Map ids; /* see claims.c */
 
     VEC(Track) tracks;
     Map track_of_uuid;  /* (uuid, writer), and (uuid, 0) for the latest */
@@ -131,8 +139,8 @@ typedef struct {
     Int64Vec gpu_ids;  /* of the stages */
     Map listed_gpus;
     VEC(CounterSpec) counters;
-    Map counter_of_id; /* (set, id), where set 0 is the file's own */
-    uint32_t counter_sets;
+    Map counter_of_id;   /* (scope, id): see scan_counters.c */
+    IndexVec gpu_of_set; /* NONE where its events say */
     VEC(OpenFrame) frames;
     IndexVec free_frames;
     Map frame_of_cookie, expected_frames; /* the second by (token, layer and pid) */
@@ -143,6 +151,7 @@ typedef struct {
 
     uint32_t damages;
     uint64_t first_damage, foreign_packets, stateless_packets, untimed_events, dropped_runs;
+    uint64_t unread_packets[PAYLOAD_NUMBERS]; /* by payload; 0 has those of higher numbers */
 } Scan;
 
 /* index.c */
@@ -169,7 +178,7 @@ static inline int32_t as_pid(uint64_t number)
 
 /* process_tree.c */
 bool scan_process_tree(Scan *scan, Span tree);
-KnownTask *scan_task(Scan *scan, int32_t tid, int32_t tgid);
+KnownTask *scan_task(Scan *scan, int32_t tid, int32_t tgid); /* NO_PID says nothing of its process */
 /* A command line's program, without its folder and its arguments: "/usr/bin/vkcube --c 9" is vkcube. */
 Span program_of(Span command);
 
@@ -186,6 +195,18 @@ void scan_settle_claims(Scan *scan);
 bool scan_bundle(Scan *scan, const Packet *packet, Span bundle, uint64_t offset);
 bool scan_ftrace_counts(Scan *scan, const Packet *packet, Span stats);
 void scan_finish_ftrace(Scan *scan);
+
+/* scan_kernel.c */
+int32_t scan_tid(Scan *scan, uint64_t tid); /* as as_pid(), but one that is too large gets a number */
+bool scan_task_state(Scan *scan, const Packet *packet, Span event);
+bool scan_task_rename(Scan *scan, const Packet *packet, Span event);
+bool scan_cpu_frequency(Scan *scan, const Packet *packet, Span event);
+bool scan_kernel_tree(Scan *scan, Span tree);
+void resolve_task_state(const Scan *scan, Entry *entry);
+
+/* unread.c */
+void scan_unread(Scan *scan, uint32_t payload_number);
+void scan_finish_unread(Scan *scan);
 
 /* scan_tracks.c */
 const Track *scan_find_track(const Scan *scan, uint64_t uuid); /* NULL when absent */
@@ -206,7 +227,7 @@ void scan_finish_stages(Scan *scan); /* before the claims are settled */
 void resolve_stage(Scan *scan, Entry *entry);
 
 /* scan_counters.c */
-bool scan_counter_set(Scan *scan, uint32_t set, Span descriptor);
+bool scan_counter_set(Scan *scan, Sequence *sequence, const Message *interned);
 bool scan_gpu_counters(Scan *scan, const Packet *packet, Span event);
 bool scan_gpu_level(Scan *scan, const Packet *packet, EntryKind kind, Span event);
 

@@ -7,9 +7,9 @@
 
 static uint32_t writer_of(Scan *scan, Sequence *sequence)
 {
-    enum { MOST_WRITERS = 64 };
     PerfettoIndex *index = scan->index;
-    if (sequence->ftrace_writer == NONE && index->writers.count < MOST_WRITERS)
+    if (sequence->ftrace_writer == NONE &&
+        scan_allows(scan, index->writers.count + 1, MOST_FTRACE_WRITERS, "ftrace sessions"))
         VEC_PUSH(index->writers, (FtraceWriter){0});
     if (sequence->ftrace_writer == NONE)
         sequence->ftrace_writer = (uint32_t)index->writers.count - 1;

@@ -5,8 +5,6 @@
  */
 #include "scan.h"
 
-#include "gpugantt/sort.h"
-
 /* The words of a stage's entry. */
 enum {
     VALUE_QUEUE,

@@ -54,7 +54,7 @@ static bool take_owner(Scan *scan, Track *track, Span bytes, bool is_thread)
         return false;
     const Track *parent = track->parent ? scan_find_track(scan, track->parent) : NULL;
     track->tgid = parent && !message_has(&owner, PID) ? parent->tgid : as_pid(message_number(&owner, PID));
-    track->tid = is_thread ? as_pid(message_number(&owner, TID)) : NO_PID;
+    track->tid = is_thread ? scan_tid(scan, message_number(&owner, TID)) : NO_PID;
     if (track->tgid == NO_PID && track->tid == NO_PID)
         return true;
     NameId name =

@@ -213,5 +213,8 @@ const TypedEvent entry_events[ENTRY_KIND_COUNT] = {
     [ENTRY_GPU_FREQUENCY] = {0, "gpu_frequency", "gpu_id state"},
     [ENTRY_FRAME] = {0, "frame_timeline",
                      "token- jank_type present_type on_time_finish layer$ duration_ns due_ns- deadline_ns-"},
-    [ENTRY_PACKETS_LOST] = {0, "packets_lost", "gap_ns had_stages"},
+    [ENTRY_PACKETS_LOST] = {0, "packets_lost", "gap_ns had_stages had_task_states"},
+    [ENTRY_TASK_STATE] = {0, "generic_kernel_task_state", "cpu- tid- comm$ state$ prio- is_idle"},
+    [ENTRY_TASK_RENAME] = {0, "generic_kernel_task_rename", "tid- comm$"},
+    [ENTRY_CPU_FREQUENCY] = {0, "cpu_frequency", "state cpu_id"},
 };
