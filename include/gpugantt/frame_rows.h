@@ -46,6 +46,7 @@ typedef struct {
     FrameCause cause;
     const char *culprit;
     size_t frames;
+    IndexVec members;
     Nanos excess;   /* over the target, summed */
     uint32_t worst; /* with the most of that */
 } LateGroup;

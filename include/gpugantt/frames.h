@@ -79,7 +79,7 @@ typedef struct {
     Nanos gpu;         /* the exec of its jobs; UNKNOWN when it has none, or one's is */
     uint32_t jobs, last_job; /* the last to end, or NONE */
     uint32_t blame;          /* NONE unless it is late */
-    uint16_t series;
+    uint32_t series;
     bool late : 1;
     bool may_be_late : 1;   /* it is, unless the application was idle in time that the trace does not show */
     bool follows_pause : 1; /* so its interval says nothing about the rate */

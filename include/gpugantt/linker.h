@@ -52,6 +52,7 @@ typedef struct {
 typedef struct {
     Signal hardware; /* the last signal of a fence that is not the scheduler's */
     SignalWatch watch;
+    Nanos gpu_interrupt; /* when the last was handled, where a driver logs that */
 } CpuState;
 
 typedef struct {

@@ -39,6 +39,9 @@ void link_span_ends(Linker *linker, uint32_t thread);
 void link_abandon_spans(Linker *linker); /* after a loss, no open span's end can be told from another's */
 void link_abandon_spans_of(Linker *linker, uint32_t thread);
 uint32_t link_async_span(Linker *linker, AsyncSpan span); /* returns its place in the state's `async` */
+/* The same, and stores the place in `open`. A span that was there never gets its end. */
+uint32_t link_async_begins(Linker *linker, uint32_t *open, AsyncSpan span);
+void link_async_ends(Linker *linker, uint32_t place, Nanos time, const char *label); /* if it had no label */
 void link_instant(Linker *linker, uint32_t thread, Nanos time, const char *label);
 
 void link_finish_marks(Linker *linker);

@@ -45,7 +45,14 @@ typedef union {
     const char *name;
 } Value;
 
-typedef enum { FIRED_UNKNOWN, FIRED_IN_TASK, FIRED_IN_INTERRUPT } FiredIn;
+typedef enum { FIRED_UNKNOWN, FIRED_IN_TASK, FIRED_IN_SOFTIRQ, FIRED_IN_HARDIRQ } FiredIn;
+
+/* From an event's common_flags. */
+static inline FiredIn fired_in_by_flags(uint8_t flags)
+{
+    enum { HARDIRQ = 0x08, SOFTIRQ = 0x10, NMI = 0x40 };
+    return flags & (HARDIRQ | NMI) ? FIRED_IN_HARDIRQ : flags & SOFTIRQ ? FIRED_IN_SOFTIRQ : FIRED_IN_TASK;
+}
 
 typedef struct {
     Nanos time;
@@ -91,6 +98,11 @@ typedef struct {
 static inline bool record_has(const Record *record, unsigned field)
 {
     return record->present >> field & 1;
+}
+
+static inline bool record_in_interrupt(const Record *record)
+{
+    return record->fired_in >= FIRED_IN_SOFTIRQ;
 }
 
 static inline uint64_t record_u64(const Record *record, unsigned field)

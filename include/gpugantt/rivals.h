@@ -15,6 +15,9 @@ typedef struct {
 /* During the part of a runnable stint that lies within `range`. */
 Rivals rivals_of(const Schedule *schedule, const Stint *stint, Interval range);
 
+/* For each of these runnable stints, whole. The caller frees them. */
+Rivals *rivals_of_each(const Schedule *schedule, const Stint *waits, size_t count);
+
 /* The same where one thread took most of that time, and so can be blamed; else NONE. */
 static inline uint32_t main_rival(Rivals rivals, Nanos waited)
 {

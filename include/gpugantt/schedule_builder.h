@@ -41,9 +41,10 @@ typedef struct {
 
 typedef struct {
     OpenLog log;
-    uint32_t
-        early_wakeup; /* the detail of a sched_waking that found it still running; else DETAIL_PREEMPTED */
-    bool waking;      /* runnable since a sched_waking */
+    /* A sched_waking that found it still on its CPU: its detail, else DETAIL_PREEMPTED; and its time. */
+    uint32_t early_wakeup;
+    Nanos early_wakeup_time;
+    bool waking; /* runnable since a sched_waking */
     bool dead, maybe_dead;
     bool met_idle; /* a switch between it and the idle task was logged, so no filter by pid leaves it out */
     Nanos last_blocked; /* when the stint began that its last switch-out made, if blocked; else UNKNOWN */
@@ -71,6 +72,8 @@ void schedule_wakeup(ScheduleBuilder *builder, const LoggedAt *at, WakeupStage s
                      uint16_t target_cpu);
 /* For kernels that log states: a thread that is on no CPU changes to the one that `leaving` leads to. */
 void schedule_off_cpu(ScheduleBuilder *builder, Nanos time, NamedTask task, Leaving leaving);
+/* A thread that is not its process's leader takes the leader's id in exec. */
+void schedule_exec(ScheduleBuilder *builder, const LoggedAt *at, int32_t old_tid, int32_t tid);
 void schedule_blocked_reason(ScheduleBuilder *builder, int32_t tid,
                              BlockedReason reason); /* `since` is now */
 void schedule_interrupt(ScheduleBuilder *builder, uint16_t cpu, bool enters, bool is_hardware);

@@ -29,6 +29,7 @@ typedef struct {
 typedef struct {
     const char *pattern; /* with '#' for each number: what is the same in two traces */
     const char *name;    /* to show: the spans' own if they all have one name, else the pattern */
+    const char *first_name;
     uint32_t count;
 } SpanType;
 

@@ -33,12 +33,13 @@ typedef enum {
 
 typedef struct {
     int32_t pid;
-    int32_t tgid;        /* its process; NO_PID when unknown. Valid once the trace is finished */
-    const char *comm;    /* its last name; NULL when unknown */
-    const char *command; /* of a main thread: its process's name in full, where the trace has it */
-    Interval life;       /* as ALL_TIME at an end that the trace does not show */
-    uint32_t earlier;    /* the thread that had its id before, or NONE */
-    uint32_t creator;    /* the thread of its process that made it, or NONE */
+    int32_t tgid;             /* its process; NO_PID when unknown. Valid once the trace is finished */
+    const char *comm;         /* its last name; NULL when unknown */
+    const char *command;      /* of a main thread: its process's name in full, where the trace has it */
+    Interval life;            /* as ALL_TIME at an end that the trace does not show */
+    uint32_t earlier;         /* the thread that had its id before, or NONE */
+    uint32_t generation, far; /* how many had it before; and the one whose generation lacks the lowest bit */
+    uint32_t creator;         /* the thread of its process that made it, or NONE */
     /* The rest is for threads.c. */
     VEC(ThreadName) names; /* in order; the first also holds before its time */
     uint32_t kin;          /* the thread of its process that keeps the tgid for all: often itself */
@@ -47,10 +48,18 @@ typedef struct {
     bool gone;    /* it can log nothing more */
 } Thread;
 
+/* A rename that does not say whose it is. */
+typedef struct {
+    uint32_t writer;
+    const char *old_comm;
+    ThreadName name;
+} BlindRename;
+
 typedef struct {
     Thread *items; /* a vector */
     size_t count, capacity;
-    Map latest; /* pid -> the last thread to have it */
+    Map latest;                     /* pid -> the last thread to have it */
+    VEC(BlindRename) blind_renames; /* in order; threads_complete_names() finds their threads */
 } Threads;
 
 /* Building, in order of time. Names are interned, or NULL. */

@@ -1,4 +1,6 @@
 /* amdgpu. A job is its fence's context and seqno, and ends when that fence, or the scheduler, says so. */
+#include "amdgpu.h"
+
 #include "gpugantt/driver.h"
 
 enum { ID, TIMELINE, CONTEXT, SEQNO, RING };
@@ -45,6 +47,42 @@ static void on_submit(Linker *linker, void *state, const Record *record)
     link_submitted(linker, job);
 }
 
+static bool is_amdgpu_ring(const char *name)
+{
+    const char *prefixes = "gfx|comp_|sdma|page|uvd|vce|vcn_|jpeg_|vpe";
+    for (Span prefix; next_alternative(&prefixes, &prefix);)
+        if (strncmp(name, prefix.start, prefix.length) == 0)
+            return true;
+    return false;
+}
+
+/*
+ * amdgpu signals fences from its interrupt handler. If that interrupt is lost, a timer finds them half a
+ * second after it was armed, plus the timer wheel's rounding. Only the timer runs as a softirq; a trace
+ * without that flag leaves the delay to go by.
+ */
+void amdgpu_check_end(Linker *linker, uint32_t job)
+{
+    const Interval timer_delay = {490 * MILLISECOND, 580 * MILLISECOND};
+    const Record *record = linker->record;
+    Job *entry = link_job(linker, job);
+    Nanos waited = elapsed(entry->submit, record->time);
+    bool is_by_timer =
+        record->fired_in == FIRED_IN_SOFTIRQ ||
+        (record->fired_in == FIRED_UNKNOWN && waited >= timer_delay.begin && waited < timer_delay.end &&
+         !link_is_back_to_back(linker, link_cpu(linker)->gpu_interrupt));
+    if (is_by_timer && !known(entry->end) &&
+        (strcmp(linker->trace->sources.items[entry->source], "amdgpu") == 0 ||
+         is_amdgpu_ring(block_name(linker->trace, entry->block))))
+        entry->flags |= JOB_LATE_END;
+}
+
+static void on_interrupt(Linker *linker, void *state, const Record *record)
+{
+    (void)state;
+    link_cpu(linker)->gpu_interrupt = record->time;
+}
+
 #define FIELDS                                                                                               \
     [ID] = {.name = "sched_job_id", .spellings = "sched_job=%u", .optional = true},                          \
     [TIMELINE] = {.name = "timeline", .type = FIELD_NAME},                                                   \
@@ -54,6 +92,8 @@ static void on_submit(Linker *linker, void *state, const Record *record)
 static const EventSpec events[] = {
     {"amdgpu_cs_ioctl", "amdgpu", ROLE_JOB, on_enqueue, {FIELDS}},
     {"amdgpu_sched_run_job", "amdgpu", ROLE_JOB, on_submit, {FIELDS}},
+    /* Only for traces with no interrupt flags, so it is not worth recording, and names no system. */
+    {"amdgpu_iv", NULL, ROLE_BACKGROUND, on_interrupt, {{0}}},
 };
 
 const Driver amdgpu_driver = {

@@ -3,6 +3,8 @@
  * scheduler job signals three fences: "scheduled" (context - 1) at submit; then, at its end, the hardware's
  * and "finished".
  */
+#include "amdgpu.h"
+
 #include "gpugantt/driver.h"
 
 enum { DRIVER, TIMELINE, CONTEXT, SEQNO };
@@ -67,6 +69,7 @@ static void on_signal(Linker *linker, void *state, const Record *record)
         bool reported = is_watched && watch->job == NONE;
         if (reported)
             ring_forget_stray_end(linker, watch->stray);
+        amdgpu_check_end(linker, job);
         link_ended(linker, job, reported ? watch->time : record->time);
     } else if (!schedulers) {
         take_hardware_signal(linker, cpu, record);

@@ -2,6 +2,7 @@
  * The DRM scheduler. Up to Linux 6.16 a job is known by the address of its fence, which is recycled at once;
  * from 6.17 by that fence's context and seqno. Neither says when it began: see rings.c.
  */
+#include "amdgpu.h"
 #include "drm_sched_names.h"
 #include "gpugantt/driver.h"
 
@@ -179,6 +180,7 @@ static void end_job(Linker *linker, const Scheduler *scheduler, uint32_t job, Na
     if (last->pid > 0 && last->pid == linker->record->pid && last->job == job &&
         time - entry->submit <= AT_ONCE)
         link_never_ends(linker, job);
+    amdgpu_check_end(linker, job);
     link_ended(linker, job, time);
 }
 

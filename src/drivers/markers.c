@@ -1,7 +1,9 @@
 /*
- * What applications write to trace_marker: atrace's "B|pid|name" and its kin, gpuvis's "(duration=1.5)" and
- * its kin, and plain text, which is an instant.
+ * What applications write to trace_marker: atrace's markers, gpuvis's "(duration=1.5)" and its kin, and plain
+ * text, which is an instant.
  */
+#include "atrace.h"
+
 #include "gpugantt/driver.h"
 
 enum { MESSAGE, VENDOR_TYPE, VENDOR_BEGINS, VENDOR_NAME, VENDOR_VALUE, VENDOR_PID, VENDOR_FLAG };
@@ -15,8 +17,7 @@ typedef struct {
 
 /* The open spans' maps lead to their places among the linker's async spans. */
 typedef struct {
-    Map named;      /* ("pid|name", cookie): opened by S */
-    Map tracked;    /* ("pid|track", cookie): opened by G */
+    Atrace atrace;
     Map numbered;   /* (writer or NONE, id): opened by begin_ctx */
     Map early_ends; /* the same key -> place in `ends` */
     VEC(EarlyEnd) ends;
@@ -25,92 +26,6 @@ typedef struct {
 static const char *label_of(Linker *linker, Span text)
 {
     return intern(linker->trace->strings, text.start, text.length);
-}
-
-static const char *whole_label(Linker *linker, const char *text)
-{
-    return label_of(linker, (Span){text, strlen(text)});
-}
-
-/* A span whose key is used again never gets its end. */
-static uint32_t open_async(Linker *linker, uint32_t *slot, AsyncSpan span)
-{
-    if (*slot != NONE) {
-        linker->marks.async.items[*slot].when.end = span.when.begin;
-        linker->marks.async.items[*slot].unfinished = true;
-    }
-    *slot = link_async_span(linker, span);
-    return *slot;
-}
-
-static void close_async(Linker *linker, uint32_t place, Nanos time, const char *label)
-{
-    AsyncSpan *span = &linker->marks.async.items[place];
-    span->when = (Interval){MIN(span->when.begin, time), MAX(span->when.begin, time)};
-    if (!*span->label)
-        span->label = label;
-}
-
-/* Each process has its own counter of a name. */
-static void count(Linker *linker, int32_t process, const char *name, double value)
-{
-    link_mark(
-        linker,
-        (Lane){.kind = LANE_MARKER, .name = name, .unit = "", .thread = link_main_thread(linker, process)},
-        (Mark){.begin = linker->record->time, .end = UNKNOWN, .value = value});
-}
-
-/* S and F are matched on process, name and cookie; G and H on process, track and cookie. */
-static void take_async(Linker *linker, Markers *markers, const char *text, int32_t process, const char *rest)
-{
-    const char *cookie = strrchr(rest, '|');
-    if (!cookie)
-        return;
-    bool on_track = text[0] == 'G' || text[0] == 'H';
-    Map *open = on_track ? &markers->tracked : &markers->named;
-    const char *key_end = on_track ? strchr(rest, '|') : cookie;
-    uint64_t key = key_of_address(label_of(linker, span_between(text + strlen("S|"), key_end)));
-    uint64_t number = strtoull(cookie + 1, NULL, 10);
-    const char *label = label_of(linker, span_between(key_end < cookie ? key_end + 1 : rest, cookie));
-    Nanos time = linker->record->time;
-    if (text[0] == 'S' || text[0] == 'G') {
-        AsyncSpan span = {
-            .when = {time, UNKNOWN}, .label = label, .thread = link_main_thread(linker, process)};
-        open_async(linker, map_slot(open, key, number), span);
-        return;
-    }
-    uint32_t place = map_take(open, key, number);
-    if (place != NONE)
-        close_async(linker, place, time, label);
-}
-
-static bool take_atrace(Linker *linker, Markers *markers, uint32_t thread, const char *text)
-{
-    if (text[0] == 'E' && (text[1] == '\0' || text[1] == '|')) {
-        link_span_ends(linker, thread);
-        return true;
-    }
-    if (!text[0] || text[1] != '|' || !is_digit(text[2]))
-        return false;
-    char *rest;
-    int32_t process = (int32_t)(strtoull(text + 2, &rest, 10) & INT32_MAX);
-    if (*rest++ != '|')
-        return false;
-    const char *bar = strchr(rest, '|');
-    int64_t thousandths;
-    if (text[0] == 'B') {
-        thread_set_process(linker->trace, thread, process, PROCESS_CLAIMED);
-        link_span_begins(linker, thread, whole_label(linker, rest));
-    } else if (text[0] == 'C' && bar && parse_decimal(bar + 1, 1000, &thousandths)) {
-        count(linker, process, label_of(linker, span_between(rest, bar)), (double)thousandths / 1000);
-    } else if (strchr("SFGH", text[0])) {
-        take_async(linker, markers, text, process, rest);
-    } else if (text[0] == 'I' || text[0] == 'N') {
-        link_instant(linker, thread, linker->record->time, whole_label(linker, rest));
-    } else {
-        return false;
-    }
-    return true;
 }
 
 typedef enum {
@@ -167,7 +82,7 @@ static void take_half(Linker *linker, Markers *markers, uint32_t scope, uint32_t
                       bool begins)
 {
     if (begins) {
-        uint32_t place = open_async(linker, map_slot(&markers->numbered, scope, id), half);
+        uint32_t place = link_async_begins(linker, map_slot(&markers->numbered, scope, id), half);
         uint32_t early = map_take(&markers->early_ends, scope, id);
         if (early != NONE)
             markers->ends.items[early].follower = place;
@@ -175,7 +90,7 @@ static void take_half(Linker *linker, Markers *markers, uint32_t scope, uint32_t
     }
     uint32_t place = map_take(&markers->numbered, scope, id);
     if (place != NONE) {
-        close_async(linker, place, half.when.begin, half.label);
+        link_async_ends(linker, place, half.when.begin, half.label);
         return;
     }
     map_put(&markers->early_ends, scope, id, (uint32_t)markers->ends.count);
@@ -192,13 +107,13 @@ static void take_text(Linker *linker, Markers *markers, uint32_t thread, const c
     for (Token shift = TOKEN_OFFSET; shift <= TOKEN_TIME_DELTA; shift++)
         time = time_shifted(time, known(values[shift]) ? values[shift] : 0);
     if (known(values[TOKEN_THREAD]))
-        thread = link_thread_of(linker, (int32_t)(values[TOKEN_THREAD] & INT32_MAX));
+        thread = marker_thread(linker, writer, (int32_t)(values[TOKEN_THREAD] & INT32_MAX));
     for (Token token = TOKEN_BEGIN; token <= TOKEN_NANOSECONDS; token++) {
         if (!known(values[token]))
             continue;
         AsyncSpan span = {.when = {time, UNKNOWN}, .label = label, .thread = thread};
         if (token >= TOKEN_MILLISECONDS)
-            close_async(linker, link_async_span(linker, span), time_shifted(time, values[token]), label);
+            link_async_ends(linker, link_async_span(linker, span), time_shifted(time, values[token]), label);
         else
             take_half(linker, markers, token >= TOKEN_GLOBAL_BEGIN ? NONE : writer, (uint32_t)values[token],
                       span, token == TOKEN_BEGIN || token == TOKEN_GLOBAL_BEGIN);
@@ -211,26 +126,26 @@ static void take_text(Linker *linker, Markers *markers, uint32_t thread, const c
 static void on_vendor_marker(Linker *linker, void *state, const Record *record)
 {
     enum { FLAG_BEGINS = 1, FLAG_ENDS = 2, FLAG_COUNTS = 4 };
-    (void)state;
+    Atrace *atrace = &((Markers *)state)->atrace;
     uint32_t thread = link_thread(linker);
     if (thread == NONE)
         return;
     const char *name =
-        record_has(record, VENDOR_NAME) ? record_name(record, VENDOR_NAME) : whole_label(linker, "");
+        record_has(record, VENDOR_NAME) ? record_name(record, VENDOR_NAME) : label_of(linker, (Span){"", 0});
     uint32_t type = record_u32(record, VENDOR_TYPE);
     uint32_t flag = record_u32(record, VENDOR_FLAG);
     if (record_has(record, VENDOR_FLAG))
         type = flag & FLAG_BEGINS ? 'B' : flag & FLAG_ENDS ? 'E' : flag & FLAG_COUNTS ? 'C' : '?';
     else if (type == 0)
         type = record_u32(record, VENDOR_BEGINS) ? 'B' : 'E';
+    int32_t pid = record_has(record, VENDOR_PID) ? record_i32(record, VENDOR_PID) & INT32_MAX : record->pid;
     if (type == 'B')
         link_span_begins(linker, thread, name);
     else if (type == 'E')
         link_span_ends(linker, thread);
     else if (type == 'C')
-        count(linker,
-              record_has(record, VENDOR_PID) ? record_i32(record, VENDOR_PID) & INT32_MAX : record->pid, name,
-              (double)(int64_t)record_u64(record, VENDOR_VALUE));
+        atrace_count(linker, atrace, marker_pid_use(linker, &atrace->pids, thread, pid, PID_FROM_KERNEL),
+                     name, (double)(int64_t)record_u64(record, VENDOR_VALUE));
 }
 
 static void on_marker(Linker *linker, void *state, const Record *record)
@@ -242,7 +157,7 @@ static void on_marker(Linker *linker, void *state, const Record *record)
     uint32_t thread = link_thread(linker);
     const char *text = record_message(record, MESSAGE);
     if (thread != NONE && !starts_with(text, "trace_event_clock_sync:") &&
-        !take_atrace(linker, state, thread, text))
+        !atrace_take(linker, &((Markers *)state)->atrace, thread, text))
         take_text(linker, state, thread, text);
 }
 
@@ -255,12 +170,13 @@ static void on_loss(Linker *linker, void *state)
 
 static void finish(Linker *linker, void *state)
 {
-    const Markers *markers = state;
+    Markers *markers = state;
+    atrace_finish(linker, &markers->atrace);
     VEC_EACH(const EarlyEnd, end, markers->ends) {
         AsyncSpan *span = end->follower == NONE ? NULL : &linker->marks.async.items[end->follower];
         if (span && (span->unfinished || !known(span->when.end))) {
             span->unfinished = false;
-            close_async(linker, end->follower, end->time, end->label);
+            link_async_ends(linker, end->follower, end->time, end->label);
         }
     }
 }
@@ -268,8 +184,7 @@ static void finish(Linker *linker, void *state)
 static void release(void *state)
 {
     Markers *markers = state;
-    map_free(&markers->named);
-    map_free(&markers->tracked);
+    atrace_free(&markers->atrace);
     map_free(&markers->numbered);
     map_free(&markers->early_ends);
     VEC_FREE(markers->ends);

@@ -64,7 +64,7 @@ static void end_by(Linker *linker, Radeon *radeon, Ring *ring, size_t count, Nan
 static bool is_prompt(const Linker *linker, const Radeon *radeon, const Signal *signal)
 {
     const Record *record = linker->record;
-    return record->fired_in == FIRED_IN_INTERRUPT || record->pid == 0 ||
+    return record_in_interrupt(record) || record->pid == 0 ||
            (radeon->last_woken.pid == record->pid && radeon->last_woken.seqno == signal->seqno &&
             link_is_back_to_back(linker, radeon->last_woken.time));
 }

@@ -1,10 +1,12 @@
 /* The CPU scheduler's events. They make no part of the trace: see schedule.h. */
 #include "sched_text.h"
 #include "task_states.h"
+#include "tasks.h"
 
 #include "gpugantt/driver.h"
 
 enum { REASON_PID, REASON_IN_IO, REASON_CALLER };
+enum { EXEC_PID, EXEC_OLD_PID };
 enum { LEVEL_STATE, LEVEL_CPU };
 
 /* These handlers also serve schedule_read(), which has no linker to give them. */
@@ -16,7 +18,7 @@ static LoggedAt logged_at(const Record *record)
                       .tid = record->pid,
                       .tgid = record->tgid,
                       .shows_interrupts = record->fired_in != FIRED_UNKNOWN,
-                      .in_interrupt = record->fired_in == FIRED_IN_INTERRUPT};
+                      .in_interrupt = record_in_interrupt(record)};
 }
 
 static NamedTask task_in(const Record *record, unsigned pid, unsigned comm)
@@ -68,6 +70,17 @@ static void on_blocked_reason(Linker *linker, void *state, const Record *record)
                             (BlockedReason){record->time,
                                             record->maybe_cut ? NULL : record_name(record, REASON_CALLER),
                                             record_u32(record, REASON_IN_IO) != 0});
+}
+
+static void on_exec(Linker *linker, void *state, const Record *record)
+{
+    if (record->maybe_cut)
+        return;
+    LoggedAt at = logged_at(record);
+    if (linker)
+        task_executed(linker, record_i32(record, EXEC_OLD_PID), record_i32(record, EXEC_PID));
+    if (!record->no_cpu)
+        schedule_exec(state, &at, record_i32(record, EXEC_OLD_PID), record_i32(record, EXEC_PID));
 }
 
 static bool names_cpu(const Record *record)
@@ -152,6 +165,11 @@ static const EventSpec events[] = {
          [REASON_IN_IO] = {.name = "io_wait|iowait", .optional = true},
          [REASON_CALLER] = {.name = "caller", .type = FIELD_NAME, .optional = true},
      }},
+    {"sched_process_exec",
+     "sched",
+     ROLE_BACKGROUND,
+     on_exec,
+     {[EXEC_PID] = {.name = "pid"}, [EXEC_OLD_PID] = {.name = "old_pid"}}},
     {"cpu_frequency", "power", ROLE_ON_DEMAND, on_frequency, {LEVEL_FIELDS}},
     {"cpu_idle", "power", ROLE_ON_DEMAND, on_idle, {LEVEL_FIELDS}},
     {"generic_kernel_task_state",

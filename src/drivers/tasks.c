@@ -1,9 +1,10 @@
 /* The kernel's task and process events: when threads begin and end, their names and their processes. */
+#include "tasks.h"
+
 #include "gpugantt/driver.h"
 
 enum { PID, COMM, CLONE_FLAGS };
 enum { RENAME_PID, RENAME_OLD, RENAME_NEW };
-enum { EXEC_PID, EXEC_OLD_PID };
 
 typedef struct {
     Map announced; /* the pids of task_newtask, until the sched_process_fork that repeats it */
@@ -21,12 +22,21 @@ static uint64_t as_decimal(uint64_t hexadecimal)
     return decimal;
 }
 
-/* The kernel prints the flags in hexadecimal and Perfetto's converter in decimal, and neither says so. */
+/*
+ * The kernel prints the flags in hexadecimal, and trace-cmd report -R and Perfetto's converter in decimal.
+ * Neither says so, but only one reading gives a thread's flags: all of SHARED, and no more than threading
+ * libraries and io_uring add to that.
+ */
 static bool clones_thread(uint64_t flags)
 {
-    enum { EXIT_SIGNAL = 0xff, THREAD_SIGHAND_VM = 0x10900 };
-    return (flags & THREAD_SIGHAND_VM) == THREAD_SIGHAND_VM ||
-           (as_decimal(flags) & (THREAD_SIGHAND_VM | EXIT_SIGNAL)) == THREAD_SIGHAND_VM;
+    enum {
+        EXIT_SIGNAL = 0xff,
+        NEEDED = 0x10900 /* THREAD, SIGHAND, VM */,
+        SHARED = NEEDED | 0x600 /* FILES, FS */
+    };
+    /* IO, CHILD_SETTID, UNTRACED, DETACHED, CHILD_CLEARTID, PARENT_SETTID, SETTLS and SYSVSEM */
+    const uint64_t optional = 0x81fc0000;
+    return (flags & (NEEDED | EXIT_SIGNAL)) == NEEDED || (as_decimal(flags) & ~optional) == SHARED;
 }
 
 static void on_new_task(Linker *linker, void *state, const Record *record)
@@ -56,24 +66,23 @@ static void on_fork(Linker *linker, void *state, const Record *record)
 static void on_rename(Linker *linker, void *state, const Record *record)
 {
     (void)state;
-    int32_t pid = record_has(record, RENAME_PID) ? record_i32(record, RENAME_PID) : record->pid;
-    if (!record->maybe_cut)
-        thread_renamed(linker->trace, link_thread_of(linker, pid), record_name(record, RENAME_OLD),
-                       (ThreadName){record->time, record_name(record, RENAME_NEW)});
+    if (record->maybe_cut)
+        return;
+    const char *old_comm = record_name(record, RENAME_OLD);
+    ThreadName name = {record->time, record_name(record, RENAME_NEW)};
+    if (record_has(record, RENAME_PID))
+        thread_renamed(linker->trace, link_thread_of(linker, record_i32(record, RENAME_PID)), old_comm, name);
+    else if (record->pid >= 0)
+        VEC_PUSH(linker->trace->threads.blind_renames, (BlindRename){link_thread(linker), old_comm, name});
 }
 
 /* A thread that calls exec becomes its process's main thread, and takes over that one's id. */
-static void on_exec(Linker *linker, void *state, const Record *record)
+void task_executed(Linker *linker, int32_t old_pid, int32_t pid)
 {
-    (void)state;
     Trace *trace = linker->trace;
-    int32_t pid = record_i32(record, EXEC_PID);
-    int32_t old_pid = record_i32(record, EXEC_OLD_PID);
-    if (record->maybe_cut)
-        return;
     if (old_pid != pid) {
-        thread_exited(trace, link_thread_of(linker, old_pid), record->time, true);
-        thread_born(trace, pid, NULL, record->time);
+        thread_exited(trace, link_thread_of(linker, old_pid), linker->record->time, true);
+        thread_born(trace, pid, NULL, linker->record->time);
     }
     thread_set_process(trace, link_thread_of(linker, pid), pid, PROCESS_CERTAIN);
 }
@@ -120,11 +129,6 @@ static const EventSpec events[] = {
      .role = ROLE_BACKGROUND,
      .handle = on_fork,
      .fields = {[PID] = {.name = "child_pid"}, [COMM] = {.name = "child_comm", .type = FIELD_NAME}}},
-    {.names = "sched_process_exec",
-     .systems = "sched",
-     .role = ROLE_BACKGROUND,
-     .handle = on_exec,
-     .fields = {[EXEC_PID] = {.name = "pid"}, [EXEC_OLD_PID] = {.name = "old_pid"}}},
     {.names = "sched_process_exit",
      .systems = "sched",
      .role = ROLE_BACKGROUND,

@@ -78,7 +78,7 @@ static void on_ioctl(Linker *linker, void *state, const Record *record)
 /* Not every form of trace has the flags that tell. */
 static bool is_in_interrupt(const Vc4 *vc4, const Record *record)
 {
-    return record->fired_in == FIRED_IN_INTERRUPT || record->pid <= 0 ||
+    return record_in_interrupt(record) || record->pid <= 0 ||
            (vc4->last_end.pid == record->pid && vc4->last_end.cpu == record->cpu &&
             record->time - vc4->last_end.time <= INTERRUPT_LENGTH);
 }

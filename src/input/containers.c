@@ -8,6 +8,7 @@
     ROW(xe_perf_container)                                                                                   \
     ROW(zip_container)                                                                                       \
     ROW(gzip_container)                                                                                      \
+    ROW(zlib_container)                                                                                      \
     ROW(zstd_container)                                                                                      \
     ROW(perfetto_container)                                                                                  \
     ROW(utf16_container)                                                                                     \

@@ -249,7 +249,7 @@ void link_doubt_half_reports(Linker *linker)
 void link_forget_neighbours(Linker *linker)
 {
     map_free(&linker->offers);
-    *link_cpu(linker) = (CpuState){.hardware.time = UNKNOWN};
+    *link_cpu(linker) = (CpuState){.hardware.time = UNKNOWN, .gpu_interrupt = UNKNOWN};
 }
 
 uint32_t link_fence_job(const Linker *linker, uint64_t context, uint64_t seqno)
@@ -335,7 +335,7 @@ void link_signalled_by(Linker *linker, uint32_t job, const Signal *signal)
 CpuState *link_cpu(Linker *linker)
 {
     while (linker->cpus.count <= linker->record->cpu)
-        VEC_PUSH(linker->cpus, (CpuState){.hardware.time = UNKNOWN});
+        VEC_PUSH(linker->cpus, (CpuState){.hardware.time = UNKNOWN, .gpu_interrupt = UNKNOWN});
     return &linker->cpus.items[linker->record->cpu];
 }
 

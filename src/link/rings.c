@@ -43,6 +43,7 @@ typedef struct {
     Nanos last_end, latest_submit;
     size_t ended, overtaken;
     bool in_order;
+    bool ended_earlier;   /* `last_end` is only an upper bound */
     bool drained;         /* a job submitted within the trace has ended, so none from before it is left */
     VEC(Unended) unended; /* in order of submit */
 } Ring;
@@ -124,7 +125,16 @@ static void infer_begin(Trace *trace, uint32_t index, Ring *ring, Nanos stray, b
         job->flags |= JOB_GUESSED;
         trace_add_unseen(trace, job->block, (Interval){job->submit, begin});
     }
-    trace_add_last_slice(trace, index, MIN(begin, job->end));
+    if (ring->ended_earlier && job->submit < ring->last_end)
+        job->flags |= JOB_GUESSED;
+    ring->ended_earlier = job->flags & JOB_LATE_END;
+    if (!ring->ended_earlier) {
+        trace_add_last_slice(trace, index, MIN(begin, job->end));
+        return;
+    }
+    /* How much of the time until its end was found it ran is unknown. */
+    job->begin = MIN(begin, job->end);
+    trace_add_unseen(trace, job->block, (Interval){job->begin, job->end});
 }
 
 /* The jobs of a client that is killed end without having reached the ring. */

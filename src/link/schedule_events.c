@@ -5,6 +5,12 @@
  */
 #include "gpugantt/schedule_builder.h"
 
+/* A waker spins until its target is off the CPU. That takes microseconds, unless an interrupt comes between.
+ */
+#define LONGEST_WAKE_RACE MILLISECOND
+/* exec takes the leader's id as soon as the leader is dead. */
+#define LONGEST_EXEC SECOND
+
 static OpenCpu *open_cpu(ScheduleBuilder *builder, uint16_t cpu)
 {
     VEC_COVER(builder->cpus, cpu);
@@ -114,12 +120,16 @@ static void leave(ScheduleBuilder *builder, uint32_t thread, const LoggedAt *at,
     /* A wake-up counts from when it is logged, even if a CPU's first switch shows that it was not needed. */
     bool woken_at_start = !builder->cpus.items[at->cpu].runs.begun &&
                           builder->threads.items[thread].log.pending.state == THREAD_RUNNABLE;
+    OpenThread *open = &builder->threads.items[thread];
+    if (woken_at_start && open->waking) {
+        open->early_wakeup = open->log.pending.detail;
+        open->early_wakeup_time = open->log.pending.begin;
+    }
     if (!runs_on(builder, thread, at->cpu) && !woken_at_start)
         contradict_thread(builder, thread);
     change(builder, thread,
            (StateChange){
                .begin = at->time, .detail = DETAIL_PREEMPTED, .cpu = at->cpu, .state = states[leaving]});
-    OpenThread *open = &builder->threads.items[thread];
     open->dead = leaving == LEAVES_DEAD;
     open->maybe_dead = leaving == LEAVES_DEAD_OR_PARKED;
     open->last_blocked = leaving == LEAVES_BLOCKED ? open->log.pending.begin : UNKNOWN;
@@ -143,10 +153,79 @@ static void withdraw_run(ScheduleBuilder *builder, const LoggedAt *at)
     }
 }
 
+/* The thread goes on as a new one under that id, in the same state. */
+static void take_id(ScheduleBuilder *builder, uint32_t thread, int32_t tid, Nanos time)
+{
+    StateChange state = builder->threads.items[thread].log.pending;
+    bool is_running = state.state == THREAD_RUNNING;
+    change(builder, thread, (StateChange){.begin = time, .state = THREAD_UNKNOWN});
+    builder->threads.items[thread].dead = true;
+    uint32_t heir =
+        thread_named(builder, (NamedTask){tid, builder->schedule.threads.items[thread].comm}, time, true);
+    builder->schedule.threads.items[heir].tgid = tid;
+    state.begin = time;
+    change(builder, heir, state);
+    if (!is_running)
+        return;
+    builder->cpus.items[state.cpu].tid = tid;
+    open_log_change(&builder->cpus.items[state.cpu].runs, &builder->schedule.cpus.items[state.cpu].runs,
+                    (StateChange){.begin = time, .detail = heir, .state = THREAD_RUNNING});
+}
+
+/* The thread that a CPU is known to run, or NONE. */
+static uint32_t running_on(const ScheduleBuilder *builder, uint16_t cpu)
+{
+    const OpenLog *runs = &builder->cpus.items[cpu].runs;
+    bool is_known =
+        runs->begun && runs->pending.state == THREAD_RUNNING && runs_on(builder, runs->pending.detail, cpu);
+    return is_known ? runs->pending.detail : NONE;
+}
+
+void schedule_exec(ScheduleBuilder *builder, const LoggedAt *at, int32_t old_tid, int32_t tid)
+{
+    if (old_tid != tid && tid > 0 && open_cpu(builder, at->cpu)->tid == old_tid &&
+        running_on(builder, at->cpu) != NONE)
+        take_id(builder, running_on(builder, at->cpu), tid, at->time);
+}
+
+/*
+ * exec swaps the two ids long before sched_process_exec is logged, if that is recorded at all. It shows when
+ * a CPU's task goes by the id of a thread that has just died, or dies under the id of one that lives on.
+ * Returns the id that the CPU's task has in the schedule.
+ */
+static int32_t follow_exec(ScheduleBuilder *builder, const LoggedAt *at, int32_t tid, bool dies)
+{
+    uint32_t running = running_on(builder, at->cpu);
+    uint32_t named = map_get(&builder->schedule.latest, (uint32_t)tid, 0);
+    if (running == NONE || named == NONE || named == running)
+        return tid;
+    const OpenThread *other = &builder->threads.items[named];
+    const StateChange *its = &other->log.pending;
+    int32_t own = builder->cpus.items[at->cpu].tid;
+    if (other->dead && at->time - its->begin <= LONGEST_EXEC && (at->tgid <= 0 || at->tgid == tid)) {
+        take_id(builder, running, tid, at->time);
+    } else if (dies && its->state == THREAD_RUNNING && (at->tgid <= 0 || at->tgid == own)) {
+        return own;
+    }
+    return tid;
+}
+
+/* Every wake-up logs a sched_waking, so with none since it left, the one just before is what woke it. */
+static void settle_wake_race(ScheduleBuilder *builder, uint32_t thread)
+{
+    const OpenThread *open = &builder->threads.items[thread];
+    StateChange left = open->log.pending;
+    if (open->early_wakeup != DETAIL_PREEMPTED && left.begin - open->early_wakeup_time <= LONGEST_WAKE_RACE &&
+        (left.state == THREAD_SLEEPING || left.state == THREAD_BLOCKED))
+        change(builder, thread, (StateChange){left.begin, open->early_wakeup, left.cpu, THREAD_RUNNABLE});
+}
+
 void schedule_switch(ScheduleBuilder *builder, const LoggedAt *at, NamedTask previous, Leaving leaving,
                      NamedTask next)
 {
     OpenCpu *cpu = open_cpu(builder, at->cpu);
+    if (cpu->tid != previous.tid)
+        previous.tid = follow_exec(builder, at, previous.tid, leaving == LEAVES_DEAD);
     bool expected = cpu->runs.begun && cpu->tid == previous.tid;
     if (cpu->runs.begun && !expected)
         withdraw_run(builder, at);
@@ -165,6 +244,7 @@ void schedule_switch(ScheduleBuilder *builder, const LoggedAt *at, NamedTask pre
         OpenThread *open = &builder->threads.items[thread];
         if (open->log.pending.state == THREAD_RUNNING)
             contradict_thread(builder, thread);
+        settle_wake_race(builder, thread);
         change(builder, thread, (StateChange){.begin = at->time, .cpu = at->cpu, .state = THREAD_RUNNING});
         open->met_idle |= previous.tid == 0;
         open->early_wakeup = DETAIL_PREEMPTED;
@@ -186,6 +266,8 @@ static uint32_t waker_detail(ScheduleBuilder *builder, const LoggedAt *at, int32
         return DETAIL_WAKER_UNKNOWN;
     if (tid == 0 || tid == woken || in_interrupt)
         return DETAIL_BY_INTERRUPT;
+    if (cpu->tid != tid)
+        follow_exec(builder, at, tid, false);
     uint32_t waker = map_get(&builder->schedule.latest, (uint32_t)tid, 0);
     if (waker == NONE || builder->threads.items[waker].dead)
         waker = add_thread(builder, tid, at->time);
@@ -205,8 +287,9 @@ void schedule_wakeup(ScheduleBuilder *builder, const LoggedAt *at, WakeupStage s
     OpenThread *open = &builder->threads.items[thread];
     StateChange *now = &open->log.pending;
     if (now->state == THREAD_RUNNING) {
-        /* It was about to sleep. If it still does, the sched_wakeup that follows is this waker's. */
+        /* It was about to sleep. If it still does, this is the wake-up that ends that. */
         open->early_wakeup = stage == WAKEUP_BEGUN ? detail : DETAIL_PREEMPTED;
+        open->early_wakeup_time = at->time;
         return;
     }
     if (now->state == THREAD_RUNNABLE) {

@@ -66,6 +66,23 @@ uint32_t link_async_span(Linker *linker, AsyncSpan span)
     return (uint32_t)linker->marks.async.count - 1;
 }
 
+uint32_t link_async_begins(Linker *linker, uint32_t *open, AsyncSpan span)
+{
+    if (*open != NONE) {
+        linker->marks.async.items[*open].when.end = span.when.begin;
+        linker->marks.async.items[*open].unfinished = true;
+    }
+    return *open = link_async_span(linker, span);
+}
+
+void link_async_ends(Linker *linker, uint32_t place, Nanos time, const char *label)
+{
+    AsyncSpan *span = &linker->marks.async.items[place];
+    span->when = (Interval){MIN(span->when.begin, time), MAX(span->when.begin, time)};
+    if (!*span->label)
+        span->label = label;
+}
+
 void link_instant(Linker *linker, uint32_t thread, Nanos time, const char *label)
 {
     link_mark(linker, marker_lane(thread, LAYER_INSTANTS, PROVISIONAL_DEPTH),

@@ -12,21 +12,43 @@ const Lane *thread_marker_lane(const Trace *trace, uint32_t thread, uint32_t dep
     return trace_find_lane(trace, (Lane){.kind = LANE_MARKER, .thread = thread, .depth = depth});
 }
 
-/* How long the number is that starts here, or 0. A handle in hexadecimal is one only as a whole word. */
-static size_t number_length(const char *name, const char *at)
+#define HEX_DIGITS "0123456789abcdefABCDEF"
+
+/* The length of a whole word of hexadecimal digits that starts here, or 0. An underscore parts words too. */
+static size_t hex_word_length(const char *name, const char *at)
+{
+    if (at > name && is_identifier_char(at[-1]) && at[-1] != '_')
+        return 0;
+    size_t prefix = starts_with(at, "0x") ? 2 : 0;
+    size_t length = prefix + strspn(at + prefix, HEX_DIGITS);
+    return length > prefix && (at[length] == '_' || !is_identifier_char(at[length])) ? length : 0;
+}
+
+/*
+ * Digits and letters together are a number if it is long, is given as a value, or has a letter after a digit.
+ * Others, such as fc1 and bf16, are names until their siblings say otherwise; so are 2D and 3D.
+ */
+static bool is_plain_hex(const char *name, const char *word, size_t length)
 {
     enum { SHORTEST_HANDLE = 6 };
+    size_t letters = strcspn(word, "0123456789");
+    if (letters >= length || strspn(word, "0123456789") == length ||
+        (length == 2 && (word[1] | ' ') == 'd' && word[0] <= '3' && (word == name || word[-1] != '=')))
+        return false;
+    return length >= SHORTEST_HANDLE || (word > name && strchr("=@#", word[-1])) ||
+           letters + strspn(word + letters, "0123456789") < length;
+}
+
+/* How long the number is that starts here, or 0. */
+static size_t number_length(const char *name, const char *at, bool *is_hex)
+{
     static const char decimal[] = "0123456789";
-    static const char hexadecimal[] = "0123456789abcdefABCDEF";
-    bool starts_word = at == name || !is_identifier_char(at[-1]);
-    if (starts_word) {
-        size_t prefix = starts_with(at, "0x") ? 2 : 0;
-        size_t length = prefix + strspn(at + prefix, hexadecimal);
-        bool is_handle =
-            prefix ? length > prefix : length >= SHORTEST_HANDLE && strcspn(at, decimal) < length;
-        if (is_handle && !is_identifier_char(at[length]))
-            return length;
+    size_t hex_length = hex_word_length(name, at);
+    if (hex_length && is_plain_hex(name, at, hex_length)) {
+        *is_hex = true;
+        return hex_length;
     }
+    bool starts_word = at == name || !is_identifier_char(at[-1]);
     size_t sign = starts_word && *at == '-';
     size_t length = sign + strspn(at + sign, decimal);
     if (length == sign)
@@ -35,31 +57,89 @@ static size_t number_length(const char *name, const char *at)
                                                          : length;
 }
 
-void span_pattern(Text *out, const char *name)
+/* Returns whether one of the numbers is plainly hexadecimal. The word at `also`, unless NULL, is one too, and
+ * so is every later value. */
+static bool add_pattern(Text *out, const char *name, const char *also)
 {
+    bool has_hex = false;
     for (const char *at = name; *at;) {
-        size_t length = number_length(name, at);
+        size_t length = also && (at == also || (at > also && at[-1] == '=')) ? hex_word_length(name, at) : 0;
+        length = length ? length : number_length(name, at, &has_hex);
         text_append(out, length ? "#" : at, 1);
         at += MAX(length, 1);
     }
+    return has_hex;
+}
+
+void span_pattern(Text *out, const char *name)
+{
+    add_pattern(out, name, NULL);
+}
+
+typedef enum { KEY_NAME, KEY_PATTERN, KEY_HEX_PATTERN } TypeKey;
+
+/* "tail=ff" could be a word. It is a number if other names have hexadecimal ones in its place. */
+static const char *hex_sibling(StringPool *strings, const Map *type_of, const char *name, Text *text)
+{
+    for (const char *at = name; *at; at++) {
+        if (!hex_word_length(name, at))
+            continue;
+        text->count = 0;
+        add_pattern(text, name, at);
+        const char *pattern =
+            pool_holds(strings, text->items, text->count) ? intern(strings, text->items, text->count) : NULL;
+        if (map_get(type_of, key_of_address(pattern), KEY_HEX_PATTERN) != NONE)
+            return pattern;
+    }
+    return NULL;
+}
+
+/* Types are few, so it is they that are compared. Those that are left keep their order. */
+static void join_hex_types(Spans *spans, Map *type_of, Text *text)
+{
+    IndexVec numbers = {0};
+    Map kept = {0};
+    size_t count = 0;
+    for (size_t i = 0; i < spans->types.count; i++) {
+        SpanType type = spans->types.items[i];
+        const char *sibling = hex_sibling(spans->trace->strings, type_of, type.first_name, text);
+        type.pattern = sibling ? sibling : type.pattern;
+        uint32_t *number = map_slot(&kept, key_of_address(type.pattern), 0);
+        if (*number == NONE) {
+            spans->types.items[ *number = (uint32_t)count++] = type;
+        } else {
+            spans->types.items[*number].count += type.count;
+            spans->types.items[*number].name = type.pattern;
+        }
+        VEC_PUSH(numbers, *number);
+    }
+    spans->types.count = count;
+    VEC_EACH(ThreadSpan, span, spans->rows)
+        span->type = span->type < numbers.count ? numbers.items[span->type] : NONE;
+    VEC_FREE(numbers);
+    map_free(&kept);
 }
 
 static void give_types(Spans *spans)
 {
-    Map type_of = {0}; /* (name, 0) and (pattern, 1) */
+    Map type_of = {0}; /* by a string and its TypeKey */
     Text text = {0};
+    bool any_hex = false;
     VEC_EACH(ThreadSpan, span, spans->rows) {
-        span->type = map_get(&type_of, key_of_address(span->name), 0);
+        span->type = map_get(&type_of, key_of_address(span->name), KEY_NAME);
         if (span->type == NONE) {
             text.count = 0;
-            span_pattern(&text, span->name);
+            bool has_hex = add_pattern(&text, span->name, NULL);
             const char *pattern = intern(spans->trace->strings, text_string(&text), text.count);
-            uint32_t *type = map_slot(&type_of, key_of_address(pattern), 1);
+            if (has_hex)
+                map_put(&type_of, key_of_address(pattern), KEY_HEX_PATTERN, 0);
+            any_hex |= has_hex;
+            uint32_t *type = map_slot(&type_of, key_of_address(pattern), KEY_PATTERN);
             if (*type == NONE) {
                 span->type = *type = (uint32_t)spans->types.count;
-                VEC_PUSH(spans->types, (SpanType){pattern, span->name, 0});
+                VEC_PUSH(spans->types, (SpanType){pattern, span->name, span->name, 0});
                 /* Only a type's first name is remembered: the others mostly come once each. */
-                map_put(&type_of, key_of_address(span->name), 0, span->type);
+                map_put(&type_of, key_of_address(span->name), KEY_NAME, span->type);
             } else {
                 span->type = *type;
                 spans->types.items[span->type].name = pattern;
@@ -67,6 +147,8 @@ static void give_types(Spans *spans)
         }
         spans->types.items[span->type].count++;
     }
+    if (any_hex)
+        join_hex_types(spans, &type_of, &text);
     VEC_FREE(text);
     map_free(&type_of);
 }

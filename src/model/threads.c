@@ -1,5 +1,6 @@
+#include "renames.h"
+
 #include "gpugantt/sort.h"
-#include "gpugantt/trace.h"
 
 #include <inttypes.h>
 
@@ -12,7 +13,13 @@ static uint32_t add_thread(Threads *threads, int32_t pid, Nanos begin)
     uint32_t index = (uint32_t)threads->count;
     if (*latest != NONE)
         threads->items[*latest].life.end = MIN(threads->items[*latest].life.end, begin);
+    uint32_t generation = *latest == NONE ? 0 : threads->items[*latest].generation + 1;
+    uint32_t far = *latest;
+    while (far != NONE && threads->items[far].generation > (generation & (generation - 1)))
+        far = threads->items[far].far;
     VEC_PUSH(*threads, (Thread){.pid = pid,
+                                .generation = generation,
+                                .far = far,
                                 .tgid = NO_PID,
                                 .life = {begin, ALL_TIME.end},
                                 .earlier = *latest,
@@ -96,13 +103,29 @@ void thread_share_process(Trace *trace, uint32_t newborn, uint32_t creator)
     trace->threads.items[newborn].kin = trace->threads.items[creator].kin;
 }
 
+/* `complete` knows no other. */
+static bool is_last_holder(const Trace *trace, const Thread *thread)
+{
+    return thread == &trace->threads.items[map_get(&trace->threads.latest, (uint32_t)thread->pid, 0)];
+}
+
 void threads_complete_names(Trace *trace,
                             const char *(*complete)(const void *context, int32_t pid, const char *comm),
                             const void *context)
 {
+    if (trace->threads.blind_renames.count) {
+        const char **names = allocate(trace->threads.count, sizeof *names);
+        for (uint32_t i = 0; i < trace->threads.count; i++) {
+            const Thread *thread = &trace->threads.items[i];
+            const char *scheduled =
+                is_last_holder(trace, thread) ? complete(context, thread->pid, NULL) : NULL;
+            names[i] = scheduled ? scheduled : thread->comm;
+        }
+        renames_place(trace, names);
+        free((void *)names);
+    }
     VEC_EACH(Thread, thread, trace->threads) {
-        /* `complete` knows an id's last holder only. */
-        if (thread != &trace->threads.items[map_get(&trace->threads.latest, (uint32_t)thread->pid, 0)])
+        if (!is_last_holder(trace, thread))
             continue;
         VEC_EACH(ThreadName, name, thread->names)
             thread->comm = name->comm = complete(context, thread->pid, name->comm);
@@ -122,14 +145,18 @@ void threads_free(Threads *threads)
     VEC_EACH(Thread, thread, *threads)
         VEC_FREE(thread->names);
     VEC_FREE(*threads);
+    VEC_FREE(threads->blind_renames);
     map_free(&threads->latest);
 }
 
 uint32_t thread_find(const Trace *trace, int32_t pid, Nanos time)
 {
     uint32_t index = map_get(&trace->threads.latest, (uint32_t)pid, 0);
-    while (index != NONE && trace->threads.items[index].life.begin > time)
-        index = trace->threads.items[index].earlier;
+    const Thread *threads = trace->threads.items;
+    while (index != NONE && threads[index].life.begin > time) {
+        uint32_t far = threads[index].far;
+        index = far != NONE && threads[far].life.begin > time ? far : threads[index].earlier;
+    }
     return index;
 }
 

@@ -64,10 +64,14 @@ static void add_waits(Document *document, Analysis *analysis, const IndexVec *th
     VEC_SORT(waits, compare_waits);
     DOCUMENT_SECTION(document, SECTION_TABLE, "waits", "Longest waits for a CPU, up to three a thread",
                      headings, MOST_WAITS);
+    Stint *stints = allocate(waits.count, sizeof *stints);
+    for (size_t i = 0; i < waits.count; i++)
+        stints[i] = waits.items[i].stint;
+    Rivals *all_rivals = rivals_of_each(schedule, stints, waits.count);
     VEC_EACH(const CpuWait, wait, waits) {
         const ScheduledThread *thread = &schedule->threads.items[wait->thread];
         Nanos waited = interval_length(wait->stint.when);
-        Rivals rivals = rivals_of(schedule, &wait->stint, ALL_TIME);
+        Rivals rivals = all_rivals[wait - waits.items];
         const ScheduledThread *rival = rivals.thread == NONE ? NULL : &schedule->threads.items[rivals.thread];
         DOCUMENT_ROW(
             document, ((Target){NONE, wait->stint.when}), TEXT_CELL(thread->comm), ID_CELL(thread->tid),
@@ -77,6 +81,8 @@ static void add_waits(Document *document, Analysis *analysis, const IndexVec *th
             ID_CELL(rival ? rival->tid : UNKNOWN), DURATION_CELL(rival ? rivals.time : UNKNOWN),
             DURATION_CELL(rivals.idle), TEXT_CELL(rivals_phrase(analysis, rivals, waited)));
     }
+    free(all_rivals);
+    free(stints);
     VEC_FREE(waits);
 }
 

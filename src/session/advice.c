@@ -91,7 +91,8 @@ static void note_record_line(Trace *trace, const Catalog *catalog, const Driver 
     VEC_EACH(const EventSpec *const, entry, catalog->events) {
         const EventSpec *spec = *entry;
         Span name;
-        bool wanted = driver ? is_own(driver, spec) || is_needed(driver, spec) : role_makes_jobs(spec->role);
+        bool wanted = driver ? spec->systems && (is_own(driver, spec) || is_needed(driver, spec))
+                             : role_makes_jobs(spec->role);
         for (const char *list = driver ? spec->names : spec->systems;
              wanted && next_alternative(&list, &name);) {
             if (lists(text_string(&systems), name) || (driver && is_prefixed_alias(spec, name)))

@@ -144,7 +144,7 @@ class Diagnosis(Case):
         for number in (*range(10), *range(11, 20)):
             trace.add(START + number * 16 * MS, IDLE, "drm_vblank_event", seq=number - (number > 10))
         report = answer("frames", self.save(trace.dat()))
-        self.assertEqual((report["frames"], report["times"][0]["p50_ns"], pick(report["late_frames"], "frame_ns")), (18, 16 * MS, [(32 * MS,)]))
+        self.assertEqual((report["series"][0]["frames"], report["series"][0]["p50_ns"], pick(report["late_frames"], "frame_ns")), (18, 16 * MS, [(32 * MS,)]))
         self.assertIn("--marker", output("frames", TRACES / "simulated/nvgpu-raw_data.gz"))
 
     def test_a_deep_queue(self):

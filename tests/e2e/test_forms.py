@@ -216,3 +216,14 @@ class Properties(Case):
                     self.assertLessEqual(set(map(identity, rows)), real)
                     self.assertEqual(len(set(map(identity, rows))), len(rows))
                     self.assertEqual([row for row in rows if any(key.endswith("_ns") and (value or 0) < 0 for key, value in row.items())], [])
+
+
+class Zlib(Case):
+    def test_a_bare_stream_at_any_level_and_window(self):
+        text = sample_text("drm")
+        for level, bits in ((0, 15), (1, 15), (5, 9), (9, 15)):
+            packer = zlib.compressobj(level, wbits=bits)
+            self.assert_rows(jobs(self.save(packer.compress(text) + packer.flush())), jobs(self.save(text, "plain")))
+
+    def test_text_that_starts_like_one(self):
+        self.assertEqual(answer("summary", self.save("x^2-7 [000] 1.000000: a_b: c=1\n"))["events"], 1)

@@ -85,7 +85,7 @@ class Recordings(Case):
             self.assertEqual(names("--filter", expression), ["game"], expression)
         self.assertEqual(names("--series", "worker"), ["ml-worker"])
         self.assertEqual(pick(frames(STUTTER, "--filter", "cause=blocked"), "culprit"), [("asset-loader",)] * 2)
-        self.assertEqual(answer("frames", STUTTER, "--marker", "^prepare")["source"], "prepare")
+        self.assertEqual(answer("frames", STUTTER, "--marker", "^prepare")["series"][0]["source"], "prepare")
         self.assertEqual(late(STUTTER, "--target", "20Hz", "--series", "game"), [])
         self.assertEqual({row["target_ns"] for row in frames(STUTTER, "--target", "11.1ms")}, {11_100_000})
         self.assert_fails(2, "no field 'exce'", "frames", STUTTER, "--filter", "exce>1ms")

@@ -12,7 +12,7 @@ def mark(time, text):
 
 class Frames(Case):
     def frames(self, lines, *options):
-        return answer("frames", self.save("".join(lines)), *options)
+        return answer("frames", self.save("".join(lines)), *options)["series"][0]
 
     def test_counters_and_labels_use_nothing_up(self):
         counters = mark(0, "C|5|c|1") * 2_000_001
@@ -23,7 +23,7 @@ class Frames(Case):
         path = self.save("".join([counters, *lanes, *labels, *vblanks, *frames]))
         lanes = answer("summary", path)["lanes"]
         self.assertEqual([lane["marks"] for lane in lanes if lane["kind"] == "vblanks"], [11])
-        self.assertEqual(answer("frames", path, "--marker", "frame")["frames"], 5)
+        self.assertEqual(answer("frames", path, "--marker", "frame")["series"][0]["frames"], 5)
 
     def test_a_span_at_any_depth_marks_frames(self):
         leaking = [mark(number * MS, text) for number in range(100) for text in ("B|5|leak", "B|5|frame", "E")]

@@ -3,7 +3,7 @@
 
 #include "gpugantt/frame_rows.h"
 
-/* As a filter on jobs if it is one, since that is what it has always meant. */
+/* As a filter on jobs if it is one, so that one filter serves every command. */
 static Filter *compile(const char *text, bool *is_on_jobs, Error *error)
 {
     Error as_jobs;

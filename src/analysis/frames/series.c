@@ -8,7 +8,7 @@
 
 /* A steady series has few long intervals, and hardly any of those are so long that they must be pauses. */
 enum { MOST_LONG_PERCENT = 12, STALLS_PER_PAUSE = 12 };
-enum { MOST_SERIES = UINT16_MAX, LATE_FRAME_WEIGHT = 8 };
+enum { LATE_FRAME_WEIGHT = 8 };
 
 /* Its `first` is where its frames stand among all that were found. */
 typedef struct {
@@ -160,7 +160,7 @@ static void add_draft(Search *search, FrameSeries series)
     series.is_steady = (uint64_t)long_ones * 100 <= (uint64_t)series.count * MOST_LONG_PERCENT &&
                        (uint64_t)pauses * STALLS_PER_PAUSE <= long_ones;
     series.is_steady |= search->analysis->frame_options.marker != NULL; /* the user vouches for it */
-    if (series.count && search->drafts.count < MOST_SERIES) {
+    if (series.count) {
         VEC_PUSH(search->drafts,
                  (Draft){series, search->analysis->frame_options.marker ? series.count : weight});
         return;
@@ -204,12 +204,7 @@ static void add_reported(Search *search, const Client *client)
                 weight = saturating_add(weight,
                                         interval_length(frame->when) / (frame->late ? 1 : LATE_FRAME_WEIGHT));
         }
-        if (search->drafts.count < MOST_SERIES) {
-            VEC_PUSH(search->drafts, (Draft){*series, weight});
-        } else {
-            search->frames->frames.count = MIN(search->frames->frames.count, series->first);
-            VEC_FREE(series->jobs);
-        }
+        VEC_PUSH(search->drafts, (Draft){*series, weight});
     }
     VEC_FREE(found);
 }
@@ -349,7 +344,7 @@ void find_series(Analysis *analysis, Frames *frames)
     VEC_SORT(search.drafts, compare_drafts);
     VEC_EACH(const Draft, draft, search.drafts) {
         for (uint32_t i = 0; i < draft->series.count; i++)
-            frames->frames.items[draft->series.first + i].series = (uint16_t)frames->series.count;
+            frames->frames.items[draft->series.first + i].series = (uint32_t)frames->series.count;
         VEC_PUSH(frames->series, draft->series);
     }
     name_series(trace, frames);

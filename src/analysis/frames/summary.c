@@ -53,6 +53,7 @@ static void add_late_frame(const Frames *frames, uint32_t index, SeriesSummary *
     assert(*place < summary->groups.count);
     LateGroup *group = &summary->groups.items[*place];
     group->frames++;
+    VEC_PUSH(group->members, index);
     group->excess = saturating_add(group->excess, frame_overrun(frames, frame));
     group->worst = frame_overrun(frames, frame) > frame_overrun(frames, &frames->frames.items[group->worst])
                        ? index
@@ -198,6 +199,8 @@ SeriesSummaries summarise_series(const Selection *selection)
 void series_summaries_free(SeriesSummaries *summaries)
 {
     VEC_EACH(SeriesSummary, summary, *summaries) {
+        VEC_EACH(LateGroup, group, summary->groups)
+            VEC_FREE(group->members);
         VEC_FREE(summary->groups);
         VEC_FREE(summary->janks);
     }

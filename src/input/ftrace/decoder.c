@@ -7,8 +7,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-enum { FLAG_HARD_INTERRUPT = 0x08, FLAG_SOFT_INTERRUPT = 0x10, FLAG_NMI = 0x40 };
-
 Decoder decoder_start(Formats *formats, PageClock clock, uint32_t cpu, Worker *worker, Batch *batch)
 {
     VEC_COVER(worker->format_counts, worker->capture->format_names.count - 1);
@@ -111,9 +109,7 @@ static ALWAYS_INLINE FiredIn fired_in(const Formats *formats, Span event)
 {
     if (formats->flags_offset == NONE)
         return FIRED_UNKNOWN;
-    return event.start[formats->flags_offset] & (FLAG_HARD_INTERRUPT | FLAG_SOFT_INTERRUPT | FLAG_NMI)
-               ? FIRED_IN_INTERRUPT
-               : FIRED_IN_TASK;
+    return fired_in_by_flags((uint8_t)event.start[formats->flags_offset]);
 }
 
 static ALWAYS_INLINE void decode_record(const Decoder *decoder, const Format *format, RawEvent event,

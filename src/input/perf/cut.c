@@ -12,6 +12,8 @@
 
 #include <stddef.h>
 
+enum { MOST_IDS = 8000 }; /* that fit in a record */
+
 /* A chunk's samples within the stretch. */
 typedef struct {
     Bytes room;
@@ -199,7 +201,9 @@ static void write_attribute(const Cutting *cutting, const Attribute *attribute)
 {
     const Attributes *attributes = &cutting->file->index->attributes;
     bool has_id = kept_fields(cutting, attribute) & PERF_SAMPLE_IDENTIFIER;
-    add_header(cutting, RECORD_ATTRIBUTE, PERF_ATTR_SIZE_VER3 + (has_id ? WORD : 0));
+    /* A reader counts the ids to tell that CPUs were left out. */
+    size_t ids = MAX(MIN(cutting->file->index->recorded_cpus, MOST_IDS), has_id);
+    add_header(cutting, RECORD_ATTRIBUTE, PERF_ATTR_SIZE_VER3 + ids * WORD);
     add_number(cutting, PERF_TYPE_TRACEPOINT, 4);
     add_number(cutting, PERF_ATTR_SIZE_VER3, 4);
     add_number(cutting, attribute->config, WORD);
@@ -212,7 +216,27 @@ static void write_attribute(const Cutting *cutting, const Attribute *attribute)
                WORD);
     add_padded(cutting, span_of(""), offsetof(struct perf_event_attr, clockid) - ATTRIBUTE_FLAGS_AT - WORD);
     add_number(cutting, (uint32_t)attributes->clock, 4);
-    add_id(cutting, attribute);
+    for (size_t i = 0; i < ids; i++)
+        add_number(cutting, (uint64_t)(attribute - attributes->all.items) + 1 + i * attributes->all.count,
+                   WORD);
+}
+
+/* That only some CPUs or tasks were recorded holds for the cut too. Which tasks is not its business. */
+static void write_coverage(const Cutting *cutting)
+{
+    const PerfIndex *index = cutting->file->index;
+    if (index->online_cpus) {
+        add_header(cutting, RECORD_FEATURE, (size_t)2 * WORD);
+        add_number(cutting, FEATURE_CPU_COUNT, WORD);
+        add_number(cutting, index->online_cpus, 4);
+        add_number(cutting, index->online_cpus, 4);
+    }
+    if (index->is_of_tasks) {
+        add_header(cutting, RECORD_THREAD_MAP, 2 * WORD + COMM_BYTES);
+        add_number(cutting, 1, WORD);
+        add_number(cutting, INT32_MAX, WORD);
+        add_padded(cutting, span_of(""), COMM_BYTES);
+    }
 }
 
 static void write_header(Cutting *cutting, const IndexVec *chunks)
@@ -239,6 +263,7 @@ static void write_header(Cutting *cutting, const IndexVec *chunks)
             write_attribute(cutting, &attributes->all.items[i]);
             used_formats[attributes->all.items[i].format] = true;
         }
+    write_coverage(cutting);
     dat_outline_formats(&outline, formats, used_formats);
     free(used_formats);
 

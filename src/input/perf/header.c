@@ -77,6 +77,19 @@ static uint64_t read_features(Reader *reader)
     return has_short_words ? bits >> 32 | bits << 32 : bits;
 }
 
+/* u32 available | u32 online. The features' sections stand in the order of their bits. */
+static uint32_t read_online_cpus(const Source *source, uint64_t sections, uint64_t features, bool big_endian)
+{
+    uint64_t before = (uint64_t)__builtin_popcountll(features & ((1U << FEATURE_CPU_COUNT) - 1));
+    Reader reader = reader_at(source, sections + before * SECTION_BYTES);
+    reader.big_endian = big_endian;
+    reader.offset = MIN(read_section(&reader).begin, source->size);
+    reader_skip(&reader, 4);
+    uint32_t online = (uint32_t)reader_number(&reader, 4);
+    reader_free(&reader);
+    return online;
+}
+
 static bool read_file_header(Reader *reader, PerfHeader *header, Attributes *attributes, Error *error)
 {
     const Source *source = reader->source;
@@ -95,6 +108,9 @@ static bool read_file_header(Reader *reader, PerfHeader *header, Attributes *att
     header->is_unfinished = header->data.end > source->size;
     if (header->is_unfinished || !(features >> FEATURE_TRACING_DATA & 1))
         return true;
+    if (features >> FEATURE_CPU_COUNT & 1)
+        header->online_cpus =
+            read_online_cpus(reader->source, header->data.end, features, reader->big_endian);
     reader->offset = header->data.end;
     Extent tracing_data = read_section(reader);
     header->is_unfinished = reader->failed || tracing_data.begin >= source->size;
@@ -132,6 +148,9 @@ static bool read_pipe_header(Reader *reader, PerfHeader *header, Attributes *att
         if (!has_room(source, attributes->all.count, attributes->of_id.count, error))
             return false;
         uint64_t payload = record_payload(record, big_endian);
+        if (record.type == RECORD_FEATURE &&
+            record_number(record, WORD, WORD, big_endian) == FEATURE_CPU_COUNT)
+            header->online_cpus = (uint32_t)record_number(record, 2 * WORD + 4, 4, big_endian);
         if (record.type == RECORD_TRACING_DATA)
             header->tracing_data = extent_of(reader->offset, payload);
         reader_skip(reader, payload);

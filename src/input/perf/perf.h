@@ -62,6 +62,8 @@ typedef struct {
     Interval span;
     Losses losses;
     VEC(Note) notes;
+    uint32_t recorded_cpus, online_cpus; /* both 0 unless some were left out */
+    bool is_of_tasks;
     bool is_compressed;
 } PerfIndex;
 
@@ -73,8 +75,9 @@ typedef struct {
 
 /* header.c */
 typedef struct {
-    Extent data;         /* its end is as the header claims */
-    Extent tracing_data; /* empty when there is none */
+    Extent data;          /* its end is as the header claims */
+    Extent tracing_data;  /* empty when there is none */
+    uint32_t online_cpus; /* 0 when unknown */
     bool is_pipe;
     bool is_unfinished; /* perf did not get to write its end, or that is cut off */
     bool heads_directory;

@@ -77,6 +77,7 @@ void attributes_add(Attributes *attributes, Span bytes)
 
 void attributes_add_ids(Attributes *attributes, Span ids)
 {
+    VEC_LAST(attributes->all).ids += (uint32_t)(ids.length / WORD);
     for (size_t at = 0; at + WORD <= ids.length; at += WORD)
         map_put(&attributes->of_id, attribute_number(ids, at, WORD, attributes->big_endian), 0,
                 (uint32_t)attributes->all.count - 1);

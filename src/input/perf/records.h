@@ -28,10 +28,13 @@ enum {
     RECORD_ID_INDEX = 69,
     RECORD_AUXTRACE = 71, /* likewise */
     RECORD_THREAD_MAP = 73,
+    RECORD_FEATURE = 80, /* u64 feature | its data */
     RECORD_COMPRESSED = 81,
     RECORD_COMPRESSED_PADDED = 83,
     RECORD_TYPE_LIMIT = 256,
 };
+
+enum { FEATURE_CPU_COUNT = 7 };
 
 /* Bits of an attribute's flags, as a little-endian compiler numbers them. */
 enum { FLAG_FREQUENCY = 10, FLAG_TRAILERS = 18, FLAG_OWN_CLOCK = 25, FLAG_BACKWARD = 27 };
@@ -53,6 +56,7 @@ typedef struct {
     bool is_tracepoint;
     bool is_thinned;    /* only some of its firings were sampled */
     bool is_readable;   /* a tracepoint whose samples have a time and their raw field */
+    uint32_t ids;       /* one for each CPU, or thread, that it was opened on */
     uint32_t format;    /* in the formats' `events` */
     uint32_t least_raw; /* that covers every field which is read */
 } Attribute;

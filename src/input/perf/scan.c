@@ -32,7 +32,6 @@ typedef struct {
     uint32_t piece_bytes;
     CpuBuffers buffers;
     bool has_rounds, is_in_round; /* a round ends once perf has emptied every buffer */
-    bool is_of_tasks;
     uint64_t other_samples;
     const char *damaged_file;
     uint64_t damage_offset, damage_count;
@@ -155,7 +154,7 @@ static bool take_other(Scan *scan, PerfRecord record)
         buffers_take_id_index(&scan->buffers, record, big_endian);
         return true;
     case RECORD_THREAD_MAP: /* u64 count | count x (u64 tid | name); the tid is -1 for all */
-        scan->is_of_tasks = (int32_t)record_number(record, COMM_AT, WORD, big_endian) > 0;
+        scan->index->is_of_tasks = (int32_t)record_number(record, COMM_AT, WORD, big_endian) > 0;
         return true;
     case RECORD_FINISHED_ROUND:
         scan->has_rounds = true;
@@ -334,6 +333,19 @@ static void scan_sources(Scan *scan, const PerfHeader *header)
     }
 }
 
+/* Newer perfs follow tasks on every CPU whatever -C says, so only the tracepoints' own ids count. */
+static void count_cpus(PerfIndex *index, const PerfHeader *header)
+{
+    uint32_t recorded = 0;
+    VEC_EACH(const Attribute, attribute, index->attributes.all)
+        recorded = attribute->is_tracepoint ? MAX(recorded, attribute->ids) : recorded;
+    if (recorded && recorded < header->online_cpus && header->online_cpus <= MAX_CPUS &&
+        !index->is_of_tasks) {
+        index->recorded_cpus = recorded;
+        index->online_cpus = header->online_cpus;
+    }
+}
+
 static void note_findings(const Scan *scan)
 {
     PerfIndex *index = scan->index;
@@ -343,7 +355,13 @@ static void note_findings(const Scan *scan)
                   "%s: offset %" PRIu64 ": a record is damaged; skipped %s damaged part%s",
                   scan->damaged_file, scan->damage_offset, count_label(scan->damage_count).text,
                   plural(scan->damage_count));
-    if (scan->is_of_tasks)
+    if (index->online_cpus)
+        PERF_NOTE(index, NOTE_WARNING,
+                  "%s: only %" PRIu32 " of %" PRIu32
+                  " CPUs %s recorded, so threads, wake-ups and interrupts on the other CPUs "
+                  "are missing; give perf record -a, without -C",
+                  name, index->recorded_cpus, index->online_cpus, index->recorded_cpus == 1 ? "was" : "were");
+    if (index->is_of_tasks)
         PERF_NOTE(
             index, NOTE_WARNING,
             "%s: only some tasks were recorded, so what the kernel's threads and interrupts did for them is "
@@ -372,6 +390,7 @@ bool perf_scan(PerfFile *file, const PerfHeader *header, const CaptureOptions *o
     if (scan.failed)
         return false;
     names_finish(&index->names);
+    count_cpus(index, header);
     note_findings(&scan);
     return true;
 }

@@ -7,8 +7,6 @@
 
 #define NO_MORE UINT64_MAX
 
-enum { FLAG_HARD_INTERRUPT = 0x08, FLAG_SOFT_INTERRUPT = 0x10, FLAG_NMI = 0x40 };
-
 typedef struct {
     const PieceDecoder *decoder;
     Wire events;
@@ -80,10 +78,7 @@ static ALWAYS_INLINE EventHead head_at(const Bundle *bundle, uint64_t time, uint
     return (EventHead){.time = MIN(moved, TIME_LIMIT),
                        .pid = bundle->pid,
                        .comm = bundle->pid > 0 ? bundle->comm : NULL,
-                       .fired_in = flags == NO_MORE ? FIRED_UNKNOWN
-                                   : flags & (FLAG_HARD_INTERRUPT | FLAG_SOFT_INTERRUPT | FLAG_NMI)
-                                       ? FIRED_IN_INTERRUPT
-                                       : FIRED_IN_TASK};
+                       .fired_in = flags == NO_MORE ? FIRED_UNKNOWN : fired_in_by_flags((uint8_t)flags)};
 }
 
 static void follow_rename(Bundle *bundle)

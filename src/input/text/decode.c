@@ -148,7 +148,7 @@ static bool is_tracepoint(const Capture *capture, const EventLine *line)
 static ALWAYS_INLINE bool parse_next_event(const Capture *capture, Span text, Columns *columns,
                                            EventLine *line)
 {
-    if (!text.start || !parse_event_line(text, columns, line) ||
+    if (!text.start || !parse_event_line(text, columns, line) || line->is_sample ||
         (line->from_log && !is_tracepoint(capture, line)))
         return false;
     if (line->in_ticks && capture->options.clock_rate)
@@ -173,9 +173,9 @@ void text_decode(const Stream *stream, const Chunk *chunk, Worker *worker, Batch
         EventLine line;
         if (parse_next_event(worker->capture, text, &columns, &line))
             take_event(worker, batch, &line, unterminated);
-        else if (text.start)
-            take_other_line(worker, batch, text);
-        else
+        else if (!text.start)
             count_unread(batch);
+        else if (!line.is_sample)
+            take_other_line(worker, batch, text);
     }
 }

@@ -55,6 +55,43 @@ static bool parse_bare_event(const char *at, const char *end, EventLine *line)
     return is_stack || span_find(line->fields, " <-");
 }
 
+/* As in cycles:ppp or sched:sched_switch:k. Only p may come twice. */
+static bool is_modifiers(Span word)
+{
+    for (size_t i = 0; i < word.length; i++)
+        if (!strchr("ukhIGHpPSDWebR", word.start[i]) ||
+            (word.start[i] != 'p' && memchr(word.start, word.start[i], i)))
+            return false;
+    return true;
+}
+
+/* [period] [system:]event[/terms/][:modifiers]: fields. With no system, it is a sample of a counter or a
+ * clock. */
+static bool parse_perf_event(const char *at, const char *end, EventLine *line)
+{
+    bool has_period = is_digit(*at) && is_blank(*skip_name(at));
+    at = has_period ? skip_blanks(skip_name(at)) : at;
+    const char *word_end = MIN(skip_word(at), end);
+    const char *colon = at < word_end && is_identifier_char(*at) && *skip_name(at) != '('
+                            ? memchr(at, ':', (size_t)(word_end - at))
+                            : NULL;
+    if (!colon)
+        return false;
+    const char *stop = skip_name(colon + 1);
+    bool has_system = !memchr(at, '/', (size_t)(colon - at)) && stop < word_end &&
+                      (*stop == ':' || *stop == '/') && !is_modifiers(span_between(colon + 1, stop));
+    const char *fields = word_end;
+    if (word_end[-1] != ':') { /* no blank before the fields */
+        fields = (has_system ? stop : colon) + 1;
+        if (fields[-1] != ':' || (!has_system && colon != skip_name(at)))
+            return false;
+    }
+    line->is_sample = !has_system && word_end[-1] == ':' && (has_period || skip_name(at) + 1 != word_end);
+    line->name = has_system ? span_between(colon + 1, stop) : span_between(at, colon);
+    line->fields = span_between(MIN(skip_blanks(fields), end), end);
+    return true;
+}
+
 static ALWAYS_INLINE bool parse_event(const char *at, const char *end, EventLine *line)
 {
     at = at[0] == ' ' && at[1] > ' ' ? at + 1 : skip_blanks(at);
@@ -63,20 +100,10 @@ static ALWAYS_INLINE bool parse_event(const char *at, const char *end, EventLine
     if (at >= end)
         return false;
     const char *stop = skip_name(at);
-    if (is_digit(*at) && is_blank(*stop)) { /* perf's sample period */
-        at = skip_blanks(stop);
-        stop = skip_name(at);
-    }
-    if ((stop[0] == ':' || stop[0] == '-') && is_identifier_char(stop[1])) { /* perf's system */
-        const char *colon = memchr(stop, ':', (size_t)(skip_word(stop) - stop));
-        if (colon && is_identifier_char(colon[1])) {
-            at = colon + 1;
-            stop = skip_name(at);
-        }
-    }
     line->name_prefix = NULL;
-    if (*stop != ':' || stop == at || stop >= end)
-        return at < end && parse_bare_event(at, end, line);
+    line->is_sample = false;
+    if (stop[0] != ':' || stop[1] > ' ' || stop == at || stop >= end)
+        return parse_perf_event(at, end, line) || parse_bare_event(at, end, line);
     line->name = span_between(at, stop);
     const char *fields = skip_blanks(stop + 1);
     line->fields = span_between(MIN(fields, end), end);
@@ -217,7 +244,8 @@ static bool parse_graph(const char *start, const char *end, EventLine *line)
     line->name = (Span){call, strlen(call)};
     line->fields = span_between(MIN(at, end), end);
     if (comment && at == comment && end - at > 6 && memcmp(end - 3, " */", 3) == 0 &&
-        !parse_event(at + 3, end - 3, line)) {
+        (!parse_event(at + 3, end - 3, line) || line->is_sample)) {
+        line->is_sample = false;
         line->name = (Span){marker, strlen(marker)};
         line->fields = span_between(at + 3, end - 3);
     }
@@ -275,9 +303,9 @@ static ALWAYS_INLINE bool parse_with_cpu(const char *start, const char *end, Col
 bool parse_event_line(Span text, Columns *columns, EventLine *line)
 {
     const char *end = text.start + text.length;
+    line->no_cpu = line->from_log = line->is_graph = line->is_sample = false;
     if (is_comment(text.start))
         return false;
-    line->no_cpu = line->from_log = line->is_graph = false;
     if (parse_with_cpu(text.start, end, columns, line))
         return true;
     LinePrefix prefix = scan_prefix(text);
@@ -310,7 +338,7 @@ FiredIn line_fired_in(const EventLine *line)
     const char *flags = line->flags;
     if (!flags || skip_word(flags) - flags < 3 || memcmp(flags, "....", 4) == 0)
         return FIRED_UNKNOWN;
-    return strchr("hHszZ", flags[2]) ? FIRED_IN_INTERRUPT : FIRED_IN_TASK;
+    return flags[2] == 's' ? FIRED_IN_SOFTIRQ : strchr("hHzZ", flags[2]) ? FIRED_IN_HARDIRQ : FIRED_IN_TASK;
 }
 
 /* trace-cmd puts the writer's symbol before a marker's text; with -R, its address. */

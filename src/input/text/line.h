@@ -18,6 +18,7 @@ typedef struct {
     bool no_cpu;     /* and `cpu` is 0 */
     bool from_log;   /* tp_printk, or any other message of the kernel: its time is the log's */
     bool is_graph;   /* function_graph's layout, in which the task does not come first */
+    bool is_sample;  /* of perf's counters or clocks, which is no event */
     bool short_comm; /* this layout cuts task names */
     Span name;
     const char *name_prefix; /* for a system call, whose line names only the call; else NULL */

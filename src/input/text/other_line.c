@@ -33,6 +33,17 @@ static OtherLine classify_comment(const char *at, const char *end)
     return (OtherLine){.kind = starts_with(at, "# tracer:") ? LINE_HEADER : LINE_IGNORED};
 }
 
+/* perf script's frame: a tab, which an editor may have turned into blanks, an address, and a symbol or
+ * module. */
+static bool is_call_chain_frame(Span text)
+{
+    const char *address = skip_blanks(text.start);
+    const char *after = address + strspn(address, "0123456789abcdef");
+    const char *end = text.start + text.length;
+    return address > text.start && after > address && (after == end || *after == ' ') &&
+           (*text.start == '\t' || end[-1] == ')');
+}
+
 OtherLine classify_line(Span text)
 {
     static const char *const chatter[] = {
@@ -61,6 +72,8 @@ OtherLine classify_line(Span text)
         bool counted = scan_after(&lost, "PERF_RECORD_LOST lost ", &count);
         return about_cpu(LINE_LOST, cpu, counted, count);
     }
+    if (is_call_chain_frame(text) || span_find(text, " PERF_RECORD_") || starts_with(at, "PERF_RECORD_"))
+        return (OtherLine){.kind = LINE_IGNORED};
     if (starts_with(at, "cpus="))
         return (OtherLine){.kind = LINE_HEADER};
     for (size_t i = 0; i < COUNT_OF(chatter); i++)

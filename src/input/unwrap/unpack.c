@@ -1,4 +1,4 @@
-/* Decompressing whole files: gzip, zstd and atrace's zlib. */
+/* Decompressing whole files: gzip, zstd and zlib, bare or behind atrace's line. */
 #include "spool.h"
 
 #define ZLIB_CONST
@@ -87,6 +87,22 @@ static Tap *tap_gzip(const Source *source)
 
 const Container gzip_container = {.name = "gzip", .recognises = is_gzip, .open_tap = tap_gzip};
 
+/* Its two-byte header is too weak a magic number, so its start must inflate too. hitrace -z writes these. */
+static bool is_zlib(Span head)
+{
+    enum { PROBE_BYTES = 256 };
+    uint8_t room[PROBE_BYTES];
+    uLongf length = sizeof room;
+    return uncompress(room, &length, (const Bytef *)head.start, head.length) == Z_OK || length == sizeof room;
+}
+
+static Tap *tap_zlib(const Source *source)
+{
+    return tap_deflated(source, 0, MAX_WBITS);
+}
+
+const Container zlib_container = {.name = "zlib", .recognises = is_zlib, .open_tap = tap_zlib};
+
 /* An old adb puts one or two carriage returns before every line feed, in binary data too. */
 static void remove_returns(Spool *spool, Reader *input, size_t returns)
 {
@@ -116,9 +132,9 @@ static size_t find_atrace_stream(Span head, size_t *returns)
     size_t at = (size_t)(mark - head.start) + strlen("TRACE:");
     for (*returns = 0; at < head.length && head.start[at] == '\r'; at++)
         ++*returns;
-    bool is_zlib = has_magic(head, at, "\nx", 2) && at + 2 < head.length &&
-                   load_number((const uint8_t *)head.start + at + 1, 2, true) % 31 == 0;
-    return is_zlib ? at + 1 : 0;
+    bool starts_stream = has_magic(head, at, "\nx", 2) && at + 2 < head.length &&
+                         load_number((const uint8_t *)head.start + at + 1, 2, true) % 31 == 0;
+    return starts_stream ? at + 1 : 0;
 }
 
 static bool is_atrace(Span head)

@@ -29,25 +29,24 @@ typedef struct {
     Int64Vec intervals, durations, gpu_times; /* sorted */
 } Sheet;
 
-static void add_percentiles(Document *document, const char *name, const char *title, const Int64Vec *sorted)
+static void add_percentiles(Document *document, const char *title, const Int64Vec *sorted)
 {
     if (sorted->count)
-        DOCUMENT_ROW(document, NO_TARGET, TEXT_CELL(name), TEXT_CELL(title), COUNT_CELL(sorted->count),
+        DOCUMENT_ROW(document, NO_TARGET, TEXT_CELL(title), COUNT_CELL(sorted->count),
                      DURATION_CELL(sorted->items[0]), DURATION_CELL(sorted_percentile(sorted, 50 * PERCENT)),
                      DURATION_CELL(sorted_percentile(sorted, 95 * PERCENT)),
                      DURATION_CELL(sorted_percentile(sorted, 99 * PERCENT)),
                      DURATION_CELL(VEC_LAST(*sorted)));
 }
 
-static void add_times(Document *document, const Sheet *sheet, const char *key, const char *title)
+static void add_times(Document *document, const Sheet *sheet)
 {
-    static const Heading headings[] = {{"measure", NULL}, {NULL, ""},        {"n", "frames"},
-                                       {"min_ns", "min"}, {"p50_ns", "p50"}, {"p95_ns", "p95"},
-                                       {"p99_ns", "p99"}, {"max_ns", "max"}};
-    DOCUMENT_SECTION(document, SECTION_TABLE, key, title, headings, 0);
-    add_percentiles(document, "frame", "interval", &sheet->intervals);
-    add_percentiles(document, "done", "duration", &sheet->durations);
-    add_percentiles(document, "gpu", "GPU time", &sheet->gpu_times);
+    static const Heading headings[] = {{NULL, ""},    {NULL, "frames"}, {NULL, "min"}, {NULL, "p50"},
+                                       {NULL, "p95"}, {NULL, "p99"},    {NULL, "max"}};
+    DOCUMENT_SECTION(document, SECTION_TABLE, NULL, "", headings, 0);
+    add_percentiles(document, "interval", &sheet->intervals);
+    add_percentiles(document, "duration", &sheet->durations);
+    add_percentiles(document, "GPU time", &sheet->gpu_times);
 }
 
 static const Heading late_headings[] = {
@@ -59,14 +58,9 @@ static void add_group(Document *document, const Selection *selection, const Seri
                       const LateGroup *group)
 {
     const Frames *frames = analysis_frames(selection->analysis);
-    IndexVec chosen = frames_of_series(selection, summary->series);
     KeyedVec worst = {0};
-    VEC_EACH(const uint32_t, index, chosen) {
-        const Frame *frame = &frames->frames.items[*index];
-        if (frame->late && frames->blames.items[frame->blame].cause == group->cause &&
-            frames->blames.items[frame->blame].culprit == group->culprit)
-            VEC_PUSH(worst, (Keyed){-frame_overrun(frames, frame), *index});
-    }
+    VEC_EACH(const uint32_t, index, group->members)
+        VEC_PUSH(worst, (Keyed){-frame_overrun(frames, &frames->frames.items[*index]), *index});
     sort_keyed(worst.items, worst.count);
     for (size_t i = 0; i < worst.count; i++) {
         const Frame *frame = &frames->frames.items[worst.items[i].index];
@@ -97,7 +91,7 @@ static void write_for_people(Document *document, const Selection *selection, con
                      plural(summary->frames), is_named ? "'" : "", series->source, is_named ? "'" : "",
                      count_label(summary->late).text,
                      isnan(low) ? "" : DOCUMENT_FORMAT(document, "; 1%% low %s fps", rate_label(low).text))));
-    add_times(document, sheet, NULL, "");
+    add_times(document, sheet);
     for (size_t i = 0; i < MIN(summary->groups.count, MOST_GROUPS); i++) {
         const LateGroup *group = &summary->groups.items[i];
         const char *title =
@@ -112,7 +106,6 @@ static void write_for_people(Document *document, const Selection *selection, con
                      count_label(summary->groups.count - MOST_GROUPS).text);
 }
 
-/* The keys outside "series" are about the first one, but for the late frames. */
 static void write_for_programs(Document *document, const Selection *selection, const Sheet *sheets,
                                size_t count)
 {
@@ -120,10 +113,6 @@ static void write_for_programs(Document *document, const Selection *selection, c
         {"name", NULL},   {"source", NULL}, {"tgid", NULL},  {"comm", NULL},    {"verdict", NULL},
         {"frames", NULL}, {"late", NULL},   {"fps", NULL},   {"low_fps", NULL}, {"target_ns", NULL},
         {"p50_ns", NULL}, {"p99_ns", NULL}, {"gpu_ns", NULL}};
-    document_field(document, "source", TEXT_CELL(count ? sheets->summary->series->source : NULL));
-    document_field(document, "frames", COUNT_CELL(count ? sheets->summary->frames : 0));
-    document_field(document, "late", COUNT_CELL(count ? sheets->summary->late : 0));
-    add_times(document, count ? sheets : &(Sheet){0}, "times", NULL);
     DOCUMENT_SECTION(document, SECTION_TABLE, "series", NULL, headings, 0);
     for (const Sheet *sheet = sheets; sheet < sheets + count; sheet++) {
         const SeriesSummary *summary = sheet->summary;
