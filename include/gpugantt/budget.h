@@ -28,9 +28,10 @@ typedef struct {
 
 typedef struct {
     bool met;
-    bool is_within; /* the value is; the budget may still be missed */
-    bool is_thin;   /* most of its rows are unmeasured, or of its time unseen */
-    bool at_least;  /* the value is a lower bound */
+    bool is_within;    /* the value is; the budget may still be missed */
+    bool is_thin;      /* most of its rows are unmeasured, or of its time unseen */
+    bool is_undecided; /* what was not read could miss it */
+    bool at_least;     /* the value is a lower bound */
     int64_t value;
     const char *subject; /* the series or block that it is of; else NULL */
     size_t rows, unmeasured;

@@ -66,6 +66,9 @@ bool capture_chunk_has_job_events(const Capture *capture, uint32_t chunk);
 /* After a read: adds the span, counts, losses and notes. Fails when a file held no trace after all. */
 bool capture_describe(Capture *capture, Trace *trace, Error *error);
 
+/* After a read of the whole: gives the trace the counts of the events in its window. */
+bool capture_count_window(Capture *capture, Trace *trace, Error *error);
+
 bool capture_import(Capture *capture, Trace *trace, Error *error);
 
 /*

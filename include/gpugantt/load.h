@@ -11,7 +11,9 @@ typedef struct {
     bool keep_origins;  /* remember which events made each job */
     /* Zeroed, to be filled in the same pass; NULL for none. See schedule_read.h. */
     struct Schedule *schedule;
-    Interval window;    /* to load, counted from the start of the input; an end is UNKNOWN when not given */
+    Interval window; /* to load, counted from the start of the input; an end is UNKNOWN when not given */
+    bool
+        needs_whole; /* however large the input, a window is selected from all of it if that fits in memory */
     bool shrink_to_fit; /* what is too big for the free memory gives its first part, and a warning */
 } LoadOptions;
 
@@ -26,6 +28,7 @@ typedef struct {
     Calibration calibration;
     uint64_t seen_events[LOSS_EVENT]; /* by index in the catalog; only whether it is zero counts */
     bool was_read_whole, has_jobs;
+    bool is_too_big; /* for the free memory */
 } Recording;
 
 Recording *recording_load(const char *const *paths, size_t count, const LoadOptions *options, Error *error);

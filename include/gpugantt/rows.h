@@ -102,6 +102,12 @@ static inline int64_t row_value(Rows rows, uint32_t row, ColumnIndex column)
 
 void rows_read(Rows rows, Facet facet, ColumnIndex column, const uint32_t *indexes, size_t count,
                int64_t *out);
+static inline bool row_is_in_range(Rows rows, uint32_t row, Interval range)
+{
+    Interval when = rows.kind->when(rows.analysis, row);
+    return when.begin < range.end && when.end >= range.begin;
+}
+
 void row_text(Rows rows, uint32_t row, ColumnIndex column, Text *out);   /* adds the cell, before quoting */
 bool find_column(const RowSchema *kind, Span name, ColumnIndex *column); /* with or without "_ns" */
 /* Whether any row has text there, or a value; for a measure beyond the basic ones, a value above zero. */

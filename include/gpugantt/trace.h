@@ -134,6 +134,8 @@ typedef struct {
     uint64_t count;
 } EventCount;
 
+typedef VEC(EventCount) EventCounts; /* most frequent first */
+
 typedef struct {
     const char *path, *format;
 } InputFile;
@@ -209,13 +211,15 @@ struct Trace {
     Coverage lost; /* where the data is incomplete */
     VEC(Note) notes;
     VEC(InputFile) files;
-    VEC(EventCount) event_counts; /* most frequent first */
-    const char *clock;            /* the trace clock's name, where a file gives it */
-    bool asked_for_all;           /* we recorded it, with every GPU event that its kernel had */
+    EventCounts event_counts;  /* of all that was read */
+    EventCounts window_counts; /* of the window alone, where the whole was read for it */
+    const char *clock;         /* the trace clock's name, where a file gives it */
+    bool asked_for_all;        /* we recorded it, with every GPU event that its kernel had */
     uint64_t events;
     int64_t lost_events; /* as far as the trace counts them */
     uint64_t unread_lines;
     const char *unread_packets; /* what a file with no events holds instead; else NULL */
+    bool lacks_surroundings; /* only the window and its margins were read */
     bool has_discarded_jobs;
     Map many_fences; /* finds the fences of jobs that have too many to search */
     Map entities;    /* finds blocks, contexts and the like while the trace is built */

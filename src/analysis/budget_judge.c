@@ -162,8 +162,10 @@ bool budget_judge(const Budget *budget, BudgetScope scope, Verdict *verdict, Err
     sort_keyed(verdict->offenders.items, verdict->offenders.count);
     bool is_too_thin = scope.require_measured && verdict->is_thin;
     verdict->is_within = known(verdict->value) && is_within(budget, verdict->value);
-    verdict->met = verdict->is_within && !verdict->hung && !is_too_thin;
-    if (known(verdict->value) || is_too_thin)
+    verdict->is_undecided =
+        scope.rows->analysis->trace->lacks_surroundings && (verdict->is_within || !known(verdict->value));
+    verdict->met = verdict->is_within && !verdict->hung && !is_too_thin && !verdict->is_undecided;
+    if (known(verdict->value) || is_too_thin || verdict->is_undecided)
         return true;
     if (budget->kind == BUDGET_TIME)
         return FAIL(error, "matches no %s whose %s is known", budget->rows->noun,

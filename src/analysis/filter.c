@@ -341,12 +341,6 @@ bool filter_accepts(Filter *filter, const Aliases *aliases)
     return true;
 }
 
-static bool is_in_range(Rows rows, uint32_t row, Interval range)
-{
-    Interval when = rows.kind->when(rows.analysis, row);
-    return when.begin < range.end && when.end >= range.begin;
-}
-
 bool select_rows(Rows rows, Filter *filter, Interval range, Selection *selection, Error *error)
 {
     assert(!filter || filter->kind == rows.kind);
@@ -366,7 +360,7 @@ bool select_rows(Rows rows, Filter *filter, Interval range, Selection *selection
         uint32_t *next = result.chosen.items + result.chosen.count;
         size_t size = 0;
         for (uint32_t row = first; row < MIN(first + ROW_BATCH, count); row++)
-            if (!ranged || is_in_range(rows, row, range))
+            if (!ranged || row_is_in_range(rows, row, range))
                 next[size++] = row;
         Batch batch = {.rows = next, .count = size};
         for (size_t i = 0; i < terms; i++)

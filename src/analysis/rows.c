@@ -133,6 +133,7 @@ void percentile_cache_free(PercentileCache *cache)
 
 static Int64Vec percentiles_by_type(Rows rows, ColumnIndex column, uint32_t percentile)
 {
+    const Trace *trace = rows.analysis->trace;
     uint32_t types = rows.kind->type_count(rows.analysis);
     uint32_t count = rows.kind->count(rows.analysis);
     Int64Vec *values = allocate(types, sizeof *values);
@@ -140,9 +141,10 @@ static Int64Vec percentiles_by_type(Rows rows, ColumnIndex column, uint32_t perc
     int64_t cells[ROW_BATCH];
     int64_t types_of[ROW_BATCH];
     for (uint32_t first = 0; first < count; first += ROW_BATCH) {
-        uint32_t size = MIN(count - first, ROW_BATCH);
-        for (uint32_t i = 0; i < size; i++)
-            batch[i] = first + i;
+        uint32_t size = 0;
+        for (uint32_t row = first; row < MIN(first + ROW_BATCH, count); row++)
+            if (!trace_is_window(trace) || row_is_in_range(rows, row, trace->window))
+                batch[size++] = row;
         rows_read(rows, FACET_VALUE, column, batch, size, cells);
         rows_read(rows, FACET_TYPE, 0, batch, size, types_of);
         for (uint32_t i = 0; i < size; i++)

@@ -120,3 +120,18 @@ bool capture_describe(Capture *capture, Trace *trace, Error *error)
     threads_complete_names(trace, complete_name, capture);
     return true;
 }
+
+bool capture_count_window(Capture *capture, Trace *trace, Error *error)
+{
+    /* A capture of its own, so that this one stays indexed for the whole. */
+    Capture *counting = capture_new(capture->catalog, capture->strings, capture->options);
+    bool counted = capture_add_same(counting, capture, error);
+    if (counted)
+        capture_seek(counting, trace->window);
+    counted = counted && capture_tally(counting, error);
+    VEC_EACH(const EventCount, count, counting->counts)
+        VEC_PUSH(trace->window_counts, *count);
+    VEC_SORT(trace->window_counts, compare_counts);
+    capture_free(counting);
+    return counted;
+}

@@ -106,7 +106,7 @@ static bool take_nothing(void *context, const Record *record, uint32_t chunk)
     return true;
 }
 
-static bool tally_only(Capture *capture, Error *error)
+bool capture_tally(Capture *capture, Error *error)
 {
     return capture_read(capture, (RecordSink){take_nothing, NULL}, error) != READ_FAILED;
 }
@@ -126,15 +126,15 @@ static bool survey(Capture *capture, Error *error)
     const Interval after_all = {ALL_TIME.end, ALL_TIME.end};
     if (capture_bytes(capture) > SMALL_INPUT_BYTES) {
         capture_seek(capture, before_all);
-        if (!needs_full_survey(capture) && !tally_only(capture, error))
+        if (!needs_full_survey(capture) && !capture_tally(capture, error))
             return false;
         if (!needs_full_survey(capture)) {
             capture_seek(capture, after_all);
-            return tally_only(capture, error);
+            return capture_tally(capture, error);
         }
     }
     take_all_streams(capture, before_all);
-    if (!tally_only(capture, error))
+    if (!capture_tally(capture, error))
         return false;
     losses_settle(capture);
     return true;

@@ -46,6 +46,7 @@ static inline bool capture_is_whole(const Capture *capture)
 /* False, with the error set, when the user has cancelled. */
 bool report_progress(const CaptureOptions *options, const char *stage, uint64_t done, uint64_t total,
                      Error *error);
+bool capture_tally(Capture *capture, Error *error); /* reads its stretch for the facts alone */
 void capture_warn_of_damage(Capture *capture, const char *file, Damage damage); /* if there is any */
 uint8_t capture_event_named(const Capture *capture, const char *interned); /* UNDECLARED when there is none */
 const char *capture_thread_name(const Capture *capture, int32_t pid, const char *comm, Nanos time);

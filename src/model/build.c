@@ -48,7 +48,8 @@ void trace_free(Trace *trace)
                        trace->timelines.items,     trace->blocks.items,          trace->contexts.items,
                        (void *)trace->types.items, (void *)trace->sources.items, trace->profiles.items,
                        trace->origins.items,       trace->losses.items,          trace->lost.items,
-                       trace->notes.items,         trace->files.items,           trace->event_counts.items};
+                       trace->notes.items,         trace->files.items,           trace->event_counts.items,
+                       trace->window_counts.items};
     for (size_t i = 0; i < COUNT_OF(vectors); i++)
         free(vectors[i]);
     free(trace->stored_execs);

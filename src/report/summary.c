@@ -10,6 +10,17 @@ enum { MOST_ROWS = 20, MOST_EVENT_ROWS = 8 };
 /* The columns that rank a table which is too long to show. */
 enum { JOBS_COLUMN = 1, BUSY_COLUMN = 2, LOST_TIME_COLUMN = 5 };
 
+/* A window that was selected from the whole is described by itself. */
+static bool is_selected_window(const Trace *trace)
+{
+    return trace_is_window(trace) && !trace->lacks_surroundings;
+}
+
+static const EventCounts *counts_to_show(const Trace *trace)
+{
+    return is_selected_window(trace) ? &trace->window_counts : &trace->event_counts;
+}
+
 static void add_overview(Document *document, const Selection *selection)
 {
     static const Heading headings[] = {{NULL, ""}, {"path", NULL}, {"format", NULL}};
@@ -19,11 +30,23 @@ static void add_overview(Document *document, const Selection *selection)
         DOCUMENT_ROW(document, NO_TARGET,
                      TEXT_CELL(DOCUMENT_FORMAT(document, "%s: %s", file->path, file->format)),
                      TEXT_CELL(file->path), TEXT_CELL(file->format));
+    Interval span = trace->span;
+    size_t jobs = trace->jobs.count;
+    if (is_selected_window(trace)) {
+        span = (Interval){CLAMP(trace->window.begin, span.begin, span.end),
+                          CLAMP(trace->window.end, span.begin, span.end)};
+        Selection within = {0};
+        select_rows(rows_of(selection), NULL, ALL_TIME, &within, &(Error){0});
+        jobs = within.jobs.count;
+        selection_free(&within);
+    }
+    uint64_t events = 0;
+    VEC_EACH(const EventCount, kind, *counts_to_show(trace))
+        events += kind->count;
     Text line = {0};
-    text_format(&line, "%s, %s event%s, %s job%s", duration_label(interval_length(trace->span)).text,
-                count_label(trace->events).text, plural(trace->events), count_label(trace->jobs.count).text,
-                plural(trace->jobs.count));
-    if (selection->jobs.count < trace->jobs.count)
+    text_format(&line, "%s, %s event%s, %s job%s", duration_label(interval_length(span)).text,
+                count_label(events).text, plural(events), count_label(jobs).text, plural(jobs));
+    if (selection->jobs.count < jobs)
         text_format(&line, ", of which %s selected", count_label(selection->jobs.count).text);
     Text sources = {0};
     VEC_EACH(const char *const, source, trace->sources) {
@@ -39,14 +62,14 @@ static void add_overview(Document *document, const Selection *selection)
         document_say(document, sources.count ? "%s (%s)" : "%s%s", text_string(&line), text_string(&sources));
     VEC_FREE(sources);
     VEC_FREE(line);
-    document_field(document, "start_ns", INSTANT_CELL(trace->span.begin));
-    document_field(document, "end_ns", INSTANT_CELL(trace->span.end));
-    document_field(document, "duration_ns", DURATION_CELL(interval_length(trace->span)));
+    document_field(document, "start_ns", INSTANT_CELL(span.begin));
+    document_field(document, "end_ns", INSTANT_CELL(span.end));
+    document_field(document, "duration_ns", DURATION_CELL(interval_length(span)));
     document_field(document, "file_start_ns", INSTANT_CELL(trace->whole.begin));
     document_field(document, "file_end_ns", INSTANT_CELL(trace->whole.end));
-    document_field(document, "events", COUNT_CELL(trace->events));
+    document_field(document, "events", COUNT_CELL(events));
     document_field(document, "jobs", COUNT_CELL(selection->jobs.count));
-    document_field(document, "all_jobs", COUNT_CELL(trace->jobs.count));
+    document_field(document, "all_jobs", COUNT_CELL(jobs));
     document_field(document, "lost_events", COUNT_CELL(trace->lost_events));
     document_field(document, "incomplete_ns", DURATION_CELL(coverage_within(&trace->lost, ALL_TIME)));
     document_field(document, "unread_lines", COUNT_CELL(trace->unread_lines));
@@ -238,7 +261,7 @@ static void add_contents(Document *document)
     static const Heading lane_headings[] = {{"name", NULL}, {"kind", NULL}, {"marks", NULL}};
     const Trace *trace = document->trace;
     DOCUMENT_SECTION(document, SECTION_TABLE, "event_counts", "Events", event_headings, MOST_EVENT_ROWS);
-    VEC_EACH(const EventCount, event, trace->event_counts)
+    VEC_EACH(const EventCount, event, *counts_to_show(trace))
         DOCUMENT_ROW(document, NO_TARGET, TEXT_CELL(event->name), COUNT_CELL(event->count));
     DOCUMENT_SECTION(document, SECTION_TABLE, "lanes", NULL, lane_headings, 0);
     VEC_EACH(const Lane, lane, trace->lanes)

@@ -43,6 +43,10 @@ static void add_remark(Document *document, const Budget *budget, const char *rem
 static void add_remarks(Document *document, Rows rows, const Budget *budget, const Verdict *verdict)
 {
     const char *noun = rows.kind->noun;
+    if (verdict->is_undecided)
+        add_remark(document, budget,
+                   "undecided: the whole trace does not fit in memory, and work that lasts across the window "
+                   "may miss it");
     if (verdict->hung && verdict->is_within)
         add_remark(document, budget,
                    DOCUMENT_FORMAT(document,
@@ -84,9 +88,13 @@ static const char *value_text(Document *document, const Budget *budget, const Ve
 static void add_budget(Document *document, const Budget *budget, const Verdict *verdict)
 {
     bool is_time = budget->kind == BUDGET_TIME;
-    DOCUMENT_ROW(document, NO_TARGET, TEXT_CELL(verdict->met ? "PASS" : "FAIL"), TEXT_CELL(budget->text),
-                 FLAG_CELL(verdict->met), TEXT_CELL(value_text(document, budget, verdict)),
-                 TEXT_CELL(verdict->subject), DURATION_CELL(is_time ? verdict->value : UNKNOWN),
+    DOCUMENT_ROW(document, NO_TARGET,
+                 TEXT_CELL(verdict->met            ? "PASS"
+                           : verdict->is_undecided ? "UNDECIDED"
+                                                   : "FAIL"),
+                 TEXT_CELL(budget->text), FLAG_CELL(verdict->met),
+                 TEXT_CELL(value_text(document, budget, verdict)), TEXT_CELL(verdict->subject),
+                 DURATION_CELL(is_time ? verdict->value : UNKNOWN),
                  DURATION_CELL(is_time ? budget->limit : UNKNOWN), COUNT_CELL(verdict->rows),
                  COUNT_CELL(budget->kind == BUDGET_LOAD ? UNKNOWN : (int64_t)verdict->offenders.count),
                  COUNT_CELL(verdict->unmeasured), COUNT_CELL(verdict->overdue), FLAG_CELL(verdict->is_thin),

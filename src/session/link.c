@@ -211,6 +211,7 @@ LinkResult link_stretch(Loading *loading, Interval stretch)
         loading->last_stray_end = MAX(loading->last_stray_end, *end);
     trace->whole = loading->whole;
     trace->window = loading->window;
+    trace->lacks_surroundings = stretch.begin != ALL_TIME.begin || stretch.end != ALL_TIME.end;
     if (known(trace->whole.begin) && trace->span.begin > trace->span.end)
         trace->span.begin = trace->span.end = CLAMP(stretch.begin, trace->whole.begin, trace->whole.end);
     trace_finish(trace);

@@ -10,6 +10,9 @@
 /* The screen holds two windows while it pages, and a window that nobody chose should open at once. */
 enum { WINDOWS_IN_MEMORY = 3, MOST_CHOSEN_BYTES = 256 << 20 };
 
+/* This much is read in a few tenths of a second. Only a whole read finds all that lasts across a window. */
+enum { READ_WHOLE_BYTES = 256 << 20 };
+
 /* Of one digit, 1, 2 or 5, and at most `length`. */
 static Nanos round_down(Nanos length)
 {
@@ -40,7 +43,7 @@ static bool refuse_size(const Loading *loading, Nanos begin, Nanos length)
         option_label(from).text, option_label(from + length).text);
 }
 
-static void describe_window(const Loading *loading, bool was_shrunk)
+static bool describe_window(const Loading *loading, bool was_shrunk)
 {
     Trace *trace = &loading->recording->trace;
     Interval whole = loading->whole;
@@ -58,6 +61,15 @@ static void describe_window(const Loading *loading, bool was_shrunk)
     if (loading->is_cut)
         trace_note(trace, NOTE_WARNING,
                    "some jobs reach far beyond this window, or never end; they are flagged 'partial'");
+    if (trace->lacks_surroundings)
+        trace_note(
+            trace, NOTE_WARNING,
+            "may be incomplete: only %s s to %s s was read, so a job, frame, span or thread state that lasts "
+            "across the window can be missing; --from and --to read the whole trace",
+            seconds_label(trace->span.begin - whole.begin, 3).text,
+            seconds_label(trace->span.end - whole.begin, 3).text);
+    return trace->lacks_surroundings ||
+           capture_count_window(loading->recording->capture, trace, loading->error);
 }
 
 static LinkResult link_window(Loading *loading)
@@ -87,25 +99,57 @@ static bool load_window(Loading *loading, LinkResult result)
         was_shrunk = true;
         result = link_window(loading);
     }
-    if (result == LINKED)
-        describe_window(loading, was_shrunk);
-    return result == LINKED;
+    return result == LINKED && describe_window(loading, was_shrunk);
+}
+
+static bool reads_whole(const Loading *loading)
+{
+    const Recording *recording = loading->recording;
+    return !recording->is_too_big &&
+           (loading->options->needs_whole || capture_bytes(recording->capture) <= READ_WHOLE_BYTES);
+}
+
+static LinkResult link_whole(Loading *loading)
+{
+    LinkResult result = link_stretch(loading, ALL_TIME);
+    loading->recording->is_too_big = result == LINK_TOO_BIG;
+    return result;
+}
+
+/* The whole is loaded, and the window only selects from it. */
+static bool select_window(Loading *loading)
+{
+    loading->recording->trace.window = loading->window;
+    return describe_window(loading, false);
+}
+
+static Interval window_asked_for(const Loading *loading)
+{
+    Interval asked = loading->options->window;
+    return (Interval){time_shifted(loading->whole.begin, MAX(asked.begin, 0)),
+                      known(asked.end) ? time_shifted(loading->whole.begin, asked.end)
+                                       : loading->whole.end + 1};
 }
 
 static bool load(Loading *loading)
 {
-    Interval asked = loading->options->window;
-    LinkResult result = LINKED;
-    if (!known(asked.begin) && !known(asked.end) &&
-        (result = link_stretch(loading, ALL_TIME)) != LINK_TOO_BIG)
+    Recording *recording = loading->recording;
+    bool wants_window = known(loading->options->window.begin) || known(loading->options->window.end);
+    if (wants_window && !capture_settle(recording->capture, loading->error))
+        return false;
+    LinkResult result = !wants_window || reads_whole(loading) ? link_whole(loading) : LINK_TOO_BIG;
+    if (result == LINKED && wants_window) {
+        loading->whole = recording->trace.whole;
+        loading->window = window_asked_for(loading);
+        return select_window(loading);
+    }
+    if (result != LINK_TOO_BIG)
         return result == LINKED;
     if (!window_survey(loading))
         return false;
-    if (result == LINKED)
-        loading->window = (Interval){time_shifted(loading->whole.begin, MAX(asked.begin, 0)),
-                                     known(asked.end) ? time_shifted(loading->whole.begin, asked.end)
-                                                      : loading->whole.end + 1};
-    return load_window(loading, result);
+    if (wants_window)
+        loading->window = window_asked_for(loading);
+    return load_window(loading, wants_window ? LINKED : LINK_TOO_BIG);
 }
 
 static Recording *hand_over(Recording *recording, bool loaded)
@@ -166,6 +210,9 @@ Recording *recording_load_window(const Recording *from, Interval window, const L
                                  Error *error)
 {
     Loading loading;
-    bool loaded = window_begin(&loading, from, window, options, error) && load_window(&loading, LINKED);
-    return hand_over(loading.recording, loaded);
+    if (!window_begin(&loading, from, window, options, error))
+        return hand_over(loading.recording, false);
+    LinkResult result = reads_whole(&loading) ? link_whole(&loading) : LINK_TOO_BIG;
+    return hand_over(loading.recording, result == LINK_TOO_BIG ? load_window(&loading, LINKED)
+                                                               : result == LINKED && select_window(&loading));
 }

@@ -44,18 +44,13 @@ bool window_survey(Loading *loading)
     Interval events;
     if (!capture_survey(recording->capture, &events, loading->error))
         return false;
-    bool is_small = capture_bytes(recording->capture) / SAMPLES <= SAMPLE_BYTES;
     Loading sampling = *loading;
     sampling.window = ALL_TIME;
     loading->whole = events.begin <= events.end ? events : (Interval){0, 0};
+    LinkResult result = LINKED;
+    Nanos spare = MAX(interval_length(events) - time_of_bytes(loading, SAMPLE_BYTES), 0);
     /* A device's time or a recording's may lie outside the events, and the whole trace then starts with it.
      */
-    LinkResult result = is_small ? link_stretch(&sampling, ALL_TIME) : LINK_TOO_BIG;
-    if (result == LINKED)
-        loading->whole = recording->trace.span;
-    if (result != LINK_TOO_BIG)
-        return result == LINKED;
-    Nanos spare = MAX(interval_length(events) - time_of_bytes(loading, SAMPLE_BYTES), 0);
     Interval whole = loading->whole;
     for (int i = 0; i < SAMPLES && result != LINK_FAILED; i++) {
         Nanos begin = loading->whole.begin + spare / (SAMPLES - 1) * i;
@@ -91,6 +86,7 @@ bool window_begin(Loading *loading, const Recording *from, Interval window, cons
     memcpy(recording->seen_events, from->seen_events, sizeof from->seen_events);
     recording->was_read_whole = from->was_read_whole;
     recording->has_jobs = from->has_jobs;
+    recording->is_too_big = from->is_too_big;
     *loading = (Loading){.recording = recording,
                          .options = options,
                          .error = error,

@@ -190,7 +190,8 @@ void view_find_marks(View *view)
     for (uint32_t i = 0; i < view->choices.marks.count; i++) {
         ItemKey *key = &view->choices.marks.items[i];
         Item item = find_item(&view->window, *key);
-        if (item.kind == ITEM_NONE)
+        if (item.kind == ITEM_NONE ||
+            !row_is_in_range(window_rows(&view->window, item.kind), item.index, view->window.trace->window))
             continue;
         key->hint = item.index;
         map_put(&view->window.marked, item.kind, item.index, i);
