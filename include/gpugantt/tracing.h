@@ -71,12 +71,11 @@ typedef struct Tracing Tracing;
 Tracing *tracing_open(const TracingOptions *options, Error *error);
 const TracingFacts *tracing_facts(const Tracing *tracing);
 bool tracing_start(Tracing *tracing, Error *error);
-/* Call before each round of reads: it hands the top-level buffer over if someone else has started to use it.
- */
+/* Call before each round of reads. It notices, and gives way to, whoever else has started to use tracing. */
 void tracing_check(Tracing *tracing);
 /*
- * Appends the reader's waiting pages, whole and oldest first, and never blocks. It stops at `most_pages`, so
- * a full answer means that more may wait. Each page marks the events that were lost before it.
+ * Appends the reader's waiting pages, whole and oldest first, and never blocks. It stops once it has
+ * `most_pages` or more, and more may then wait. Each page marks the events that were lost before it.
  */
 bool tracing_read(Tracing *tracing, size_t reader, size_t most_pages, Bytes *pages, Error *error);
 uint64_t tracing_lost(const Tracing *tracing, size_t reader);    /* events, since the start */

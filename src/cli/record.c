@@ -46,7 +46,7 @@ static bool read_round(Recorder *recorder, bool *more, Error *error)
         if (!tracing_read(recorder->tracing, reader, PAGES_PER_READ, &recorder->pages, error) ||
             !reel_add(recorder->reel, reader, &recorder->pages, error))
             return false;
-        *more |= recorder->pages.count / facts->page_size == PAGES_PER_READ;
+        *more |= recorder->pages.count / facts->page_size >= PAGES_PER_READ;
     }
     tell_warnings(recorder->tracing);
     return true;

@@ -4,17 +4,35 @@
 #include "gpugantt/load.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <fnmatch.h>
+#include <linux/magic.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 static bool may(const char *tracefs, const char *name, int mode)
 {
     Text path = {0};
     text_format(&path, "%s/%s", tracefs, name);
-    int fault = access(text_string(&path), mode) == 0 ? 0 : errno;
+    int fault = faccessat(AT_FDCWD, text_string(&path), mode, AT_EACCESS) == 0 ? 0 : errno;
     VEC_FREE(path);
     errno = fault;
     return !fault;
+}
+
+/* Locked down since boot, a kernel puts no files in tracefs. Locked down later, it opens none. */
+static bool is_locked_down(const char *tracefs)
+{
+    struct statfs system;
+    if (statfs(tracefs, &system) != 0 || system.f_type != TRACEFS_MAGIC)
+        return false;
+    Instance *top = tracefs_instance_alloc(tracefs, NULL);
+    int file = top ? tracefs_instance_file_open(top, "tracing_on", O_RDONLY | O_CLOEXEC) : -1;
+    bool is_refused = top && file < 0 && errno == EPERM;
+    if (file >= 0)
+        close(file);
+    tracefs_instance_free(top);
+    return is_refused || (!may(tracefs, "README", F_OK) && errno == ENOENT);
 }
 
 const char *find_tracefs(const TracingOptions *options, bool to_write, Error *error)
@@ -25,6 +43,14 @@ const char *find_tracefs(const TracingOptions *options, bool to_write, Error *er
     int fault = 0;
     for (size_t i = 0; i < (chosen ? 1 : COUNT_OF(usual)); i++) {
         const char *place = i == 0 ? first : usual[i];
+        if (to_write && is_locked_down(place)) {
+            error_set(
+                error,
+                "%s: the kernel is locked down for confidentiality, which forbids tracing even to root; "
+                "boot with lockdown=integrity, or without Secure Boot if that sets the mode",
+                place);
+            return NULL;
+        }
         if (may(place, "events", R_OK | X_OK) &&
             (!to_write || may(place, "tracing_on", W_OK) || errno == ENOENT))
             return place;
@@ -34,13 +60,20 @@ const char *find_tracefs(const TracingOptions *options, bool to_write, Error *er
     if (fault == EROFS)
         error_set(error, "%s is mounted read-only; remount it with: sudo mount -o remount,rw %s", first,
                   first);
-    else if (fault != ENOENT && fault != ENOTDIR)
-        error_set(error, "no permission to trace with %s; run this as root, with sudo", first);
-    else
+    else if (fault == ENOENT || fault == ENOTDIR)
         error_set(error,
                   "no tracefs at %s; mount it with: sudo mount -t tracefs nodev /sys/kernel/tracing (the "
                   "kernel needs CONFIG_FTRACE)",
                   first);
+    else if (geteuid() == 0)
+        error_set(error,
+                  "no permission to trace with %s, even as root: a container or a security module forbids "
+                  "it; run this on the host",
+                  first);
+    else if (may(first, "tracing_on", R_OK))
+        fail_for_group(first, error);
+    else
+        error_set(error, "no permission to trace with %s; run this as root, with sudo", first);
     return NULL;
 }
 

@@ -50,16 +50,48 @@ static bool read_name(const char *name, TopSettings *borrowed)
     int was_on = 0;
     int length = 0;
     sscanf(rest, ".%15[^.].%d.%" SCNu32 "%n", borrowed->clock, &was_on, &borrowed->buffer_kb, &length);
+    rest += length;
+    int stops_when_full = 0;
+    length = 0;
+    if (*borrowed->clock)
+        sscanf(rest, ".%d%n.%199[0-9a-f,]%n", &stops_when_full, &length, borrowed->cpumask, &length);
     borrowed->was_on = was_on;
+    borrowed->stops_when_full = stops_when_full;
     return !rest[length];
+}
+
+/*
+ * While an instance that copies markers is off, the kernel refuses every application's markers. Nothing may
+ * come between the two writes: until commit 07183aac4a68, a writer that is at this instance when it leaves
+ * the kernel's list goes round it again and again, until it is off.
+ */
+void stop_instance(Instance *instance)
+{
+    instance_set(instance, COPY_MARKERS, "0");
+    instance_set(instance, "tracing_on", "0");
+}
+
+/*
+ * No kernel waits for the writers of markers when the option is cleared, nor when it then removes the
+ * instance, whose memory they may still be using. Emptying the buffer does wait for them, with
+ * synchronize_rcu().
+ */
+static void retire_instance(Instance *instance)
+{
+    stop_instance(instance);
+    if (tracefs_file_exists(instance, COPY_MARKERS))
+        tracefs_instance_file_clear(instance, "trace");
 }
 
 /* The kernel refuses to remove an instance whose files are open. It then at least records no more. */
 static bool remove_instance(Instance *top, const char *name, const TopSettings *borrowed, Error *error)
 {
     const char *tracefs = tracefs_instance_get_trace_dir(top);
-    bool restored = top_give_back(top, borrowed, error);
     Instance *instance = tracefs_instance_alloc(tracefs, name);
+    if (instance)
+        retire_instance(instance);
+    bool restored =
+        !*borrowed->clock || top_has_new_user(top, borrowed) || top_give_back(top, borrowed, error);
     int fault = instance && tracefs_instance_destroy(instance) != 0 ? errno : 0;
     if (fault)
         instance_set(instance, "events/enable", "0");
@@ -139,15 +171,21 @@ static bool make_instance(Claim *claim, const char *tracefs, Error *error)
 {
     Text name = {0};
     text_format(&name, PREFIX "%ld", (long)getpid());
-    if (*claim->borrowed.clock)
-        text_format(&name, ".%s.%d.%" PRIu32, claim->borrowed.clock, claim->borrowed.was_on,
-                    claim->borrowed.buffer_kb);
+    const TopSettings *borrowed = &claim->borrowed;
+    if (*borrowed->clock)
+        text_format(&name, ".%s.%d.%" PRIu32, borrowed->clock, borrowed->was_on, borrowed->buffer_kb);
+    if (borrowed->stops_when_full || *borrowed->cpumask)
+        text_format(&name, ".%d%s%s", borrowed->stops_when_full, *borrowed->cpumask ? "." : "",
+                    borrowed->cpumask);
     if (mkdirat(claim->instances, text_string(&name), 0750) == 0) {
         claim->own = tracefs_instance_alloc(tracefs, text_string(&name));
         claim->lock = lock_instance(claim->instances, text_string(&name));
     }
-    bool made = (claim->own && claim->lock >= 0) || FAIL(error, "%s/instances/%s: cannot create: %s", tracefs,
-                                                         text_string(&name), strerror(errno));
+    bool made = claim->own && claim->lock >= 0;
+    if (!made && errno == EACCES)
+        fail_for_group(tracefs, error);
+    else if (!made)
+        error_set(error, "%s/instances/%s: cannot create: %s", tracefs, text_string(&name), strerror(errno));
     VEC_FREE(name);
     return made;
 }
@@ -166,7 +204,7 @@ bool claim_instance(Claim *claim, const char *tracefs, Error *error)
     if (!lock_patiently(claim->instances))
         return FAIL(error, "%s/instances: another program keeps it locked", tracefs);
     Remaining others = clear_abandoned(claim->top, claim->instances, 0);
-    claim->copies_markers = tracefs_file_exists(claim->top, "options/copy_trace_marker");
+    claim->copies_markers = tracefs_file_exists(claim->top, COPY_MARKERS);
     if (others.has_loan)
         error_set(&claim->refusal, "another gpugantt is using it");
     else if (!claim->copies_markers)

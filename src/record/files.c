@@ -1,8 +1,10 @@
 #include "files.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <unistd.h>
 
 bool instance_add_text(Instance *instance, const char *file, Text *out)
 {
@@ -76,6 +78,43 @@ uint64_t instance_counter(Instance *instance, uint32_t cpu, const char *name)
     uint64_t value = line ? strtoull(line + strlen(key.text), NULL, 10) : 0;
     VEC_FREE(stats);
     return value;
+}
+
+int instance_open_stats(Instance *instance)
+{
+    return tracefs_instance_file_open(instance, cpu_file(0, "stats").text, O_RDONLY | O_CLOEXEC);
+}
+
+Nanos now_in_stats(int stats_file)
+{
+    char stats[512];
+    ssize_t length = pread(stats_file, stats, sizeof stats - 1, 0);
+    stats[MAX(length, 0)] = '\0';
+    const char *line = strstr(stats, "now ts:");
+    if (!line)
+        return UNKNOWN;
+    char *point;
+    Nanos seconds = strtoll(line + strlen("now ts:"), &point, 10);
+    return *point == '.' ? seconds * SECOND + strtoll(point + 1, NULL, 10) * MICROSECOND : UNKNOWN;
+}
+
+Nanos instance_now(Instance *instance)
+{
+    int file = instance_open_stats(instance);
+    if (file < 0)
+        return UNKNOWN;
+    Nanos now = now_in_stats(file);
+    close(file);
+    return now;
+}
+
+bool fail_for_group(const char *tracefs, Error *error)
+{
+    return FAIL(
+        error,
+        "no permission to trace with %s: its group may only read the files of a new instance, whatever "
+        "gid=, mode= or chmod say; run this with sudo, or first: sudo chown -R $USER %s",
+        tracefs, tracefs);
 }
 
 bool instance_fail(Instance *instance, const char *file, const char *verb, Error *error)

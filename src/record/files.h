@@ -17,6 +17,11 @@ Label instance_clock(Instance *instance);
 Label cpu_file(uint32_t cpu, const char *name);
 uint32_t instance_cpus(Instance *instance);
 uint64_t instance_counter(Instance *instance, uint32_t cpu, const char *name); /* a line of its stats */
+/* Its clock, to the microsecond; UNKNOWN for one that counts ticks. The second is cheaper to repeat. */
+Nanos instance_now(Instance *instance);
+Nanos now_in_stats(int stats_file);
+int instance_open_stats(Instance *instance);
+bool fail_for_group(const char *tracefs, Error *error); /* for a user who may read it, but not write */
 /* Sets the error from errno, and is false. */
 bool instance_fail(Instance *instance, const char *file, const char *verb, Error *error);
 

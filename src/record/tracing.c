@@ -1,32 +1,18 @@
-/* Sets the instance up, and reads its pages. */
-#include "claim.h"
-#include "processes.h"
+/* Sets the instance up, starts it and stops it. */
+#include "state.h"
 
 #include "../input/ftrace/formats.h"
 
 #include "gpugantt/load.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#define NO_MARKERS "applications' markers are not recorded: they go to the top-level trace buffer, and "
+enum { LEAST_DEFAULT_KB = 256, MEMORY_SHARE = 16 };
 
-enum { LEAST_DEFAULT_KB = 256, MEMORY_SHARE = 16, MARKER_SHARE = 4 };
-
-struct Tracing {
-    TracingFacts facts;
-    StringPool *pool;
-    Claim claim;
-    PageLayout layout;
-    bool reads_top, is_running;
-    Strings warnings;
-    size_t warnings_told;
-};
-
-static void warn(Tracing *tracing, const char *warning)
+void tracing_warn(Tracing *tracing, const char *warning)
 {
     VEC_PUSH(tracing->warnings, warning);
 }
@@ -70,8 +56,8 @@ static bool choose(Tracing *tracing, const char *tracefs, const TracingOptions *
                     "GPU's driver, or name events with -e",
                     tracefs);
     if (!choice->has_jobs)
-        warn(tracing, "no driver in this kernel logs GPU jobs in a way that gpugantt reads ('man 7 "
-                      "gpugantt-events'), so there will be none");
+        tracing_warn(tracing, "no driver in this kernel logs GPU jobs in a way that gpugantt reads ('man 7 "
+                              "gpugantt-events'), so there will be none");
     return true;
 }
 
@@ -149,67 +135,22 @@ static bool learn_facts(Tracing *tracing, Error *error)
                 tracefs_instance_get_trace_dir(own));
 }
 
-static bool open_readers(Tracing *tracing, bool of_markers, Error *error)
-{
-    Instance *instance = of_markers ? tracing->claim.top : tracing->claim.own;
-    for (uint32_t cpu = 0; cpu < tracing->facts.cpus; cpu++) {
-        Label file = cpu_file(cpu, "trace_pipe_raw");
-        int fd = tracefs_instance_file_open(instance, file.text, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-        if (fd < 0)
-            return instance_fail(instance, file.text, "open", error);
-        VEC_PUSH(tracing->facts.readers, (TracingReader){cpu, of_markers, fd});
-    }
-    return true;
-}
-
-static void close_readers(Tracing *tracing, bool only_of_markers)
-{
-    tracing->reads_top = false;
-    VEC_EACH(TracingReader, reader, tracing->facts.readers)
-        if (reader->fd >= 0 && (reader->of_markers || !only_of_markers)) {
-            close(reader->fd);
-            reader->fd = -1;
-        }
-}
-
-static bool reach_markers(Tracing *tracing, Error *reason)
-{
-    Claim *claim = &tracing->claim;
-    const TracingFacts *facts = &tracing->facts;
-    if (instance_setting_is(claim->top, "options/markers", "0"))
-        return FAIL(reason, "its options/markers is off");
-    if (claim->copies_markers)
-        return set(tracing, "options/copy_trace_marker", "1", reason);
-    *reason = claim->refusal;
-    if (!*claim->borrowed.clock)
-        return false;
-    if (!instance_setting_is(claim->top, "buffer_subbuf_size_kb",
-                             instance_setting(claim->own, "buffer_subbuf_size_kb").text))
-        return FAIL(reason, "its buffer_subbuf_size_kb has been changed");
-    tracing->reads_top =
-        top_borrow(claim->top, &claim->borrowed, facts->clock, facts->buffer_kb / MARKER_SHARE, reason) &&
-        open_readers(tracing, true, reason);
-    return tracing->reads_top;
-}
-
 static bool set_up(Tracing *tracing, const char *tracefs, const TracingOptions *options, Error *error)
 {
     /* An instance starts with the top level's options, which someone may have changed. */
-    static const char *const settings[][2] = {
-        {"options/overwrite", "1"}, {"options/stacktrace", "0"}, {"options/userstacktrace", "0"}};
-    if (!set(tracing, "tracing_on", "0", error) ||
-        (offers_record_clock(tracefs) && !set(tracing, "trace_clock", RECORD_CLOCK, error)))
+    static const char *const settings[] = {"overwrite", "record-cmd", "nostacktrace", "nouserstacktrace",
+                                           "nopause-on-trace"};
+    if (!instance_set(tracing->claim.own, "tracing_on", "0"))
+        return errno == EACCES ? fail_for_group(tracefs, error)
+                               : instance_fail(tracing->claim.own, "tracing_on", "write", error);
+    if (offers_record_clock(tracefs) && !set(tracing, "trace_clock", RECORD_CLOCK, error))
         return false;
     for (size_t i = 0; i < COUNT_OF(settings); i++)
-        instance_set(tracing->claim.own, settings[i][0], settings[i][1]);
+        instance_set(tracing->claim.own, "trace_options", settings[i]);
     if (!enable_events(tracing, error) || !learn_facts(tracing, error) ||
         !size_buffer(tracing, options->buffer_kb, error) || !open_readers(tracing, false, error))
         return false;
-    Error reason;
-    if (!reach_markers(tracing, &reason)) {
-        close_readers(tracing, true);
-        warn(tracing, intern_format(tracing->pool, NO_MARKERS "%s", reason.message));
-    }
+    markers_set_up(tracing);
     claim_ready(&tracing->claim);
     return true;
 }
@@ -218,6 +159,10 @@ static void tracing_free(Tracing *tracing)
 {
     VEC_FREE(tracing->facts.choice.events);
     VEC_FREE(tracing->facts.readers);
+    VEC_EACH(ReaderState, state, tracing->states)
+        VEC_FREE(state->rest);
+    VEC_FREE(tracing->states);
+    VEC_FREE(tracing->bridge.samples);
     VEC_FREE(tracing->warnings);
     pool_free(tracing->pool);
     free(tracing);
@@ -227,6 +172,7 @@ Tracing *tracing_open(const TracingOptions *options, Error *error)
 {
     Tracing *tracing = allocate(1, sizeof *tracing);
     tracing->pool = pool_new();
+    tracing->stopped_at = UNKNOWN;
     const char *tracefs = find_tracefs(options, true, error);
     if (!tracefs || !choose(tracing, tracefs, options, error)) {
         tracing_free(tracing);
@@ -239,87 +185,35 @@ Tracing *tracing_open(const TracingOptions *options, Error *error)
     return NULL;
 }
 
-/* Markers start first and stop last, so that no stretch of the events lacks them. */
 bool tracing_start(Tracing *tracing, Error *error)
 {
-    if (tracing->reads_top && !instance_set(tracing->claim.top, "tracing_on", "1"))
-        return instance_fail(tracing->claim.top, "tracing_on", "write", error);
+    markers_start_loan(tracing);
     tracing->is_running = set(tracing, "tracing_on", "1", error);
+    if (tracing->is_running)
+        markers_start_copy(tracing);
     return tracing->is_running;
 }
 
 void tracing_check(Tracing *tracing)
 {
-    Instance *top = tracing->claim.top;
-    if (!tracing->reads_top ||
-        (!top_has_session(top) && strcmp(instance_clock(top).text, tracing->facts.clock) == 0 &&
-         instance_setting_is(top, "tracing_on", tracing->is_running ? "1" : "0")))
+    if (!tracing->is_running)
         return;
-    close_readers(tracing, true);
-    warn(tracing,
-         "someone else has started to use the top-level trace buffer, which may keep the clock and size "
-         "that we gave it; applications' markers are recorded no further");
+    if (!tracing->was_turned_off && instance_setting_is(tracing->claim.own, "tracing_on", "0")) {
+        stop_instance(tracing->claim.own);
+        tracing_warn(tracing, "the kernel or another program turned the recording off before its end");
+        tracing->was_turned_off = true;
+    }
+    markers_check(tracing);
 }
 
 void tracing_stop(Tracing *tracing)
 {
-    if (tracing->is_running && instance_setting_is(tracing->claim.own, "tracing_on", "0"))
-        warn(tracing, "the kernel or another program turned the recording off before its end");
-    instance_set(tracing->claim.own, "tracing_on", "0");
     tracing_check(tracing);
+    /* The clock is read to the microsecond, and may have been rounded down. */
+    tracing->stopped_at = time_shifted(instance_now(tracing->claim.own), MICROSECOND);
+    stop_instance(tracing->claim.own);
     tracing->is_running = false;
-    if (!tracing->reads_top)
-        return;
-    instance_set(tracing->claim.top, "tracing_on", "0");
-    pid_t rival = top_buffer_reader();
-    if (rival)
-        warn(tracing, intern_format(tracing->pool,
-                                    "%s (pid %ld) has been reading the top-level trace buffer too, so some "
-                                    "markers may be missing",
-                                    task_name(rival).text, (long)rival));
-}
-
-static bool is_nearly_empty(const Tracing *tracing, const uint8_t *page)
-{
-    PageWalk walk = page_open(&tracing->layout, page, tracing->facts.page_size);
-    return walk.end - walk.at < (ptrdiff_t)tracing->facts.page_size / 2;
-}
-
-/*
- * The first page may be the rest of one that was read in part. A later one that is not full is the one being
- * written, and to go on would chase the events of our own reading.
- */
-bool tracing_read(Tracing *tracing, size_t reader, size_t most_pages, Bytes *pages, Error *error)
-{
-    const TracingReader *from = &tracing->facts.readers.items[reader];
-    size_t page_size = tracing->facts.page_size;
-    for (size_t count = 0; count < most_pages && from->fd >= 0; count++) {
-        VEC_RESERVE(*pages, pages->count + page_size);
-        uint8_t *page = pages->items + pages->count;
-        ssize_t length = read(from->fd, page, page_size);
-        /* A CPU that has never been online has no buffer. */
-        if (length == 0 || (length < 0 && (errno == EAGAIN || errno == EINTR || errno == ENODEV)))
-            break;
-        if (length < 0)
-            return instance_fail(from->of_markers ? tracing->claim.top : tracing->claim.own,
-                                 cpu_file(from->cpu, "trace_pipe_raw").text, "read", error);
-        memset(page + length, 0, page_size - (size_t)length);
-        pages->count += page_size;
-        if (count > 0 && tracing->is_running && is_nearly_empty(tracing, page))
-            break;
-    }
-    return true;
-}
-
-uint64_t tracing_lost(const Tracing *tracing, size_t reader)
-{
-    const TracingReader *of = &tracing->facts.readers.items[reader];
-    Instance *instance = of->of_markers ? tracing->claim.top : tracing->claim.own;
-    if (of->fd < 0)
-        return 0;
-    return instance_counter(instance, of->cpu, "overrun") +
-           instance_counter(instance, of->cpu, "commit overrun") +
-           instance_counter(instance, of->cpu, "dropped events");
+    markers_stop(tracing);
 }
 
 void tracing_task_names(const Tracing *tracing, Text *cmdlines)

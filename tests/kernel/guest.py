@@ -1,17 +1,19 @@
 """What the tests in the guest share. They change the kernel's tracing at will, so they run nowhere else."""
 import os
+import subprocess
 import time
 from pathlib import Path
 
-from support import HANG_SECONDS
+from support import BINARY, HANG_SECONDS, run
 from terminal import TerminalCase
 
 if "gpugantt_guest=1" not in Path("/proc/cmdline").read_text().split():
     raise SystemExit("These tests run only in a guest: use 'make test-kernel'.")
 
 TRACEFS = Path("/sys/kernel/tracing")
+COPIES_MARKERS = (TRACEFS / "options/copy_trace_marker").exists()
 SETTINGS = ("tracing_on", "trace_clock", "current_tracer", "set_event", "buffer_size_kb", "trace_options",
-            "buffer_percent", "saved_cmdlines_size", "events/sched/sched_switch/filter")
+            "tracing_cpumask", "buffer_percent", "saved_cmdlines_size", "events/sched/sched_switch/filter")
 
 
 def setting(name):
@@ -30,7 +32,7 @@ def tracing_state():
     state = {name: setting(name) for name in SETTINGS}
     # The first use of tracing turns "7 (expanded: 1408)" into that size, rounded up to whole pages.
     state["buffer_size_kb"] = int(state["buffer_size_kb"].rstrip(")").split()[-1]) // 4
-    return state | {"instances": instances()}
+    return state | {"instances": instances(), "has_snapshot": "Snapshot is freed" not in setting("snapshot")}
 
 
 def is_recording():
@@ -65,3 +67,44 @@ class KernelCase(TerminalCase):
         self.addCleanup(os.chdir, "/")
         before = tracing_state()
         self.addCleanup(lambda: self.assertEqual(tracing_state(), before))
+
+
+def is_running(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rsplit(")")[-1].split()[0] != "Z"
+    except OSError:
+        return False
+
+
+def pids_named(name):
+    found = subprocess.run(["/busy/busybox", "pidof", name], capture_output=True, text=True).stdout
+    return [int(pid) for pid in found.split() if is_running(pid)]
+
+
+class RecorderCase(KernelCase):
+    def record(self, *arguments):
+        done = run("record", "--no-open", *arguments)
+        self.assertEqual(done.returncode, 0, done.stderr)
+        return done.stderr
+
+    def spawn(self, *command, **options):
+        process = subprocess.Popen(command, **options)
+        self.addCleanup(process.communicate)
+        self.addCleanup(process.kill)
+        return process
+
+    def begin(self, *arguments, before=(), **options):
+        process = self.spawn(*before, *BINARY, "record", "--no-open", *arguments, stderr=subprocess.PIPE, text=True,
+                             **options)
+        wait_until(is_recording)
+        return process
+
+    def finish(self, process, status=0):
+        process.wait(HANG_SECONDS)
+        said = process.stderr.read()
+        self.assertEqual(process.returncode, status, said)
+        return said
+
+    def change(self, name, value, back):
+        change(name, value)
+        self.addCleanup(change, name, back)

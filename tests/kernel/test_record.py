@@ -4,10 +4,10 @@ import re
 import signal
 import subprocess
 import sys
-from pathlib import Path
 
-from guest import TRACEFS, KernelCase, change, instances, is_recording, lab, setting, tracing_state, wait_until
-from support import BINARY, HANG_SECONDS, jobs, output, parse_csv, run, trace_cmd
+from guest import (COPIES_MARKERS, TRACEFS, RecorderCase, change, instances, is_recording, lab, pids_named, setting,
+                   tracing_state, wait_until)
+from support import jobs, output, parse_csv, run, trace_cmd
 
 # Three jobs and a marker.
 WORK = ("sh", "-c", "for i in 1 2 3; do printf 'push 0 0 1000000 -1' >/proc/gpulab; printf 'wait 0 0' >/proc/gpulab; "
@@ -17,7 +17,6 @@ FLOOD = (sys.executable, "-S", "-c", f"""import os, sys
 marker = os.open("{TRACEFS}/trace_marker", os.O_WRONLY)
 for n in range(int(sys.argv[1])):
     os.write(marker, b"flood %d %s" % (n, b"x" * 200))""")
-COPIES_MARKERS = (TRACEFS / "options/copy_trace_marker").exists()
 
 
 def event_names(path):
@@ -28,46 +27,7 @@ def has_marker(path):
     return "hello" in output("events", path)
 
 
-def is_running(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rsplit(")")[-1].split()[0] != "Z"
-    except OSError:
-        return False
-
-
-def pids_named(name):
-    found = subprocess.run(["/busy/busybox", "pidof", name], capture_output=True, text=True).stdout
-    return [int(pid) for pid in found.split() if is_running(pid)]
-
-
-class RecordCase(KernelCase):
-    def record(self, *arguments):
-        done = run("record", "--no-open", *arguments)
-        self.assertEqual(done.returncode, 0, done.stderr)
-        return done.stderr
-
-    def spawn(self, *command, **options):
-        process = subprocess.Popen(command, **options)
-        self.addCleanup(process.communicate)
-        self.addCleanup(process.kill)
-        return process
-
-    def begin(self, *arguments, before=(), **options):
-        process = self.spawn(*before, *BINARY, "record", "--no-open", *arguments, stderr=subprocess.PIPE, text=True,
-                             **options)
-        wait_until(is_recording)
-        return process
-
-    def finish(self, process, status=0):
-        process.wait(HANG_SECONDS)
-        said = process.stderr.read()
-        self.assertEqual(process.returncode, status, said)
-        return said
-
-    def change(self, name, value, back):
-        change(name, value)
-        self.addCleanup(change, name, back)
-
+class RecordCase(RecorderCase):
     def assert_holds_work(self, path="trace.dat", marker=True):
         self.assertEqual((len(jobs(path)), has_marker(path)), (3, marker))
 
@@ -177,12 +137,6 @@ class Neighbours(RecordCase):
             reader = self.spawn("cat", stdin=pipe, stdout=subprocess.PIPE, text=True)
         self.assert_goes_without_markers(rf"cat \(pid {reader.pid}\) is reading it")
         self.assertIn("hello", reader.stdout.readline())
-
-    def test_an_application_that_was_already_marking(self):
-        change("trace_marker", "earlier")
-        self.assertNotIn("warning", self.record("--", *WORK))
-        self.assert_holds_work()
-        self.assertNotIn("earlier", output("events", "trace.dat"))
 
     def test_an_idle_buffer_gets_its_settings_back(self):
         self.change("tracing_on", 0, 1)
