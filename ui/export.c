@@ -163,7 +163,11 @@ static void write_file(Task *task, void *work)
         text_add(&exporting->outcome, "the timeline");
     } else if (exporting->format == AS_COPY) {
         const Recording *recording = exporting->inputs->recording;
-        capture_copy(recording->capture, &output);
+        const char *format;
+        if (!capture_cut(recording->capture, &output, &format, &exporting->error)) {
+            output_abandon(&output);
+            return;
+        }
         text_format(&exporting->outcome, "%s of events",
                     duration_label(interval_length(recording->trace.whole)).text);
     } else if (!write_cut(task, exporting, &output)) {

@@ -88,8 +88,6 @@ Losses capture_background_losses(const Capture *capture);
 bool capture_check_cut(const Capture *capture, Error *error);
 /* After a read is described: writes its stretch as a file of its own, and names that file's format. */
 bool capture_cut(const Capture *capture, Output *output, const char **format, Error *error);
-/* Writes its first file, as it was unpacked. Finishing the output tells whether that failed. */
-void capture_copy(const Capture *capture, Output *output);
 
 /* Any event, declared or not, as text. */
 typedef struct {

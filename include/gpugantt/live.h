@@ -36,7 +36,7 @@ typedef struct {
 
 /* Reaches back to `from` at least, if that is still kept. */
 LiveLook live_glance(Live *live, Nanos from, const LoadOptions *options, Error *error);
-/* It inherits nothing, so it reads exactly as the file does that capture_copy() makes of it. */
+/* It inherits nothing, so it reads exactly as the file does that capture_cut() makes of it. */
 LiveLook live_look_at_all(Live *live, const LoadOptions *options, Error *error);
 /* How long until the next look, for the whole process to stay within its share of a CPU; 0 when it is due. */
 Nanos live_rest(const Live *live);

@@ -15,9 +15,10 @@ Reel *reel_new(const TracingFacts *facts, Output *output, Error *error);
 bool reel_add(Reel *reel, size_t reader, const Bytes *pages, Error *error);
 /*
  * Appends the trace.dat to the output, once. `lost` has a count for each reader; `task_names` is
- * saved_cmdlines. The caller finishes the output.
+ * saved_cmdlines. Of those and of `tasks`, it keeps what the events name. The caller finishes the output.
  */
-bool reel_save(Reel *reel, const uint64_t *lost, Span task_names, uint64_t *events, Error *error);
+bool reel_save(Reel *reel, const uint64_t *lost, Span task_names, const TaskTable *tasks, uint64_t *events,
+               Error *error);
 void reel_free(Reel *reel);
 
 #endif

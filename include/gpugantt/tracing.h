@@ -15,6 +15,7 @@
 #include "gpugantt/intern.h"
 #include "gpugantt/nanos.h"
 #include "gpugantt/output.h"
+#include "gpugantt/task_rows.h"
 
 #include <signal.h>
 #include <sys/types.h>
@@ -60,7 +61,8 @@ typedef struct {
     const char *uname;                           /* "Linux (none) RELEASE MACHINE" */
     uint32_t page_size, long_bytes, data_offset; /* what header_page says */
     uint32_t cpus, buffer_kb;
-    EventChoice choice; /* with the tracer's own events, of the system "ftrace" */
+    bool has_kernel_ids; /* /proc does */
+    EventChoice choice;  /* with the tracer's own events, of the system "ftrace" */
     VEC(TracingReader) readers;
 } TracingFacts;
 
@@ -80,7 +82,9 @@ void tracing_check(Tracing *tracing);
 bool tracing_read(Tracing *tracing, size_t reader, size_t most_pages, Bytes *pages, Error *error);
 uint64_t tracing_lost(const Tracing *tracing, size_t reader);    /* events, since the start */
 void tracing_task_names(const Tracing *tracing, Text *cmdlines); /* adds saved_cmdlines as it is now */
-void tracing_stop(Tracing *tracing);                             /* what was recorded can still be read */
+/* Adds what is known of threads' processes, and forgets what ended before `from`. The names are its own. */
+void tracing_processes(Tracing *tracing, Nanos from, TaskTable *tasks);
+void tracing_stop(Tracing *tracing); /* what was recorded can still be read */
 /* The next thing that the user should be told, such as why there are no markers; NULL when there is none. */
 const char *tracing_next_warning(Tracing *tracing);
 /* Frees it. False when something could not be put back. */

@@ -105,8 +105,10 @@ static bool report_catch(Flight *flight, const Examined *all, Catch caught)
     Text line = {0};
     bool is_saved = open_next_file(flight->run, &file, &flight->error);
     if (is_saved) {
-        capture_copy(all->look.recording->capture, &file);
-        is_saved = output_finish(&file, &flight->error);
+        const char *format;
+        is_saved = capture_cut(all->look.recording->capture, &file, &format, &flight->error) &&
+                   output_finish(&file, &flight->error);
+        output_abandon(&file);
     }
     text_format(&line, "%s: ", is_saved ? file.name : "not saved");
     explain(flight, all->watched.analysis, caught, &line);

@@ -151,12 +151,15 @@ static bool save(Recorder *recorder, Error *error)
     }
     Text names = {0};
     tracing_task_names(recorder->tracing, &names);
+    TaskTable tasks = {0};
+    tracing_processes(recorder->tracing, ALL_TIME.begin, &tasks);
     struct stat status;
     if (fstat(recorder->output.fd, &status) == 0 && !S_ISREG(status.st_mode))
         signals_release(&recorder->signals);
-    bool saved =
-        reel_save(recorder->reel, lost, (Span){text_string(&names), names.count}, &recorder->events, error);
+    bool saved = reel_save(recorder->reel, lost, (Span){text_string(&names), names.count}, &tasks,
+                           &recorder->events, error);
     VEC_FREE(names);
+    VEC_FREE(tasks);
     free(lost);
     renew_name(recorder);
     return saved && output_finish(&recorder->output, error);

@@ -58,17 +58,8 @@ bool capture_check_cut(const Capture *capture, Error *error)
 
 bool capture_cut(const Capture *capture, Output *output, const char **format, Error *error)
 {
-    const Container *container = capture->streams.items[0].container; /* a trace.dat may hold text */
+    const Container *container = /* a trace.dat may hold text */
+        capture->streams.count ? capture->streams.items[0].container : capture->files.items[0]->container;
     *format = container->cut_format;
     return container->cut(capture, output, error);
-}
-
-void capture_copy(const Capture *capture, Output *output)
-{
-    const Source *source = &capture->files.items[0]->source;
-    Text *out = &output->text;
-    for (uint64_t offset = 0; offset < source->size && output_drain(output); offset += CHUNK_BYTES) {
-        VEC_RESERVE(*out, out->count + CHUNK_BYTES);
-        out->count += source_read(source, offset, out->items + out->count, CHUNK_BYTES);
-    }
 }

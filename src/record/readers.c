@@ -102,6 +102,8 @@ bool tracing_read(Tracing *tracing, size_t reader, size_t most_pages, Bytes *pag
             break;
         memset(page + length, 0, page_size - (size_t)length);
         pages->count += page_size;
+        if (tracing->census && !from->of_markers)
+            census_note_page(tracing->census, page_open(&tracing->layout, page, page_size));
         bool is_last = count > 0 && tracing->is_running && is_nearly_empty(tracing, page);
         if (known(tracing->stopped_at) || (from->of_markers && tracing->bridge.from))
             rewrite_last_page(tracing, reader, pages);

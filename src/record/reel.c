@@ -55,8 +55,10 @@ typedef struct {
     bool writes; /* the second pass */
     bool unreadable;
     uint64_t events;
-    Formats known; /* the task names, and the markers' format */
+    Formats known; /* the task names and the formats */
+    const Format *marker;
     Map named;
+    NamedTasks mentioned;
     DatOutline outline;
 } Saving;
 
@@ -164,29 +166,38 @@ static void advance(Saving *saving, Cursor *cursor)
 /* The kernel remembers only so many names, 128 unless told otherwise. */
 static void name_task(Saving *saving, Span event)
 {
-    if (event.length < PID_OFFSET + PID_BYTES)
-        return;
     int32_t pid = (int32_t)load_number((const uint8_t *)event.start + PID_OFFSET, PID_BYTES, BIG_ENDIAN_HOST);
     if (pid <= 0 || !is_first_use(&saving->named, (uint32_t)pid))
         return;
     const char *remembered = formats_lookup(&saving->known, &saving->known.comm_of_pid, (uint32_t)pid);
-    Label running = remembered ? (Label){""} : task_name(pid);
+    Label running = remembered || !saving->reel->facts->has_kernel_ids ? (Label){""} : task_name(pid);
     if (remembered || *running.text)
         text_format(&saving->outline.cmdlines, "%" PRId32 " %s\n", pid,
                     remembered ? remembered : running.text);
 }
 
 /* Tools know a marker by the name of the function that logged it. */
-static void name_marker_function(Saving *saving, Span event)
+static void name_marker_function(Saving *saving, const Format *format, Span event)
 {
-    Formats *known = &saving->known;
-    if (saving->outline.kallsyms.count || event.length < PID_OFFSET)
+    const Formats *known = &saving->known;
+    if (saving->outline.kallsyms.count || format != saving->marker)
         return;
-    uint32_t index = formats_index_of(known, (const uint8_t *)event.start, BIG_ENDIAN_HOST);
-    const Field *address = index ? format_field(&known->events.items[index], span_of("ip")) : NULL;
+    const Field *address = format_field(format, span_of("ip"));
     if (field_is_scalar(address) && address->offset + address->size <= event.length)
         text_format(&saving->outline.kallsyms, "%" PRIx64 " t tracing_mark_write\n",
                     field_number(known, address, event));
+}
+
+static void note_uses(Saving *saving, Span event)
+{
+    Formats *known = &saving->known;
+    if (event.length < PID_OFFSET + PID_BYTES)
+        return;
+    Format *format =
+        &known->events.items[formats_index_of(known, (const uint8_t *)event.start, BIG_ENDIAN_HOST)];
+    named_tasks_add(&saving->mentioned, known, format, event);
+    name_task(saving, event);
+    name_marker_function(saving, format, event);
 }
 
 static Cursor *earliest(Cursor *cursors, size_t count)
@@ -217,8 +228,7 @@ static uint64_t merge_cpu(Saving *saving, uint32_t cpu)
          (next = earliest(cursors.items, cursors.count)) != NULL && output_drain(reel->output);) {
         bool added = page_add_event(&pages, next->walk.time, next->event, next->missed);
         if (added && !saving->writes) {
-            name_task(saving, next->event);
-            name_marker_function(saving, next->event);
+            note_uses(saving, next->event);
             saving->events++;
         }
         advance(saving, next);
@@ -239,10 +249,10 @@ static void outline_file(Saving *saving, const uint64_t *lost)
     DatOutline *outline = &saving->outline;
     dat_outline_recording(outline, facts);
     VEC_EACH(const TracedEvent, event, facts->choice.events)
-        if (strcmp(event->system, "ftrace") == 0 && strcmp(event->name, "print") == 0) {
-            formats_add(&saving->known, event->system, span_of(event->format));
-            format_parse(&saving->known, &VEC_LAST(saving->known.events));
-        }
+        formats_add(&saving->known, event->system, span_of(event->format));
+    VEC_EACH(const Format, format, saving->known.events)
+        if (strcmp(format->name, "print") == 0 && strcmp(format->system, "ftrace") == 0)
+            saving->marker = format;
     WrittenBuffer buffer = {.name = "", .clock = facts->clock};
     for (uint32_t cpu = 0; cpu < facts->cpus; cpu++) {
         uint64_t overrun = 0;
@@ -255,7 +265,8 @@ static void outline_file(Saving *saving, const uint64_t *lost)
     VEC_PUSH(outline->buffers, buffer);
 }
 
-bool reel_save(Reel *reel, const uint64_t *lost, Span task_names, uint64_t *events, Error *error)
+bool reel_save(Reel *reel, const uint64_t *lost, Span task_names, const TaskTable *tasks, uint64_t *events,
+               Error *error)
 {
     const TracingFacts *facts = reel->facts;
     Saving saving = {.reel = reel,
@@ -266,6 +277,7 @@ bool reel_save(Reel *reel, const uint64_t *lost, Span task_names, uint64_t *even
     formats_init(&saving.known, pool, BIG_ENDIAN_HOST);
     formats_add_comms(&saving.known, task_names);
     outline_file(&saving, lost);
+    saving.outline.tasks = task_table_select(tasks, &saving.mentioned.tids, ALL_TIME);
     dat_write_header(&saving.outline, &reel->output->text);
     saving.writes = true;
     for (uint32_t cpu = 0; cpu < facts->cpus; cpu++)
@@ -273,6 +285,7 @@ bool reel_save(Reel *reel, const uint64_t *lost, Span task_names, uint64_t *even
     *events = saving.events;
     dat_outline_free(&saving.outline);
     map_free(&saving.named);
+    named_tasks_free(&saving.mentioned);
     formats_free(&saving.known);
     pool_free(pool);
     return !saving.unreadable ||

@@ -2,6 +2,7 @@
 #ifndef GPUGANTT_RECORD_STATE_H
 #define GPUGANTT_RECORD_STATE_H
 
+#include "census.h"
 #include "claim.h"
 #include "clock_bridge.h"
 
@@ -19,6 +20,7 @@ struct Tracing {
     StringPool *pool;
     Claim claim;
     PageLayout layout;
+    Census *census;          /* NULL where /proc cannot be trusted */
     VEC(ReaderState) states; /* by reader */
     bool is_running, was_turned_off;
     Nanos stopped_at;   /* UNKNOWN until then */

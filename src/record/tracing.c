@@ -1,4 +1,5 @@
 /* Sets the instance up, starts it and stops it. */
+#include "processes.h"
 #include "state.h"
 
 #include "../input/ftrace/formats.h"
@@ -152,6 +153,12 @@ static bool set_up(Tracing *tracing, const char *tracefs, const TracingOptions *
         return false;
     markers_set_up(tracing);
     claim_ready(&tracing->claim);
+    tracing->facts.has_kernel_ids = proc_has_kernel_ids();
+    if (tracing->facts.has_kernel_ids)
+        tracing->census = census_new(tracing->claim.own, &tracing->facts.choice, tracing->pool);
+    else
+        tracing_warn(tracing, "/proc does not have the kernel's own ids here, as in a container, so programs "
+                              "that are already running will lack their processes; run this on the host");
     return true;
 }
 
@@ -164,6 +171,7 @@ static void tracing_free(Tracing *tracing)
     VEC_FREE(tracing->states);
     VEC_FREE(tracing->bridge.samples);
     VEC_FREE(tracing->warnings);
+    census_free(tracing->census);
     pool_free(tracing->pool);
     free(tracing);
 }
@@ -204,6 +212,8 @@ void tracing_check(Tracing *tracing)
         tracing->was_turned_off = true;
     }
     markers_check(tracing);
+    if (tracing->census && !tracing->was_turned_off)
+        census_look_up(tracing->census);
 }
 
 void tracing_stop(Tracing *tracing)
@@ -219,6 +229,12 @@ void tracing_stop(Tracing *tracing)
 void tracing_task_names(const Tracing *tracing, Text *cmdlines)
 {
     instance_add_text(tracing->claim.top, "saved_cmdlines", cmdlines);
+}
+
+void tracing_processes(Tracing *tracing, Nanos from, TaskTable *tasks)
+{
+    if (tracing->census)
+        census_list(tracing->census, from, tasks);
 }
 
 bool tracing_close(Tracing *tracing, Error *error)

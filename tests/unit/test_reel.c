@@ -93,6 +93,9 @@ static void assert_loads(const Text *file)
     assert_int_equal(recording->trace.events, EVENTS);
     assert_int_equal(recording->trace.lost_events, LOST);
     assert_string_equal(recording->trace.clock, "mono");
+    const Trace *trace = &recording->trace;
+    assert_int_equal(thread_process(trace, thread_find(trace, 42, SECOND)), 40);
+    assert_string_equal(trace->threads.items[thread_find(trace, 40, SECOND)].command, "the-games-launcher");
     recording_free(recording);
 }
 
@@ -115,8 +118,11 @@ TEST(each_cpu_gets_its_readers_events_in_order)
         IndexVec by_cpu[CPUS] = {{0}};
         feed(reel, long_bytes, by_cpu);
         uint64_t events;
-        assert_true(
-            reel_save(reel, (uint64_t[READERS]){0}, span_of("42 game\n43 bystander\n"), &events, &error));
+        TaskRow rows[] = {{40, 40, ALL_TIME, .program = "the-games-launcher"},
+                          {42, 40, ALL_TIME, .program = NULL},
+                          {43, 43, ALL_TIME, .program = "bystander"}};
+        assert_true(reel_save(reel, (uint64_t[READERS]){0}, span_of("42 game\n43 bystander\n"),
+                              &(TaskTable){rows, COUNT_OF(rows), 0}, &events, &error));
         assert_int_equal(events, EVENTS);
         assert_pages_hold(&output.text, long_bytes, by_cpu);
         assert_loads(&output.text);

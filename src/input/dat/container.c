@@ -1,5 +1,6 @@
 /* trace.dat as a container: opening a file of either version, and closing it. */
 #include "header.h"
+#include "tasks.h"
 
 #include <inttypes.h>
 
@@ -81,7 +82,14 @@ static void close_dat(OpenFile *file)
     VEC_FREE(dat->guest_cpus);
     VEC_FREE(dat->cpus);
     VEC_FREE(dat->options);
+    VEC_FREE(dat->tasks);
     free(dat);
+}
+
+static void describe_dat(Capture *capture, const OpenFile *file, Trace *trace)
+{
+    const DatFile *dat = file->state;
+    task_table_describe(&dat->tasks, capture, trace);
 }
 
 static bool is_dat(Span head)
@@ -97,6 +105,7 @@ const Container dat_container = {
     .seek = dat_seek,
     .next_chunk = dat_next_chunk,
     .decode = dat_decode,
+    .describe = describe_dat,
     .cut = dat_cut,
     .cut_format = "trace.dat 6",
 };

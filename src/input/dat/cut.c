@@ -1,12 +1,19 @@
 /*
- * A stretch's events in new pages, with only the formats, task names and strings that they use. The events
- * are gone through twice: once to learn all that for the header, and once to write them.
+ * A stretch's events in new pages, for a public bug report. This is all that it holds:
+ *
+ *   the values of the events' fields, their times and CPUs, and where events were lost
+ *   the formats of those events, and the kernel's strings that they point to
+ *   the names of the threads that logged them; the tgid and the program of each thread that they name
+ *   the clock's name and conversions, the kernel's release and machine, and our version if we recorded it
+ *
+ * The events are gone through twice: once to learn all that for the header, and once to write them.
  */
 #include "dat.h"
 #include "used.h"
 
 #include "../cut.h"
 #include "../ftrace/page_writer.h"
+#include "../ftrace/scrub.h"
 
 #include "gpugantt/sort.h"
 
@@ -19,7 +26,9 @@ typedef struct {
     DatOutline outline;
     bool *used_formats;
     Map used_pids, used_strings;
-    Text uname;
+    NamedTasks named;
+    Scrubber scrubber;
+    Arena texts;
     KeyedVec order; /* of the streams in the file: by buffer, then by CPU */
 
     const Stream *stream;
@@ -28,16 +37,28 @@ typedef struct {
     uint64_t events;
 } Cutting;
 
+/* The file has each id's last name, which may be from after the stretch. Its switches know better. */
+static const char *name_in_stretch(const Cutting *cutting, int32_t pid)
+{
+    const Formats *formats = &cutting->dat->formats;
+    const char *last = formats_lookup(formats, &formats->comm_of_pid, (uint32_t)pid);
+    if (!last || map_get(&cutting->capture->name_index, (uint32_t)pid, key_of_address(last)) != NONE)
+        return last;
+    const char *switched = capture_thread_name(cutting->capture, pid, NULL, TIME_LIMIT);
+    return switched ? switched : last;
+}
+
 static void note_uses(Cutting *cutting, Format *format, Span event)
 {
     const Formats *formats = &cutting->dat->formats;
     int32_t pid = formats_pid_of(formats, (const uint8_t *)event.start, formats->layout.big_endian);
     if (pid > 0 && is_first_use(&cutting->used_pids, (uint32_t)pid)) {
-        const char *comm = formats_lookup(formats, &formats->comm_of_pid, (uint32_t)pid);
+        const char *comm = name_in_stretch(cutting, pid);
         if (comm)
             text_format(&cutting->outline.cmdlines, "%" PRId32 " %s\n", pid, comm);
     }
     cutting->used_formats[format - formats->events.items] = true;
+    named_tasks_add(&cutting->named, formats, format, event);
     dat_outline_strings(&cutting->outline, &cutting->used_strings, formats, format, event);
 }
 
@@ -60,7 +81,9 @@ static void take_page(void *context, const uint8_t *page, size_t size, uint64_t 
         Nanos time = clock_time(&cpu->clock, (Nanos)walk.time);
         if (!interval_holds_time(cutting->capture->stretch, time))
             continue;
-        if (!cutting->pages.out)
+        if (cutting->pages.out)
+            event = scrub_event(&cutting->scrubber, format, event);
+        else
             note_uses(cutting, format, event);
         cutting->events +=
             page_add_event(&cutting->pages, walk.time, event, take_losses_before(&cutting->losses, time));
@@ -128,17 +151,16 @@ static WrittenCpu *written_cpu(Cutting *cutting, const Keyed *entry)
     return &cutting->outline.buffers.items[entry->key / MAX_CPUS].cpus.items[entry->key % MAX_CPUS];
 }
 
-/* "Linux HOST RELEASE MACHINE": the rest is worth having in a bug report. False when it is not that. */
-static bool hide_host(Span uname, Text *out)
+/* "" for any but the kernel's and trace-cmd's own. */
+static const char *known_clock(const char *name)
 {
-    if (!span_starts_with(uname, "Linux "))
-        return false;
-    const char *release = strchr(uname.start + strlen("Linux "), ' ');
-    const char *machine = release ? strchr(release + 1, ' ') : NULL;
-    if (!machine || strchr(machine + 1, ' '))
-        return false;
-    text_format(out, "Linux (none)%s", release);
-    return true;
+    static const char *const clocks[] = {"local",  "global",   "counter", "uptime", "perf",
+                                         "mono",   "mono_raw", "boot",    "tai",    "x86-tsc",
+                                         "ppc-tb", "s390-tod", "tsc2nsec"};
+    for (size_t i = 0; i < COUNT_OF(clocks); i++)
+        if (strcmp(name, clocks[i]) == 0)
+            return clocks[i];
+    return "";
 }
 
 static void outline_header(Cutting *cutting)
@@ -146,13 +168,15 @@ static void outline_header(Cutting *cutting)
     const DatFile *dat = cutting->dat;
     DatOutline *outline = &cutting->outline;
     dat_outline_formats(outline, &dat->formats, cutting->used_formats);
-    VEC_EACH(const DatOption, option, dat->options) {
-        if (option->id != OPTION_UNAME)
-            VEC_PUSH(outline->options, *option);
-        else if (cutting->uname.count == 0 && hide_host(option->data, &cutting->uname))
-            VEC_PUSH(outline->options,
-                     (DatOption){OPTION_UNAME, {text_string(&cutting->uname), cutting->uname.count + 1}});
+    dat_outline_cut_options(outline, dat, &cutting->texts);
+    outline->tasks = task_table_select(&dat->tasks, &cutting->named.tids, cutting->capture->stretch);
+    for (size_t i = 0; i < outline->buffers.count; i++) {
+        WrittenBuffer *buffer = &outline->buffers.items[i];
+        buffer->name = i ? intern_format(dat->formats.pool, "instance%zu", i) : "";
+        buffer->clock = known_clock(buffer->clock);
     }
+    if (outline->page_size == 0) /* no CPU has any data */
+        outline->page_size = MIN_PAGE_BYTES;
 }
 
 static bool write_cut(Cutting *cutting, Output *output, Error *error)
@@ -186,6 +210,7 @@ bool dat_cut(const Capture *capture, Output *output, Error *error)
     DatFile *dat = capture->files.items[0]->state;
     Cutting cutting = {.capture = capture,
                        .dat = dat,
+                       .scrubber = {.formats = &dat->formats},
                        .worker = worker_new(capture),
                        .outline = {.big_endian = dat->formats.layout.big_endian,
                                    .long_bytes = dat->formats.layout.commit_size},
@@ -196,7 +221,9 @@ bool dat_cut(const Capture *capture, Output *output, Error *error)
     free(cutting.used_formats);
     map_free(&cutting.used_pids);
     map_free(&cutting.used_strings);
-    VEC_FREE(cutting.uname);
+    named_tasks_free(&cutting.named);
+    scrubber_free(&cutting.scrubber);
+    arena_free(&cutting.texts);
     VEC_FREE(cutting.order);
     return written;
 }

@@ -33,6 +33,7 @@ struct DatFile {
     PageClock clock;
     VEC(GuestSamples) guest_cpus;
     VEC(DatOption) options; /* those that would hold for a part of the file too */
+    TaskTable tasks;
     VEC(DatCpu *) cpus;
     uint64_t stored_bytes; /* of all buffers */
     uint64_t listed_bytes; /* of all CPUs */
@@ -72,6 +73,9 @@ void dat_read_pages(const Stream *stream, const Chunk *chunk, Worker *worker, Pa
 bool dat_cut(const Capture *capture, Output *output, Error *error);
 /* Adds the capture's buffers and CPUs. `order` gets its streams, keyed by buffer * MAX_CPUS + CPU. */
 bool dat_outline_buffers(const Capture *capture, DatOutline *outline, KeyedVec *order, Error *error);
+
+/* cut_options.c. Their data goes in `texts`. */
+void dat_outline_cut_options(DatOutline *outline, const DatFile *dat, Arena *texts);
 
 extern const Container dat_container;
 

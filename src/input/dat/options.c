@@ -1,5 +1,6 @@
 /* The options of both versions: u16 id | u32 size | data. */
 #include "header.h"
+#include "tasks.h"
 
 #include "gpugantt/sort.h"
 
@@ -150,6 +151,12 @@ static void read_option(Header *header, uint64_t id, Reader *option)
         break;
     case OPTION_TIME_SHIFT:
         read_time_shift(dat, option);
+        break;
+    case OPTION_TASKS:
+        if (!dat_read_tasks(option, dat->capture->strings, &dat->tasks))
+            trace_note(findings, NOTE_WARNING, "%s: the table of processes is damaged, and was left out",
+                       dat->source->name);
+        option->failed = false;
         break;
     case OPTION_DONE:
         header->next_options = reader_number(option, 8);

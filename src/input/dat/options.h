@@ -26,6 +26,7 @@ typedef enum {
     OPTION_CMDLINES = 21,
     OPTION_BUFFER_TEXT = 22,
     OPTION_COUNT,
+    OPTION_TASKS = 0x6770, /* ours, far from trace-cmd's: see tasks.h */
 } OptionId;
 
 typedef struct {

@@ -24,12 +24,52 @@ void dat_outline_strings(DatOutline *outline, Map *used, const Formats *formats,
     }
 }
 
+/* trace-cmd prints a function's entry with the format of its exit. */
+static bool is_partner(const Formats *formats, const bool *used, const Format *format)
+{
+    for (size_t i = 1; strcmp(format->name, "funcgraph_exit") == 0 && i < formats->events.count; i++)
+        if (used[i] && strcmp(formats->events.items[i].name, "funcgraph_entry") == 0)
+            return true;
+    return false;
+}
+
 void dat_outline_formats(DatOutline *outline, const Formats *formats, const bool *used)
 {
+    /* One format must say where an event keeps its id and its pid. */
+    bool has_common = false;
+    for (size_t i = 1; i < formats->events.count; i++) {
+        const char *text = formats->events.items[i].text;
+        has_common |= used[i] && strstr(text, " common_type;") && strstr(text, " common_pid;");
+    }
     for (size_t i = 1; i < formats->events.count; i++) {
         const Format *format = &formats->events.items[i];
-        /* trace-cmd's plugins look for the tracer's own, and one must say where an event keeps its id. */
-        if (used[i] || strcmp(format->system, "ftrace") == 0 || i == formats->common_format)
+        if (used[i] || is_partner(formats, used, format) || (i == formats->common_format && !has_common))
             VEC_PUSH(outline->formats, (WrittenFormat){format->system, span_of(format->text)});
     }
+}
+
+void named_tasks_add(NamedTasks *named, const Formats *formats, Format *format, Span event)
+{
+    size_t index = (size_t)(format - formats->events.items);
+    VEC_COVER(named->offsets, index);
+    IndexVec *offsets = &named->offsets.items[index];
+    if (offsets->count == 0) {
+        format_parse(formats, format);
+        VEC_EACH(const Field, field, format->fields)
+            if (field_is_scalar(field) && field->size == sizeof(int32_t) &&
+                is_task_field(span_of(field->name)))
+                VEC_PUSH(*offsets, field->offset);
+    }
+    VEC_EACH(const uint32_t, offset, *offsets)
+        if (*offset + sizeof(int32_t) <= event.length)
+            is_first_use(&named->tids, load_number((const uint8_t *)event.start + *offset, sizeof(int32_t),
+                                                   formats->layout.big_endian));
+}
+
+void named_tasks_free(NamedTasks *named)
+{
+    VEC_EACH(IndexVec, offsets, named->offsets)
+        VEC_FREE(*offsets);
+    VEC_FREE(named->offsets);
+    map_free(&named->tids);
 }

@@ -1,6 +1,8 @@
 /* header.c has the layout. The named buffers' tables of CPUs follow the top one's. */
 #include "writer.h"
 
+#include "tasks.h"
+
 #include "../ftrace/page_writer.h"
 
 #include <assert.h>
@@ -132,6 +134,11 @@ static void add_options(const Writer *writer, const uint64_t *tables)
     add_string(writer, "options  ");
     VEC_EACH(const DatOption, option, outline->options)
         add_option(writer, option->id, option->data);
+    Text tasks = {0};
+    dat_write_tasks(&outline->tasks, outline->big_endian, &tasks);
+    if (tasks.count)
+        add_option(writer, OPTION_TASKS, (Span){tasks.items, tasks.count});
+    VEC_FREE(tasks);
     if (names_clocks(outline))
         add_option(writer, OPTION_TRACE_CLOCK, (Span){0});
     for (size_t i = 0; i < outline->buffers.count; i++) {
@@ -214,6 +221,7 @@ void dat_outline_free(DatOutline *outline)
         VEC_FREE(buffer->cpus);
     VEC_FREE(outline->buffers);
     VEC_FREE(outline->formats);
+    VEC_FREE(outline->tasks);
     VEC_FREE(outline->options);
     VEC_FREE(outline->printk_formats);
     VEC_FREE(outline->cmdlines);

@@ -7,6 +7,8 @@
 
 #include "options.h"
 
+#include "gpugantt/task_rows.h"
+
 typedef struct {
     const char *system; /* "ftrace" for the tracer's own events */
     Span text;          /* its format file */
@@ -32,6 +34,7 @@ typedef struct {
     VEC(WrittenFormat) formats;    /* those of one system together */
     Text printk_formats, cmdlines; /* as in tracefs */
     Text kallsyms;                 /* as in /proc */
+    TaskTable tasks;
     VEC(DatOption) options;
     VEC(WrittenBuffer) buffers; /* the top one first */
 } DatOutline;

@@ -19,8 +19,9 @@ typedef struct {
     void (*begin_round)(Feed *feed, bool is_last); /* of reading all streams. May be NULL. */
     /* False when the stream has no page yet. A page lasts until the stream's next. */
     bool (*next_page)(Feed *feed, uint32_t stream, PageWalk *page);
-    /* Adds the formats, the tables of names, the options and the buffers, but not their CPUs. */
-    void (*describe)(Feed *feed, DatOutline *outline);
+    /* Adds the formats, the tables of names, the options and the buffers, but not their CPUs. Nothing before
+     * `from` is kept. */
+    void (*describe)(Feed *feed, Nanos from, DatOutline *outline);
     const char *(*next_warning)(Feed *feed); /* may be NULL */
     void (*free)(Feed *feed);
 } FeedType;

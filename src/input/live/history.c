@@ -194,7 +194,7 @@ Source history_copy(History *history, Reach reach, Interval *stretch)
     stretch->begin = first < history->steps.count ? history->steps.items[first].when.begin : stretch->end;
     DatOutline outline = {
         .big_endian = feed->big_endian, .long_bytes = feed->long_bytes, .page_size = feed->page_size};
-    feed->type->describe(feed, &outline);
+    feed->type->describe(feed, history->stretch.begin, &outline);
     Pieces file = {0};
     VEC_PUSH(file, NULL);
     for (uint32_t i = 0; i < feed->streams.count; i++) {

@@ -54,7 +54,7 @@ static bool next_page(Feed *feed, uint32_t stream, PageWalk *page)
     return true;
 }
 
-static void describe(Feed *feed, DatOutline *outline)
+static void describe(Feed *feed, Nanos from, DatOutline *outline)
 {
     Kernel *kernel = (Kernel *)feed;
     const TracingFacts *facts = tracing_facts(kernel->tracing);
@@ -64,6 +64,7 @@ static void describe(Feed *feed, DatOutline *outline)
         kernel->names_read = monotonic_now();
     }
     text_add(&outline->cmdlines, text_string(&kernel->task_names));
+    tracing_processes(kernel->tracing, from, &outline->tasks);
     dat_outline_recording(outline, facts);
     VEC_PUSH(outline->buffers, (WrittenBuffer){.name = "", .clock = facts->clock});
     if (kernel->has_marker_buffer)

@@ -102,12 +102,15 @@ static bool next_page(Feed *feed, uint32_t stream, PageWalk *page)
     return true;
 }
 
-static void describe(Feed *feed, DatOutline *outline)
+static void describe(Feed *feed, Nanos from, DatOutline *outline)
 {
     Replay *replay = (Replay *)feed;
     dat_outline_formats(outline, &replay->dat->formats, replay->used_formats);
     text_add(&outline->cmdlines, text_string(&replay->cmdlines));
     text_add(&outline->printk_formats, text_string(&replay->printk_formats));
+    VEC_EACH(const TaskRow, row, replay->dat->tasks)
+        if (row->when.end >= from)
+            VEC_PUSH(outline->tasks, *row);
     VEC_EACH(const DatOption, option, replay->dat->options)
         VEC_PUSH(outline->options, *option);
     VEC_EACH(const WrittenBuffer, buffer, replay->buffers)

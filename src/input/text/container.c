@@ -1,5 +1,6 @@
 /* Text as a container: telling it from other files, dividing it into chunks, and finding a time in it. */
 #include "lines.h"
+#include "process_dump.h"
 #include "syntax.h"
 
 #include "../foreign.h"
@@ -94,9 +95,29 @@ static bool open_text(Capture *capture, OpenFile *file, Error *error)
     (void)error;
     char mark[sizeof BYTE_ORDER_MARK] = "";
     source_read(&file->source, 0, mark, sizeof mark - 1);
-    text_add_lines(capture, &file->source, strcmp(mark, BYTE_ORDER_MARK) == 0 ? strlen(mark) : 0,
-                   file->source.size);
+    uint64_t begin = strcmp(mark, BYTE_ORDER_MARK) == 0 ? strlen(mark) : 0;
+    text_add_lines(capture, &file->source, begin, file->source.size);
+    file->state = allocate(1, sizeof(ProcessDump));
+    dump_read_head(file->state, &file->source, begin, capture->strings);
+    if (file->source.size != OPEN_END)
+        dump_read_tail(file->state, &file->source, capture->strings);
     return true;
+}
+
+static void close_text(OpenFile *file)
+{
+    ProcessDump *dump = file->state;
+    VEC_FREE(dump->tasks);
+    free(dump);
+}
+
+/* The end of text that flowed can be read only now, and only if a copy was made. */
+static void describe_text(Capture *capture, const OpenFile *file, Trace *trace)
+{
+    ProcessDump *dump = file->state;
+    if (!capture->flow)
+        dump_read_tail(dump, &file->source, capture->strings);
+    task_table_describe(&dump->tasks, capture, trace);
 }
 
 const Container text_container = {
@@ -104,9 +125,11 @@ const Container text_container = {
     .recognises = is_text,
     .is_chronological = true,
     .open = open_text,
+    .close = close_text,
     .seek = seek_line,
     .next_chunk = next_chunk,
     .decode = text_decode,
+    .describe = describe_text,
     .cut = text_cut,
     .cut_format = "ftrace text",
 };

@@ -1,6 +1,13 @@
-/* A stretch's lines as they stand, less whatever was put before them, since a log's prefix names the host. */
+/*
+ * A stretch's lines, for a public bug report. This is all that it holds:
+ *
+ *   each event from its task's name on, since what comes before names a host, a file or an instance
+ *   the frames of a stack that is such an event, and where events were lost
+ *   from a process dump, the name, the tgid and the program of each thread that the events name
+ */
 #include "lines.h"
 #include "prefix.h"
+#include "process_dump.h"
 
 #include "../cut.h"
 
@@ -10,7 +17,8 @@ typedef struct {
     const Capture *capture;
     Text *out;
     VEC(PendingLosses) cpus;
-    bool in_stretch; /* the last event was */
+    bool in_stack; /* of an event in the stretch */
+    Map named;     /* the threads that the events name */
     uint64_t events;
 } Cutting;
 
@@ -21,6 +29,23 @@ static void add_losses(Cutting *cutting, uint32_t cpu, Nanos time)
         text_format(cutting->out, "CPU:%" PRIu32 " [LOST %" PRId64 " EVENTS]\n", cpu, missed);
     else if (missed)
         text_format(cutting->out, "CPU:%" PRIu32 " [LOST EVENTS]\n", cpu);
+}
+
+/* The name stays right-aligned, as the kernel prints it. */
+static const char *past_instance(const EventLine *line, Text *out)
+{
+    const char *start = line_start(line);
+    const char *comm = line_comm(line).start;
+    if (comm <= skip_blanks(start))
+        return start;
+    text_repeat(out, " ", (int)MAX(COMM_LENGTH + 1 - (line->task.start + line->task.length - comm), 1));
+    return comm;
+}
+
+/* A NUL ends what the reader sees of a line. */
+static void add_rest(Text *out, const char *start, Span text)
+{
+    text_append(out, start, strnlen(start, (size_t)(text.start + text.length - start)));
 }
 
 static void add_event(Cutting *cutting, Span text, const EventLine *line)
@@ -34,31 +59,59 @@ static void add_event(Cutting *cutting, Span text, const EventLine *line)
             text_format(cutting->out, "[C%" PRIu32 "]", line->cpu);
         text_add_char(cutting->out, ' ');
     } else {
-        start = line->is_graph ? scan_prefix(text).end : line_start(line);
+        start = line->is_graph ? scan_prefix(text).end : past_instance(line, cutting->out);
     }
-    text_append(cutting->out, start, (size_t)(text.start + text.length - start));
+    add_rest(cutting->out, start, text);
 }
 
 static void take_line(Cutting *cutting, Span text, bool unterminated)
 {
+    for (uint32_t cpu = 0; unterminated && cpu < cutting->cpus.count; cpu++)
+        add_losses(cutting, cpu, ALL_TIME.end);
     EventLine line;
     if (text_parse_event(cutting->capture, text, &line)) {
-        cutting->in_stretch = interval_holds_time(cutting->capture->stretch, line.time);
-        if (!cutting->in_stretch)
+        bool in_stretch = interval_holds_time(cutting->capture->stretch, line.time);
+        cutting->in_stack =
+            in_stretch && (span_is(line.name, "kernel_stack") || span_is(line.name, "user_stack"));
+        if (!in_stretch)
             return;
         add_losses(cutting, line.cpu, line.time);
         add_event(cutting, text, &line);
         cutting->events++;
         /* A last line that may be cut must stay recognisable as such. */
         text_add(cutting->out, unterminated ? "" : "\n");
-    } else if (cutting->in_stretch && text.start &&
-               starts_with(skip_blanks(text.start), "=> ")) { /* its stack */
-        text_append(cutting->out, text.start, text.length);
+        return;
+    }
+    cutting->in_stack &= text.start && starts_with(skip_blanks(text.start), "=> ");
+    if (cutting->in_stack) {
+        add_rest(cutting->out, text.start, text);
         text_add_char(cutting->out, '\n');
     }
 }
 
-static bool copy_lines(Cutting *cutting, Output *output, Error *error)
+static void note_tasks(Cutting *cutting, Span text, bool unterminated)
+{
+    (void)unterminated;
+    EventLine line;
+    if (!text_parse_event(cutting->capture, text, &line) ||
+        !interval_holds_time(cutting->capture->stretch, line.time))
+        return;
+    map_put(&cutting->named, (uint32_t)line.pid, 0, 0);
+    /* What an application wrote has no fields. */
+    if (span_is(line.name, "tracing_mark_write") || span_is(line.name, "print"))
+        return;
+    const char *end = line.fields.start + line.fields.length;
+    for (const char *at = line.fields.start; (at = memchr(at, '=', (size_t)(end - at))) != NULL; at++) {
+        const char *key = at;
+        while (key > line.fields.start && is_identifier_char(key[-1]))
+            key--;
+        uint64_t tid;
+        if (is_task_field(span_between(key, at)) && scan_decimal(at + 1, &tid) > at + 1)
+            map_put(&cutting->named, tid, 0, 0);
+    }
+}
+
+static bool each_line(Cutting *cutting, void (*take)(Cutting *, Span, bool), Output *output, Error *error)
 {
     const Capture *capture = cutting->capture;
     Bytes room = {0};
@@ -66,16 +119,25 @@ static bool copy_lines(Cutting *cutting, Output *output, Error *error)
     for (uint32_t i = 0; i < capture->chunks.count && going; i++) {
         Lines lines = lines_of(capture->streams.items, &capture->chunks.items[i], &room);
         bool unterminated;
-        for (Span text; lines_next(&lines, &text, &unterminated);) {
-            for (uint32_t cpu = 0; unterminated && cpu < cutting->cpus.count; cpu++)
-                add_losses(cutting, cpu, ALL_TIME.end);
-            take_line(cutting, text, unterminated);
-        }
+        for (Span text; lines_next(&lines, &text, &unterminated);)
+            take(cutting, text, unterminated);
         going = cut_goes_on(capture, output, i, error);
     }
     VEC_FREE(room);
-    for (uint32_t cpu = 0; cpu < cutting->cpus.count; cpu++)
-        add_losses(cutting, cpu, ALL_TIME.end);
+    return going;
+}
+
+static bool add_process_dump(Cutting *cutting, Output *output, Error *error)
+{
+    const OpenFile *file = cutting->capture->files.items[0];
+    const ProcessDump *dump = file->container == &text_container ? file->state : NULL;
+    if (!dump || dump->tasks.count == 0)
+        return true;
+    bool going = each_line(cutting, note_tasks, output, error);
+    TaskTable tasks = task_table_select(&dump->tasks, &cutting->named, cutting->capture->stretch);
+    dump_write(&tasks, cutting->out);
+    VEC_FREE(tasks);
+    map_free(&cutting->named);
     return going;
 }
 
@@ -90,7 +152,9 @@ bool text_cut(const Capture *capture, Output *output, Error *error)
     text_format(cutting.out,
                 "# tracer: nop\n#\n# entries-in-buffer/entries-written: %" PRIu64 "/%" PRIu64 "\n#\n",
                 buffer->facts.events, buffer->facts.events);
-    bool written = copy_lines(&cutting, output, error);
+    bool written = add_process_dump(&cutting, output, error) && each_line(&cutting, take_line, output, error);
+    for (uint32_t cpu = 0; cpu < cutting.cpus.count; cpu++)
+        add_losses(&cutting, cpu, ALL_TIME.end);
     VEC_EACH(PendingLosses, pending, cutting.cpus)
         VEC_FREE(pending->losses);
     VEC_FREE(cutting.cpus);

@@ -1,6 +1,7 @@
 /* Lines that are no events: headers, losses and chatter. */
 #include "line.h"
 #include "prefix.h"
+#include "process_dump.h"
 
 /* Steps over `literal`, and reads the number after it, if any. */
 static bool scan_after(const char **at, const char *literal, uint64_t *number)
@@ -84,5 +85,6 @@ OtherLine classify_line(Span text)
         return (OtherLine){.kind = LINE_UNTIMED};
     bool graph_switch = is_digit(*at) && span_find(text, ") ") && span_find(text, " => ");
     bool empty_cpu = span_find(text, "CPU ") && span_find(text, " is empty");
-    return (OtherLine){.kind = graph_switch || empty_cpu ? LINE_IGNORED : LINE_UNREADABLE};
+    return (OtherLine){.kind = graph_switch || empty_cpu || is_process_dump_line(text) ? LINE_IGNORED
+                                                                                       : LINE_UNREADABLE};
 }

@@ -50,7 +50,7 @@ static HtmlState add_html_line(Text *out, Span line, HtmlState state)
         return state == IN_JS_STRING ? IN_PAGE : state;
     if (state == IN_JS_STRING)
         return add_js_line(out, line) ? IN_JS_STRING : IN_PAGE;
-    bool other_agent = span_starts_with(bare, "{") || span_starts_with(bare, "PROCESS DUMP");
+    bool other_agent = span_starts_with(bare, "{") || span_starts_with(bare, "ATRACE_PROCESS_DUMP");
     if (other_agent || span_starts_with(bare, "</script>"))
         return IN_PAGE;
     text_append(out, line.start, line.length);

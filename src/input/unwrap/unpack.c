@@ -153,6 +153,11 @@ static void unwrap_atrace(Spool *spool, Reader *input, Span head)
     }
     Tap *tap = tap_deflated(input->source, offset, MAX_WBITS);
     spool_pour(spool, tap);
+    /* Android's System Tracing appends the output of ps. */
+    Reader *rest = &((Inflater *)tap)->input;
+    if (!tap->damage.cause && next_bytes_are(rest, "USER "))
+        for (Span bytes; spool_drain(spool) && (bytes = spool_next_input(rest)).length;)
+            text_append(&spool->pending, bytes.start, bytes.length);
     tap->close(tap);
 }
 
