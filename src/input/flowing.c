@@ -1,5 +1,7 @@
 #include "flowing.h"
 
+#include "text/lines.h"
+
 bool flowing_add_chunk(Capture *capture)
 {
     Stream *stream = capture->streams.items;
@@ -45,6 +47,7 @@ bool flowing_finish(Capture *capture, Error *error)
 {
     if (!capture->flow || flow_has_copy(capture->flow))
         return capture_settle(capture, error);
+    text_read_flows_end(capture, flow_size(capture->flow));
     Damage damage;
     if (!flow_finish(capture->flow, &damage, error))
         return false;

@@ -1,13 +1,17 @@
-"""What a release offered keeps working: its command lines, exit codes, CSV columns and JSON keys.
+"""What a release offered keeps working: its command lines, exit codes, CSV columns and JSON keys, and its files.
 
-To add a release, run this file with GPUGANTT set to its binary.
+To add a release, run this file with GPUGANTT set to its binary, and keep a small file of each kind that it
+writes in tests/inputs/written-by-VERSION.tar.xz.
 """
 import functools
+import gzip
 import json
 import re
 import shlex
+import tarfile
 
-from support import ROOT, TRACES, Case, output, run
+from support import MS, ROOT, SECOND, TRACES, US, Case, jobs, output, parse_csv, pick, run, trace_cmd, warnings
+from terminal import TerminalCase
 
 RELEASES = ROOT / "tests/expected/released"
 READING = "--from 100ms --to 1.5s --threads 2 --clock-offset 0 -o -"
@@ -78,6 +82,62 @@ class Released(Case):
                     self.assertEqual(now["exit"], then["exit"])
                     self.assertEqual(now["columns"][:len(then["columns"])], then["columns"])
                     self.assertEqual(sorted(set(then["keys"]) - set(now["keys"])), [])
+
+
+def times_in(text):
+    return sorted(int(whole) * SECOND + int(part.ljust(9, "0")) for whole, part in re.findall(r" (\d+)\.(\d{6,9}): ", text))
+
+
+def event_times(path):
+    return [row["time_ns"] for row in parse_csv(output("events", path))]
+
+
+class Written(TerminalCase):
+    """The recordings are of a marker, then jobs of 1, 2 and 40 ms on the simulated GPU. The cuts are 1 s to 1.1 s of
+    the samples drm and stutter.perf.
+    """
+
+    def file(self, release, name):
+        with tarfile.open(ROOT / f"tests/inputs/written-by-{release}.tar.xz") as archive:
+            return self.save(archive.extractfile(name).read(), name)
+
+    def test_recordings(self):
+        for release, name in ("0.1.0", "record.dat"), ("0.2.0", "record.dat"), ("0.2.0", "live.dat"):
+            with self.subTest(release=release, name=name):
+                path = self.file(release, name)
+                self.assertEqual([(job["comm"], job["exec_ns"] // MS) for job in jobs(path)], [("sh", 1), ("sh", 2), ("sh", 40)])
+                self.assertEqual(event_times(path), times_in(trace_cmd("report", "-t", path).decode()))
+                self.assertIn("buf=hello", output("events", path))
+                self.assertEqual(warnings(path), "")
+
+    def test_cuts_of_jobs(self):
+        table = parse_csv((ROOT / "tests/expected/drm.jobs.csv").read_text())
+        start = times_in(gzip.decompress((TRACES / "drm.txt.gz").read_bytes()).decode())[0]
+        wanted = [job for job in table if start + SECOND < job["enqueue_ns"] < start + 1100 * MS]
+        self.assertGreater(len(wanted), 10)
+        for name, precision in ("cut.dat", 1), ("cut.txt", US), ("cut.pftrace", 1):
+            with self.subTest(name):
+                path = self.file("0.2.0", name)
+                rounded = lambda time: (time + precision // 2) // precision * precision
+                self.assertLessEqual({(job["pid"], rounded(job["enqueue_ns"]), rounded(job["end_ns"])) for job in wanted},
+                                     set(pick(jobs(path), "pid", "enqueue_ns", "end_ns")))
+                self.assertEqual(warnings(path), "")
+
+    def test_a_cut_of_perf_data(self):
+        printed = times_in(gzip.decompress((TRACES / "stutter.perf.txt.gz").read_bytes()).decode())
+        within = lambda times: [time for time in times if SECOND <= time - printed[0] < 1100 * MS]
+        self.assertGreater(len(within(printed)), 100)
+        self.assertEqual(within(event_times(self.file("0.2.0", "cut.perf.data"))), within(printed))
+
+    def test_the_prompts_history(self):
+        (self.directory / "state/gpugantt").mkdir(parents=True)
+        self.file("0.2.0", "history").rename(self.directory / "state/gpugantt/history")
+        self.start(TRACES / "stutter.dat")
+        self.keys("/", "Up")
+        self.see("^/exec>2ms$")
+        self.escape(without="^/exec")
+        self.keys(":", "Up")
+        self.see("^:goto 1s$")
 
 
 if __name__ == "__main__":

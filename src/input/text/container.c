@@ -99,8 +99,6 @@ static bool open_text(Capture *capture, OpenFile *file, Error *error)
     text_add_lines(capture, &file->source, begin, file->source.size);
     file->state = allocate(1, sizeof(ProcessDump));
     dump_read_head(file->state, &file->source, begin, capture->strings);
-    if (file->source.size != OPEN_END)
-        dump_read_tail(file->state, &file->source, capture->strings);
     return true;
 }
 
@@ -111,12 +109,19 @@ static void close_text(OpenFile *file)
     free(dump);
 }
 
-/* The end of text that flowed can be read only now, and only if a copy was made. */
+void text_read_flows_end(Capture *capture, uint64_t size)
+{
+    const OpenFile *file = capture->files.items[0];
+    Source ended = file->source;
+    ended.size = size;
+    dump_read_tail(file->state, &ended, MOST_FLOWING_DUMP_BYTES, capture->strings);
+}
+
 static void describe_text(Capture *capture, const OpenFile *file, Trace *trace)
 {
     ProcessDump *dump = file->state;
     if (!capture->flow)
-        dump_read_tail(dump, &file->source, capture->strings);
+        dump_read_tail(dump, &file->source, MOST_DUMP_BYTES, capture->strings);
     task_table_describe(&dump->tasks, capture, trace);
 }
 

@@ -11,7 +11,8 @@ extern const Container text_container;
 /* Adds the lines between two offsets of a source, which must outlive the capture, as one stream. */
 void text_add_lines(Capture *capture, const Source *source, uint64_t begin, uint64_t end);
 bool text_starts_a_trace(Span head);
-bool text_holds_a_trace(const Source *source); /* in any line of it */
+bool text_holds_a_trace(const Source *source);             /* in any line of it */
+void text_read_flows_end(Capture *capture, uint64_t size); /* while a flow with no copy still holds it */
 
 /* decode.c */
 bool text_parse_event(const Capture *capture, Span text, EventLine *line); /* with its time in nanoseconds */

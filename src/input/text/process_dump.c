@@ -2,14 +2,11 @@
 
 #include "lines.h"
 
-#include "../unwrap/flow.h"
-
 #include <inttypes.h>
 
 #define TITLE "PROCESS DUMP"
 
-enum { STEP_BYTES = 16 << 10, MOST_BYTES = 16 << 20, MOST_FLOWING_BYTES = FLOW_CHUNKS * CHUNK_BYTES };
-enum { MOST_COLUMNS = 16, PID_COLUMN = 1 };
+enum { STEP_BYTES = 16 << 10, MOST_COLUMNS = 16, PID_COLUMN = 1 };
 
 /* Places among a row's words; 0 for a column that the table lacks. */
 typedef struct {
@@ -219,7 +216,7 @@ static void finish_reading(DumpReader *reader)
 void dump_read_head(ProcessDump *dump, const Source *source, uint64_t begin, StringPool *pool)
 {
     Stream stream = {.buffer = &(Buffer){.source = source}, .begin = begin, .end = source->size};
-    uint64_t limit = source->size == OPEN_END ? MOST_FLOWING_BYTES : MIN(source->size, MOST_BYTES);
+    uint64_t limit = source->size == OPEN_END ? MOST_FLOWING_DUMP_BYTES : MIN(source->size, MOST_DUMP_BYTES);
     DumpReader reader = start_reading(dump, pool);
     Bytes room = {0};
     dump->head_end = begin;
@@ -229,13 +226,13 @@ void dump_read_head(ProcessDump *dump, const Source *source, uint64_t begin, Str
     finish_reading(&reader);
 }
 
-void dump_read_tail(ProcessDump *dump, const Source *source, StringPool *pool)
+void dump_read_tail(ProcessDump *dump, const Source *source, uint64_t most_bytes, StringPool *pool)
 {
     if (dump->has_tail || dump->head_end >= source->size)
         return;
     dump->has_tail = true;
     Stream stream = {.buffer = &(Buffer){.source = source}, .end = source->size};
-    uint64_t least = MAX(dump->head_end, source->size - MIN(source->size, MOST_BYTES));
+    uint64_t least = MAX(dump->head_end, source->size - MIN(source->size, most_bytes));
     Bytes room = {0};
     uint64_t offset = source->size;
     do

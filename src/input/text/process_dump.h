@@ -14,6 +14,9 @@
 #define GPUGANTT_INPUT_TEXT_PROCESS_DUMP_H
 
 #include "../task_table.h"
+#include "../unwrap/flow.h"
+
+enum { MOST_DUMP_BYTES = 16 << 20, MOST_FLOWING_DUMP_BYTES = FLOW_CHUNKS * CHUNK_BYTES };
 
 typedef struct {
     TaskTable tasks;
@@ -24,7 +27,8 @@ typedef struct {
 bool is_process_dump_line(Span line); /* by its shape alone */
 /* The source may be flowing, and is then read no further than it can keep. */
 void dump_read_head(ProcessDump *dump, const Source *source, uint64_t begin, StringPool *pool);
-void dump_read_tail(ProcessDump *dump, const Source *source, StringPool *pool); /* only once */
+void dump_read_tail(ProcessDump *dump, const Source *source, uint64_t most_bytes,
+                    StringPool *pool); /* only once */
 void dump_write(const TaskTable *tasks, Text *out);
 
 #endif
