@@ -95,8 +95,7 @@ static void yield_top(Tracing *tracing)
     if (tracing->parks && !top_free_empty_snapshot(top))
         tracing_warn(tracing,
                      intern_format(tracing->pool,
-                                   "the markers that it held before are in %s/snapshot, unless that user has "
-                                   "replaced them",
+                                   "if that user stays, the markers that it held before are in %s/snapshot",
                                    tracefs_instance_get_trace_dir(top)));
 }
 

@@ -124,7 +124,8 @@ class Secrets(Case):
         trace, expected = workload()
         saved = self.directory / "caught.dat"
         # Whenever it looks, 60 s hold the start, and the events that come an hour later are not due.
-        trace.unsorted = [event._replace(time=event.time + 3600 * SECOND * (event.time == LATE)) for event in trace.unsorted]
+        trace.unsorted = [event._replace(time=event.time + 3600 * SECOND * (event.time == LATE))
+                          for event in trace.unsorted]
         source = self.save(Planted(trace, buffer="secret-project", options=planted_options()).write())
         output("live", "--replay", source, "--trigger", "total>0", "--count", "1", "--keep", "60s", "-o", saved)
         self.assert_keeps_dat(saved, expected)
@@ -135,21 +136,26 @@ class Secrets(Case):
         stack = lines[0].split(": ")[0] + ": <stack trace>\n => needed_frame\n"
         noise = ("# secret comment\n", "secret, and no event\n", " => secret, in no stack\n", "CPU 3 is empty secret\n",
                  "version = secret\n", " => secret, after the stack has ended\n")
-        body = stack + noise[0] + noise[-1] + "".join(line + noise[number % len(noise)] for number, line in enumerate(lines))
+        body = stack + noise[0] + noise[-1]
+        body += "".join(line + noise[number % len(noise)] for number, line in enumerate(lines))
         body += lines[-1].split(": ")[0] + ": <stack trace>\n => secret_frame\n"
         body = body.replace("a marker", "a marker\0secret")
         header = "# tracer: secret\n# hostname : secret\n# cmdline : perf record secret\ncpus=4 secret\n"
         prefixed = lambda prefix: re.sub(r"(?m)^(?= +\S+-\d+ +\[)", prefix, body)
         script = '<script class="trace-data" type="application/text">\n{}</script>\n'.format
+        page = ("<!DOCTYPE html>\n<title>secret</title>\n"
+                + script("PROCESS DUMP\nUSER PID TID CMD\nsecret 6 7 secret\n")
+                + script(header + body) + script('{"argv": "secret"}\n')
+                + script('ATRACE_PROCESS_DUMP\n{"secret": 1}\n') + "secret\n")
         forms = {"plain": header + body, "instance": prefixed("secret-project: "),
                  "grep": prefixed("secret.txt:12:"), "syslog": prefixed("Dec 25 10:00:00 secret kernel: [  7.000000] "),
-                 "html": "<!DOCTYPE html>\n<title>secret</title>\n" + script("PROCESS DUMP\nUSER PID TID CMD\nsecret 6 7 secret\n") +
-                         script(header + body) + script('{"argv": "secret"}\n') + script('ATRACE_PROCESS_DUMP\n{"secret": 1}\n') + "secret\n"}
+                 "html": page}
         for name, content in forms.items():
             with self.subTest(name):
                 small = self.cut(content)
                 self.assert_clean(small)
                 self.assert_keeps(small, expected)
-                self.assertEqual({row["comm"] for row in parse_csv(output("events", small)) if row["pid"] == GAME.pid}, {"game"})
+                events = parse_csv(output("events", small))
+                self.assertEqual({row["comm"] for row in events if row["pid"] == GAME.pid}, {"game"})
                 for needed in ("a marker\n", "<stack trace>\n => needed_frame\n"):
                     self.assertIn(needed, small.read_text())

@@ -85,7 +85,8 @@ class Released(Case):
 
 
 def times_in(text):
-    return sorted(int(whole) * SECOND + int(part.ljust(9, "0")) for whole, part in re.findall(r" (\d+)\.(\d{6,9}): ", text))
+    found = re.findall(r" (\d+)\.(\d{6,9}): ", text)
+    return sorted(int(whole) * SECOND + int(part.ljust(9, "0")) for whole, part in found)
 
 
 def event_times(path):
@@ -105,7 +106,8 @@ class Written(TerminalCase):
         for release, name in ("0.1.0", "record.dat"), ("0.2.0", "record.dat"), ("0.2.0", "live.dat"):
             with self.subTest(release=release, name=name):
                 path = self.file(release, name)
-                self.assertEqual([(job["comm"], job["exec_ns"] // MS) for job in jobs(path)], [("sh", 1), ("sh", 2), ("sh", 40)])
+                self.assertEqual([(job["comm"], job["exec_ns"] // MS) for job in jobs(path)],
+                                 [("sh", 1), ("sh", 2), ("sh", 40)])
                 self.assertEqual(event_times(path), times_in(trace_cmd("report", "-t", path).decode()))
                 self.assertIn("buf=hello", output("events", path))
                 self.assertEqual(warnings(path), "")
@@ -119,8 +121,8 @@ class Written(TerminalCase):
             with self.subTest(name):
                 path = self.file("0.2.0", name)
                 rounded = lambda time: (time + precision // 2) // precision * precision
-                self.assertLessEqual({(job["pid"], rounded(job["enqueue_ns"]), rounded(job["end_ns"])) for job in wanted},
-                                     set(pick(jobs(path), "pid", "enqueue_ns", "end_ns")))
+                keys = {(job["pid"], rounded(job["enqueue_ns"]), rounded(job["end_ns"])) for job in wanted}
+                self.assertLessEqual(keys, set(pick(jobs(path), "pid", "enqueue_ns", "end_ns")))
                 self.assertEqual(warnings(path), "")
 
     def test_a_cut_of_perf_data(self):

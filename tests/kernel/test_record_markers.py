@@ -41,7 +41,8 @@ def mark_command(text, cpu):
 
 
 def top_lines():
-    return [line for line in setting("trace").splitlines() if not line.startswith("#")]
+    """From the pid on: the name before it is looked up at each reading."""
+    return [re.sub(r"^ *\S+-(?=\d)", "", line) for line in setting("trace").splitlines() if not line.startswith("#")]
 
 
 def markers(path="trace.dat"):
@@ -215,7 +216,8 @@ class Copying(MarkerCase):
 
     def steps(self):
         steps, path = [], ""
-        for name, value in re.findall(r"gpugantt\S*-\d+ .*: (\w+): \(.*?\)(?: \w+=.(.*).)?", setting("instances/watch/trace")):
+        logged = setting("instances/watch/trace")
+        for name, value in re.findall(r"gpugantt.*-\d+ .*: (\w+): \(.*?\)(?: \w+=.(.*).)?", logged):
             if name == "open":
                 path = value
             elif name != "write":

@@ -11,13 +11,14 @@ from support import BINARY, output, parse_csv, trace_cmd
 GUEST = {"MODULES": ""}
 EVENTS = ("-e", "sched_process_wait")  # without a GPU, some must be named
 # A thread that prints its id, and marks 30 frames for each line that it is given. Its markers name no process.
-GAME = f"""import os, sys, threading, time
+GAME = f"""import contextlib, os, sys, threading, time
 def draw():
     marker = os.open("{TRACEFS}/trace_marker", os.O_WRONLY)
     print(threading.get_native_id(), flush=True)
     for line in sys.stdin:
         for n in range(30):
-            os.write(marker, b"frame %d" % n)
+            with contextlib.suppress(OSError):  # refused for a moment as a recording ends
+                os.write(marker, b"frame %d" % n)
             time.sleep(0.016)
         print("drawn", flush=True)
 threading.Thread(target=draw).start()
@@ -41,8 +42,8 @@ class Processes(RecorderCase):
     def game(self, name, title=None, by_link=False):
         """The interpreter under a name: a copy has it as its executable, and a link only in its command line."""
         (os.symlink if by_link else shutil.copy)(os.path.realpath(sys.executable), name)
-        process = subprocess.Popen([title or f"./{name}", "-S", "-c", GAME, "--password=secret"], executable=f"./{name}",
-                                   stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+        process = subprocess.Popen([title or f"./{name}", "-S", "-c", GAME, "--password=secret"],
+                                   executable=f"./{name}", stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
         self.addCleanup(process.__exit__, None, None, None)
         process.thread = int(process.stdout.readline())
         return process
@@ -104,7 +105,8 @@ class Processes(RecorderCase):
         live = self.spawn(*BINARY, "live", *EVENTS, "--marker", "^frame", "--trigger", "frame>0", "--count", "1",
                           stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         wait_until(lambda: self.draw(game) or live.poll() is not None)
-        self.assertEqual((tgids("live.dat", game.thread), series("live.dat")), ([game.pid], {"a-game-with-a-long-name"}))
+        self.assertEqual(tgids("live.dat", game.thread), [game.pid])
+        self.assertEqual(series("live.dat"), {"a-game-with-a-long-name"})
         self.assertNotIn(b"secret", Path("live.dat").read_bytes())
         self.assertIn(b"frame 1", trace_cmd("report", "live.dat"))
 
@@ -112,8 +114,8 @@ class Processes(RecorderCase):
         game = self.game("a-game-with-a-long-name")
         for own_proc in (["--mount-proc"], []):
             with self.subTest(own_proc):
-                recorder = self.begin(*EVENTS, "-o", "t.dat", "--", "cat", before=("unshare", "--pid", "--fork", *own_proc),
-                                      stdin=subprocess.PIPE)
+                recorder = self.begin(*EVENTS, "-o", "t.dat", "--", "cat", stdin=subprocess.PIPE,
+                                      before=("unshare", "--pid", "--fork", *own_proc))
                 self.draw(game)
                 recorder.stdin.close()
                 said = self.finish(recorder)
