@@ -100,8 +100,8 @@ typedef struct {
     Text picture;
 
     bool is_written;
-    Text outcome; /* what was written */
-    bool has_doubts;
+    Text outcome;      /* what was written */
+    const char *doubt; /* or NULL */
     Error error;
 } Exporting;
 
@@ -133,13 +133,16 @@ static bool write_cut(Task *task, Exporting *exporting, Output *output)
     options.capture.progress_context = task;
     options.shrink_to_fit = false;
     Cut cut;
-    if (!recording_cut(recording, exporting->range, &options, output, &cut, &exporting->error))
+    if (!cut_range(recording, exporting->range, &options, output, &cut, &exporting->error))
         return false;
     text_format(&exporting->outcome, "%s-%s s (%s event%s, %s job%s; %s)",
                 seconds_label(cut.stretch.begin - origin, 3).text,
                 seconds_label(cut.stretch.end - origin, 3).text, count_label(cut.events).text,
                 plural(cut.events), count_label(cut.jobs).text, plural(cut.jobs), cut.format);
-    exporting->has_doubts = cut.times_differ;
+    exporting->doubt = cut.may_lack ? " What lasts across its edges may be missing."
+                       : cut.times_differ
+                           ? " Some jobs' times rest on data that is left out, and will differ in it."
+                           : NULL;
     return true;
 }
 
@@ -164,7 +167,7 @@ static void write_file(Task *task, void *work)
     } else if (exporting->format == AS_COPY) {
         const Recording *recording = exporting->inputs->recording;
         const char *format;
-        if (!capture_cut(recording->capture, &output, &format, &exporting->error)) {
+        if (!capture_cut(recording->capture, &(CarriedList){0}, &output, &format, &exporting->error)) {
             output_abandon(&output);
             return;
         }
@@ -227,8 +230,7 @@ static void export_file(App *app, const char *path)
         say(view, "Exporting was stopped, and nothing was written.");
     else if (exporting.is_written)
         say(view, "Wrote %s to %s.%s", text_string(&exporting.outcome), path,
-            exporting.has_doubts ? " Some jobs' times rest on data that is left out, and will differ in it."
-                                 : "");
+            exporting.doubt ? exporting.doubt : "");
     else
         say_failure(view, &exporting.error);
     VEC_FREE(exporting.picture);

@@ -87,7 +87,9 @@ Losses capture_background_losses(const Capture *capture);
 /* Fails unless the capture is one file of a kind that can be cut. */
 bool capture_check_cut(const Capture *capture, Error *error);
 /* After a read is described: writes its stretch as a file of its own, and names that file's format. */
-bool capture_cut(const Capture *capture, Output *output, const char **format, Error *error);
+bool capture_cut(const Capture *capture, const CarriedList *carried, Output *output, const char **format,
+                 Error *error);
+CarriedList capture_carried(const Capture *capture); /* of a cut that is read from its start; borrowed */
 
 /* Any event, declared or not, as text. */
 typedef struct {

@@ -3,17 +3,24 @@
 #define GPUGANTT_CUT_H
 
 #include "gpugantt/load.h"
+#include "gpugantt/schedule.h"
 
 typedef struct {
     const char *format;    /* a literal: trace.dat gives trace.dat, and text gives text */
-    Interval stretch;      /* the range, and as much around it as its jobs need */
+    Interval stretch;      /* the range, and as much around it as its jobs and late frames need */
     uint64_t events, jobs; /* those within the stretch, and those within the range */
     bool times_differ; /* some of the jobs' times rest on data that is left out, such as an estimated clock */
+    bool may_lack;     /* the trace was too big to be searched for what lasts across the range */
 } Cut;
 
 /* `range` is in the trace's own times, and may lie outside `from`'s window. The caller finishes the output.
  */
-bool recording_cut(const Recording *from, Interval range, const LoadOptions *options, Output *output,
-                   Cut *result, Error *error);
+bool cut_range(const Recording *from, Interval range, const LoadOptions *options, Output *output, Cut *result,
+               Error *error);
+
+/* For cut_range(): writes at least `reach`, which `from` and its schedule hold. Leaves `result->jobs` alone.
+ */
+bool recording_cut(const Recording *from, const Schedule *schedule, Interval reach,
+                   const LoadOptions *options, Output *output, Cut *result, Error *error);
 
 #endif

@@ -44,6 +44,10 @@ uint32_t link_async_begins(Linker *linker, uint32_t *open, AsyncSpan span);
 void link_async_ends(Linker *linker, uint32_t place, Nanos time, const char *label); /* if it had no label */
 void link_instant(Linker *linker, uint32_t thread, Nanos time, const char *label);
 
+/* carried.c: before the first record, and after the drivers have finished. */
+void link_begin_carried(Linker *linker);
+void link_end_carried(Linker *linker);
+
 void link_finish_marks(Linker *linker);
 void link_release_marks(Linker *linker);
 

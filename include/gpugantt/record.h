@@ -4,6 +4,7 @@
 
 #include "gpugantt/nanos.h"
 
+enum { COMM_LENGTH = 15 }; /* the kernel cuts a task's name here */
 enum { MAX_FIELDS = 10, MAX_CPUS = 8192, MAX_NAME_BYTES = 255, MAX_MESSAGE_BYTES = 4095 };
 
 typedef enum {

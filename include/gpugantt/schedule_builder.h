@@ -54,6 +54,7 @@ typedef struct {
 typedef struct {
     OpenLog runs;
     int32_t tid;         /* running now, once `runs` has begun */
+    bool is_carried;     /* and no switch has come since */
     uint32_t interrupts; /* how deep in them it is, by their entry and exit events */
 } OpenCpu;
 
@@ -66,6 +67,7 @@ typedef struct {
     bool has_switches, has_interrupt_events;
 } ScheduleBuilder;
 
+void schedule_take_carried(ScheduleBuilder *builder, const CarriedList *facts); /* before any event */
 void schedule_switch(ScheduleBuilder *builder, const LoggedAt *at, NamedTask previous, Leaving leaving,
                      NamedTask next);
 void schedule_wakeup(ScheduleBuilder *builder, const LoggedAt *at, WakeupStage stage, NamedTask woken,

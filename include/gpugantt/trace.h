@@ -2,6 +2,7 @@
 #ifndef GPUGANTT_TRACE_H
 #define GPUGANTT_TRACE_H
 
+#include "gpugantt/carried.h"
 #include "gpugantt/coverage.h"
 #include "gpugantt/intern.h"
 #include "gpugantt/lane.h"
@@ -208,7 +209,8 @@ struct Trace {
     VEC(Profile) profiles;
     VEC(Origin) origins; /* which events made which job; kept only on request */
     VEC(Loss) losses;
-    Coverage lost; /* where the data is incomplete */
+    Coverage lost;       /* where the data is incomplete */
+    CarriedList carried; /* borrowed from the capture */
     VEC(Note) notes;
     VEC(InputFile) files;
     EventCounts event_counts;  /* of all that was read */
@@ -219,7 +221,7 @@ struct Trace {
     int64_t lost_events; /* as far as the trace counts them */
     uint64_t unread_lines;
     const char *unread_packets; /* what a file with no events holds instead; else NULL */
-    bool lacks_surroundings; /* only the window and its margins were read */
+    bool lacks_surroundings;    /* only the window and its margins were read */
     bool has_discarded_jobs;
     Map many_fences; /* finds the fences of jobs that have too many to search */
     Map entities;    /* finds blocks, contexts and the like while the trace is built */

@@ -10,8 +10,8 @@ static ExitStatus write_cut(Session *session, void *context)
     const Recording *recording = session->recording;
     Cut cut;
     Error error;
-    bool written = recording_cut(recording, recording->trace.window, &session->options->load,
-                                 &session->output, &cut, &error);
+    bool written = cut_range(recording, recording->trace.window, &session->options->load, &session->output,
+                             &cut, &error);
     clear_progress();
     if (!written) {
         complain("%s", error.message);
@@ -34,7 +34,7 @@ ExitStatus run_cut(const Options *options)
         complain("-o -: a trace is not written to a terminal");
         return EXIT_USAGE;
     }
-    /* Only the range is loaded, however big the file. */
+    /* As a window, so that a file too big for the memory can be cut too. */
     Options ranged = *options;
     Interval range = options->view.range;
     Interval *window = &ranged.load.window;

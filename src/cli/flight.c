@@ -106,8 +106,9 @@ static bool report_catch(Flight *flight, const Examined *all, Catch caught)
     bool is_saved = open_next_file(flight->run, &file, &flight->error);
     if (is_saved) {
         const char *format;
-        is_saved = capture_cut(all->look.recording->capture, &file, &format, &flight->error) &&
-                   output_finish(&file, &flight->error);
+        is_saved =
+            capture_cut(all->look.recording->capture, &(CarriedList){0}, &file, &format, &flight->error) &&
+            output_finish(&file, &flight->error);
         output_abandon(&file);
     }
     text_format(&line, "%s: ", is_saved ? file.name : "not saved");

@@ -111,7 +111,7 @@ ExitStatus session_load(Session *session, const char *const *paths, size_t count
     Filter *filter;
     ExitStatus status = compile_expressions(session, &filter);
     LoadOptions load = options->load;
-    load.needs_whole = options->command == COMMAND_CHECK;
+    load.needs_whole = options->command == COMMAND_CHECK || options->command == COMMAND_CUT;
     load.keep_origins = options->command == COMMAND_EVENTS && options->view.job != NONE;
     load.capture.uncopied_from_bytes = uncopied_from_bytes(options);
     load.schedule = needs_all_states(session) ? &session->schedule : NULL;

@@ -91,8 +91,25 @@ bool atrace_take(Linker *linker, Atrace *atrace, uint32_t writer, const char *te
     return true;
 }
 
+/*
+ * Android names an application's main thread by the last 15 bytes of its package. Each of its windows has the
+ * counter "aq:pending:PACKAGE/ACTIVITY", which gives the rest.
+ */
+static void name_package(Trace *trace, uint32_t process, const char *counter)
+{
+    static const char prefix[] = "aq:pending:";
+    const char *slash = process != NONE && starts_with(counter, prefix) ? strchr(counter, '/') : NULL;
+    Thread *main = slash ? &trace->threads.items[process] : NULL;
+    if (!main || main->command || strlen(main->comm) != COMM_LENGTH)
+        return;
+    Span package = span_between(counter + strlen(prefix), slash);
+    if (package.length > COMM_LENGTH && starts_with(slash - COMM_LENGTH, main->comm))
+        main->command = intern(trace->strings, package.start, package.length);
+}
+
 static void add_counter(Trace *trace, AtraceCounter *counter, uint32_t owner)
 {
+    name_package(trace, owner, counter->name);
     Lane *lane =
         trace_lane(trace, (Lane){.kind = LANE_MARKER, .name = counter->name, .unit = "", .thread = owner});
     if (lane->marks.count == 0) {

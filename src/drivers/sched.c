@@ -122,6 +122,12 @@ static void on_interrupt_exit(Linker *linker, void *state, const Record *record)
     schedule_interrupt(state, record->cpu, false, false);
 }
 
+static void start(Linker *linker, void *state)
+{
+    if (linker->options->schedule)
+        schedule_take_carried(state, &linker->trace->carried);
+}
+
 static void finish(Linker *linker, void *state)
 {
     Schedule *schedule = linker->options->schedule;
@@ -202,6 +208,7 @@ const Driver sched_driver = {
     .name = "sched",
     DRIVER_EVENTS(events),
     .state_size = sizeof(ScheduleBuilder),
+    .start = start,
     .finish = finish,
     .release = release,
 };

@@ -58,8 +58,9 @@ struct Container {
     void (*decode)(const Stream *stream, const Chunk *chunk, Worker *worker, Batch *batch);
     /* After a read, and before the drivers finish: adds what the file says beside its events. May be NULL. */
     void (*describe)(Capture *capture, const OpenFile *file, Trace *trace);
-    /* Writes the capture's stretch as a file of its own, in `cut_format`. May be NULL. */
-    bool (*cut)(const Capture *capture, Output *output, Error *error);
+    /* Writes the capture's stretch as a file of its own, in `cut_format`, with carried_write()'s lines for
+     * `open` to give to carried_read(). May be NULL. */
+    bool (*cut)(const Capture *capture, const CarriedList *carried, Output *output, Error *error);
     const char *cut_format;
 };
 

@@ -39,12 +39,18 @@ bool cut_goes_on(const Capture *capture, Output *output, uint32_t chunk, Error *
            report_progress(&capture->options, "cutting", chunk + 1, capture->chunks.count, error);
 }
 
-bool capture_check_cut(const Capture *capture, Error *error)
+size_t capture_file_count(const Capture *capture)
 {
-    const OpenFile *file = capture->files.items[0];
     size_t files = 1;
     for (size_t i = 1; i < capture->files.count; i++)
         files += capture->files.items[i]->container != NULL;
+    return files;
+}
+
+bool capture_check_cut(const Capture *capture, Error *error)
+{
+    const OpenFile *file = capture->files.items[0];
+    size_t files = capture_file_count(capture);
     if (files > 1)
         return FAIL(error, "%s: is one of %zu files that form the trace; cut them one by one",
                     file->source.name, files);
@@ -56,10 +62,11 @@ bool capture_check_cut(const Capture *capture, Error *error)
     return true;
 }
 
-bool capture_cut(const Capture *capture, Output *output, const char **format, Error *error)
+bool capture_cut(const Capture *capture, const CarriedList *carried, Output *output, const char **format,
+                 Error *error)
 {
     const Container *container = /* a trace.dat may hold text */
         capture->streams.count ? capture->streams.items[0].container : capture->files.items[0]->container;
     *format = container->cut_format;
-    return container->cut(capture, output, error);
+    return container->cut(capture, carried, output, error);
 }

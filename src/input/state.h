@@ -26,7 +26,8 @@ struct Capture {
     Map opened;                      /* (device, inode) */
     Trace findings;                  /* notes from headers, kept until there is a trace to give them to */
     VEC(const char *) file_warnings; /* those that opening the unpacked files again would not repeat */
-    bool is_long;                    /* against its head */
+    CarriedList carried;
+    bool is_long; /* against its head */
 
     /* From reading the stretch. */
     Interval stretch;
@@ -47,6 +48,7 @@ static inline bool capture_is_whole(const Capture *capture)
 bool report_progress(const CaptureOptions *options, const char *stage, uint64_t done, uint64_t total,
                      Error *error);
 bool capture_tally(Capture *capture, Error *error); /* reads its stretch for the facts alone */
+size_t capture_file_count(const Capture *capture);  /* less the parts that a container has unpacked */
 void capture_warn_of_damage(Capture *capture, const char *file, Damage damage); /* if there is any */
 uint8_t capture_event_named(const Capture *capture, const char *interned); /* UNDECLARED when there is none */
 const char *capture_thread_name(const Capture *capture, int32_t pid, const char *comm, Nanos time);

@@ -153,6 +153,26 @@ static void withdraw_run(ScheduleBuilder *builder, const LoggedAt *at)
     }
 }
 
+void schedule_take_carried(ScheduleBuilder *builder, const CarriedList *facts)
+{
+    VEC_EACH(const Carried, fact, *facts) {
+        if (fact->kind < CARRIED_RUNNING)
+            continue;
+        bool runs = fact->kind == CARRIED_RUNNING;
+        uint16_t number = (uint16_t)fact->cpu;
+        uint32_t thread = thread_named(builder, (NamedTask){fact->tid, fact->comm}, fact->when.begin, false);
+        change(builder, thread,
+               (StateChange){fact->when.begin, runs ? 0 : DETAIL_WAKER_UNKNOWN, number,
+                             runs ? THREAD_RUNNING : THREAD_RUNNABLE});
+        OpenCpu *cpu = open_cpu(builder, number);
+        if (runs && !cpu->runs.begun)
+            *cpu = (OpenCpu){.runs = {{fact->when.begin, thread, 0, THREAD_RUNNING}, true},
+                             .tid = fact->tid,
+                             .is_carried = true};
+        builder->has_switches = true;
+    }
+}
+
 /* The thread goes on as a new one under that id, in the same state. */
 static void take_id(ScheduleBuilder *builder, uint32_t thread, int32_t tid, Nanos time)
 {
@@ -224,6 +244,10 @@ void schedule_switch(ScheduleBuilder *builder, const LoggedAt *at, NamedTask pre
                      NamedTask next)
 {
     OpenCpu *cpu = open_cpu(builder, at->cpu);
+    /* Perfetto's packed switches do not say who leaves. */
+    if (cpu->is_carried && previous.tid < 0)
+        previous = (NamedTask){cpu->tid, builder->schedule.threads.items[cpu->runs.pending.detail].comm};
+    cpu->is_carried = false;
     if (cpu->tid != previous.tid)
         previous.tid = follow_exec(builder, at, previous.tid, leaving == LEAVES_DEAD);
     bool expected = cpu->runs.begun && cpu->tid == previous.tid;

@@ -8,11 +8,11 @@ static bool is_within(const Trace *trace, const Job *job, Interval range)
     return life.begin < range.end && life.end >= range.begin;
 }
 
-Interval window_reach(const Trace *trace)
+Interval jobs_reach(const Trace *trace, Interval range)
 {
-    Interval reach = trace->window;
+    Interval reach = range;
     VEC_EACH(const Job, job, trace->jobs)
-        if (is_within(trace, job, trace->window)) {
+        if (is_within(trace, job, range)) {
             Interval life = job_life(job);
             reach = (Interval){MIN(reach.begin, life.begin), MAX(reach.end, life.end + 1)};
         }

@@ -4,8 +4,8 @@
 
 #include "gpugantt/trace.h"
 
-/* The window and the lives of its jobs: whatever else ran then may have held them up. */
-Interval window_reach(const Trace *trace);
+/* The range and the lives of its jobs: whatever else ran then may have held them up. */
+Interval jobs_reach(const Trace *trace, Interval range);
 uint64_t window_job_count(const Trace *trace);
 
 typedef enum {

@@ -56,6 +56,11 @@ static void start(Loader *loader, const Loading *loading)
         for (size_t event = 0; event < drivers[i]->event_count; event++)
             *route++ = (Route){drivers[i]->events[event].handle, loader->states[i], drivers[i], i, false};
     }
+    recording->trace.carried = capture_carried(recording->capture);
+    link_begin_carried(&loader->linker);
+    for (uint32_t i = 0; i < driver_count; i++)
+        if (drivers[i]->start)
+            drivers[i]->start(&loader->linker, loader->states[i]);
 }
 
 static void stop(Loader *loader)
@@ -140,10 +145,11 @@ static void finish_drivers(Loader *loader)
     linker->record = NULL;
     for (uint32_t i = 0; i < driver_count; i++) {
         enter_driver(linker, i);
-        if (is_active(loader, drivers[i]) && drivers[i]->finish)
+        if ((drivers[i]->start || is_active(loader, drivers[i])) && drivers[i]->finish)
             drivers[i]->finish(linker, loader->states[i]);
     }
     rings_finish(linker);
+    link_end_carried(linker);
     link_finish_marks(linker);
 }
 

@@ -78,10 +78,18 @@ static LinkResult link_window(Loading *loading)
     LinkResult result = window_link_wide(loading);
     Nanos asked = interval_length(interval_overlap(loading->window, loading->whole));
     Nanos margins = interval_length(interval_overlap(loading->stretch, loading->whole)) - asked;
+    if (result != LINKED || margins <= asked / NEGLIGIBLE_MARGINS)
+        return result;
+    const Trace *trace = &loading->recording->trace;
+    Interval reach = jobs_reach(trace, trace->window);
+    /* How long a job has been hanging is the point of it. */
+    Interval kept = {reach.begin,
+                     late_edge(trace, trace->window) == EDGE_CUT ? loading->stretch.end : reach.end};
     Likeness likeness;
-    return result == LINKED && margins > asked / NEGLIGIBLE_MARGINS
-               ? window_link_narrow(loading, LEAST_MARGIN, &likeness)
-               : result;
+    return window_link_narrow(
+        loading,
+        (Narrowing){portrait_of(trace, reach), reach, kept, loading->stretch, LEAST_MARGIN, TIME_LIMIT},
+        &likeness);
 }
 
 /* `result` is that of an attempt to load more, or LINKED when there was none. */

@@ -20,6 +20,9 @@ bool trace_has_switches(const Trace *trace)
     VEC_EACH(const EventCount, event, trace->event_counts)
         if (strcmp(event->name, "sched_switch") == 0 || strcmp(event->name, "generic_kernel_task_state") == 0)
             return true;
+    VEC_EACH(const Carried, fact, trace->carried)
+        if (fact->kind >= CARRIED_RUNNING)
+            return true;
     return false;
 }
 
@@ -47,6 +50,8 @@ bool schedule_read(const Recording *recording, Interval range, ScheduleProgress 
     for (size_t i = 0; i < sched_driver.event_count; i++)
         VEC_PUSH(specs, &sched_driver.events[i]);
     Reading reading = {.capture = recording->capture, .progress = progress};
+    if (range.begin <= recording->trace.span.begin)
+        schedule_take_carried(&reading.builder, &recording->trace.carried);
     bool read =
         capture_reread(recording->capture, range, specs.items, specs.count, (RecordSink){take, &reading});
     VEC_FREE(specs);

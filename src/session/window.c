@@ -114,7 +114,7 @@ LinkResult window_link_wide(Loading *loading)
     LinkResult result = link_stretch(loading, widened(loading, loading->window, before, after));
     while (result == LINKED) {
         Interval loaded = loading->stretch;
-        Interval reach = window_reach(trace);
+        Interval reach = jobs_reach(trace, trace->window);
         Edge early =
             loaded.begin == ALL_TIME.begin ? EDGE_CLEAR : early_edge(trace, reach, loading->last_stray_end);
         Edge late = loaded.end == ALL_TIME.end ? EDGE_CLEAR : late_edge(trace, reach);
@@ -130,33 +130,30 @@ LinkResult window_link_wide(Loading *loading)
     return result;
 }
 
-LinkResult window_link_narrow(Loading *loading, Nanos least_margin, Likeness *likeness)
+LinkResult window_link_narrow(Loading *loading, Narrowing narrowing, Likeness *likeness)
 {
     const Trace *trace = &loading->recording->trace;
-    const Interval wide = loading->stretch;
-    const Interval reach = window_reach(trace);
-    /* How long a job has been hanging is the point of it. */
-    Interval kept = {reach.begin, late_edge(trace, trace->window) == EDGE_CUT ? wide.end : reach.end};
-    Portrait wanted = portrait_of(trace, reach);
+    const Interval wide = widened(loading, narrowing.widest, 0, 0);
     Interval best = wide;
     LinkResult result = LINKED;
     *likeness = LIKE_NOTHING;
-    for (Nanos margin = least_margin; *likeness < LIKE_ALL;
+    for (Nanos margin = narrowing.least_margin; *likeness < LIKE_ALL;
          margin = MAX(scale(margin, GROWTH, 1), MILLISECOND)) {
-        Interval stretch = interval_overlap(widened(loading, kept, margin, margin), wide);
+        Interval stretch = interval_overlap(widened(loading, narrowing.kept, margin, margin), wide);
         if ((result = link_stretch(loading, stretch)) != LINKED)
             break;
-        Portrait found = portrait_of(trace, reach);
-        Likeness level = portrait_likeness(&wanted, &found);
+        Portrait found = portrait_of(trace, narrowing.reach);
+        Likeness level = portrait_likeness(&narrowing.wanted, &found);
         portrait_free(&found);
-        if (level > *likeness) {
+        if (level > *likeness || margin == narrowing.least_margin) {
             *likeness = level;
             best = stretch;
         }
-        if (stretch.begin == wide.begin && stretch.end == wide.end)
+        if ((stretch.begin == wide.begin && stretch.end == wide.end) ||
+            (margin >= narrowing.usual_margin && *likeness >= LIKE_TIMES))
             break;
     }
-    portrait_free(&wanted);
+    portrait_free(&narrowing.wanted);
     bool is_loaded = best.begin == loading->stretch.begin && best.end == loading->stretch.end;
     return result != LINKED || is_loaded ? result : link_stretch(loading, best);
 }

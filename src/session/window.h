@@ -25,7 +25,16 @@ bool window_link_head(Loading *loading, uint64_t bytes);
 
 /* Each leaves its stretch loaded. */
 LinkResult window_link_wide(Loading *loading);
-/* After the wide load. Says how alike the two are; `least_margin` is beyond the jobs' reach. */
-LinkResult window_link_narrow(Loading *loading, Nanos least_margin, Likeness *likeness);
+
+typedef struct {
+    Portrait wanted; /* of the jobs within `reach`; it is taken */
+    Interval reach;
+    Interval kept, widest; /* the least and the most that is loaded */
+    Nanos least_margin;
+    Nanos usual_margin; /* it goes beyond this only for the jobs' times */
+} Narrowing;
+
+/* Says how alike its jobs are to those that were wanted. */
+LinkResult window_link_narrow(Loading *loading, Narrowing narrowing, Likeness *likeness);
 
 #endif

@@ -306,6 +306,16 @@ class Generated(Case):
             self.assertEqual(jobs(path, *window), jobs(dat, *window))
         self.assertGreater(len(jobs(path, *window)), 200)
 
+    def test_cpus_that_were_left_out_are_said_in_a_cut_too(self):
+        """Each attribute here has one id, so one CPU was recorded."""
+        writer = Perf(samples.amdgpu()[0], pipe=True)
+        for online, note in ((1, "^$"), (4, "only 1 of 4 CPUs was recorded")):
+            content, cpus = writer.write(), writer.record(80, writer.pack("QII", 7, online, online))
+            path = self.save(content[:16] + cpus + content[16:])
+            output("cut", path, "--to", "50ms", "-o", self.directory / "small")
+            for source in (path, self.directory / "small"):
+                self.assertRegex(warnings(source), note)
+
     def test_a_cut_keeps_jobs_names_and_losses_and_no_more(self):
         trace, expected = samples.amdgpu()
         trace.lose(expected[15]["end_ns"] - 2 * US, samples.INTERRUPT.cpu, 9)

@@ -10,9 +10,6 @@ from support import MS, SECOND, SHARED, Case, needs_shared, output, parse_csv, r
 from writer import Task, Trace
 
 FORMATS |= {
-    "sched_switch/whole": ("sched", "comm prev_comm, s32 prev_pid, s32 prev_prio, s64 prev_state, comm next_comm, "
-                           "s32 next_pid, s32 next_prio", "prev_comm={prev_comm} prev_pid={prev_pid} prev_prio=120 "
-                           "prev_state=S ==> next_comm={next_comm} next_pid={next_pid} next_prio=120"),
     "task_newtask/table": ("task", "s32 pid, comm comm, ulong clone_flags", "pid={pid} comm={comm} clone_flags=0"),
 }
 OPTION_TASKS, START, EVER = 0x6770, 100 * SECOND, 2**62
@@ -155,6 +152,9 @@ class RecordersTable(Case):
 
     def test_an_id_that_is_used_again(self):
         trace, reborn = game(), START + 20 * SECOND
+        trace.add(START + 6 * MS, AUDIO, "print", buf="mix")
+        trace.add(reborn - SECOND, AUDIO, "sched_switch/whole", prev_comm=AUDIO.comm, prev_pid=AUDIO.pid,
+                  prev_state=16, next_comm="swapper/0")
         trace.add(reborn, LATER, "task_newtask/table", pid=AUDIO.pid, comm="second", clone_flags=0x10900)
         for second in range(1, 20):
             add_turn(trace, reborn + second * SECOND, AUDIO._replace(comm="second"))

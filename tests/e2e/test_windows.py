@@ -33,17 +33,17 @@ def between(begin, end):
 
 
 def long_trace():
-    """20 MB, which a window does not read whole. Of its 200 s, one job takes 60 to 130, and 170 has a loss."""
-    trace = Trace()
+    """280 MB, which a window does not read whole. Of its 200 s, one job takes 60 to 110, and 170 has a loss."""
+    trace, dots = Trace(), "." * 3950
     for number in range(2000):
         start = samples.START + number * 100 * MS
         samples.add_scheduler(trace, samples.Job(number, samples.CLIENTS[0], number + 1, start, start + 20 * US, None,
                                                  start + 7 * MS), "gfx")
-        for step in range(3):
-            trace.add(start + (10 + step) * MS, FILLER, "print", buf="." * 3400)
+        for step in range(35):
+            trace.add(start + (10 + step) * MS, FILLER, "print", buf=dots)
     start = samples.START + 60 * SECOND + 50 * MS
     samples.add_scheduler(trace, samples.Job(0, samples.CLIENTS[1], 1, start, start + 20 * US, None, start +
-                                             70 * SECOND), "compute")
+                                             50 * SECOND), "compute")
     trace.lose(samples.START + 170 * SECOND, samples.INTERRUPT.cpu, 9)
     return trace
 
@@ -86,21 +86,22 @@ class Windows(Case):
 
     def test_seeking_in_a_long_trace(self):
         trace = long_trace()
-        lines = list(trace.lines())
-        forms = {"dat": trace.dat(), "text": "".join(lines),
-                 "zlib": trace.dat(version=7, compression="zlib", big_endian=True),
-                 "by CPU":
-                 "".join(sorted((line for line in lines if "LOST" not in line), key=lambda line: line[26:29]))}
-        paths = [self.save(form, name) for name, form in forms.items()] + [self.directory / "zstd"]
+        by_cpu = lambda: sorted((line for line in trace.lines() if "LOST" not in line), key=lambda line: line[26:29])
+        forms = {"dat": trace.dat, "text": trace.text, "by CPU": lambda: "".join(by_cpu()),
+                 "zlib": lambda: trace.dat(version=7, compression="zlib", big_endian=True)}
+        paths = [self.save(make(), name) for name, make in forms.items()] + [self.directory / "zstd"]
         trace_cmd("convert", "-i", paths[0], "-o", paths[-1], "--file-version", "7", "--compression", "zstd")
         for path in paths:
             whole = jobs(path)
-            windows = ((128, 129), (61, 62), (169, 171), (0, 1), (199, 300))
+            windows = ((109, 110), (61, 62), (169, 171), (0, 1), (199, 300))
             for begin, end in windows[:{"dat": 5, "by CPU": 1}.get(path.name, 3)]:
                 with self.subTest(path.name, begin=begin):
                     wanted = [row for row in whole if row["enqueue_ns"] < samples.START + end * SECOND
                               and row["end_ns"] >= samples.START + begin * SECOND]
                     self.assert_same(jobs(path, "--window", f"{begin},{end}"), wanted)
+        # Only margins are read, so what lasts longer than those may be missing, and a budget reads it all.
+        self.assertIn("may be incomplete", run("spans", paths[0], "--window", "80,81").stderr)
+        self.assertEqual(run("check", paths[0], "--window", "80,81", "--budget", "max(total)<1s").returncode, 1)
 
     def test_a_damaged_block_costs_only_itself(self):
         dat = bytearray(samples.amdgpu(count=1000)[0].dat(version=7, compression="zlib"))
@@ -138,6 +139,9 @@ class Memory(Case):
         suggested = done.stderr.split()[-1]
         rows = jobs(path, "--threads", 1, "--window", suggested, preexec_fn=limit_memory)
         self.assertEqual(len(rows), round(float(suggested[2:]) * 1000))
+        done = run("check", path, "--threads", 1, "--window", suggested, "--budget", "max(total)<1s",
+                   preexec_fn=limit_memory)
+        self.assertEqual((done.returncode, "UNDECIDED" in done.stdout), (1, True))
 
 
 class Cuts(Case):

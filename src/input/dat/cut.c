@@ -4,6 +4,7 @@
  *   the values of the events' fields, their times and CPUs, and where events were lost
  *   the formats of those events, and the kernel's strings that they point to
  *   the names of the threads that logged them; the tgid and the program of each thread that they name
+ *   the spans and the threads that it carries
  *   the clock's name and conversions, the kernel's release and machine, and our version if we recorded it
  *
  * The events are gone through twice: once to learn all that for the header, and once to write them.
@@ -205,7 +206,7 @@ static bool write_cut(Cutting *cutting, Output *output, Error *error)
            FAIL(error, "%s: the file changed while it was being read", cutting->dat->source->name);
 }
 
-bool dat_cut(const Capture *capture, Output *output, Error *error)
+bool dat_cut(const Capture *capture, const CarriedList *carried, Output *output, Error *error)
 {
     DatFile *dat = capture->files.items[0]->state;
     Cutting cutting = {.capture = capture,
@@ -215,7 +216,13 @@ bool dat_cut(const Capture *capture, Output *output, Error *error)
                        .outline = {.big_endian = dat->formats.layout.big_endian,
                                    .long_bytes = dat->formats.layout.commit_size},
                        .used_formats = allocate(dat->formats.events.count, sizeof(bool))};
+    Text facts = {0};
+    carried_write(&facts, carried);
+    carried_name_tasks(carried, &cutting.named.tids);
+    if (facts.count)
+        VEC_PUSH(cutting.outline.options, (DatOption){OPTION_CARRIED, {facts.items, facts.count}});
     bool written = write_cut(&cutting, output, error);
+    VEC_FREE(facts);
     worker_free(cutting.worker);
     dat_outline_free(&cutting.outline);
     free(cutting.used_formats);

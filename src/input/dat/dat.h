@@ -70,7 +70,7 @@ typedef struct {
 void dat_read_pages(const Stream *stream, const Chunk *chunk, Worker *worker, PageSink sink);
 
 /* cut.c */
-bool dat_cut(const Capture *capture, Output *output, Error *error);
+bool dat_cut(const Capture *capture, const CarriedList *carried, Output *output, Error *error);
 /* Adds the capture's buffers and CPUs. `order` gets its streams, keyed by buffer * MAX_CPUS + CPU. */
 bool dat_outline_buffers(const Capture *capture, DatOutline *outline, KeyedVec *order, Error *error);
 

@@ -2,6 +2,8 @@
 #include "header.h"
 #include "tasks.h"
 
+#include "../cut.h"
+
 #include "gpugantt/sort.h"
 
 /* The clock in use is the one in brackets. */
@@ -157,6 +159,9 @@ static void read_option(Header *header, uint64_t id, Reader *option)
             trace_note(findings, NOTE_WARNING, "%s: the table of processes is damaged, and was left out",
                        dat->source->name);
         option->failed = false;
+        break;
+    case OPTION_CARRIED:
+        carried_read(dat->capture, dat->source->name, (Span){text, (size_t)(option->end - option->offset)});
         break;
     case OPTION_DONE:
         header->next_options = reader_number(option, 8);

@@ -27,6 +27,7 @@ typedef enum {
     OPTION_BUFFER_TEXT = 22,
     OPTION_COUNT,
     OPTION_TASKS = 0x6770, /* ours, far from trace-cmd's: see tasks.h */
+    OPTION_CARRIED,        /* ours: a cut's lines for carried_read() */
 } OptionId;
 
 typedef struct {

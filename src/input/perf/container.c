@@ -2,6 +2,8 @@
 #include "directory.h"
 #include "perf.h"
 
+#include "../cut.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -157,7 +159,7 @@ static bool make_index(Capture *capture, const Source *source, PerfFile *file, E
     index->strings = pool_new();
     index->copies.fd = index->tracing_source.fd = -1;
     VEC_COVER(index->sources, 0);
-    PerfHeader header = {0};
+    PerfHeader header = {.carried = &index->carried};
     if (!copy_source(index, source, &index->sources.items[0], error) ||
         !perf_read_header(source, &header, &index->attributes, error) ||
         !check_has_tracepoints(index, error) ||
@@ -193,6 +195,7 @@ static bool open_perf(Capture *capture, OpenFile *opened, Error *error)
     capture->findings.clock = clock_name(&index->attributes);
     VEC_EACH(const Note, note, index->notes)
         trace_note(&capture->findings, note->kind, "%s", note->text);
+    carried_read(capture, opened->source.name, (Span){index->carried.items, index->carried.count});
     Buffer *buffer = capture_add_buffer(capture, &opened->source, "");
     perf_add_streams(file, capture, buffer);
     if (opened->earlier) /* the capture copies the overview */
@@ -215,6 +218,7 @@ static void free_index(PerfIndex *index)
     VEC_FREE(index->pieces);
     VEC_FREE(index->losses);
     VEC_FREE(index->notes);
+    VEC_FREE(index->carried);
     pool_free(index->strings);
     free(index);
 }

@@ -6,6 +6,7 @@
 
 #include "../cut.h"
 #include "../dat/used.h"
+#include "../ftrace/scrub.h"
 #include "../heap.h"
 
 #include "gpugantt/sort.h"
@@ -30,6 +31,7 @@ typedef struct {
     Map strings;               /* the addresses of those that are used */
     Map name_of_tid;           /* as last written: its place in the index's names */
     VEC(PendingLosses) losses; /* by CPU */
+    Scrubber scrubber;
     Sample last;
     uint64_t events;
 } Cutting;
@@ -131,7 +133,10 @@ static void write_sample(Cutting *cutting, const Sample *sample)
     add_id(cutting, sample->attribute);
     add_context(cutting, sample);
     add_number(cutting, raw_bytes, 4);
-    add_padded(cutting, sample->raw, raw_bytes);
+    add_padded(cutting,
+               scrub_event(&cutting->scrubber,
+                           &cutting->file->formats.events.items[sample->attribute->format], sample->raw),
+               raw_bytes);
     cutting->last = *sample;
     cutting->events++;
 }
@@ -239,7 +244,23 @@ static void write_coverage(const Cutting *cutting)
     }
 }
 
-static void write_header(Cutting *cutting, const IndexVec *chunks)
+static void write_carried(const Cutting *cutting, const CarriedList *carried)
+{
+    Text line = {0};
+    VEC_EACH(Carried, fact, *carried) {
+        line.count = 0;
+        carried_write(&line, &(CarriedList){.items = fact, .count = 1});
+        size_t length = in_whole_words(line.count + 1);
+        add_header(cutting, RECORD_FEATURE, FIRST_ARGUMENT_AT - WORD + length);
+        add_number(cutting, FEATURE_COMMAND_LINE, WORD);
+        add_number(cutting, 1, 4);
+        add_number(cutting, length, 4);
+        add_padded(cutting, (Span){line.items, line.count}, length);
+    }
+    VEC_FREE(line);
+}
+
+static void write_header(Cutting *cutting, const CarriedList *carried, const IndexVec *chunks)
 {
     const Attributes *attributes = &cutting->file->index->attributes;
     Formats *formats = &cutting->file->formats;
@@ -264,6 +285,7 @@ static void write_header(Cutting *cutting, const IndexVec *chunks)
             used_formats[attributes->all.items[i].format] = true;
         }
     write_coverage(cutting);
+    write_carried(cutting, carried);
     dat_outline_formats(&outline, formats, used_formats);
     free(used_formats);
 
@@ -277,13 +299,14 @@ static void write_header(Cutting *cutting, const IndexVec *chunks)
     dat_outline_free(&outline);
 }
 
-bool perf_cut(const Capture *capture, Output *output, Error *error)
+bool perf_cut(const Capture *capture, const CarriedList *carried, Output *output, Error *error)
 {
     PerfFile *file = capture->files.items[0]->state;
     const Buffer *buffer = capture->buffers.items[0];
     Cutting cutting = {.capture = capture,
                        .file = file,
                        .out = &output->text,
+                       .scrubber = {.formats = &file->formats},
                        .big_endian = file->index->attributes.big_endian,
                        .used = allocate(file->index->attributes.all.count, sizeof(bool))};
     VEC_EACH(const Loss, loss, buffer->losses) {
@@ -292,7 +315,7 @@ bool perf_cut(const Capture *capture, Output *output, Error *error)
             cutting.losses.items[loss->cpu] = pending_losses(buffer, (uint32_t)loss->cpu);
     }
     IndexVec chunks = chunks_by_time(capture, capture->stretch);
-    write_header(&cutting, &chunks);
+    write_header(&cutting, carried, &chunks);
     bool written = write_samples(&cutting, &chunks, output, error) &&
                    (cutting.events == buffer->facts.events ||
                     FAIL(error, "%s: the file changed while it was being read", buffer->source->name));
@@ -301,6 +324,7 @@ bool perf_cut(const Capture *capture, Output *output, Error *error)
     VEC_FREE(cutting.losses);
     VEC_FREE(chunks);
     free(cutting.used);
+    scrubber_free(&cutting.scrubber);
     map_free(&cutting.strings);
     map_free(&cutting.name_of_tid);
     return written;

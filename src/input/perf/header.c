@@ -151,6 +151,11 @@ static bool read_pipe_header(Reader *reader, PerfHeader *header, Attributes *att
         if (record.type == RECORD_FEATURE &&
             record_number(record, WORD, WORD, big_endian) == FEATURE_CPU_COUNT)
             header->online_cpus = (uint32_t)record_number(record, 2 * WORD + 4, 4, big_endian);
+        if (record.type == RECORD_FEATURE && record.size > FIRST_ARGUMENT_AT &&
+            record_number(record, WORD, WORD, big_endian) == FEATURE_COMMAND_LINE) {
+            const char *word = (const char *)record.start + FIRST_ARGUMENT_AT;
+            text_append(header->carried, word, strnlen(word, record.size - FIRST_ARGUMENT_AT));
+        }
         if (record.type == RECORD_TRACING_DATA)
             header->tracing_data = extent_of(reader->offset, payload);
         reader_skip(reader, payload);

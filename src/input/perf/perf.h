@@ -62,6 +62,7 @@ typedef struct {
     Interval span;
     Losses losses;
     VEC(Note) notes;
+    Text carried;
     uint32_t recorded_cpus, online_cpus; /* both 0 unless some were left out */
     bool is_of_tasks;
     bool is_compressed;
@@ -78,6 +79,7 @@ typedef struct {
     Extent data;          /* its end is as the header claims */
     Extent tracing_data;  /* empty when there is none */
     uint32_t online_cpus; /* 0 when unknown */
+    Text *carried;        /* takes a cut's lines for carried_read() */
     bool is_pipe;
     bool is_unfinished; /* perf did not get to write its end, or that is cut off */
     bool heads_directory;
@@ -107,7 +109,7 @@ Samples perf_read_chunk(const PerfIndex *index, const Chunk *chunk, Bytes *room)
 bool perf_next_sample(const PerfFile *file, Samples *samples, Sample *sample);
 
 /* cut.c */
-bool perf_cut(const Capture *capture, Output *output, Error *error);
+bool perf_cut(const Capture *capture, const CarriedList *carried, Output *output, Error *error);
 
 #define PERF_NOTE(index, kind, ...)                                                                          \
     VEC_PUSH((index)->notes, (Note){kind, intern_format((index)->strings, __VA_ARGS__)})

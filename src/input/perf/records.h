@@ -34,7 +34,10 @@ enum {
     RECORD_TYPE_LIMIT = 256,
 };
 
-enum { FEATURE_CPU_COUNT = 7 };
+/* A cut gives each fact that it carries as a command line of one word: perf refuses records that it does not
+ * know. */
+enum { FEATURE_CPU_COUNT = 7, FEATURE_COMMAND_LINE = 11 };
+enum { FIRST_ARGUMENT_AT = 2 * WORD + 8 }; /* after u32 count | u32 length */
 
 /* Bits of an attribute's flags, as a little-endian compiler numbers them. */
 enum { FLAG_FREQUENCY = 10, FLAG_TRAILERS = 18, FLAG_OWN_CLOCK = 25, FLAG_BACKWARD = 27 };

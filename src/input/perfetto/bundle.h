@@ -38,6 +38,7 @@ enum {
 
 /* Some payloads of an event. */
 enum {
+    PAYLOAD_PRINT = 3,
     PAYLOAD_SWITCH = 4,
     PAYLOAD_WAKING = 20,
     PAYLOAD_BINDER_CALL = 50,

@@ -75,6 +75,7 @@ static bool open_perfetto(Capture *capture, OpenFile *opened, Error *error)
         capture->findings.clock = index->clock;
     VEC_EACH(const Note, note, index->notes)
         trace_note(&capture->findings, note->kind, "%s: %s", opened->source.name, note->text);
+    carried_read(capture, opened->source.name, (Span){index->carried.items, index->carried.count});
     types_bind(file, capture);
     add_streams(file, capture);
     return true;

@@ -2,8 +2,11 @@
 #include "bundle.h"
 #include "cut.h"
 
+#include "../task_table.h"
+
 typedef struct {
-    const Cutting *cutting;
+    Cutting *cutting;
+    const Sequence *sequence;
     Nanos first; /* of the events that are kept, on the trace's clock */
 } Trimming;
 
@@ -56,25 +59,125 @@ static Span trimmed_array(Span array, Kept kept)
     return span_between((const char *)MIN(start, wire.at), (const char *)wire.at);
 }
 
+/* The table of names is the whole bundle's, so it is made anew of those that the kept events give. */
+typedef struct {
+    VEC(Span) old;
+    Map new_place;
+    Text fields;
+} Comms;
+
+static void renumber_comms(Comms *comms, WireField array, Text *out)
+{
+    Text places = {0};
+    Wire wire = wire_of(array.bytes);
+    for (uint64_t old; wire_next_number(&wire, &old) && old < comms->old.count;) {
+        uint32_t *place = map_slot(&comms->new_place, old, 0);
+        if (*place == NONE) {
+            *place = (uint32_t)comms->new_place.count - 1;
+            wire_put_bytes(&comms->fields, COMPACT_COMMS, comms->old.items[old]);
+        }
+        wire_put_varint(&places, *place);
+    }
+    wire_put_message(out, array.number, &places);
+    VEC_FREE(places);
+}
+
+static void use_named_task(Cutting *cutting, uint64_t tid)
+{
+    use_task(cutting, as_pid(tid));
+    note_use(cutting, USE_OWN_NAME, 0, tid);
+}
+
 static void trim_compact(Trimming *trimming, Span bytes, Text *out)
 {
     Message compact;
     Text fields = {0};
+    Comms comms = {0};
     message_read(&compact, bytes);
     Kept switches = trim_times(trimming, &compact, SWITCH_TIMES, &fields);
     Kept wakings = trim_times(trimming, &compact, WAKING_TIMES, &fields);
     Wire wire = wire_of(bytes);
-    for (WireField field; fields.count && wire_next(&wire, &field);) {
-        if (field.number != COMPACT_COMMS)
-            field.bytes = trimmed_array(field.bytes, field.number < WAKING_TIMES ? switches : wakings);
-        bool is_times = field.number == SWITCH_TIMES || field.number == WAKING_TIMES;
-        if (!is_times && field.number <= WAKING_FLAGS &&
-            (field.bytes.length || field.number == COMPACT_COMMS))
-            wire_put(&fields, field);
+    for (WireField field; fields.count && wire_find(&wire, COMPACT_COMMS, &field);)
+        VEC_PUSH(comms.old, field.bytes);
+    for (uint32_t number = SWITCH_STATES; fields.count && number <= WAKING_FLAGS; number++) {
+        WireField array = {.number = number,
+                           .type = WIRE_BYTES,
+                           .bytes = trimmed_array(message_bytes(&compact, number),
+                                                  number < WAKING_TIMES ? switches : wakings)};
+        if (number == COMPACT_COMMS || number == WAKING_TIMES || array.bytes.length == 0)
+            continue;
+        if (number == SWITCH_COMMS || number == WAKING_COMMS)
+            renumber_comms(&comms, array, &fields);
+        else
+            wire_put(&fields, array);
+        wire = wire_of(array.bytes);
+        for (uint64_t tid; (number == SWITCH_PIDS || number == WAKING_PIDS) && wire_next_number(&wire, &tid);)
+            use_named_task(trimming->cutting, tid);
     }
-    if (fields.count)
-        wire_put_message(out, BUNDLE_COMPACT, &fields);
+    if (fields.count) {
+        text_append(&comms.fields, fields.items, fields.count);
+        wire_put_message(out, BUNDLE_COMPACT, &comms.fields);
+    }
     VEC_FREE(fields);
+    VEC_FREE(comms.fields);
+    VEC_FREE(comms.old);
+    map_free(&comms.new_place);
+}
+
+static void note_generic_uses(Cutting *cutting, Span payload)
+{
+    enum { FIELDS = 2, NAME = 1, SIGNED = 4, UNSIGNED = 5 };
+    Wire wire = wire_of(payload);
+    for (WireField entry; wire_find(&wire, FIELDS, &entry);) {
+        Message field;
+        if (message_read(&field, entry.bytes) && is_task_field(message_bytes(&field, NAME)))
+            use_task(cutting, as_pid(message_number(&field, SIGNED) | message_number(&field, UNSIGNED)));
+    }
+}
+
+static void note_payload_uses(const Trimming *trimming, WireField payload, int32_t logger)
+{
+    enum { MARKER_TEXT = 2, MARKER_PID_AT = 2 };
+    Cutting *cutting = trimming->cutting;
+    const PerfettoFile *file = cutting->file;
+    const EventType *type = payload_type(file, trimming->sequence->ftrace_writer, payload.number);
+    const KnownTask *task = index_task(file->index, logger);
+    bool names_tasks = payload.number == PAYLOAD_SWITCH || payload.number == PAYLOAD_WAKING;
+    note_use(cutting, USE_EVENT_KIND, trimming->sequence->ftrace_writer, payload.number);
+    if (payload.number == PAYLOAD_GENERIC)
+        note_generic_uses(cutting, payload.bytes);
+    Wire wire = wire_of(payload.bytes);
+    for (WireField field; wire_next(&wire, &field);) {
+        const TypeField *named = field.number < type->fields.count ? &type->fields.items[field.number] : NULL;
+        int64_t pid;
+        if (!named || !named->name)
+            continue;
+        if (named->kind == '@')
+            note_use(cutting, TABLE_KERNEL_SYMBOLS, trimming->sequence->epoch, field.value);
+        else if (is_task_field(span_of(named->name)) && names_tasks)
+            use_named_task(cutting, field.value);
+        else if (is_task_field(span_of(named->name)))
+            use_task(cutting, as_pid(field.value));
+        /* Where the tree does not give a marker's process, "B|pid|name" does. */
+        else if (payload.number == PAYLOAD_PRINT && field.number == MARKER_TEXT &&
+                 (!task || task->tgid == NO_PID) && has_magic(field.bytes, 1, "|", 1) &&
+                 parse_decimal(field.bytes.start + MARKER_PID_AT, 1, &pid))
+            use_task(cutting, as_pid((uint64_t)pid));
+    }
+}
+
+static void keep_ftrace_event(Trimming *trimming, WireField field, Text *out)
+{
+    Message event;
+    if (!message_read(&event, field.bytes) || !keeps(trimming, message_number(&event, EVENT_TIME)))
+        return;
+    wire_put(out, field);
+    int32_t logger = as_pid(message_number(&event, EVENT_PID));
+    use_task(trimming->cutting, logger);
+    Wire wire = wire_of(field.bytes);
+    for (WireField payload; !trimming->cutting->output && wire_next(&wire, &payload);)
+        if (payload.type == WIRE_BYTES)
+            note_payload_uses(trimming, payload, logger);
 }
 
 static CutCpu *cpu_of(Cutting *cutting, const Sequence *sequence, uint32_t cpu)
@@ -101,21 +204,25 @@ static void add_clock(const PerfettoIndex *index, Text *out)
     }
 }
 
-bool cut_bundle(Cutting *cutting, const Sequence *sequence, Span bundle)
+bool keep_bundle(Scan *scan, const Sequence *sequence, Span bundle)
 {
-    Trimming trimming = {cutting, TIME_LIMIT};
+    enum { DESCRIBED_NUMBER = 1 };
+    Cutting *cutting = scan->cutting;
+    Trimming trimming = {cutting, sequence, TIME_LIMIT};
     Text *out = &cutting->payload;
     uint32_t number = 0;
     Wire wire = wire_of(bundle);
     for (WireField field; wire_next(&wire, &field);) {
-        Message event;
+        Message description;
         if (field.number == BUNDLE_CPU)
             number = (uint32_t)field.value;
-        if (field.number == BUNDLE_COMPACT)
+        else if (field.number == BUNDLE_COMPACT)
             trim_compact(&trimming, field.bytes, out);
-        else if (field.number == BUNDLE_CPU || field.number == BUNDLE_DESCRIPTOR ||
-                 (field.number == BUNDLE_EVENT && message_read(&event, field.bytes) &&
-                  keeps(&trimming, message_number(&event, EVENT_TIME))))
+        else if (field.number == BUNDLE_EVENT)
+            keep_ftrace_event(&trimming, field, out);
+        else if (field.number == BUNDLE_DESCRIPTOR && message_read(&description, field.bytes) &&
+                 is_used(cutting, USE_EVENT_KIND, sequence->ftrace_writer,
+                         message_number(&description, DESCRIBED_NUMBER)))
             wire_put(out, field);
     }
     CutCpu *cpu = cpu_of(cutting, sequence, number);
@@ -123,6 +230,7 @@ bool cut_bundle(Cutting *cutting, const Sequence *sequence, Span bundle)
         out->count = 0;
         return false;
     }
+    wire_put_number(out, BUNDLE_CPU, number);
     add_clock(cutting->file->index, out);
     if (take_losses_before(&cpu->losses, trimming.first))
         wire_put_number(out, BUNDLE_LOST, 1);
@@ -133,7 +241,7 @@ bool cut_bundle(Cutting *cutting, const Sequence *sequence, Span bundle)
     return true;
 }
 
-bool cut_last_losses(Cutting *cutting, CutCpu *cpu)
+bool keep_last_losses(Cutting *cutting, CutCpu *cpu)
 {
     if (!take_losses_before(&cpu->losses, ALL_TIME.end))
         return false;

@@ -192,17 +192,13 @@ static void learn_name(const PieceDecoder *decoder, const EventHead *head, Span 
 bool decode_payload(const PieceDecoder *decoder, EventHead *head, WireField payload)
 {
     const PerfettoFile *file = decoder->file;
-    uint32_t place = payload.number;
-    if (place == PAYLOAD_GENERIC)
+    if (payload.number == PAYLOAD_GENERIC)
         return decode_generic(decoder, head, payload.bytes);
-    if (place == PAYLOAD_SWITCH)
+    if (payload.number == PAYLOAD_SWITCH)
         learn_name(decoder, head, payload.bytes);
-    if (place >= TYPED_NUMBERS) {
-        place = map_get(&file->index->described_of_number, decoder->list->writer, place);
-        place = place == NONE ? 0 : FIRST_DESCRIBED_TYPE + place;
-    }
-    if (file->types[place].name)
-        decode_numbered(decoder, head, place, payload.bytes);
+    const EventType *type = payload_type(file, decoder->list->writer, payload.number);
+    if (type->name)
+        decode_numbered(decoder, head, (uint32_t)(type - file->types), payload.bytes);
     else
         decode_unknown(decoder, head, payload);
     return true;

@@ -34,6 +34,7 @@ enum {
     PACKET_KERNEL_TREE = 122,
     PACKET_GPU_FREQUENCY = 129,
     PACKET_ZSTD = 133,
+    PACKET_CARRIED = 51966, /* ours, in a cut; far above Perfetto's numbers and its extensions' */
 };
 
 /* The service writes this into a packet of its own every few seconds. */

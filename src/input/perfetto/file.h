@@ -46,6 +46,15 @@ void types_free(PerfettoFile *file);
 uint8_t spec_slot(const EventSpec *spec, const char *field); /* NOT_DECLARED when it has none such */
 uint16_t spec_needed_fields(const EventSpec *spec);
 
+/* Of a writer's ftrace event. Its name is NULL when it is unknown. */
+static ALWAYS_INLINE const EventType *payload_type(const PerfettoFile *file, uint32_t writer, uint32_t number)
+{
+    if (number < TYPED_NUMBERS)
+        return &file->types[number];
+    uint32_t place = map_get(&file->index->described_of_number, writer, number);
+    return &file->types[place == NONE ? 0 : FIRST_DESCRIBED_TYPE + place];
+}
+
 /* Makes the records, or the listing, of one chunk. */
 typedef struct {
     const PerfettoFile *file;

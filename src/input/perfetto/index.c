@@ -1,6 +1,5 @@
 /* Frames the file's packets, and finds its footing again after damage. */
-#include "envelope.h"
-#include "scan.h"
+#include "cut.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -261,6 +260,12 @@ bool scan_for_cut(const Source *source, const CaptureOptions *options, Cutting *
     Scan scan = scan_begin(source, options, error);
     scan.cutting = cutting;
     read_packets(&scan);
+    if (!cutting->output) {
+        scan_finish_stages(&scan);
+        forget_unresolved_ids(&scan);
+        scan_settle_claims(&scan);
+        settle_task_uses(&scan);
+    }
     scan_free(&scan);
     index_release(scan.index);
     return !scan.is_refused;
@@ -309,6 +314,7 @@ void index_release(PerfettoIndex *index)
     VEC_FREE(index->described);
     VEC_FREE(index->tasks);
     VEC_FREE(index->notes);
+    VEC_FREE(index->carried);
     map_free(&index->described_of_number);
     map_free(&index->symbols);
     map_free(&index->task_of_tid);

@@ -126,6 +126,7 @@ typedef struct {
     VEC(KnownTask) tasks;
     Map task_of_tid;
     VEC(Note) notes;
+    Text carried;  /* a cut's lines for carried_read() */
     NameId unread; /* lists the packets that are not read */
     const char *format, *clock;
     Clocks clocks;

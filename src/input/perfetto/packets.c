@@ -23,13 +23,13 @@ void sequence_intern(Scan *scan, Sequence *sequence, Table table, uint64_t id, u
 
 static bool scan_interned(Scan *scan, Sequence *sequence, Span data, bool is_ahead)
 {
-    enum { KERNEL_SYMBOLS = 26, ID = 1, CONTENT = 2 };
+    enum { ID = 1, CONTENT = 2 };
     Wire wire = wire_of(data);
     for (WireField field; !scan->is_refused && wire_next(&wire, &field);) {
         Message entry;
         bool is_name = field.number == TABLE_EVENT_NAMES || field.number == TABLE_GPU_NAMES;
         if (!is_name && field.number != TABLE_CONTEXT_PIDS && field.number != TABLE_COUNTER_SETS &&
-            field.number != KERNEL_SYMBOLS)
+            field.number != TABLE_KERNEL_SYMBOLS)
             continue;
         if (!message_read(&entry, field.bytes))
             return false;
@@ -200,6 +200,9 @@ static bool scan_payload(Scan *scan, const Packet *packet, WireField payload, ui
         return scan_task_rename(scan, packet, payload.bytes);
     case PACKET_KERNEL_TREE:
         return scan_kernel_tree(scan, payload.bytes);
+    case PACKET_CARRIED:
+        text_append(&scan->index->carried, payload.bytes.start, payload.bytes.length);
+        return true;
     default:
         scan_unread(scan, payload.number);
         return true;

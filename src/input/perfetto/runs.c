@@ -3,7 +3,7 @@
  * megabytes, all but the last on disk. Each run is then sorted and becomes a stream, and the merge does the
  * rest.
  */
-#include "scan.h"
+#include "cut.h"
 
 enum { RUN_WORDS = 1 << 19, PIECE_WORDS = 1 << 12 };
 
@@ -51,6 +51,8 @@ void scan_add_entry(Scan *scan, const Packet *packet, Entry entry, const uint64_
 {
     Sequence *sequence = packet->sequence;
     scan->untimed_events += !known(packet->time);
+    if (scan->cutting && entry.kind <= ENTRY_PACKETS_LOST)
+        scan->cutting->claim = entry.claim;
     if (!known(packet->time) || scan->is_refused || scan->cutting)
         return;
     if (scan->run.count == 0 && scan->run_sizes.count == 0)

@@ -23,11 +23,12 @@ enum { PAYLOAD_NUMBERS = 256 };
 /* Threads whose ids need over 31 bits, as on QNX, are numbered from here. */
 enum { FIRST_WIDE_TID = 2000000001 };
 
-/* A sequence's tables. The first four are the fields of InternedData that hold them. */
+/* A sequence's tables. The first five are the fields of InternedData that hold them. */
 typedef enum {
     TABLE_EVENT_NAMES = 2,
     TABLE_CONTEXT_PIDS = 23,
     TABLE_GPU_NAMES = 24,
+    TABLE_KERNEL_SYMBOLS = 26, /* kept in the index, for the bundles */
     TABLE_COUNTER_SETS = 47,
     TABLE_OLD_QUEUES,
     TABLE_OLD_STAGES,
@@ -209,8 +210,9 @@ void scan_unread(Scan *scan, uint32_t payload_number);
 void scan_finish_unread(Scan *scan);
 
 /* scan_tracks.c */
-const Track *scan_find_track(const Scan *scan, uint64_t uuid); /* NULL when absent */
-Span described_process_name(const Message *process);           /* of a ProcessDescriptor, without arguments */
+uint32_t scan_track_place(const Scan *scan, uint64_t uuid, int32_t writer); /* NONE when absent */
+const Track *scan_find_track(const Scan *scan, uint64_t uuid);              /* NULL when absent */
+Span described_process_name(const Message *process); /* of a ProcessDescriptor, without arguments */
 bool scan_track_descriptor(Scan *scan, Span descriptor);
 bool scan_track_event(Scan *scan, const Packet *packet, Span event);
 void scan_finish_tracks(Scan *scan);

@@ -6,7 +6,7 @@ enum { VALUE_NAME, VALUE_TRACK, VALUE_IS_LEGACY, VALUE_IS_CHILD, VALUE_NUMBER = 
 
 /* Uuids are meant to be unique, but may be made of a pid, which two sandboxes share. A writer's own is first.
  */
-static uint32_t track_place(const Scan *scan, uint64_t uuid, int32_t writer)
+uint32_t scan_track_place(const Scan *scan, uint64_t uuid, int32_t writer)
 {
     uint32_t own = map_get(&scan->track_of_uuid, uuid, (uint32_t)writer);
     return own != NONE ? own : map_get(&scan->track_of_uuid, uuid, 0);
@@ -14,7 +14,7 @@ static uint32_t track_place(const Scan *scan, uint64_t uuid, int32_t writer)
 
 const Track *scan_find_track(const Scan *scan, uint64_t uuid)
 {
-    uint32_t place = track_place(scan, uuid, scan->writer);
+    uint32_t place = scan_track_place(scan, uuid, scan->writer);
     return place == NONE ? NULL : &scan->tracks.items[place];
 }
 
@@ -129,7 +129,7 @@ static void add_event(Scan *scan, const Packet *packet, EntryKind kind, const ui
 
 static double counter_value(Scan *scan, const Packet *packet, uint64_t uuid, double value)
 {
-    uint32_t place = track_place(scan, uuid, scan->writer);
+    uint32_t place = scan_track_place(scan, uuid, scan->writer);
     if (place == NONE)
         return value;
     Track *track = &scan->tracks.items[place];
@@ -203,7 +203,7 @@ void scan_finish_tracks(Scan *scan)
             Track *track = &scan->tracks.items[place];
             VEC_PUSH(path, place);
             claim = track->claim;
-            place = track->parent ? track_place(scan, track->parent, track->writer) : NONE;
+            place = track->parent ? scan_track_place(scan, track->parent, track->writer) : NONE;
             track->parent = 0;
         }
         VEC_EACH(const uint32_t, place, path)
@@ -218,7 +218,7 @@ void resolve_track(const Scan *scan, Entry *entry, int32_t writer)
     uint64_t *values = (uint64_t *)(entry + 1);
     bool is_counter = entry->kind == ENTRY_TRACK_COUNTER;
     uint32_t place =
-        is_counter || !values[VALUE_IS_LEGACY] ? track_place(scan, values[VALUE_TRACK], writer) : NONE;
+        is_counter || !values[VALUE_IS_LEGACY] ? scan_track_place(scan, values[VALUE_TRACK], writer) : NONE;
     entry->tid = NO_PID;
     if (place == NONE)
         return;

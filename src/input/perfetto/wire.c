@@ -26,8 +26,29 @@ void wire_put_number(Text *out, uint32_t number, uint64_t value)
     wire_put(out, (WireField){.number = number, .type = WIRE_VARINT, .value = value});
 }
 
+void wire_put_bytes(Text *out, uint32_t number, Span bytes)
+{
+    wire_put(out, (WireField){.number = number, .type = WIRE_BYTES, .bytes = bytes});
+}
+
 void wire_put_message(Text *out, uint32_t number, const Text *message)
 {
-    Span bytes = {message->count ? message->items : "", message->count};
-    wire_put(out, (WireField){.number = number, .type = WIRE_BYTES, .bytes = bytes});
+    wire_put_bytes(out, number, (Span){message->count ? message->items : "", message->count});
+}
+
+void wire_copy_fields(Text *out, Span message, uint64_t numbers, uint64_t texts)
+{
+    Wire wire = wire_of(message);
+    for (WireField field; wire_next(&wire, &field);)
+        if (field.number < MESSAGE_FIELDS &&
+            FIELD(field.number) & (field.type == WIRE_BYTES ? texts : numbers))
+            wire_put(out, field);
+}
+
+void wire_copy_message(Text *out, WireField message, uint64_t numbers, uint64_t texts)
+{
+    Text kept = {0};
+    wire_copy_fields(&kept, message.bytes, numbers, texts);
+    wire_put_message(out, message.number, &kept);
+    VEC_FREE(kept);
 }

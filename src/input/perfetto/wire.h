@@ -147,6 +147,13 @@ static inline bool wire_find(Wire *wire, uint32_t number, WireField *field)
 void wire_put_varint(Text *out, uint64_t value);
 void wire_put(Text *out, WireField field);
 void wire_put_number(Text *out, uint32_t number, uint64_t value);
+void wire_put_bytes(Text *out, uint32_t number, Span bytes);
 void wire_put_message(Text *out, uint32_t number, const Text *message);
+
+/* These copy only the fields whose bits are set: in `numbers` if they hold a number, else in `texts`. */
+#define FIELD(number) (UINT64_C(1) << (number))
+#define ALL_FIELDS UINT64_MAX
+void wire_copy_fields(Text *out, Span message, uint64_t numbers, uint64_t texts);
+void wire_copy_message(Text *out, WireField message, uint64_t numbers, uint64_t texts);
 
 #endif

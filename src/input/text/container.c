@@ -3,8 +3,8 @@
 #include "process_dump.h"
 #include "syntax.h"
 
+#include "../cut.h"
 #include "../foreign.h"
-#include "../state.h"
 
 enum { PROBE_BYTES = 2 << 10, MOST_PROBED_BYTES = 256 << 10 };
 
@@ -90,6 +90,29 @@ static bool is_text(Span head)
     return !foreign_format(head) && (!memchr(head.start, '\0', head.length) || text_starts_a_trace(head));
 }
 
+/* A cut has these among the comments that it starts with. */
+static void read_carried(Capture *capture, const Stream *stream)
+{
+    const Source *source = stream->buffer->source;
+    uint64_t limit = stream->end == OPEN_END ? MOST_FLOWING_DUMP_BYTES : stream->end;
+    Text comments = {0};
+    Bytes room = {0};
+    bool is_comment = true;
+    for (uint64_t offset = stream->begin; is_comment && offset < limit; offset += PROBE_BYTES) {
+        Lines lines =
+            lines_of(stream, &(Chunk){.offset = offset, .size = MIN(PROBE_BYTES, limit - offset)}, &room);
+        bool unterminated;
+        for (Span line; is_comment && lines_next(&lines, &line, &unterminated);) {
+            is_comment = line.start && span_starts_with(line, "#") && !unterminated;
+            if (is_comment && span_starts_with(line, CARRIED_PREFIX))
+                text_format(&comments, "%.*s\n", (int)line.length, line.start);
+        }
+    }
+    carried_read(capture, source->name, (Span){comments.items, comments.count});
+    VEC_FREE(comments);
+    VEC_FREE(room);
+}
+
 static bool open_text(Capture *capture, OpenFile *file, Error *error)
 {
     (void)error;
@@ -97,6 +120,7 @@ static bool open_text(Capture *capture, OpenFile *file, Error *error)
     source_read(&file->source, 0, mark, sizeof mark - 1);
     uint64_t begin = strcmp(mark, BYTE_ORDER_MARK) == 0 ? strlen(mark) : 0;
     text_add_lines(capture, &file->source, begin, file->source.size);
+    read_carried(capture, &VEC_LAST(capture->streams));
     file->state = allocate(1, sizeof(ProcessDump));
     dump_read_head(file->state, &file->source, begin, capture->strings);
     return true;

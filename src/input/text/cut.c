@@ -3,6 +3,7 @@
  *
  *   each event from its task's name on, since what comes before names a host, a file or an instance
  *   the frames of a stack that is such an event, and where events were lost
+ *   the spans and the threads that it carries
  *   from a process dump, the name, the tgid and the program of each thread that the events name
  */
 #include "lines.h"
@@ -137,11 +138,10 @@ static bool add_process_dump(Cutting *cutting, Output *output, Error *error)
     TaskTable tasks = task_table_select(&dump->tasks, &cutting->named, cutting->capture->stretch);
     dump_write(&tasks, cutting->out);
     VEC_FREE(tasks);
-    map_free(&cutting->named);
     return going;
 }
 
-bool text_cut(const Capture *capture, Output *output, Error *error)
+bool text_cut(const Capture *capture, const CarriedList *carried, Output *output, Error *error)
 {
     const Buffer *buffer = capture->streams.items[0].buffer;
     Cutting cutting = {.capture = capture, .out = &output->text};
@@ -152,12 +152,15 @@ bool text_cut(const Capture *capture, Output *output, Error *error)
     text_format(cutting.out,
                 "# tracer: nop\n#\n# entries-in-buffer/entries-written: %" PRIu64 "/%" PRIu64 "\n#\n",
                 buffer->facts.events, buffer->facts.events);
+    carried_write(cutting.out, carried);
+    carried_name_tasks(carried, &cutting.named);
     bool written = add_process_dump(&cutting, output, error) && each_line(&cutting, take_line, output, error);
     for (uint32_t cpu = 0; cpu < cutting.cpus.count; cpu++)
         add_losses(&cutting, cpu, ALL_TIME.end);
     VEC_EACH(PendingLosses, pending, cutting.cpus)
         VEC_FREE(pending->losses);
     VEC_FREE(cutting.cpus);
+    map_free(&cutting.named);
     return written && (cutting.events == buffer->facts.events ||
                        FAIL(error, "%s: the file changed while it was being read", buffer->source->name));
 }

@@ -6,8 +6,6 @@
 
 #include "gpugantt/record.h"
 
-enum { COMM_LENGTH = 15 };
-
 typedef struct {
     Span task;   /* with its padding, and any prefix or buffer name: see line_comm() */
     int32_t pid; /* -1 when unknown */

@@ -19,7 +19,7 @@ bool text_parse_event(const Capture *capture, Span text, EventLine *line); /* wi
 void text_decode(const Stream *stream, const Chunk *chunk, Worker *worker, Batch *batch);
 
 /* cut.c */
-bool text_cut(const Capture *capture, Output *output, Error *error);
+bool text_cut(const Capture *capture, const CarriedList *carried, Output *output, Error *error);
 
 enum { MAX_LINE_BYTES = 64 << 10, USUAL_OVERHANG = 2 << 10 /* of a chunk's last line */ };
 
