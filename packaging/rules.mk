@@ -4,7 +4,7 @@ BINDIR ?= $(PREFIX)/bin
 DATADIR ?= $(PREFIX)/share
 MANDIR ?= $(DATADIR)/man
 SAMPLES := $(filter-out traces/simulated,$(wildcard traces/* traces/simulated/*))
-DOCUMENTS := README.md LICENSE $(wildcard docs/*)
+DOCUMENTS := README.md CHANGELOG.md LICENSE $(wildcard docs/*)
 
 # source:destination
 INSTALLED := man/gpugantt.1:$(MANDIR)/man1/gpugantt.1 \
@@ -29,8 +29,8 @@ uninstall:
 
 dist:
 	tar -czf gpugantt-$(VERSION).tar.gz --sort=name --owner=0 --group=0 --exclude=__pycache__ \
-		--transform='s,^,gpugantt-$(VERSION)/,' Makefile README.md LICENSE .ci .clang-format .clang-tidy .flake8 \
-		docs include man packaging scripts src tests traces ui
+		--transform='s,^,gpugantt-$(VERSION)/,' Makefile README.md CHANGELOG.md LICENSE .ci .clang-format \
+		.clang-tidy .flake8 docs include man packaging scripts src tests traces ui
 
 deb: $(BUILD)/gpugantt
 	@scripts/packages install deb
