@@ -59,7 +59,7 @@ C_FILES = $(wildcard include/*/*.h src/*/*.[ch] src/*/*/*.[ch] ui/*.[ch] ui/*/*.
 
 lint:
 	@scripts/packages install build test lint
-	clang-format --dry-run --Werror $(C_FILES)
+	@clang-format --dry-run --Werror $(C_FILES)
 	mandoc -Tlint man/*
 	flake8 tests
 	@echo clang-tidy
