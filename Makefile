@@ -14,10 +14,10 @@ WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes -
 LIBRARY_CFLAGS = $(patsubst -I%,-isystem %,$(filter -I%,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES))))
 LIBRARY_LIBS = $(shell $(PKG_CONFIG) --libs $(PKG_CONFIG_FLAGS) $(LIBRARIES)) -lm
 SOURCE_FLAGS = -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DGPUGANTT_VERSION='"$(VERSION)"' -Iinclude \
-	$(LIBRARY_CFLAGS) $(WARNINGS) $(CPPFLAGS)
+	-iquote src -iquote . $(LIBRARY_CFLAGS) $(WARNINGS) $(CPPFLAGS)
 ALL_CFLAGS = -pthread $(LTO) $(CFLAGS)
 
-CORE := $(patsubst %.c,$(BUILD)/%.o,$(filter-out src/cli/%,$(wildcard src/*/*.c src/*/*/*.c)))
+CORE := $(patsubst %.c,$(BUILD)/%.o,$(filter-out src/cli/%,$(wildcard src/*/*.c src/*/*/*.c src/*/*/*/*.c)))
 UI := $(patsubst %.c,$(BUILD)/%.o,$(wildcard ui/*.c ui/*/*.c))
 CLI := $(patsubst %.c,$(BUILD)/%.o,$(wildcard src/cli/*.c))
 
@@ -45,4 +45,4 @@ clean:
 	rm -rf $(BUILD)
 
 -include packaging/rules.mk tests/rules.mk
--include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d $(BUILD)/*/*/*/*.d)
+-include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d $(BUILD)/*/*/*/*.d $(BUILD)/*/*/*/*/*.d)

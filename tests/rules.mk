@@ -55,13 +55,14 @@ bench:
 	@$(MAKE) --no-print-directory $(JOBS) all $(BUILD)/bench-screen
 	python3 -B tests/bench/bench.py $(BUILD) $(BENCH_FLAGS)
 
-C_FILES = $(wildcard include/*/*.h src/*/*.[ch] src/*/*/*.[ch] ui/*.[ch] ui/*/*.[ch] tests/*/*.[ch])
+C_FILES = $(shell find include src ui -name '*.[ch]') $(wildcard tests/*/*.[ch])
 
 lint:
 	@scripts/packages install build test lint
 	@clang-format --dry-run --Werror $(C_FILES)
 	mandoc -Tlint man/*
-	flake8 tests
+	flake8 tests scripts/check-layers
+	@scripts/check-layers
 	@echo clang-tidy
 	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P"$$(nproc)" -I{} clang-tidy --quiet {} -- $(SOURCE_FLAGS) 2>/dev/null
 

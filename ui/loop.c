@@ -1,23 +1,23 @@
 #include "loop.h"
 
-#include "actions.h"
-#include "commands.h"
-#include "dialog.h"
-#include "following.h"
-#include "help.h"
-#include "history.h"
-#include "mouse.h"
-#include "naming.h"
-#include "preview.h"
-#include "screen.h"
-#include "state/matching.h"
-#include "state/opening.h"
-#include "state/scheduling.h"
-#include "term/terminal.h"
-#include "windows.h"
+#include "ui/app/screen.h"
+#include "ui/navigate/actions.h"
+#include "ui/navigate/mouse.h"
+#include "ui/prompt/commands.h"
+#include "ui/prompt/dialog.h"
+#include "ui/prompt/help.h"
+#include "ui/prompt/history.h"
+#include "ui/prompt/naming.h"
+#include "ui/sources/following.h"
+#include "ui/sources/preview.h"
+#include "ui/sources/windows.h"
+#include "ui/state/matching.h"
+#include "ui/state/opening.h"
+#include "ui/state/scheduling.h"
+#include "ui/term/terminal.h"
 
-#include "gpugantt/frame_rows.h"
-#include "gpugantt/reports.h"
+#include "gpugantt/analysis/frame_rows.h"
+#include "gpugantt/report/reports.h"
 
 #include <malloc.h>
 #include <signal.h>
@@ -116,6 +116,21 @@ void app_update(App *app)
         leave_preview(app);
     else
         following_update(app);
+}
+
+/* Whether the key asks what only the whole of a file that is still loading can answer. */
+static bool preview_lacks(App *app, int key)
+{
+    Action action = action_of_key(key);
+    Prompt *prompt = &app->prompt;
+    if (!app->inputs->is_head)
+        return false;
+    if (prompt->kind == PROMPT_CLOSED)
+        return !preview_answers(action);
+    if (prompt->kind != PROMPT_COMMAND || action != ACTION_OPEN)
+        return false;
+    const PromptCommand *command = command_of(text_string(&prompt->line));
+    return !command || command->run || !preview_answers(command->action);
 }
 
 void app_take_key(App *app, int key)

@@ -2,7 +2,7 @@
 #ifndef GPUGANTT_UI_LOOP_H
 #define GPUGANTT_UI_LOOP_H
 
-#include "app.h"
+#include "ui/app/app.h"
 
 void app_start(App *app, Inputs *inputs, const ViewOptions *options);
 void app_take_key(App *app, int key);

@@ -1,4 +1,4 @@
-#include "gpugantt/analysis.h"
+#include "gpugantt/analysis/analysis.h"
 
 Analysis *analysis_new(const Trace *trace)
 {

@@ -1,9 +1,9 @@
 /* How far a cut must reach beyond its range for the jobs and the late frames within it to be whole. */
-#include "gpugantt/cut.h"
+#include "gpugantt/analysis/cut.h"
 
-#include "gpugantt/analysis.h"
-#include "gpugantt/frame_rows.h"
-#include "gpugantt/schedule_read.h"
+#include "gpugantt/analysis/analysis.h"
+#include "gpugantt/analysis/frame_rows.h"
+#include "gpugantt/session/schedule_read.h"
 
 /* Of its silence, so that a job that hangs is still seen to. */
 #define HANG_SHOWN (2 * SECOND)

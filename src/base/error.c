@@ -1,4 +1,4 @@
-#include "gpugantt/error.h"
+#include "gpugantt/base/error.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
-#include "gpugantt/intern.h"
+#include "gpugantt/base/intern.h"
 
-#include "gpugantt/map.h"
-#include "gpugantt/text.h"
+#include "gpugantt/base/map.h"
+#include "gpugantt/base/text.h"
 
 #include <pthread.h>
 

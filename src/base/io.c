@@ -1,6 +1,6 @@
-#include "gpugantt/io.h"
+#include "gpugantt/base/io.h"
 
-#include "gpugantt/memory.h"
+#include "gpugantt/base/memory.h"
 
 #include <errno.h>
 #include <fcntl.h>

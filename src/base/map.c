@@ -1,4 +1,4 @@
-#include "gpugantt/map.h"
+#include "gpugantt/base/map.h"
 
 /* Small maps are kept nearly empty: they are the hot ones, and a collision costs a mispredicted branch. */
 enum { FIRST_CAPACITY = 64, ROOMY_UP_TO = 2048 };

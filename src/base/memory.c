@@ -1,4 +1,4 @@
-#include "gpugantt/memory.h"
+#include "gpugantt/base/memory.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-#include "gpugantt/nanos.h"
+#include "gpugantt/base/nanos.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -2,10 +2,10 @@
  * A file is written under no name in its own folder, and takes the place of the old one once it is whole. So
  * a failure or a signal, even SIGKILL, leaves the old file and nothing else.
  */
-#include "gpugantt/output.h"
+#include "gpugantt/base/output.h"
 
-#include "gpugantt/io.h"
-#include "gpugantt/nanos.h"
+#include "gpugantt/base/io.h"
+#include "gpugantt/base/nanos.h"
 
 #include <errno.h>
 #include <fcntl.h>

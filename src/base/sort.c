@@ -1,6 +1,6 @@
-#include "gpugantt/sort.h"
+#include "gpugantt/base/sort.h"
 
-#include "gpugantt/nanos.h"
+#include "gpugantt/base/nanos.h"
 
 #include <assert.h>
 

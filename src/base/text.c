@@ -1,4 +1,4 @@
-#include "gpugantt/text.h"
+#include "gpugantt/base/text.h"
 
 #include <endian.h>
 #include <stdio.h>

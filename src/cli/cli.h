@@ -1,10 +1,10 @@
-#ifndef GPUGANTT_CLI_H
-#define GPUGANTT_CLI_H
+#ifndef GPUGANTT_CLI_CLI_H
+#define GPUGANTT_CLI_CLI_H
 
-#include "gpugantt/reports.h"
-#include "gpugantt/stage_rows.h"
-#include "gpugantt/tracing.h"
-#include "gpugantt/ui.h"
+#include "gpugantt/analysis/stage_rows.h"
+#include "gpugantt/recorder/tracing.h"
+#include "gpugantt/report/reports.h"
+#include "gpugantt/ui/ui.h"
 
 typedef enum { EXIT_OK, EXIT_BUDGET_MISSED, EXIT_USAGE, EXIT_INPUT_OUTPUT } ExitStatus;
 

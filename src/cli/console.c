@@ -2,7 +2,7 @@
 #include "allocator.h"
 #include "cli.h"
 
-#include "gpugantt/clock.h"
+#include "gpugantt/base/clock.h"
 
 #include <fcntl.h>
 #include <signal.h>

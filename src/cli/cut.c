@@ -1,6 +1,6 @@
 #include "cli.h"
 
-#include "gpugantt/cut.h"
+#include "gpugantt/analysis/cut.h"
 
 #include <unistd.h>
 

@@ -1,7 +1,7 @@
 /* `live` with no screen: a line and a file for each catch. */
 #include "live.h"
 
-#include "gpugantt/frame_reports.h"
+#include "gpugantt/report/frame_reports.h"
 
 #include <errno.h>
 #include <poll.h>

@@ -1,7 +1,7 @@
 /* Sets a recording going, hands it to the screen or to the flight recorder, and ends it. */
 #include "live.h"
 
-#include "gpugantt/beside.h"
+#include "gpugantt/base/beside.h"
 
 #include <errno.h>
 #include <fcntl.h>

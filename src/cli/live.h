@@ -4,7 +4,7 @@
 
 #include "cli.h"
 
-#include "gpugantt/tracing.h"
+#include "gpugantt/recorder/tracing.h"
 
 typedef struct {
     const Options *options;

@@ -1,8 +1,8 @@
 /* Records until the time is up, the command ends or a signal comes; then saves the trace, and opens it. */
 #include "cli.h"
 
-#include "gpugantt/clock.h"
-#include "gpugantt/reel.h"
+#include "gpugantt/base/clock.h"
+#include "gpugantt/recorder/reel.h"
 
 #include <inttypes.h>
 #include <poll.h>

@@ -1,6 +1,6 @@
 #include "cli.h"
 
-#include "gpugantt/schedule_read.h"
+#include "gpugantt/session/schedule_read.h"
 
 #include <errno.h>
 #include <sys/ioctl.h>

@@ -1,6 +1,6 @@
 #include "cli.h"
 
-#include "gpugantt/frame_rows.h"
+#include "gpugantt/analysis/frame_rows.h"
 
 #include <sys/stat.h>
 #include <unistd.h>

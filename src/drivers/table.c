@@ -1,5 +1,5 @@
 /* Every driver. A new one is a file and a row here. */
-#include "gpugantt/driver.h"
+#include "gpugantt/drivers/table.h"
 
 #define DRIVERS(ROW)                                                                                         \
     ROW(android_driver)   /* gpu_job_enqueue, gpu_sched_switch */                                            \

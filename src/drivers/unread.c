@@ -1,5 +1,5 @@
 /* GPU drivers that gpugantt knows of and makes no jobs from, so that their users are told why. */
-#include "gpugantt/driver.h"
+#include "gpugantt/drivers/table.h"
 
 const UnreadDriver unread_drivers[] = {
     {"gk20a_|nvgpu_", "nvgpu", true, "its events are not read, but its software profiler's raw_data is"},

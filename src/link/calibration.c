@@ -1,4 +1,4 @@
-#include "gpugantt/calibration.h"
+#include "gpugantt/link/calibration.h"
 
 bool calibration_get(const Calibration *calibration, const char *key, int64_t *value)
 {

@@ -1,5 +1,5 @@
 /* The spans that a cut carries: begun before its first event is linked, and ended after its last. */
-#include "gpugantt/linker.h"
+#include "gpugantt/link/linker.h"
 
 static uint32_t thread_of(Trace *trace, const Carried *fact)
 {

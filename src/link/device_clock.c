@@ -1,4 +1,4 @@
-#include "gpugantt/device_clock.h"
+#include "gpugantt/link/device_clock.h"
 
 #include <assert.h>
 #include <math.h>
@@ -218,7 +218,7 @@ ClockMap clock_decide(Linker *linker, const DeviceClock *clock, const char *even
     Trace *trace = linker->trace;
     if (clock->logged.count == 0)
         return (ClockMap){0};
-    Nanos given = linker->options->clock_offset;
+    Nanos given = linker->clock_offset;
     ClockMap map = known(given) ? (ClockMap){.offset = given} : calibrated(linker, judge(clock), event);
     bool fits = !warn_of_contradiction(trace, clock, &map, event);
     if (known(given))
@@ -294,7 +294,7 @@ TickClock tick_clock_decide(Linker *linker, const TickReadings *prompt, const Ti
      */
     judged.doubtful =
         evidence == RATE_DOUBTED || (evidence == RATE_ASSUMED && least_delay(&first, &judged) > MILLISECOND);
-    Nanos given = linker->options->clock_offset;
+    Nanos given = linker->clock_offset;
     clock.map = known(given) ? (ClockMap){.offset = given, .doubtful = judged.doubtful}
                              : calibrated(linker, judged, event);
     trace_note(linker->trace, NOTE_CLOCK, "%s: ticks at %s%s Hz, moved by %s%s s", event,

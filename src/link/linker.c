@@ -1,4 +1,4 @@
-#include "gpugantt/driver.h"
+#include "gpugantt/link/driver.h"
 
 #include <assert.h>
 #include <inttypes.h>
@@ -32,7 +32,7 @@ void link_set_id(Linker *linker, uint32_t job, uint64_t id)
 
 void link_touch_at(Linker *linker, uint32_t job, EventPlace place)
 {
-    if (linker->options->keep_origins)
+    if (linker->keep_origins)
         VEC_PUSH(linker->trace->origins, (Origin){job, place});
 }
 

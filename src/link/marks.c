@@ -1,4 +1,4 @@
-#include "gpugantt/linker.h"
+#include "gpugantt/link/linker.h"
 
 #include <inttypes.h>
 

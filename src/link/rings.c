@@ -18,7 +18,7 @@
  */
 #include "rings.h"
 
-#include "gpugantt/sort.h"
+#include "gpugantt/base/sort.h"
 
 #include <assert.h>
 

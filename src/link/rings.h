@@ -2,7 +2,7 @@
 #ifndef GPUGANTT_LINK_RINGS_H
 #define GPUGANTT_LINK_RINGS_H
 
-#include "gpugantt/linker.h"
+#include "gpugantt/link/linker.h"
 
 /* Gives each device's ring a block of its own, where one name stands for several. */
 void split_rings_by_device(Linker *linker);

@@ -3,7 +3,7 @@
  * filter dropped them, or a CPU was not traced. That shows when an event does not fit the state so far, such
  * as a switch away from a thread that was asleep. The state that it contradicts is then withdrawn.
  */
-#include "gpugantt/schedule_builder.h"
+#include "gpugantt/link/schedule_builder.h"
 
 /* A waker spins until its target is off the CPU. That takes microseconds, unless an interrupt comes between.
  */

@@ -3,10 +3,10 @@
  * other thread may have been woken, or have run, on that CPU. The same goes for switches that are missing
  * with no mark of a loss, except for threads that look whole: those that a filter by pid was set for.
  */
-#include "gpugantt/schedule_builder.h"
+#include "gpugantt/link/schedule_builder.h"
 
-#include "gpugantt/beside.h"
-#include "gpugantt/sort.h"
+#include "gpugantt/base/beside.h"
+#include "gpugantt/base/sort.h"
 
 #include <stdatomic.h>
 

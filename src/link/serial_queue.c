@@ -1,4 +1,4 @@
-#include "gpugantt/serial_queue.h"
+#include "gpugantt/link/serial_queue.h"
 
 /* Another driver may have reported the end of a job whose own is missing. */
 static const Job *unended_job(const Linker *linker, const SerialQueue *queue)

@@ -7,8 +7,8 @@
  *         3   [ upload          ]     [ upload   ]    async spans, each in the first lane with room
  *         4          [ decode             ]
  */
-#include "gpugantt/linker.h"
-#include "gpugantt/sort.h"
+#include "gpugantt/base/sort.h"
+#include "gpugantt/link/linker.h"
 
 /* Where instants wait until their thread's stack has its final height. */
 enum { PROVISIONAL_DEPTH = 1 << 29 };

@@ -5,9 +5,9 @@
  *   ticks    A [----------------------]        slices   A ======          ======
  *            B        [--------]                        B       ==========
  */
-#include "gpugantt/tick_spans.h"
+#include "gpugantt/link/tick_spans.h"
 
-#include "gpugantt/sort.h"
+#include "gpugantt/base/sort.h"
 
 /* The counter is read a little before its event is logged. */
 #define PAIRING_ERROR (200 * MICROSECOND)

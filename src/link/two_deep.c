@@ -1,4 +1,4 @@
-#include "gpugantt/two_deep.h"
+#include "gpugantt/link/two_deep.h"
 
 #include <assert.h>
 

@@ -1,5 +1,5 @@
 /* Adding entities to a trace. */
-#include "gpugantt/trace.h"
+#include "gpugantt/model/trace.h"
 
 #include <assert.h>
 #include <inttypes.h>

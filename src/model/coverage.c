@@ -1,6 +1,6 @@
-#include "gpugantt/coverage.h"
+#include "gpugantt/model/coverage.h"
 
-#include "gpugantt/sort.h"
+#include "gpugantt/base/sort.h"
 
 void coverage_add(Coverage *coverage, Interval interval)
 {

@@ -1,10 +1,10 @@
 /* From what the drivers saw to a model whose invariants hold: enqueue <= submit <= begin <= end. */
-#include "fences.h"
-#include "slices.h"
+#include "model/gpu/fences.h"
+#include "model/gpu/slices.h"
 
-#include "gpugantt/beside.h"
-#include "gpugantt/sort.h"
-#include "gpugantt/waits.h"
+#include "gpugantt/base/beside.h"
+#include "gpugantt/base/sort.h"
+#include "gpugantt/model/waits.h"
 
 #include <assert.h>
 

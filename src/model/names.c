@@ -1,5 +1,5 @@
 /* What the model's parts are called, on the screen and in reports alike. */
-#include "gpugantt/trace.h"
+#include "gpugantt/model/trace.h"
 
 const char *block_name(const Trace *trace, uint32_t block)
 {

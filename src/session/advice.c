@@ -1,5 +1,7 @@
 /* Answers "why is my view empty?": which events a trace lacks, and the command that records them. */
-#include "gpugantt/driver.h"
+#include "link.h"
+
+#include "gpugantt/drivers/table.h"
 
 #define TO_RECORD "to record them"
 

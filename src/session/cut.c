@@ -1,8 +1,8 @@
-#include "gpugantt/cut.h"
+#include "gpugantt/session/cut.h"
 
 #include "window.h"
 
-#include "gpugantt/spans.h"
+#include "gpugantt/model/spans.h"
 
 /*
  * A cut grows by this much at most for its jobs to be linked as in the whole. Their times may rest on a

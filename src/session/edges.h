@@ -2,7 +2,7 @@
 #ifndef GPUGANTT_SESSION_EDGES_H
 #define GPUGANTT_SESSION_EDGES_H
 
-#include "gpugantt/trace.h"
+#include "gpugantt/model/trace.h"
 
 /* The range and the lives of its jobs: whatever else ran then may have held them up. */
 Interval jobs_reach(const Trace *trace, Interval range);

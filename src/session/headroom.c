@@ -1,6 +1,6 @@
 #include "headroom.h"
 
-#include "gpugantt/text.h"
+#include "gpugantt/base/text.h"
 
 #include <fcntl.h>
 #include <sys/resource.h>

@@ -2,7 +2,7 @@
 #ifndef GPUGANTT_SESSION_HEADROOM_H
 #define GPUGANTT_SESSION_HEADROOM_H
 
-#include "gpugantt/memory.h"
+#include "gpugantt/base/memory.h"
 
 /* Zeroed, it starts counting at the first question. In bytes. */
 typedef struct {

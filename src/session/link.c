@@ -2,8 +2,8 @@
 
 #include "headroom.h"
 
-#include "gpugantt/driver.h"
-#include "gpugantt/schedule_read.h"
+#include "gpugantt/drivers/table.h"
+#include "gpugantt/session/schedule_read.h"
 
 /* These add a few megabytes at most. */
 enum { RECORDS_PER_MEMORY_CHECK = 1 << 14 };
@@ -18,6 +18,7 @@ typedef struct {
 
 typedef struct {
     Linker linker;
+    const LoadOptions *options;
     const Capture *capture;
     void **states;
     Route routes[LOSS_EVENT];
@@ -44,7 +45,11 @@ static void start(Loader *loader, const Loading *loading)
     Recording *recording = loading->recording;
     const LoadOptions *options = loading->options;
     forget_trace(recording, options);
-    *loader = (Loader){.linker = {.trace = &recording->trace, .options = options},
+    *loader = (Loader){.linker = {.trace = &recording->trace,
+                                  .clock_offset = options->clock_offset,
+                                  .keep_origins = options->keep_origins,
+                                  .schedule = options->schedule},
+                       .options = options,
                        .capture = recording->capture,
                        .states = allocate(driver_count, sizeof(void *)),
                        .until_memory_check = RECORDS_PER_MEMORY_CHECK};
@@ -90,7 +95,7 @@ static bool has_memory(Loader *loader, Nanos time)
     loader->until_memory_check = RECORDS_PER_MEMORY_CHECK;
     loader->reached = time;
     return headroom_allows(&loader->headroom,
-                           loader->linker.options->shrink_to_fit ? SCREEN_PERCENT : COMMAND_PERCENT);
+                           loader->options->shrink_to_fit ? SCREEN_PERCENT : COMMAND_PERCENT);
 }
 
 static bool makes_jobs(const Driver *driver)

@@ -2,7 +2,8 @@
 #ifndef GPUGANTT_SESSION_LINK_H
 #define GPUGANTT_SESSION_LINK_H
 
-#include "gpugantt/load.h"
+#include "gpugantt/link/linker.h"
+#include "gpugantt/session/load.h"
 
 typedef enum { LINKED, LINK_TOO_BIG, LINK_FAILED } LinkResult;
 
@@ -23,5 +24,8 @@ typedef struct {
 Recording *recording_new(const LoadOptions *options);
 /* Replaces the recording's trace, and adds to what it knows of the whole input. */
 LinkResult link_stretch(Loading *loading, Interval stretch);
+
+/* advice.c: notes which events the trace lacks, and how to record them where that would help. */
+void advise(const Linker *linker, const Catalog *catalog, const uint64_t *counts);
 
 #endif

@@ -1,7 +1,7 @@
-#include "gpugantt/live.h"
+#include "gpugantt/session/live.h"
 
-#include "gpugantt/clock.h"
-#include "gpugantt/schedule.h"
+#include "gpugantt/base/clock.h"
+#include "gpugantt/model/schedule.h"
 
 /* The share of one CPU that the whole process may take; looks come more slowly rather than exceed it. */
 enum { CPU_PERMILLE = 90, CALIBRATED_GLANCES = 4 };

@@ -1,8 +1,8 @@
 /* Reads the scheduler's events again, for a range. */
-#include "gpugantt/schedule_read.h"
+#include "gpugantt/session/schedule_read.h"
 
-#include "gpugantt/driver.h"
-#include "gpugantt/schedule_builder.h"
+#include "gpugantt/link/driver.h"
+#include "gpugantt/link/schedule_builder.h"
 
 extern const Driver sched_driver;
 

@@ -1,6 +1,6 @@
 #include "window.h"
 
-#include "gpugantt/schedule_read.h"
+#include "gpugantt/session/schedule_read.h"
 
 enum { SAMPLES = 4, SAMPLE_BYTES = 4 << 20, GROWTH = 4 };
 

@@ -5,9 +5,9 @@
  *   screen --frames FILE      going to late frames, and walking their paths
  *   screen --threads SCRATCH  writes a trace of 10,000 threads there, and times their lanes, all unfolded
  */
-#include "../../src/cli/allocator.h"
-#include "../../ui/loop.h"
-#include "../../ui/term/terminal.h"
+#include "cli/allocator.h"
+#include "ui/loop.h"
+#include "ui/term/terminal.h"
 
 #include <locale.h>
 #include <stdio.h>

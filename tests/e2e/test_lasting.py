@@ -6,7 +6,8 @@ from support import MS, SECOND, US, Case, answer, jobs, output, parse_csv, pick,
 from writer import Task, Trace
 
 START = samples.START
-GAME, SPINNER, LOADER, TICKER = Task(401, "game", 0), Task(500, "spinner", 1), Task(600, "loader", 2), Task(7, "tick", 3)
+GAME, SPINNER = Task(401, "game", 0), Task(500, "spinner", 1)
+LOADER, TICKER = Task(600, "loader", 2), Task(7, "tick", 3)
 STRETCH = ("--from", "5s", "--to", "5.1s")
 CONTAINERS = {"text": Trace.text, "trace.dat": Trace.dat, "perf.data": lambda trace: perf_writer.Perf(trace).write(),
               "Perfetto": perfetto_writer.pftrace}

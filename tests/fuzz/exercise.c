@@ -1,12 +1,12 @@
 #include "fuzz.h"
 
-#include "gpugantt/cut.h"
-#include "gpugantt/frame_reports.h"
-#include "gpugantt/reports.h"
-#include "gpugantt/schedule_read.h"
-#include "gpugantt/stage_rows.h"
-#include "gpugantt/thread_reports.h"
-#include "gpugantt/tracks.h"
+#include "gpugantt/analysis/cut.h"
+#include "gpugantt/analysis/stage_rows.h"
+#include "gpugantt/analysis/tracks.h"
+#include "gpugantt/report/frame_reports.h"
+#include "gpugantt/report/reports.h"
+#include "gpugantt/report/thread_reports.h"
+#include "gpugantt/session/schedule_read.h"
 
 #include <assert.h>
 #include <stdio.h>
@@ -132,7 +132,7 @@ static void load_window_and_cut(const Recording *recording)
     recording_free(window);
     Output output = output_to_descriptor(-1, "");
     Cut cut;
-    if (recording_cut(recording, middle, &options, &output, &cut, &error)) {
+    if (cut_range(recording, middle, &options, &output, &cut, &error)) {
         Recording *small = load_bytes((const uint8_t *)output.text.items, output.text.count);
         assert(small && (small->trace.events == cut.events || strcmp(cut.format, "Perfetto") == 0));
         recording_free(small);

@@ -1,8 +1,8 @@
 /* Filters and budgets, applied to a small trace. */
 #include "fuzz.h"
 
-#include "gpugantt/budget.h"
-#include "gpugantt/frame_rows.h"
+#include "gpugantt/analysis/budget.h"
+#include "gpugantt/analysis/frame_rows.h"
 
 static const char trace_text[] =
     "camera-7 [0] 1.000000: gpu_job_enqueue: ctx_id=1 job_id=0 type=3D\n"

@@ -1,7 +1,7 @@
 #ifndef GPUGANTT_TESTS_FUZZ_H
 #define GPUGANTT_TESTS_FUZZ_H
 
-#include "gpugantt/load.h"
+#include "gpugantt/session/load.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

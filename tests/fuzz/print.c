@@ -1,8 +1,8 @@
 /* Print formats, on their way to libtraceevent. The input is one, and is the event's bytes as well. */
 #include "fuzz.h"
 
-#include "../../src/input/ftrace/expression.h"
-#include "../../src/input/ftrace/fields.h"
+#include "input/ftrace/expression.h"
+#include "input/ftrace/fields.h"
 
 static const char fields[] = "ID: 1\nformat:\n"
                              "\tfield:int a;\toffset:0;\tsize:4;\tsigned:1;\n"

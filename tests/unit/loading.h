@@ -4,7 +4,7 @@
 
 #include "support.h"
 
-#include "gpugantt/schedule_read.h"
+#include "gpugantt/session/schedule_read.h"
 
 #include <unistd.h>
 

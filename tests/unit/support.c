@@ -1,6 +1,6 @@
 #include "support.h"
 
-#include "gpugantt/memory.h"
+#include "gpugantt/base/memory.h"
 
 _Noreturn void out_of_memory(void)
 {

@@ -1,8 +1,8 @@
 #include "support.h"
 
-#include "gpugantt/diff.h"
-#include "gpugantt/stats.h"
-#include "gpugantt/tracks.h"
+#include "gpugantt/analysis/diff.h"
+#include "gpugantt/analysis/stats.h"
+#include "gpugantt/analysis/tracks.h"
 
 #include <math.h>
 

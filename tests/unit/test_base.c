@@ -1,9 +1,9 @@
 #include "support.h"
 
-#include "gpugantt/intern.h"
-#include "gpugantt/map.h"
-#include "gpugantt/nanos.h"
-#include "gpugantt/sort.h"
+#include "gpugantt/base/intern.h"
+#include "gpugantt/base/map.h"
+#include "gpugantt/base/nanos.h"
+#include "gpugantt/base/sort.h"
 
 TEST(map_agrees_with_an_array)
 {

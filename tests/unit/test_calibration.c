@@ -1,6 +1,6 @@
 #include "support.h"
 
-#include "gpugantt/linker.h"
+#include "gpugantt/link/linker.h"
 
 TEST(the_first_verdict_stands)
 {

@@ -1,9 +1,9 @@
 #include "support.h"
 
-#include "../../src/input/state.h"
-#include "../../src/input/text/lines.h"
+#include "input/core/state.h"
+#include "input/formats/text/lines.h"
 
-#include "gpugantt/cut.h"
+#include "gpugantt/analysis/cut.h"
 
 static Recording *load(const char *path, const LoadOptions *options)
 {
@@ -144,7 +144,7 @@ TEST(loads_and_cuts_can_be_cancelled_at_every_step)
         left = steps;
         Cut cut;
         Output output = output_to_descriptor(-1, "");
-        written = recording_cut(recording, recording->trace.window, &options, &output, &cut, &error);
+        written = cut_range(recording, recording->trace.window, &options, &output, &cut, &error);
         assert_true(written ? left == 0 && cut.jobs > 0
                             : left == -1 && starts_with(error.message, "stopped"));
         output_abandon(&output);

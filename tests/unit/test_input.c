@@ -1,9 +1,9 @@
 #include "support.h"
 
-#include "../../src/input/dat/dat.h"
-#include "../../src/input/text/line.h"
+#include "input/formats/dat/dat.h"
+#include "input/formats/text/line.h"
 
-#include "gpugantt/load.h"
+#include "gpugantt/session/load.h"
 
 #include <glob.h>
 #include <kbuffer.h>

@@ -1,6 +1,6 @@
 #include "support.h"
 
-#include "gpugantt/trace.h"
+#include "gpugantt/model/trace.h"
 
 /* Some take more than 32 bits, but not the last ones. */
 static uint64_t seqno_of(int64_t job)

@@ -1,8 +1,8 @@
 #include "support.h"
 
-#include "../../ui/term/layout.h"
+#include "ui/term/layout.h"
 
-#include "gpugantt/document.h"
+#include "gpugantt/report/document.h"
 
 static bool overlap(Rect a, Rect b)
 {

@@ -1,7 +1,7 @@
 /* The quick ways to sort, to read rows and to find bars, each against the plain way. */
 #include "support.h"
 
-#include "gpugantt/tracks.h"
+#include "gpugantt/analysis/tracks.h"
 
 enum { JOBS = 40001 };
 

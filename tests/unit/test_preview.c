@@ -1,7 +1,7 @@
 /* The screen on a file's first moments. It gives way to the whole only in app_update(), so no test races. */
-#include "../../ui/loop.h"
-#include "../../ui/term/terminal.h"
 #include "support.h"
+#include "ui/loop.h"
+#include "ui/term/terminal.h"
 
 #include <stdio.h>
 #include <sys/mman.h>

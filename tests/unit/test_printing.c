@@ -1,6 +1,6 @@
 #include "support.h"
 
-#include "../../src/input/ftrace/fields.h"
+#include "input/ftrace/fields.h"
 
 TEST(unprintable_bytes_do_not_end_a_format)
 {

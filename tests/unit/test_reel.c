@@ -1,10 +1,10 @@
 /* A recording's pages, from the readers to a trace.dat. */
 #include "support.h"
 
-#include "../../src/input/ftrace/page_writer.h"
+#include "input/ftrace/page_writer.h"
 
-#include "gpugantt/load.h"
-#include "gpugantt/reel.h"
+#include "gpugantt/recorder/reel.h"
+#include "gpugantt/session/load.h"
 
 #include <stdio.h>
 #include <unistd.h>

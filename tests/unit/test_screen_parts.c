@@ -1,8 +1,8 @@
 #include "support.h"
 
-#include "../../ui/loop.h"
-#include "../../ui/term/labels.h"
-#include "../../ui/term/terminal.h"
+#include "ui/loop.h"
+#include "ui/term/labels.h"
+#include "ui/term/terminal.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 #include "loading.h"
 
-#include "gpugantt/spans.h"
-#include "gpugantt/waits.h"
+#include "gpugantt/model/spans.h"
+#include "gpugantt/model/waits.h"
 
 #define MARK(time, by, text) EVENT(0, time, by, "tracing_mark_write: " text)
 

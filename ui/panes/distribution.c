@@ -1,6 +1,6 @@
 #include "distribution.h"
 
-#include "gpugantt/sort.h"
+#include "gpugantt/base/sort.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,10 +1,10 @@
 /* A sorted sample, and how it is drawn: as bars, and as a table of percentiles. */
-#ifndef GPUGANTT_UI_DISTRIBUTION_H
-#define GPUGANTT_UI_DISTRIBUTION_H
+#ifndef GPUGANTT_UI_PANES_DISTRIBUTION_H
+#define GPUGANTT_UI_PANES_DISTRIBUTION_H
 
-#include "../term/draw.h"
+#include "ui/term/draw.h"
 
-#include "gpugantt/stats.h"
+#include "gpugantt/analysis/stats.h"
 
 typedef struct {
     bool is_ready;

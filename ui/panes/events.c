@@ -1,6 +1,6 @@
 #include "events.h"
 
-#include "gpugantt/reports.h"
+#include "gpugantt/report/reports.h"
 
 enum { PAGE_EVENTS = 500, EVENTS_BETWEEN_REPORTS = 1024, SHIFT_COLUMNS = 16 };
 

@@ -1,6 +1,6 @@
 /* The events view. It holds one page, re-read from the file around wherever the user is. */
-#ifndef GPUGANTT_UI_EVENTS_H
-#define GPUGANTT_UI_EVENTS_H
+#ifndef GPUGANTT_UI_PANES_EVENTS_H
+#define GPUGANTT_UI_PANES_EVENTS_H
 
 #include "pane.h"
 

@@ -1,9 +1,9 @@
 #include "histogram.h"
 
-#include "../state/matching.h"
-#include "../term/labels.h"
+#include "ui/state/matching.h"
+#include "ui/term/labels.h"
 
-#include "gpugantt/reports.h"
+#include "gpugantt/report/reports.h"
 
 enum { MOST_BARS = 32 };
 

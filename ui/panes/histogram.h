@@ -1,6 +1,6 @@
 /* The distribution of one measure over the selected row's type, or of one checkpoint of a profile. */
-#ifndef GPUGANTT_UI_HISTOGRAM_H
-#define GPUGANTT_UI_HISTOGRAM_H
+#ifndef GPUGANTT_UI_PANES_HISTOGRAM_H
+#define GPUGANTT_UI_PANES_HISTOGRAM_H
 
 #include "distribution.h"
 #include "pane.h"

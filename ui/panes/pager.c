@@ -1,9 +1,9 @@
 #include "pager.h"
 
-#include "../state/matching.h"
+#include "ui/state/matching.h"
 
-#include "gpugantt/frame_reports.h"
-#include "gpugantt/reports.h"
+#include "gpugantt/report/frame_reports.h"
+#include "gpugantt/report/reports.h"
 
 static const char *const titles[ACTION_COUNT] = {
     [ACTION_FINDINGS] = "Findings", [ACTION_SUMMARY] = "Summary", [ACTION_OUTLIERS] = "Outliers",

@@ -1,6 +1,6 @@
 /* Shows the same documents as the commands print. Enter on a line goes to what it is about. */
-#ifndef GPUGANTT_UI_PAGER_H
-#define GPUGANTT_UI_PAGER_H
+#ifndef GPUGANTT_UI_PANES_PAGER_H
+#define GPUGANTT_UI_PANES_PAGER_H
 
 #include "pane.h"
 

@@ -2,12 +2,12 @@
  * A pane is a file here with a state of its own, a PaneType, a row in app.c and its keys in bar.c. Panes
  * never call each other: they change the View, and notice by its stamps what others have changed.
  */
-#ifndef GPUGANTT_UI_PANE_H
-#define GPUGANTT_UI_PANE_H
+#ifndef GPUGANTT_UI_PANES_PANE_H
+#define GPUGANTT_UI_PANES_PANE_H
 
-#include "../state/view.h"
-#include "../term/draw.h"
-#include "../term/scroll.h"
+#include "ui/state/view.h"
+#include "ui/term/draw.h"
+#include "ui/term/scroll.h"
 
 /* `state` is the pane's own. A pane with no `title` has no line for one, and with no `copy` gives the table.
  */

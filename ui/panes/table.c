@@ -1,7 +1,7 @@
 #include "table.h"
 
-#include "../state/matching.h"
-#include "../term/labels.h"
+#include "ui/state/matching.h"
+#include "ui/term/labels.h"
 
 static TableOrder *order_of(Table *table, const View *view)
 {

@@ -1,6 +1,6 @@
 /* The table: the matching rows of the listed kind, sorted, and grouped unless it is flat. */
-#ifndef GPUGANTT_UI_TABLE_H
-#define GPUGANTT_UI_TABLE_H
+#ifndef GPUGANTT_UI_PANES_TABLE_H
+#define GPUGANTT_UI_PANES_TABLE_H
 
 #include "pane.h"
 #include "table_columns.h"

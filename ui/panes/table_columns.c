@@ -1,6 +1,6 @@
 #include "table_columns.h"
 
-#include "../state/matching.h"
+#include "ui/state/matching.h"
 
 enum { ROOMY_WIDTH = 66, NAME_WIDTH = 15, LONG_NAME_WIDTH = 48, LAST_RANK = 27 };
 

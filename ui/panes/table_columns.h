@@ -1,8 +1,8 @@
 /* Which of a kind's columns the table shows, in what order and how wide. */
-#ifndef GPUGANTT_UI_TABLE_COLUMNS_H
-#define GPUGANTT_UI_TABLE_COLUMNS_H
+#ifndef GPUGANTT_UI_PANES_TABLE_COLUMNS_H
+#define GPUGANTT_UI_PANES_TABLE_COLUMNS_H
 
-#include "../state/view.h"
+#include "ui/state/view.h"
 
 typedef struct {
     ColumnIndex column;

@@ -1,6 +1,6 @@
 #include "table_lines.h"
 
-#include "gpugantt/beside.h"
+#include "gpugantt/base/beside.h"
 
 static void order_as_first_seen(TableLines *lines, Choices *choices, uint32_t *place_of)
 {

@@ -1,8 +1,8 @@
 /* The table's lines: its rows in order, under their groups' headings unless it is flat. */
-#ifndef GPUGANTT_UI_TABLE_LINES_H
-#define GPUGANTT_UI_TABLE_LINES_H
+#ifndef GPUGANTT_UI_PANES_TABLE_LINES_H
+#define GPUGANTT_UI_PANES_TABLE_LINES_H
 
-#include "../state/view.h"
+#include "ui/state/view.h"
 
 typedef struct {
     int64_t line; /* of its heading */

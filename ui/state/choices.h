@@ -1,11 +1,11 @@
 /* What the user chose. It is all times and names, never indexes, so it outlives any one window. */
-#ifndef GPUGANTT_UI_CHOICES_H
-#define GPUGANTT_UI_CHOICES_H
+#ifndef GPUGANTT_UI_STATE_CHOICES_H
+#define GPUGANTT_UI_STATE_CHOICES_H
 
 #include "viewport.h"
 
-#include "gpugantt/intern.h"
-#include "gpugantt/map.h"
+#include "gpugantt/base/intern.h"
+#include "gpugantt/base/map.h"
 
 /* What can be selected. The first few have a table. */
 typedef enum {

@@ -1,8 +1,8 @@
 /* Frames. One of the steps of a frame's path can be in hand; the name in a key is the series'. */
 #include "items.h"
 
-#include "gpugantt/frame_reports.h"
-#include "gpugantt/reports.h"
+#include "gpugantt/report/frame_reports.h"
+#include "gpugantt/report/reports.h"
 
 const Frame *frame_of(const Window *window, Item item)
 {

@@ -1,10 +1,10 @@
 /* The things that can be selected, within one window. A new kind is an ItemType and a row in items.c. */
-#ifndef GPUGANTT_UI_ITEMS_H
-#define GPUGANTT_UI_ITEMS_H
+#ifndef GPUGANTT_UI_STATE_ITEMS_H
+#define GPUGANTT_UI_STATE_ITEMS_H
 
 #include "window.h"
 
-#include "gpugantt/document.h"
+#include "gpugantt/report/document.h"
 
 typedef struct {
     ItemKind kind;

@@ -1,7 +1,7 @@
 /* Jobs. The id in a key is the driver's, and the name is the block's. */
 #include "items.h"
 
-#include "gpugantt/reports.h"
+#include "gpugantt/report/reports.h"
 
 static Interval when_of_job(const Window *window, Item item)
 {

@@ -1,7 +1,7 @@
 /* What threads mark: spans, which are rows, and instants and fence waits, which are places in a lane. */
 #include "items.h"
 
-#include "gpugantt/reports.h"
+#include "gpugantt/report/reports.h"
 
 static const Spans *spans_of(const Window *window)
 {

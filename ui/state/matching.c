@@ -2,9 +2,9 @@
 
 #include "scheduling.h"
 
-#include "gpugantt/frame_rows.h"
-#include "gpugantt/stats.h"
-#include "gpugantt/ui.h"
+#include "gpugantt/analysis/frame_rows.h"
+#include "gpugantt/analysis/stats.h"
+#include "gpugantt/ui/ui.h"
 
 #include <assert.h>
 

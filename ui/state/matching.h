@@ -1,7 +1,7 @@
 /* Which rows are listed: the filters, the range and the bucket, applied to the window. All may be long work.
  */
-#ifndef GPUGANTT_UI_MATCHING_H
-#define GPUGANTT_UI_MATCHING_H
+#ifndef GPUGANTT_UI_STATE_MATCHING_H
+#define GPUGANTT_UI_STATE_MATCHING_H
 
 #include "view.h"
 

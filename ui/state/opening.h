@@ -1,6 +1,6 @@
 /* Where a window opens. */
-#ifndef GPUGANTT_UI_OPENING_H
-#define GPUGANTT_UI_OPENING_H
+#ifndef GPUGANTT_UI_STATE_OPENING_H
+#define GPUGANTT_UI_STATE_OPENING_H
 
 #include "view.h"
 

@@ -1,7 +1,7 @@
 /* The rows that a table or a histogram lists, from among the matches. */
 #include "matching.h"
 
-#include "gpugantt/stats.h"
+#include "gpugantt/analysis/stats.h"
 
 #include <assert.h>
 

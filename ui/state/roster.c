@@ -1,7 +1,7 @@
 #include "roster.h"
 
-#include "gpugantt/sort.h"
-#include "gpugantt/waits.h"
+#include "gpugantt/base/sort.h"
+#include "gpugantt/model/waits.h"
 
 #define LONGEST_FRAME (50 * MILLISECOND)
 

@@ -1,8 +1,8 @@
 /* The threads that have a lane, in the order that an expert would look at them. */
-#ifndef GPUGANTT_UI_ROSTER_H
-#define GPUGANTT_UI_ROSTER_H
+#ifndef GPUGANTT_UI_STATE_ROSTER_H
+#define GPUGANTT_UI_STATE_ROSTER_H
 
-#include "gpugantt/schedule.h"
+#include "gpugantt/model/schedule.h"
 
 /* How much a thread of the trace has to do with what is drawn. */
 typedef struct {

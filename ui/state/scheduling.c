@@ -1,6 +1,6 @@
 #include "scheduling.h"
 
-#include "gpugantt/schedule_read.h"
+#include "gpugantt/session/schedule_read.h"
 
 /* In events of all kinds. The least is a few milliseconds' work, and the most about a tenth of a second's. */
 enum { LEAST_READ = 60000, MOST_READ = 1000000 };

@@ -2,8 +2,8 @@
  * How much of a window's scheduling is read. A small window has all of it from the start. In a large one it
  * can be half of the events, so only the stretch around the view is read until something needs the whole.
  */
-#ifndef GPUGANTT_UI_SCHEDULING_H
-#define GPUGANTT_UI_SCHEDULING_H
+#ifndef GPUGANTT_UI_STATE_SCHEDULING_H
+#define GPUGANTT_UI_STATE_SCHEDULING_H
 
 #include "view.h"
 

@@ -1,7 +1,7 @@
 /* Threads, and the stints in which they are in one state. Both are numbered by the window's schedule. */
 #include "items.h"
 
-#include "gpugantt/reports.h"
+#include "gpugantt/report/reports.h"
 
 static const ScheduledThread *thread_of(const Window *window, Item item)
 {

@@ -1,6 +1,6 @@
 #include "view.h"
 
-#include "gpugantt/why.h"
+#include "gpugantt/analysis/why.h"
 
 static void set_message(View *view, bool is_error, const char *format, va_list arguments) PRINTF_LIKE(3, 0);
 

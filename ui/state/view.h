@@ -1,10 +1,10 @@
 /* What all panes share: the user's choices, the window that they are applied to, and the one selection. */
-#ifndef GPUGANTT_UI_VIEW_H
-#define GPUGANTT_UI_VIEW_H
+#ifndef GPUGANTT_UI_STATE_VIEW_H
+#define GPUGANTT_UI_STATE_VIEW_H
 
-#include "../term/draw.h"
-#include "../term/keys.h"
 #include "items.h"
+#include "ui/term/draw.h"
+#include "ui/term/keys.h"
 
 typedef struct {
     PaneId focus, lower;

@@ -1,8 +1,8 @@
 /* The stretch of time that the timeline shows, cut into cells. Knows nothing of curses. */
-#ifndef GPUGANTT_UI_VIEWPORT_H
-#define GPUGANTT_UI_VIEWPORT_H
+#ifndef GPUGANTT_UI_STATE_VIEWPORT_H
+#define GPUGANTT_UI_STATE_VIEWPORT_H
 
-#include "gpugantt/nanos.h"
+#include "gpugantt/base/nanos.h"
 
 typedef struct {
     Interval bounds;   /* which it does not leave, the end included */

@@ -1,11 +1,11 @@
 #include "window.h"
 
-#include "../term/draw.h"
+#include "ui/term/draw.h"
 
-#include "gpugantt/beside.h"
-#include "gpugantt/filter.h"
-#include "gpugantt/frame_rows.h"
-#include "gpugantt/schedule_read.h"
+#include "gpugantt/analysis/filter.h"
+#include "gpugantt/analysis/frame_rows.h"
+#include "gpugantt/base/beside.h"
+#include "gpugantt/session/schedule_read.h"
 
 #include <assert.h>
 

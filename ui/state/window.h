@@ -1,15 +1,15 @@
 /* One finished Trace, and all that the screen derives from it. It is thrown away whole, and made again. */
-#ifndef GPUGANTT_UI_WINDOW_H
-#define GPUGANTT_UI_WINDOW_H
+#ifndef GPUGANTT_UI_STATE_WINDOW_H
+#define GPUGANTT_UI_STATE_WINDOW_H
 
-#include "../term/task.h"
 #include "choices.h"
 #include "roster.h"
+#include "ui/term/task.h"
 
-#include "gpugantt/frames.h"
-#include "gpugantt/loads.h"
-#include "gpugantt/tracks.h"
-#include "gpugantt/ui.h"
+#include "gpugantt/analysis/frames.h"
+#include "gpugantt/analysis/loads.h"
+#include "gpugantt/analysis/tracks.h"
+#include "gpugantt/ui/ui.h"
 
 /* All jobs in the order last asked for, from which a filter's matches need only be picked. */
 typedef struct {

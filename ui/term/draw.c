@@ -1,6 +1,6 @@
 #include "draw.h"
 
-#include "gpugantt/document.h"
+#include "gpugantt/report/document.h"
 
 #include <stdio.h>
 

@@ -1,10 +1,10 @@
 /* Glyphs, colours and clipped drawing. All text reaches the terminal through here, and is made harmless. */
-#ifndef GPUGANTT_UI_DRAW_H
-#define GPUGANTT_UI_DRAW_H
+#ifndef GPUGANTT_UI_TERM_DRAW_H
+#define GPUGANTT_UI_TERM_DRAW_H
 
 #include "layout.h"
 
-#include "gpugantt/text.h"
+#include "gpugantt/base/text.h"
 
 #define NCURSES_WIDECHAR 1
 #define NCURSES_NOMACROS

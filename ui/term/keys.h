@@ -1,8 +1,8 @@
 /* Keys name actions. Views see only the action, and the help is made from the same table. */
-#ifndef GPUGANTT_UI_KEYS_H
-#define GPUGANTT_UI_KEYS_H
+#ifndef GPUGANTT_UI_TERM_KEYS_H
+#define GPUGANTT_UI_TERM_KEYS_H
 
-#include "gpugantt/document.h"
+#include "gpugantt/report/document.h"
 
 typedef enum {
     ACTION_NONE,

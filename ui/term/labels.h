@@ -1,8 +1,8 @@
 /* Cutting a label so that it can still be told from those around it. Knows nothing of curses. */
-#ifndef GPUGANTT_UI_LABELS_H
-#define GPUGANTT_UI_LABELS_H
+#ifndef GPUGANTT_UI_TERM_LABELS_H
+#define GPUGANTT_UI_TERM_LABELS_H
 
-#include "gpugantt/text.h"
+#include "gpugantt/base/text.h"
 
 typedef struct {
     VEC(const char *) labels;

@@ -1,6 +1,6 @@
 #include "layout.h"
 
-#include "gpugantt/memory.h"
+#include "gpugantt/base/memory.h"
 
 enum {
     ROWS_FOR_TWO_HALVES = 16,

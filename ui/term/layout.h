@@ -1,6 +1,6 @@
 /* Where the panes go, for any size of terminal. Knows nothing of curses. */
-#ifndef GPUGANTT_UI_LAYOUT_H
-#define GPUGANTT_UI_LAYOUT_H
+#ifndef GPUGANTT_UI_TERM_LAYOUT_H
+#define GPUGANTT_UI_TERM_LAYOUT_H
 
 #include <stdbool.h>
 

@@ -3,7 +3,7 @@
 
 #include "draw.h"
 
-#include "gpugantt/document.h"
+#include "gpugantt/report/document.h"
 
 enum {
     CELL_WIDTH = 8,

@@ -1,10 +1,10 @@
 /* A part of the screen as SVG, in its colours on a dark ground. */
-#ifndef GPUGANTT_UI_PICTURE_H
-#define GPUGANTT_UI_PICTURE_H
+#ifndef GPUGANTT_UI_TERM_PICTURE_H
+#define GPUGANTT_UI_TERM_PICTURE_H
 
 #include "layout.h"
 
-#include "gpugantt/text.h"
+#include "gpugantt/base/text.h"
 
 typedef struct {
     const char *title;            /* above it */

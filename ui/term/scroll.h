@@ -1,6 +1,6 @@
 /* The cursor of any list. */
-#ifndef GPUGANTT_UI_SCROLL_H
-#define GPUGANTT_UI_SCROLL_H
+#ifndef GPUGANTT_UI_TERM_SCROLL_H
+#define GPUGANTT_UI_TERM_SCROLL_H
 
 #include "keys.h"
 

@@ -4,7 +4,7 @@
 #include "keys.h"
 #include "terminal.h"
 
-#include "gpugantt/clock.h"
+#include "gpugantt/base/clock.h"
 
 #include <poll.h>
 #include <pthread.h>

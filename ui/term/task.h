@@ -2,10 +2,10 @@
  * Long work. It runs on a thread of its own while the screen shows its progress and reads the keyboard, so
  * that the first Esc or Ctrl-C stops it whether or not the work itself ever looks up.
  */
-#ifndef GPUGANTT_UI_TASK_H
-#define GPUGANTT_UI_TASK_H
+#ifndef GPUGANTT_UI_TERM_TASK_H
+#define GPUGANTT_UI_TERM_TASK_H
 
-#include "gpugantt/memory.h"
+#include "gpugantt/base/memory.h"
 
 typedef struct Task Task;
 

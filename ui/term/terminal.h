@@ -1,8 +1,8 @@
 /* Taking over the terminal, reading its keys, and giving it back on every way out. */
-#ifndef GPUGANTT_UI_TERMINAL_H
-#define GPUGANTT_UI_TERMINAL_H
+#ifndef GPUGANTT_UI_TERM_TERMINAL_H
+#define GPUGANTT_UI_TERM_TERMINAL_H
 
-#include "gpugantt/ui.h"
+#include "gpugantt/ui/ui.h"
 
 /* A descriptor that is waited on beside the keyboard. */
 typedef struct {

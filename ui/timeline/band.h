@@ -2,11 +2,11 @@
  * A band is what users call a lane: one thing that they hide, pin or find, drawn in one row or several, its
  * parts. A new kind of lane is a file here with a BandType, and a row in the table in bands.c.
  */
-#ifndef GPUGANTT_UI_BAND_H
-#define GPUGANTT_UI_BAND_H
+#ifndef GPUGANTT_UI_TIMELINE_BAND_H
+#define GPUGANTT_UI_TIMELINE_BAND_H
 
-#include "../state/view.h"
-#include "../term/draw.h"
+#include "ui/state/view.h"
+#include "ui/term/draw.h"
 
 /* From the top of the timeline down. */
 typedef enum {

@@ -5,7 +5,7 @@
  */
 #include "bands.h"
 
-#include "gpugantt/sort.h"
+#include "gpugantt/base/sort.h"
 
 static const BandType *const band_types[] = {&frame_bands, &job_bands,    &stage_bands,
                                              &mark_bands,  &thread_bands, &cpu_bands};

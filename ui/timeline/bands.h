@@ -1,6 +1,6 @@
 /* Which lanes get a row, and in what order. */
-#ifndef GPUGANTT_UI_BANDS_H
-#define GPUGANTT_UI_BANDS_H
+#ifndef GPUGANTT_UI_TIMELINE_BANDS_H
+#define GPUGANTT_UI_TIMELINE_BANDS_H
 
 #include "band.h"
 

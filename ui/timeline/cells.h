@@ -1,9 +1,9 @@
 /* What lanes of every kind draw with. */
-#ifndef GPUGANTT_UI_CELLS_H
-#define GPUGANTT_UI_CELLS_H
+#ifndef GPUGANTT_UI_TIMELINE_CELLS_H
+#define GPUGANTT_UI_TIMELINE_CELLS_H
 
-#include "../state/view.h"
-#include "../term/draw.h"
+#include "ui/state/view.h"
+#include "ui/term/draw.h"
 
 enum { LEAST_LABEL_CELLS = 3, LOAD_COLUMNS = 5 };
 

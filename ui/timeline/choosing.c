@@ -1,6 +1,6 @@
 #include "choosing.h"
 
-#include "../state/matching.h"
+#include "ui/state/matching.h"
 
 void turn_fold(View *view, const Folder *folder, const LaneRow *heading)
 {

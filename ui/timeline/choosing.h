@@ -1,6 +1,6 @@
 /* Folding, hiding, pinning and finding lanes. */
-#ifndef GPUGANTT_UI_CHOOSING_H
-#define GPUGANTT_UI_CHOOSING_H
+#ifndef GPUGANTT_UI_TIMELINE_CHOOSING_H
+#define GPUGANTT_UI_TIMELINE_CHOOSING_H
 
 #include "lanes.h"
 

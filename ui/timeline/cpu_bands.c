@@ -1,8 +1,8 @@
 /* A lane for each CPU: who ran on it, and below that its frequency. */
-#include "../term/labels.h"
 #include "band.h"
 #include "cells.h"
 #include "state_row.h"
+#include "ui/term/labels.h"
 
 #include <stdio.h>
 

@@ -1,8 +1,8 @@
 #include "drawing.h"
 
-#include "../term/labels.h"
 #include "cells.h"
 #include "selection_row.h"
+#include "ui/term/labels.h"
 
 static void draw_heading(const Timeline *timeline, const LaneRow *row, Rect line)
 {

@@ -1,6 +1,6 @@
 /* The timeline's lines, and the names beside them. */
-#ifndef GPUGANTT_UI_DRAWING_H
-#define GPUGANTT_UI_DRAWING_H
+#ifndef GPUGANTT_UI_TIMELINE_DRAWING_H
+#define GPUGANTT_UI_TIMELINE_DRAWING_H
 
 #include "lanes.h"
 

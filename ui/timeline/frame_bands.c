@@ -1,10 +1,10 @@
 /* A lane for each series of frames. Frames that overlap share it: each is drawn from where the last one
  * ended. */
-#include "../term/labels.h"
 #include "band.h"
 #include "cells.h"
+#include "ui/term/labels.h"
 
-#include "gpugantt/frame_reports.h"
+#include "gpugantt/report/frame_reports.h"
 
 #include <stdio.h>
 

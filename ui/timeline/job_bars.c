@@ -4,8 +4,8 @@
  */
 #include "job_bars.h"
 
-#include "../term/labels.h"
 #include "cells.h"
+#include "ui/term/labels.h"
 
 typedef struct {
     Ink ink;

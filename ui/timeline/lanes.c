@@ -1,6 +1,6 @@
 #include "lanes.h"
 
-#include "gpugantt/rivals.h"
+#include "gpugantt/analysis/rivals.h"
 
 void lanes_forget(void *state)
 {

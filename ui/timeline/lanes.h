@@ -1,10 +1,10 @@
 /* The timeline's state: its bands, the rows that they have on the screen, and the cursor among them. */
-#ifndef GPUGANTT_UI_LANES_H
-#define GPUGANTT_UI_LANES_H
+#ifndef GPUGANTT_UI_TIMELINE_LANES_H
+#define GPUGANTT_UI_TIMELINE_LANES_H
 
-#include "../term/scroll.h"
 #include "bands.h"
 #include "overview.h"
+#include "ui/term/scroll.h"
 
 typedef struct {
     const char *current_key; /* with `current_part`, the row that the cursor stays on as others come and go */

@@ -1,7 +1,7 @@
 #include "mark_rows.h"
 
-#include "../term/labels.h"
 #include "cells.h"
+#include "ui/term/labels.h"
 
 MarkRange marks_within(const Lane *lane, Interval range)
 {

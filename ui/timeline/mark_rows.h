@@ -1,6 +1,6 @@
 /* One of the model's lanes of labelled marks, as a row: spans, waits or instants. */
-#ifndef GPUGANTT_UI_MARK_ROWS_H
-#define GPUGANTT_UI_MARK_ROWS_H
+#ifndef GPUGANTT_UI_TIMELINE_MARK_ROWS_H
+#define GPUGANTT_UI_TIMELINE_MARK_ROWS_H
 
 #include "band.h"
 

@@ -1,9 +1,9 @@
 /* The timeline's rows that are not lanes. */
-#ifndef GPUGANTT_UI_OVERVIEW_H
-#define GPUGANTT_UI_OVERVIEW_H
+#ifndef GPUGANTT_UI_TIMELINE_OVERVIEW_H
+#define GPUGANTT_UI_TIMELINE_OVERVIEW_H
 
-#include "../state/view.h"
-#include "../term/draw.h"
+#include "ui/state/view.h"
+#include "ui/term/draw.h"
 
 typedef struct {
     uint8_t eighths;

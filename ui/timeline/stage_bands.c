@@ -2,7 +2,7 @@
 #include "band.h"
 #include "mark_rows.h"
 
-#include "gpugantt/reports.h"
+#include "gpugantt/report/reports.h"
 
 static const Lane *lane_at(const View *view, const Band *band, uint32_t part)
 {

@@ -4,11 +4,11 @@
  */
 #include "state_row.h"
 
-#include "../state/scheduling.h"
 #include "cells.h"
 #include "mark_rows.h"
+#include "ui/state/scheduling.h"
 
-#include "gpugantt/waits.h"
+#include "gpugantt/model/waits.h"
 
 Ink ink_of_thread(const View *view, uint32_t in_trace, Ink otherwise)
 {

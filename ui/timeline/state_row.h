@@ -1,8 +1,8 @@
 /* A thread's states, and its waits on fences, as a row. */
-#ifndef GPUGANTT_UI_STATE_ROW_H
-#define GPUGANTT_UI_STATE_ROW_H
+#ifndef GPUGANTT_UI_TIMELINE_STATE_ROW_H
+#define GPUGANTT_UI_TIMELINE_STATE_ROW_H
 
-#include "../state/view.h"
+#include "ui/state/view.h"
 
 /* Only the cells that `within` touches are drawn. */
 void draw_states(const View *view, Rect line, uint32_t in_trace, const Lives *lives, Interval within);

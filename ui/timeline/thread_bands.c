@@ -3,7 +3,7 @@
 #include "mark_rows.h"
 #include "state_row.h"
 
-#include "gpugantt/waits.h"
+#include "gpugantt/model/waits.h"
 
 static const Member *member_of(const View *view, const Band *band)
 {

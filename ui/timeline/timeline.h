@@ -1,9 +1,9 @@
 /* The timeline pane: the axis, the lanes, the selection's own row and the overview. */
-#ifndef GPUGANTT_UI_TIMELINE_H
-#define GPUGANTT_UI_TIMELINE_H
+#ifndef GPUGANTT_UI_TIMELINE_TIMELINE_H
+#define GPUGANTT_UI_TIMELINE_TIMELINE_H
 
-#include "../panes/pane.h"
 #include "choosing.h"
+#include "ui/panes/pane.h"
 
 extern const PaneType timeline_pane;
 

@@ -1,7 +1,7 @@
 /* What Android's own markers say of a process: whether it draws, and when the GPU finished for it. */
 #include "finding.h"
 
-#include "gpugantt/spans.h"
+#include "gpugantt/model/spans.h"
 
 #define HANDS_OVER "queueBuffer"
 

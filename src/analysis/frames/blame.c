@@ -1,9 +1,9 @@
 /* A late frame's cause: the step that exceeds its share in good frames the most; with none, the longest. */
 #include "walk.h"
 
-#include "gpugantt/rivals.h"
-#include "gpugantt/sort.h"
-#include "gpugantt/stats.h"
+#include "gpugantt/analysis/rivals.h"
+#include "gpugantt/analysis/stats.h"
+#include "gpugantt/base/sort.h"
 
 #include <assert.h>
 

@@ -1,8 +1,8 @@
 /* Displays as clocks, and how regularly things recur. */
 #include "finding.h"
 
-#include "gpugantt/sort.h"
-#include "gpugantt/stats.h"
+#include "gpugantt/analysis/stats.h"
+#include "gpugantt/base/sort.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* Which series, and which of their frames, a filter asks for. */
 #include "finding.h"
 
-#include "gpugantt/frame_rows.h"
+#include "gpugantt/analysis/frame_rows.h"
 
 /* As a filter on jobs if it is one, so that one filter serves every command. */
 static Filter *compile(const char *text, bool *is_on_jobs, Error *error)

@@ -1,8 +1,8 @@
 /* The stages that find a trace's series, before any frame is judged. */
-#ifndef GPUGANTT_FRAMES_FINDING_H
-#define GPUGANTT_FRAMES_FINDING_H
+#ifndef GPUGANTT_ANALYSIS_FRAMES_FINDING_H
+#define GPUGANTT_ANALYSIS_FRAMES_FINDING_H
 
-#include "gpugantt/analysis.h"
+#include "gpugantt/analysis/analysis.h"
 
 /* cadence.c */
 typedef struct {

@@ -4,11 +4,11 @@
  */
 #include "walk.h"
 
-#include "gpugantt/beside.h"
-#include "gpugantt/frame_rows.h"
-#include "gpugantt/schedule_read.h"
-#include "gpugantt/sort.h"
-#include "gpugantt/stats.h"
+#include "gpugantt/analysis/frame_rows.h"
+#include "gpugantt/analysis/stats.h"
+#include "gpugantt/base/beside.h"
+#include "gpugantt/base/sort.h"
+#include "gpugantt/session/schedule_read.h"
 
 enum { SAMPLED_FRAMES = 63, LEAST_GOOD_FRAMES = 3 };
 

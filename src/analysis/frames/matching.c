@@ -1,7 +1,7 @@
 /* Frames from the markers that the user chose. */
 #include "finding.h"
 
-#include "gpugantt/sort.h"
+#include "gpugantt/base/sort.h"
 
 #include <assert.h>
 

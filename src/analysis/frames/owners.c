@@ -1,7 +1,7 @@
 /* Whose jobs and markers belong together: a process's, or a thread's where its process is unknown. */
 #include "finding.h"
 
-#include "gpugantt/sort.h"
+#include "gpugantt/base/sort.h"
 
 Owner owner_of_thread(const Trace *trace, uint32_t thread)
 {

@@ -1,7 +1,7 @@
 /* A frame's path as it is shown: in order, by span, and beside what good frames take. */
 #include "walk.h"
 
-#include "gpugantt/sort.h"
+#include "gpugantt/base/sort.h"
 
 /* The next instant after `time` at which one of a thread's nested spans begins or ends, up to `limit`. */
 static Nanos next_span_edge(const Trace *trace, uint32_t thread, Nanos time, Nanos limit)

@@ -4,8 +4,8 @@
  */
 #include "finding.h"
 
-#include "gpugantt/spans.h"
-#include "gpugantt/stats.h"
+#include "gpugantt/analysis/stats.h"
+#include "gpugantt/model/spans.h"
 
 #include <assert.h>
 

@@ -1,6 +1,6 @@
 #include "finding.h"
 
-#include "gpugantt/frame_rows.h"
+#include "gpugantt/analysis/frame_rows.h"
 
 static const ColumnInfo frame_columns[FRAME_COLUMN_COUNT] = {
     [FRAME_COLUMN_ID] = {"frame", .kind = KIND_NUMBER},

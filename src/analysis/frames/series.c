@@ -1,8 +1,8 @@
 /* From evidence to series: which jobs are each frame's, when it ends, and what its target is. */
 #include "finding.h"
 
-#include "gpugantt/sort.h"
-#include "gpugantt/stats.h"
+#include "gpugantt/analysis/stats.h"
+#include "gpugantt/base/sort.h"
 
 #include <inttypes.h>
 

@@ -1,8 +1,8 @@
 /* What a series' chosen frames add up to: its rate, its late frames by cause, and what limits it. */
 #include "walk.h"
 
-#include "gpugantt/frame_rows.h"
-#include "gpugantt/sort.h"
+#include "gpugantt/analysis/frame_rows.h"
+#include "gpugantt/base/sort.h"
 
 #include <assert.h>
 #include <math.h>

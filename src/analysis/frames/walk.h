@@ -2,8 +2,8 @@
  * A frame's path, followed backwards from its end: a thread's sleep leads to its waker, a fence wait to the
  * job that signals, and a job to what held it up and then to the thread that enqueued it.
  */
-#ifndef GPUGANTT_FRAMES_WALK_H
-#define GPUGANTT_FRAMES_WALK_H
+#ifndef GPUGANTT_ANALYSIS_FRAMES_WALK_H
+#define GPUGANTT_ANALYSIS_FRAMES_WALK_H
 
 #include "finding.h"
 

@@ -1,7 +1,7 @@
 /* The GPU's part of a frame's path. */
 #include "walk.h"
 
-#include "gpugantt/rivals.h"
+#include "gpugantt/analysis/rivals.h"
 
 /* Fences can form a circle in a damaged trace. Real chains end long before, with the frame. */
 enum { DEEPEST_CHAIN = 2000 };

@@ -1,8 +1,8 @@
 /* The CPU's part of a frame's path. */
 #include "walk.h"
 
-#include "gpugantt/sort.h"
-#include "gpugantt/waits.h"
+#include "gpugantt/base/sort.h"
+#include "gpugantt/model/waits.h"
 
 #include <assert.h>
 

@@ -1,7 +1,7 @@
 /* Binds the drivers' declarations to where this kernel's events keep their fields. */
 #include "expression.h"
 
-#include "../state.h"
+#include "input/core/state.h"
 
 static const Field *find_field(const Format *format, const char *names)
 {

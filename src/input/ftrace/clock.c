@@ -1,6 +1,6 @@
 #include "clock.h"
 
-#include "gpugantt/sort.h"
+#include "gpugantt/base/sort.h"
 
 /* Rounds as trace-cmd does, wherever its 64-bit product is right. */
 static int64_t interpolated_offset(const GuestSample *from, const GuestSample *to, Nanos raw)

@@ -1,8 +1,8 @@
 /* From the times in a ring buffer to nanoseconds. Zeroed, a clock leaves them as they are. */
-#ifndef GPUGANTT_INPUT_CLOCK_H
-#define GPUGANTT_INPUT_CLOCK_H
+#ifndef GPUGANTT_INPUT_FTRACE_CLOCK_H
+#define GPUGANTT_INPUT_FTRACE_CLOCK_H
 
-#include "gpugantt/nanos.h"
+#include "gpugantt/base/nanos.h"
 
 /* At `time` on a guest's clock, the host's reads (time * scaling >> fraction_bits) + offset. */
 typedef struct {

@@ -2,7 +2,7 @@
 
 #include "fields.h"
 
-#include "../state.h"
+#include "input/core/state.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,11 +1,11 @@
 /* Turns one CPU's binary events into a batch, whichever container they came in. */
-#ifndef GPUGANTT_INPUT_DECODER_H
-#define GPUGANTT_INPUT_DECODER_H
+#ifndef GPUGANTT_INPUT_FTRACE_DECODER_H
+#define GPUGANTT_INPUT_FTRACE_DECODER_H
 
 #include "clock.h"
 #include "formats.h"
 
-#include "../batch.h"
+#include "input/core/batch.h"
 
 typedef struct {
     Formats *formats;

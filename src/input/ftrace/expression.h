@@ -5,8 +5,8 @@
  * deep as it is led. So it sees neither. An expression is checked here and written out again in a small,
  * fully bracketed form, whose operands are slots that we fill from the event ourselves.
  */
-#ifndef GPUGANTT_INPUT_EXPRESSION_H
-#define GPUGANTT_INPUT_EXPRESSION_H
+#ifndef GPUGANTT_INPUT_FTRACE_EXPRESSION_H
+#define GPUGANTT_INPUT_FTRACE_EXPRESSION_H
 
 #include "formats.h"
 

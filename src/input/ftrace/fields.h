@@ -1,6 +1,6 @@
 /* Any event as name=value pairs, which need no print format. */
-#ifndef GPUGANTT_INPUT_FIELDS_H
-#define GPUGANTT_INPUT_FIELDS_H
+#ifndef GPUGANTT_INPUT_FTRACE_FIELDS_H
+#define GPUGANTT_INPUT_FTRACE_FIELDS_H
 
 #include "printer.h"
 

@@ -2,12 +2,12 @@
  * What a kernel says about its events: their formats, its page header, and its tables of names. trace.dat,
  * perf.data and tracefs hold the same texts, so nothing here knows where they came from.
  */
-#ifndef GPUGANTT_INPUT_FORMATS_H
-#define GPUGANTT_INPUT_FORMATS_H
+#ifndef GPUGANTT_INPUT_FTRACE_FORMATS_H
+#define GPUGANTT_INPUT_FTRACE_FORMATS_H
 
 #include "page.h"
 
-#include "gpugantt/capture.h"
+#include "gpugantt/input/capture.h"
 
 typedef enum {
     SHAPE_NUMBER,

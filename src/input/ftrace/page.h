@@ -7,11 +7,11 @@
  *             1-28  that many words of data       29  padding, with its length in the next word
  *             0     a length, then the data       30  more bits of delta     31  an absolute time
  */
-#ifndef GPUGANTT_INPUT_PAGE_H
-#define GPUGANTT_INPUT_PAGE_H
+#ifndef GPUGANTT_INPUT_FTRACE_PAGE_H
+#define GPUGANTT_INPUT_FTRACE_PAGE_H
 
-#include "gpugantt/nanos.h"
-#include "gpugantt/source.h"
+#include "gpugantt/base/nanos.h"
+#include "gpugantt/input/source.h"
 
 enum { MIN_PAGE_BYTES = 256, MAX_PAGE_BYTES = 16 << 20 };
 enum { ENTRY_DELTA_BITS = 27, ENTRY_TYPE_BITS = 5, ENTRY_STAMP_BITS = 59 };

@@ -1,6 +1,6 @@
 /* Packs events into ring-buffer pages, as page.h reads them. */
-#ifndef GPUGANTT_INPUT_PAGE_WRITER_H
-#define GPUGANTT_INPUT_PAGE_WRITER_H
+#ifndef GPUGANTT_INPUT_FTRACE_PAGE_WRITER_H
+#define GPUGANTT_INPUT_FTRACE_PAGE_WRITER_H
 
 #include "page.h"
 

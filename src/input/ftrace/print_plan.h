@@ -1,6 +1,6 @@
 /* A print format that libtraceevent can be trusted with. expression.h says why. */
-#ifndef GPUGANTT_INPUT_PRINT_PLAN_H
-#define GPUGANTT_INPUT_PRINT_PLAN_H
+#ifndef GPUGANTT_INPUT_FTRACE_PRINT_PLAN_H
+#define GPUGANTT_INPUT_FTRACE_PRINT_PLAN_H
 
 #include "expression.h"
 

@@ -1,6 +1,6 @@
 /* Events as the kernel prints them, through libtraceevent. Only one thread at a time may print. */
-#ifndef GPUGANTT_INPUT_PRINTER_H
-#define GPUGANTT_INPUT_PRINTER_H
+#ifndef GPUGANTT_INPUT_FTRACE_PRINTER_H
+#define GPUGANTT_INPUT_FTRACE_PRINTER_H
 
 #include "formats.h"
 

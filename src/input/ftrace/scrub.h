@@ -2,8 +2,8 @@
  * The kernel does not clear the room that it takes for an event. What no field fills still holds older
  * events: the holes between fields, the end, and each string's room after its terminator.
  */
-#ifndef GPUGANTT_INPUT_SCRUB_H
-#define GPUGANTT_INPUT_SCRUB_H
+#ifndef GPUGANTT_INPUT_FTRACE_SCRUB_H
+#define GPUGANTT_INPUT_FTRACE_SCRUB_H
 
 #include "formats.h"
 

@@ -2,11 +2,11 @@
 #ifndef GPUGANTT_INPUT_LIVE_FEED_H
 #define GPUGANTT_INPUT_LIVE_FEED_H
 
-#include "../dat/writer.h"
-#include "../ftrace/clock.h"
-#include "../ftrace/page.h"
+#include "input/formats/dat/writer.h"
+#include "input/ftrace/clock.h"
+#include "input/ftrace/page.h"
 
-#include "gpugantt/kept.h"
+#include "gpugantt/input/kept.h"
 
 typedef struct {
     uint32_t buffer, cpu; /* the first is a place in the outline */

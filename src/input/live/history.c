@@ -1,6 +1,6 @@
 #include "history.h"
 
-#include "../ftrace/page_writer.h"
+#include "input/ftrace/page_writer.h"
 
 /* Before packing. A second's worth is about 250,000 events; a flood shortens the stretch instead. */
 enum { MOST_BYTES_A_SECOND = 16 << 20, LEAST_LIMIT_BYTES = 64 << 20, MOST_PLAIN_BYTES = 8 << 20 };

@@ -1,7 +1,7 @@
 /* The thread that moves a feed's events into a history. */
 #include "history.h"
 
-#include "gpugantt/clock.h"
+#include "gpugantt/base/clock.h"
 
 #include <pthread.h>
 #include <signal.h>

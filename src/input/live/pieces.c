@@ -1,6 +1,6 @@
 #include "pieces.h"
 
-#include "gpugantt/sort.h"
+#include "gpugantt/base/sort.h"
 
 /* Without its entropy coder, zstd is twice as fast, and still leaves a fraction of these bytes. */
 enum { PACKING_LEVEL = -5 };

@@ -2,7 +2,7 @@
 #ifndef GPUGANTT_INPUT_LIVE_PIECES_H
 #define GPUGANTT_INPUT_LIVE_PIECES_H
 
-#include "gpugantt/source.h"
+#include "gpugantt/input/source.h"
 
 #include <zstd.h>
 

@@ -1,11 +1,11 @@
 /* A trace.dat as a feed: its pages, and a clock that runs from its first event. */
 #include "feed.h"
 
-#include "../dat/dat.h"
-#include "../dat/used.h"
+#include "input/formats/dat/dat.h"
+#include "input/formats/dat/used.h"
 
-#include "gpugantt/clock.h"
-#include "gpugantt/sort.h"
+#include "gpugantt/base/clock.h"
+#include "gpugantt/base/sort.h"
 
 #include <inttypes.h>
 

@@ -2,8 +2,8 @@
  * A tap as a source, for threads that read it roughly from front to back. Whichever of them wants bytes that
  * have not come yet draws them, and the latest stay in a ring. No read may start before the ring.
  */
-#ifndef GPUGANTT_INPUT_FLOW_H
-#define GPUGANTT_INPUT_FLOW_H
+#ifndef GPUGANTT_INPUT_UNWRAP_FLOW_H
+#define GPUGANTT_INPUT_UNWRAP_FLOW_H
 
 #include "spool.h"
 

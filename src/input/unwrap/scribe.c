@@ -1,6 +1,6 @@
 #include "scribe.h"
 
-#include "gpugantt/io.h"
+#include "gpugantt/base/io.h"
 
 #include <pthread.h>
 

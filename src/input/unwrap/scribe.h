@@ -1,9 +1,9 @@
 /* Writes to a descriptor on a thread of its own, since the kernel takes as long to store bytes as we to
  * unpack them. */
-#ifndef GPUGANTT_INPUT_SCRIBE_H
-#define GPUGANTT_INPUT_SCRIBE_H
+#ifndef GPUGANTT_INPUT_UNWRAP_SCRIBE_H
+#define GPUGANTT_INPUT_UNWRAP_SCRIBE_H
 
-#include "gpugantt/text.h"
+#include "gpugantt/base/text.h"
 
 typedef struct Scribe Scribe;
 

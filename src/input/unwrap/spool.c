@@ -1,8 +1,8 @@
 #include "spool.h"
 
-#include "../state.h"
+#include "input/core/state.h"
 
-#include "gpugantt/io.h"
+#include "gpugantt/base/io.h"
 
 #include <errno.h>
 

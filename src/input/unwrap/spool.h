@@ -2,12 +2,12 @@
  * Input that cannot be read at an offset (a pipe, an archive, another encoding) is written out as a
  * plain file with no name. Every reader then sees one kind of source, and memory does not grow with it.
  */
-#ifndef GPUGANTT_INPUT_SPOOL_H
-#define GPUGANTT_INPUT_SPOOL_H
+#ifndef GPUGANTT_INPUT_UNWRAP_SPOOL_H
+#define GPUGANTT_INPUT_UNWRAP_SPOOL_H
 
 #include "scribe.h"
 
-#include "../container.h"
+#include "input/core/container.h"
 
 struct Spool {
     Source result;

@@ -1,8 +1,8 @@
 /* Bytes that can only be had from front to back: a pipe's, or what a compressed file holds. */
-#ifndef GPUGANTT_INPUT_TAP_H
-#define GPUGANTT_INPUT_TAP_H
+#ifndef GPUGANTT_INPUT_UNWRAP_TAP_H
+#define GPUGANTT_INPUT_UNWRAP_TAP_H
 
-#include "gpugantt/source.h"
+#include "gpugantt/input/source.h"
 
 enum { TAP_BYTES = 128 << 10 };
 

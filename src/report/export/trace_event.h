@@ -1,8 +1,8 @@
 /* The Trace Event format, which Perfetto and chrome://tracing open. */
-#ifndef GPUGANTT_EXPORT_TRACE_EVENT_H
-#define GPUGANTT_EXPORT_TRACE_EVENT_H
+#ifndef GPUGANTT_REPORT_EXPORT_TRACE_EVENT_H
+#define GPUGANTT_REPORT_EXPORT_TRACE_EVENT_H
 
-#include "gpugantt/reports.h"
+#include "gpugantt/report/reports.h"
 
 /* Linux's ids are under 2^22, so those above are free for tracks that are no thread. The GPU takes init's. */
 enum { GPU_PROCESS = 1, FIRST_FREE_ID = 1 << 22 };

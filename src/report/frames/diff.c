@@ -1,7 +1,7 @@
 /* The series of two traces side by side: their rates, frame times and causes. */
-#include "gpugantt/diff.h"
-#include "gpugantt/reports.h"
-#include "gpugantt/stats.h"
+#include "gpugantt/analysis/diff.h"
+#include "gpugantt/analysis/stats.h"
+#include "gpugantt/report/reports.h"
 
 #include <math.h>
 

@@ -1,5 +1,5 @@
 /* One frame: what it took, and its path. */
-#include "gpugantt/reports.h"
+#include "gpugantt/report/reports.h"
 
 /* The text leaves out steps under this share of the frame. */
 enum { SHORTEST_SHARE = 100 };

@@ -1,5 +1,5 @@
 /* What is said of frames that the platform reports, which have deadlines in place of a pace. */
-#include "gpugantt/reports.h"
+#include "gpugantt/report/reports.h"
 
 enum { MOST_KINDS = 3 };
 /* SurfaceFlinger starts a frame this long before its end once the frame's prediction has expired. */

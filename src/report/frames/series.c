@@ -1,6 +1,6 @@
 /* Each series' verdict, its frame times, and its late frames by cause. */
-#include "gpugantt/reports.h"
-#include "gpugantt/stats.h"
+#include "gpugantt/analysis/stats.h"
+#include "gpugantt/report/reports.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* One series in a few sentences that can be pasted into a bug report. */
-#include "gpugantt/contention.h"
-#include "gpugantt/reports.h"
-#include "gpugantt/schedule_read.h"
+#include "gpugantt/analysis/contention.h"
+#include "gpugantt/report/reports.h"
+#include "gpugantt/session/schedule_read.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* A frame's steps and causes put into words. */
-#include "gpugantt/reports.h"
-#include "gpugantt/schedule_read.h"
-#include "gpugantt/waits.h"
+#include "gpugantt/model/waits.h"
+#include "gpugantt/report/reports.h"
+#include "gpugantt/session/schedule_read.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,0 +1,91 @@
+/* Frames as rows, the choice among series, and what the chosen frames of a series add up to. */
+#ifndef GPUGANTT_ANALYSIS_FRAME_ROWS_H
+#define GPUGANTT_ANALYSIS_FRAME_ROWS_H
+
+#include "gpugantt/analysis/filter.h"
+#include "gpugantt/analysis/frames.h"
+
+typedef enum {
+    FRAME_COLUMN_ID,
+    FRAME_COLUMN_SERIES,
+    FRAME_COLUMN_TGID,
+    FRAME_COLUMN_COMM,
+    FRAME_COLUMN_BEGIN,
+    FRAME_COLUMN_END,
+    FRAME_COLUMN_DURATION,
+    FRAME_COLUMN_INTERVAL,
+    FRAME_COLUMN_TARGET,
+    FRAME_COLUMN_LATE,
+    FRAME_COLUMN_JOBS,
+    FRAME_COLUMN_GPU,
+    FRAME_COLUMN_CAUSE,
+    FRAME_COLUMN_CAUSE_TIME,
+    FRAME_COLUMN_THREAD,
+    FRAME_COLUMN_CULPRIT,
+    FRAME_COLUMN_REPORTED,
+    FRAME_COLUMN_COUNT,
+} FrameColumn;
+
+extern const RowSchema frame_kind; /* its types and its groups are the series */
+
+Rows frame_rows(Analysis *analysis);
+
+/*
+ * A filter on jobs chooses whole series: its pid and comm terms by their process or threads, and the others
+ * by their jobs. A filter with fields of frames chooses frames. Either argument may be NULL. Sets
+ * error->column.
+ */
+bool frame_filter_is_valid(const char *filter, Error *error);
+bool select_frames(Analysis *analysis, const char *filter, Pattern *series, Interval range,
+                   Selection *selection, Error *error);
+
+Selection frames_of_jobs(const Selection *jobs); /* within their range, of the series that have one of them */
+
+/* The late frames that share a cause and a culprit. */
+typedef struct {
+    FrameCause cause;
+    const char *culprit;
+    size_t frames;
+    IndexVec members;
+    Nanos excess;   /* over the target, summed */
+    uint32_t worst; /* with the most of that */
+} LateGroup;
+
+typedef struct {
+    const char *jank;
+    size_t frames;
+} JankCount;
+
+typedef enum {
+    PACE_KEEPS_UP,
+    PACE_STUTTERS, /* it keeps up but for some late frames */
+    PACE_IDLES,    /* it is under its target rate, with time to spare */
+    PACE_UNSEEN,   /* under it, and the trace does not show whether it has */
+    PACE_BEHIND,   /* under it, and busy throughout */
+} Pace;
+
+typedef struct {
+    const FrameSeries *series;
+    size_t frames, late;
+    size_t doubtful;       /* not counted as late, after a gap that may be a stall */
+    size_t intervals;      /* that count towards the rate: those that are known, and follow no pause */
+    Nanos time;            /* their sum */
+    Nanos gpu;             /* the mean of a frame; UNKNOWN if no frame's is known */
+    VEC(LateGroup) groups; /* worst first */
+    VEC(JankCount) janks;  /* as the platform reports them; the commonest first */
+    Pace pace;
+    /* Where it is behind, or idles: the largest part of its typical frames. */
+    FrameBlame limit;
+} SeriesSummary;
+
+typedef VEC(SeriesSummary) SeriesSummaries;
+
+SeriesSummaries
+summarise_series(const Selection *selection); /* those with chosen frames, most prominent first */
+void series_summaries_free(SeriesSummaries *summaries);
+double series_rate(const SeriesSummary *summary); /* in frames a second; NAN where it has no intervals */
+/* The chosen frames of one series. */
+IndexVec frames_of_series(const Selection *selection,
+                          const FrameSeries *series); /* borrowed from the selection */
+
+#endif

@@ -1,0 +1,71 @@
+/* Why a job took as long as it did, and which slow jobs share a cause. */
+#ifndef GPUGANTT_ANALYSIS_WHY_H
+#define GPUGANTT_ANALYSIS_WHY_H
+
+#include "gpugantt/analysis/analysis.h"
+
+typedef struct {
+    uint32_t job;
+    Cause cause;
+    Nanos time;
+} Culprit;
+
+typedef VEC(Culprit) Culprits;
+
+/* The jobs that held one up, longest first. Their times never overlap. The caller frees the vector. */
+Culprits culprits_of(Analysis *analysis, uint32_t job);
+
+/* Back from a job through fences and queues. Each step has the cause that led on; the last is the root's own.
+ */
+typedef VEC(Culprit) CriticalPath;
+
+CriticalPath critical_path(Analysis *analysis, uint32_t job); /* starts with the job; empty when unfinished */
+
+/* The same, a step at a time. A step's time is UNKNOWN where its job is only partly in the trace. */
+Culprit path_start(Analysis *analysis, uint32_t job);
+bool path_advance(Analysis *analysis, Culprit *step); /* false at the root */
+
+/* How a step compares with the same pass in other frames. Only what is abnormal is a root cause. */
+typedef enum {
+    STANDING_ABNORMAL,
+    STANDING_ORDINARY,
+    STANDING_ALONE,    /* too few jobs are like it */
+    STANDING_IN_DOUBT, /* its own times are, or which pass it is */
+} Standing;
+
+Standing standing_of(Analysis *analysis, Culprit step);
+
+/* A group is notable when one of its jobs took twice its usual time, and this much more. */
+#define NOTABLE_EXCESS (2500 * MICROSECOND)
+
+/* Outliers whose critical paths end in the same kind of job, for the same reason. */
+typedef struct {
+    uint32_t worst; /* the job with most excess; one that was held up, if any was */
+    Culprit root;   /* of that job */
+    Cause through;  /* how the root held it up */
+    size_t jobs, roots;
+    Nanos excess; /* over their medians, summed */
+    bool notable;
+} OutlierGroup;
+
+typedef struct {
+    VEC(OutlierGroup) groups; /* worst first */
+    size_t count;
+    size_t judged; /* the selected jobs that could have been one */
+} Outliers;
+
+Outliers find_outliers(const Selection *selection);
+
+/* Mean causes of a type's slowest twentieth, and of its middle half. */
+typedef struct {
+    uint32_t type;
+    size_t tail_jobs;
+    Causes tail, middle;
+    Cause largest_difference;
+} Tail;
+
+typedef VEC(Tail) Tails;
+
+Tails compare_tails(const Selection *selection);
+
+#endif

@@ -1,0 +1,46 @@
+/* What is said about frames, which are given by index or as a selection. Strings are interned. */
+#ifndef GPUGANTT_REPORT_FRAME_REPORTS_H
+#define GPUGANTT_REPORT_FRAME_REPORTS_H
+
+#include "gpugantt/analysis/analysis.h"
+#include "gpugantt/analysis/frame_rows.h"
+#include "gpugantt/report/document.h"
+
+/* words.c */
+Label rate_label(double per_second); /* "47", "7.5" */
+const char *lateness_phrase(Analysis *analysis,
+                            const LateGroup *group); /* "waiting for a CPU behind irq-hog" */
+/* What a step's time went to, and for how long: "RenderThread computed for 35 ms". */
+const char *step_sentence(Analysis *analysis, const Step *step, Nanos duration);
+const char *missing_for(Analysis *analysis,
+                        const Step *step); /* what would explain an unknown step; else NULL */
+const char *clock_remark(Analysis *analysis,
+                         const Step *step); /* on a low clock or a little core; else NULL */
+
+/* verdict.c */
+const char *series_verdict(Analysis *analysis, const SeriesSummary *summary, Interval range);
+void report_verdicts_of_series(Document *document,
+                               const Selection *selection); /* the first few, for a summary */
+
+/* series.c */
+void report_series(Document *document, const Selection *selection);
+void report_late_frames(Document *document, const Selection *selection); /* a line for each cause */
+
+/* path.c */
+void describe_frame(Text *out, Analysis *analysis, uint32_t index);
+void report_frame(Document *document, Analysis *analysis, uint32_t index);
+
+/* reported.c */
+void describe_reported_frame(Text *out, Analysis *analysis,
+                             const Frame *frame); /* "missed its deadline by 3 ms" */
+const char *reported_remark(Analysis *analysis, const Frame *frame);
+void add_reported_jank(Text *out, const SeriesSummary *summary);
+/* diff.c */
+void report_series_diff(Document *document, const Selection *old, const Selection *new);
+
+static inline Target frame_target(const Frame *frame)
+{
+    return (Target){.job = frame->last_job, .when = frame->when};
+}
+
+#endif

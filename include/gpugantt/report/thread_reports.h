@@ -1,0 +1,46 @@
+/* What is said about threads and spans. A `thread` here is one of the analysis's schedule. */
+#ifndef GPUGANTT_REPORT_THREAD_REPORTS_H
+#define GPUGANTT_REPORT_THREAD_REPORTS_H
+
+#include "gpugantt/analysis/analysis.h"
+#include "gpugantt/analysis/rivals.h"
+#include "gpugantt/report/document.h"
+
+/* stints.c. Strings are interned. */
+const char *scheduled_label(const Analysis *analysis, uint32_t thread); /* "RenderThread (123)" */
+const char *rivals_phrase(const Analysis *analysis, Rivals rivals,
+                          Nanos waited); /* "irq-hog (97) had CPU 0" */
+/* Adds why it was so, or where: "on CPU 1", "until an interrupt woke it". Nothing where that is unknown. */
+void add_stint_detail(Text *out, Analysis *analysis, uint32_t thread, const Stint *stint);
+Target stint_target(Analysis *analysis, uint32_t thread,
+                    const Stint *stint); /* with the job that it waits for */
+void describe_stint(Text *out, Analysis *analysis, uint32_t thread,
+                    Nanos time);                   /* one sentence, of its state then */
+void add_state_times(Text *out, StateTimes times); /* "2 ms running, 1 ms asleep" */
+/* A table of a thread's longer stints within a range. */
+void report_stints(Document *document, Analysis *analysis, uint32_t thread, Interval range, const char *key,
+                   const char *title);
+/* What the trace lacks for thread states, and how to record it; NULL when nothing. */
+const char *schedule_caveat(const Analysis *analysis);
+
+/* threads.c */
+void report_threads(Document *document, const Selection *selection);
+void describe_thread(Text *out, Analysis *analysis, uint32_t thread);
+void report_thread(Document *document, Analysis *analysis, uint32_t thread);
+
+/* spans.c */
+void describe_span(Text *out, Analysis *analysis, uint32_t row);
+void report_span(Document *document, Analysis *analysis, uint32_t row);
+
+/* starvation.c */
+/* "its driver's thread waited for a CPU behind ...", where that explains most of its `idle` time; else NULL.
+ */
+const char *starvation_phrase(Analysis *analysis, uint32_t job, Nanos idle);
+
+/* owner.c */
+Interval job_surroundings(const Trace *trace,
+                          uint32_t job); /* the part of the schedule that the next needs */
+/* What its owner did just before the enqueue, and who waited for it. */
+void report_owner(Document *document, Analysis *analysis, uint32_t job);
+
+#endif

@@ -1,9 +1,0 @@
-#ifndef GPUGANTT_DRIVERS_AMDGPU_H
-#define GPUGANTT_DRIVERS_AMDGPU_H
-
-#include "gpugantt/linker.h"
-
-/* The current record ends this job, of any driver. If amdgpu's fallback timer found it, it is flagged so. */
-void amdgpu_check_end(Linker *linker, uint32_t job);
-
-#endif

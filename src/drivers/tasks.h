@@ -1,9 +1,0 @@
-#ifndef GPUGANTT_DRIVERS_TASKS_H
-#define GPUGANTT_DRIVERS_TASKS_H
-
-#include "gpugantt/linker.h"
-
-/* sched_process_exec, which the scheduler's driver reads because it needs it too. */
-void task_executed(Linker *linker, int32_t old_pid, int32_t pid);
-
-#endif

@@ -1,0 +1,276 @@
+/*
+ * Merges the batches of all streams by time.
+ *
+ * The first read trusts each stream to be in order, and keeps only a chunk or two of it open. If that proves
+ * wrong, it reads on only to learn when each chunk starts. A second read then opens each chunk when the
+ * merge reaches that time, which sorts any input and holds only the chunks that overlap.
+ */
+#include "flowing.h"
+#include "heap.h"
+#include "pipeline.h"
+#include "tally.h"
+
+#include "gpugantt/base/sort.h"
+
+#include <assert.h>
+
+enum { TASKS_AHEAD_PER_THREAD = 12, PREFETCH_BYTES = 512 };
+
+/* Chunks that are opened one after the other. */
+typedef struct {
+    const uint32_t *chunks; /* NULL when they are consecutive from `first` */
+    uint32_t first, count, requested;
+    Task *oldest, *newest; /* requested and not yet opened */
+} Queue;
+
+typedef struct {
+    Capture *capture;
+    Pipeline *pipeline;
+    Queue *queues;
+    RunHeap heap;
+    Nanos now;
+    bool out_of_order, failed;
+    Interval range;
+    size_t opened, total; /* chunks; the total is 0 while they are still being added */
+    Error *error;
+} Merge;
+
+IndexVec chunks_by_time(const Capture *capture, Interval range)
+{
+    KeyedVec order = {0};
+    for (uint32_t i = 0; i < capture->chunks.count; i++) {
+        const Chunk *chunk = &capture->chunks.items[i];
+        if (span_has_events(chunk->span) && chunk->span.end >= range.begin && chunk->span.begin < range.end)
+            VEC_PUSH(order, (Keyed){chunk->span.begin, i});
+    }
+    sort_keyed(order.items, order.count);
+    IndexVec chunks = {0};
+    VEC_EACH(const Keyed, entry, order)
+        VEC_PUSH(chunks, entry->index);
+    VEC_FREE(order);
+    return chunks;
+}
+
+const char *changed_file(const Capture *capture, uint32_t chunk, const Batch *batch)
+{
+    const Chunk *indexed = &capture->chunks.items[chunk];
+    bool same = batch->facts.events == indexed->events && batch->facts.span.end == indexed->span.end;
+    return same ? NULL : capture->streams.items[indexed->stream].buffer->source->name;
+}
+
+static void request_next(Merge *merge, Queue *queue)
+{
+    queue->count += flowing_add_chunk(merge->capture);
+    if (queue->requested == queue->count)
+        return;
+    uint32_t chunk = queue->chunks ? queue->chunks[queue->requested] : queue->first + queue->requested;
+    queue->requested++;
+    Task *task = pipeline_request(merge->pipeline, chunk);
+    if (queue->oldest)
+        queue->newest->next_in_order = task;
+    else
+        queue->oldest = task;
+    queue->newest = task;
+}
+
+static const Record *record_at(const Task *task, uint32_t word)
+{
+    return (const Record *)(task->batch.records.items + word);
+}
+
+/* Opens the queue's next chunk. Returns whether it added records to the merge. */
+static bool open_chunk(Merge *merge, Queue *queue)
+{
+    Capture *capture = merge->capture;
+    Task *task = queue->oldest;
+    queue->oldest = task->next_in_order;
+    request_next(merge, queue);
+    pipeline_await(merge->pipeline, task);
+    if (!capture->indexed)
+        tally_batch(capture, task->chunk, &task->batch);
+    const char *changed = capture->indexed ? changed_file(capture, task->chunk, &task->batch) : NULL;
+    if (changed) {
+        error_set(merge->error, "%s: the file changed while it was being read", changed);
+        merge->failed = true;
+    }
+    uint64_t done = merge->total ? ++merge->opened : task->place.offset;
+    merge->failed =
+        merge->failed || !report_progress(&capture->options, "reading", done, merge->total, merge->error);
+    bool has_records = task->batch.records.count > 0;
+    merge->out_of_order |= has_records && !capture->indexed && record_at(task, 0)->time < merge->now;
+    if (!has_records || merge->out_of_order) {
+        pipeline_release(merge->pipeline, task);
+        return false;
+    }
+    heap_push(&merge->heap, (Run){record_at(task, 0)->time, task->chunk, 0, task});
+    return true;
+}
+
+static void open_next_with_records(Merge *merge, Queue *queue)
+{
+    while (queue->oldest && !merge->failed && !open_chunk(merge, queue))
+        continue;
+}
+
+static void open_chunks_now_due(Merge *merge, Queue *queue)
+{
+    const Chunk *chunks = merge->capture->chunks.items;
+    while (queue->oldest && !merge->failed &&
+           (merge->heap.count == 0 || chunks[queue->oldest->chunk].span.begin <= merge->heap.items[0].time))
+        open_chunk(merge, queue);
+}
+
+/* When another chunk, open or not, may have the next record. */
+static Nanos next_turn(const Merge *merge)
+{
+    const Task *unopened = merge->capture->indexed ? merge->queues->oldest : NULL;
+    Nanos open = heap_second_time(&merge->heap);
+    return unopened ? MIN(open, merge->capture->chunks.items[unopened->chunk].span.begin) : open;
+}
+
+/* Delivers the first run's records for as long as it is sure to be first. False when the sink stops. */
+static bool deliver_turn(Merge *merge, RecordSink sink)
+{
+    Task *task = merge->heap.items[0].owner;
+    uint32_t next = merge->heap.items[0].next;
+    size_t words = task->batch.records.count;
+    Nanos until = next_turn(merge);
+    const Record *record;
+    do {
+        record = record_at(task, next);
+        next += record->words;
+        __builtin_prefetch((const char *)record + PREFETCH_BYTES); /* another core wrote it */
+        bool wanted = record->event != LOSS_EVENT || interval_holds_time(merge->range, record->time);
+        if (wanted && !sink.take(sink.context, record, task->chunk))
+            return false;
+    } while (next < words && record_at(task, next)->time < until);
+    merge->now = MAX(merge->now, record->time);
+    if (next < words) {
+        heap_replace_first(&merge->heap, (Run){record_at(task, next)->time, task->chunk, next, task});
+        return true;
+    }
+    uint32_t stream = merge->capture->chunks.items[task->chunk].stream;
+    heap_pop(&merge->heap);
+    pipeline_release(merge->pipeline, task);
+    if (!merge->capture->indexed)
+        open_next_with_records(merge, &merge->queues[stream]);
+    return true;
+}
+
+static ReadResult deliver(Merge *merge, RecordSink sink)
+{
+    while (!merge->out_of_order) {
+        if (merge->capture->indexed)
+            open_chunks_now_due(merge, merge->queues);
+        if (merge->heap.count == 0 || merge->failed)
+            return READ_DONE;
+        if (!deliver_turn(merge, sink))
+            return READ_STOPPED;
+    }
+    return READ_AGAIN;
+}
+
+static ReadResult read_streams(Merge *merge, RecordSink sink, size_t ahead)
+{
+    const Capture *capture = merge->capture;
+    size_t count = capture->streams.count;
+    for (size_t i = 0; i < count; i++) {
+        const Stream *stream = &capture->streams.items[i];
+        merge->queues[i] = (Queue){.first = stream->first_chunk, .count = stream->chunk_count};
+    }
+    for (size_t requested = 0; count && requested < MAX(ahead, count); requested++)
+        request_next(merge, &merge->queues[requested % count]);
+    for (size_t i = 0; i < count; i++) {
+        open_next_with_records(merge, &merge->queues[i]);
+        /* A second open chunk absorbs the small inversions that trace_pipe has. */
+        if (capture->streams.items[i].slack)
+            open_next_with_records(merge, &merge->queues[i]);
+    }
+    ReadResult result = deliver(merge, sink);
+    for (size_t i = 0; i < count && result == READ_AGAIN; i++)
+        open_next_with_records(merge, &merge->queues[i]);
+    return result;
+}
+
+static ReadResult read_by_index(Merge *merge, RecordSink sink, size_t ahead)
+{
+    IndexVec chunks = chunks_by_time(merge->capture, merge->range);
+    merge->total = chunks.count;
+    merge->queues[0] = (Queue){.chunks = chunks.items, .count = (uint32_t)chunks.count};
+    while (ahead--)
+        request_next(merge, merge->queues);
+    ReadResult result = deliver(merge, sink);
+    VEC_FREE(chunks);
+    return result;
+}
+
+/* A stream that answers "not yet" is read as far as it has been written. */
+static bool list_chunks(Capture *capture, Error *error)
+{
+    capture->chunks.count = 0;
+    for (uint32_t i = 0; i < capture->streams.count; i++) {
+        Stream *stream = &capture->streams.items[i];
+        stream->first_chunk = (uint32_t)capture->chunks.count;
+        for (stream->position = stream->start; stream->position < stream->stop;) {
+            Chunk chunk = {.stream = i, .span = NO_TIME};
+            ChunkAnswer answer = stream->container->next_chunk(stream, &chunk, error);
+            if (answer == CHUNK_FAILED)
+                return false;
+            if (answer != CHUNK_READY)
+                break;
+            assert(chunk.offset + chunk.size > stream->position);
+            stream->position = chunk.offset + chunk.size;
+            VEC_PUSH(capture->chunks, chunk);
+        }
+        stream->chunk_count = (uint32_t)capture->chunks.count - stream->first_chunk;
+    }
+    return true;
+}
+
+static ReadResult run_merge(Merge merge, const Demand *demand, RecordSink sink)
+{
+    Capture *capture = merge.capture;
+    merge.pipeline = pipeline_start(capture, demand);
+    merge.queues = allocate(capture->streams.count, sizeof(Queue));
+    merge.now = -TIME_LIMIT;
+    merge.range = demand->when;
+    merge.total = capture->chunks.count;
+    size_t ahead = (size_t)TASKS_AHEAD_PER_THREAD * pipeline_threads(merge.pipeline);
+    if (capture->flow) /* one more is requested before the oldest is awaited */
+        ahead = MIN(ahead, FLOW_CHUNKS - 1);
+    ReadResult result = (capture->indexed ? read_by_index : read_streams)(&merge, sink, ahead);
+    pipeline_stop(merge.pipeline, !capture->indexed);
+    VEC_FREE(merge.heap);
+    free(merge.queues);
+    return merge.failed ? READ_FAILED : result;
+}
+
+ReadResult capture_read(Capture *capture, RecordSink sink, Error *error)
+{
+    if (!capture->indexed && !list_chunks(capture, error))
+        return READ_FAILED;
+    Demand demand = {.when = capture->stretch};
+    for (size_t i = 0; i < capture->catalog->events.count; i++)
+        demand.records[i] =
+            capture->catalog->events.items[i]->role != ROLE_ON_DEMAND || capture->options.with_on_demand;
+    ReadResult result = run_merge((Merge){.capture = capture, .error = error}, &demand, sink);
+    if (result != READ_DONE && result != READ_AGAIN)
+        return result;
+    if (!flowing_finish(capture, error))
+        return READ_FAILED;
+    tally_order(capture);
+    capture->indexed = true;
+    return result == READ_DONE || capture_settle(capture, error) ? result : READ_FAILED;
+}
+
+bool capture_reread(Capture *capture, Interval range, const EventSpec *const *specs, size_t count,
+                    RecordSink sink)
+{
+    assert(capture->indexed && !capture->flow);
+    Demand demand = {.when = range};
+    for (size_t i = 0; i < capture->catalog->events.count; i++)
+        for (size_t chosen = 0; chosen < count; chosen++)
+            demand.records[i] |= capture->catalog->events.items[i] == specs[chosen];
+    Error error;
+    return run_merge((Merge){.capture = capture, .error = &error}, &demand, sink) == READ_DONE;
+}

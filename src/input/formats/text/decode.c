@@ -1,0 +1,181 @@
+/* Turns a chunk's lines into a batch. */
+#include "lines.h"
+#include "syntax.h"
+
+#include "input/core/state.h"
+
+static void count_unread(Batch *batch)
+{
+    if (batch->facts.unread.count++ == 0)
+        batch->facts.unread.first = batch->facts.lines;
+}
+
+static void take_other_line(Worker *worker, Batch *batch, Span text)
+{
+    OtherLine line = classify_line(text);
+    switch (line.kind) {
+    case LINE_UNREADABLE:
+        count_unread(batch);
+        break;
+    case LINE_UNTIMED:
+        batch->facts.has_untimed_events = true;
+        count_unread(batch);
+        break;
+    case LINE_TOTALS:
+        batch->facts.has_totals = true;
+        batch->facts.overwritten += (uint64_t)MAX(line.count, 0);
+        break;
+    case LINE_HEADER:
+        batch->facts.has_header = true;
+        break;
+    case LINE_LOST:
+    case LINE_BUFFER_STARTED:
+        batch_open_loss(batch, batch_cpu(batch, worker, line.cpu),
+                        line.kind == LINE_LOST ? LOSS_DROPPED : LOSS_LATE_START, line.count);
+        break;
+    case LINE_IGNORED:
+        break;
+    }
+}
+
+/* A switch is logged by the task that leaves, whose whole name is its first field. */
+static void learn_name(Worker *worker, Batch *batch, const EventLine *line)
+{
+    bool keyed = memcmp(line->fields.start, "prev_comm=", strlen("prev_comm=")) == 0;
+    if (!worker_meets_name(worker, line->pid, line->fields.start + (keyed ? strlen("prev_comm=") : 0)))
+        return;
+    const char *start = line->fields.start;
+    const char *end = span_find(line->fields, " prev_pid=");
+    if (end && keyed)
+        start += strlen("prev_comm=");
+    else if ((end = span_find(line->fields, " [")) != NULL) /* trace-cmd's "comm:pid [prio]" */
+        end = memrchr(start, ':', (size_t)(end - start));
+    if (end)
+        batch_name_thread(batch, worker, (TaskName){line->time, line->pid, NULL}, span_between(start, end));
+}
+
+static const CachedName *event_name(Worker *worker, const EventLine *line)
+{
+    char joined[MAX_NAME_BYTES + 32];
+    Span text = line->name;
+    if (line->name_prefix) {
+        memset(joined, 0, sizeof joined);
+        char *call = stpcpy(joined, line->name_prefix);
+        text = span_between(joined, mempcpy(call, text.start, MIN(text.length, MAX_NAME_BYTES)));
+    }
+    CachedName *name = worker_name(worker, text);
+    if (name->counter == NONE) {
+        name->counter = worker_counter(worker, name->text);
+        name->event = capture_event_named(worker->capture, name->text);
+        name->makes_jobs = name->event != UNDECLARED &&
+                           role_makes_jobs(worker->capture->catalog->events.items[name->event]->role);
+    }
+    return name;
+}
+
+static const char *interned_comm(Worker *worker, const EventLine *line)
+{
+    Span comm = line->pid > 0 ? line_comm(line) : (Span){0};
+    return comm.length ? worker_name(worker, comm)->text : NULL;
+}
+
+static void list_event(Worker *worker, Batch *batch, const EventLine *line, const char *name)
+{
+    batch_list(batch, (Event){.time = line->time,
+                              .cpu = line->no_cpu ? -1 : (int32_t)line->cpu,
+                              .pid = line->pid,
+                              .comm = interned_comm(worker, line),
+                              .name = name});
+    Span fields = {line->fields.start, strnlen(line->fields.start, line->fields.length)};
+    text_append(&batch->listing_text, fields.start, fields.length);
+    const char *text = marker_start(line, fields.start);
+    if (text <= fields.start + fields.length)
+        VEC_LAST(batch->listed).text_at += (size_t)(text - fields.start);
+}
+
+static void decode_event(Worker *worker, Batch *batch, const EventLine *line, CachedName name,
+                         bool unterminated)
+{
+    Record *record = text_decode_fields(worker, batch, name.event, line, unterminated);
+    if (unterminated && (!record || record->maybe_cut))
+        batch->facts.cut_line = batch->facts.lines;
+    if (record) {
+        EventRole role = worker->capture->catalog->events.items[name.event]->role;
+        record->pid = line->pid;
+        record->tgid = line_tgid(line);
+        record->fired_in = (uint8_t)line_fired_in(line);
+        record->no_cpu = line->no_cpu;
+        record->comm = role == ROLE_BYSTANDER ? NULL : interned_comm(worker, line);
+        batch_keep_record(batch, record);
+    } else if (!unterminated) {
+        count_unread(batch);
+        batch->facts.unknown_variant =
+            batch->facts.unknown_variant ? batch->facts.unknown_variant : name.text;
+    }
+}
+
+static void take_event(Worker *worker, Batch *batch, const EventLine *line, bool unterminated)
+{
+    const Capture *capture = worker->capture;
+    const CachedName name = *event_name(worker, line); /* a copy: decoding may reuse its place in the cache */
+    batch->facts.counts_ticks |= line->in_ticks;
+    batch->facts.has_log_times |= line->from_log;
+    batch->facts.has_job_events |= name.makes_jobs;
+    if (!batch_count_event(batch, batch_cpu(batch, worker, line->cpu), line->time))
+        return;
+    worker->counts.items[name.counter].count++;
+    if (name.text == capture->sched_switch)
+        learn_name(worker, batch, line);
+    if (!interval_holds_time(worker->demand.when, line->time))
+        return;
+    if (batch->listing)
+        list_event(worker, batch, line, name.text);
+    else if (worker->demand.records[name.event])
+        decode_event(worker, batch, line, name, unterminated);
+}
+
+/* Of the kernel's log, only what looks like a tracepoint: any message may start with a word and a colon. */
+static bool is_tracepoint(const Capture *capture, const EventLine *line)
+{
+    if (memchr(line->name.start, '_', line->name.length) && is_key(line->fields.start))
+        return true;
+    return pool_holds(capture->strings, line->name.start, line->name.length) &&
+           memchr(line->name.start, '_', line->name.length) &&
+           capture_event_named(capture, intern(capture->strings, line->name.start, line->name.length)) !=
+               UNDECLARED;
+}
+
+static ALWAYS_INLINE bool parse_next_event(const Capture *capture, Span text, Columns *columns,
+                                           EventLine *line)
+{
+    if (!text.start || !parse_event_line(text, columns, line) || line->is_sample ||
+        (line->from_log && !is_tracepoint(capture, line)))
+        return false;
+    if (line->in_ticks && capture->options.clock_rate)
+        line->time = scale(line->time, SECOND, capture->options.clock_rate);
+    return true;
+}
+
+bool text_parse_event(const Capture *capture, Span text, EventLine *line)
+{
+    return parse_next_event(capture, text, &(Columns){0}, line);
+}
+
+void text_decode(const Stream *stream, const Chunk *chunk, Worker *worker, Batch *batch)
+{
+    Lines lines = lines_of(stream, chunk, &worker->stored);
+    if (lines.is_short)
+        batch_damage(batch, chunk->offset, "the file shrank or cannot be read");
+    Columns columns = {0};
+    bool unterminated;
+    for (Span text; lines_next(&lines, &text, &unterminated);) {
+        batch->facts.lines++;
+        EventLine line;
+        if (parse_next_event(worker->capture, text, &columns, &line))
+            take_event(worker, batch, &line, unterminated);
+        else if (!text.start)
+            count_unread(batch);
+        else if (!line.is_sample)
+            take_other_line(worker, batch, text);
+    }
+}

@@ -1,9 +1,0 @@
-#ifndef GPUGANTT_MODEL_RENAMES_H
-#define GPUGANTT_MODEL_RENAMES_H
-
-#include "gpugantt/trace.h"
-
-/* Applies the trace's blind renames. `names` has each thread's last name, or NULL, and is used up. */
-void renames_place(Trace *trace, const char **names);
-
-#endif

@@ -1,0 +1,118 @@
+/* The running kernel as a feed. */
+#include "input/live/feed.h"
+
+#include "recorded.h"
+
+#include "gpugantt/base/clock.h"
+#include "gpugantt/recorder/tracing.h"
+#include "gpugantt/session/load.h"
+
+enum { PAGES_AT_ONCE = 16 };
+
+/* The task names are long to read, and the scheduler's events name most tasks anyway. */
+#define NAMES_PERIOD SECOND
+
+typedef struct {
+    size_t reader;
+    Bytes pages;
+    size_t next;
+} Tap;
+
+typedef struct {
+    Feed feed;
+    Tracing *tracing;
+    PageLayout layout;
+    VEC(Tap) taps; /* by stream */
+    bool has_marker_buffer;
+    Text task_names;
+    Nanos names_read;
+} Kernel;
+
+static Nanos now(Feed *feed)
+{
+    (void)feed;
+    return monotonic_now();
+}
+
+static void begin_round(Feed *feed, bool is_last)
+{
+    (is_last ? tracing_stop : tracing_check)(((Kernel *)feed)->tracing);
+}
+
+static bool next_page(Feed *feed, uint32_t stream, PageWalk *page)
+{
+    Kernel *kernel = (Kernel *)feed;
+    Tap *tap = &kernel->taps.items[stream];
+    if (tap->next == tap->pages.count) {
+        tap->next = tap->pages.count = 0;
+        tracing_read(kernel->tracing, tap->reader, PAGES_AT_ONCE, &tap->pages, &feed->failure);
+    }
+    if (tap->next == tap->pages.count)
+        return false;
+    *page = page_open(&kernel->layout, tap->pages.items + tap->next, feed->page_size);
+    tap->next += feed->page_size;
+    return true;
+}
+
+static void describe(Feed *feed, Nanos from, DatOutline *outline)
+{
+    Kernel *kernel = (Kernel *)feed;
+    const TracingFacts *facts = tracing_facts(kernel->tracing);
+    if (monotonic_now() - kernel->names_read > NAMES_PERIOD) {
+        kernel->task_names.count = 0;
+        tracing_task_names(kernel->tracing, &kernel->task_names);
+        kernel->names_read = monotonic_now();
+    }
+    text_add(&outline->cmdlines, text_string(&kernel->task_names));
+    tracing_processes(kernel->tracing, from, &outline->tasks);
+    dat_outline_recording(outline, facts);
+    VEC_PUSH(outline->buffers, (WrittenBuffer){.name = "", .clock = facts->clock});
+    if (kernel->has_marker_buffer)
+        VEC_PUSH(outline->buffers, (WrittenBuffer){.name = "markers", .clock = facts->clock});
+}
+
+static const char *next_warning(Feed *feed)
+{
+    return tracing_next_warning(((Kernel *)feed)->tracing);
+}
+
+static void free_kernel(Feed *feed)
+{
+    Kernel *kernel = (Kernel *)feed;
+    VEC_EACH(Tap, tap, kernel->taps)
+        VEC_FREE(tap->pages);
+    VEC_FREE(kernel->taps);
+    VEC_FREE(kernel->task_names);
+    VEC_FREE(feed->streams);
+    free(kernel);
+}
+
+Feed *kernel_feed_start(Tracing *tracing, Error *error)
+{
+    static const FeedType type = {now, begin_round, next_page, describe, next_warning, free_kernel};
+    const TracingFacts *facts = tracing_facts(tracing);
+    if (strcmp(facts->clock, RECORD_CLOCK) != 0) {
+        error_set(error,
+                  "this kernel lacks the trace clock '" RECORD_CLOCK "', which live needs; record does not");
+        return NULL;
+    }
+    Nanos begin = monotonic_now();
+    if (!tracing_start(tracing, error))
+        return NULL;
+    Kernel *kernel = allocate(1, sizeof *kernel);
+    *kernel = (Kernel){.feed = {.type = &type,
+                                .name = "live",
+                                .big_endian = BIG_ENDIAN_HOST,
+                                .long_bytes = facts->long_bytes,
+                                .page_size = facts->page_size,
+                                .span = {begin, ALL_TIME.end}},
+                       .tracing = tracing,
+                       .layout = {BIG_ENDIAN_HOST, sizeof(uint64_t), facts->long_bytes, facts->data_offset}};
+    for (size_t i = 0; i < facts->readers.count; i++) {
+        const TracingReader *reader = &facts->readers.items[i];
+        kernel->has_marker_buffer |= reader->of_markers;
+        VEC_PUSH(kernel->taps, (Tap){.reader = i});
+        VEC_PUSH(kernel->feed.streams, (FeedStream){.buffer = reader->of_markers, .cpu = reader->cpu});
+    }
+    return &kernel->feed;
+}

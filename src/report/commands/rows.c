@@ -1,0 +1,50 @@
+/* What is said about a row of any kind. */
+#include "gpugantt/analysis/stage_rows.h"
+#include "gpugantt/report/reports.h"
+
+#include <assert.h>
+
+typedef struct {
+    const RowSchema *kind;
+    void (*describe)(Text *out, Analysis *analysis, uint32_t row);
+    void (*report)(Document *document, Analysis *analysis, uint32_t row);
+} Voice;
+
+static void report_whole_job(Document *document, Analysis *analysis, uint32_t job)
+{
+    report_why(document, analysis, job);
+    report_owner(document, analysis, job);
+    report_job(document, analysis, job);
+}
+
+static const Voice voices[] = {
+    {&job_kind, describe_job, report_whole_job},    {&span_kind, describe_span, report_span},
+    {&frame_kind, describe_frame, report_frame},    {&stage_kind, describe_stage, report_stage},
+    {&thread_kind, describe_thread, report_thread},
+};
+
+static const Voice *voice_of(const RowSchema *kind)
+{
+    size_t i = 0;
+    while (i + 1 < COUNT_OF(voices) && voices[i].kind != kind)
+        i++;
+    assert(voices[i].kind == kind);
+    return &voices[i];
+}
+
+void describe_row(Text *out, Rows rows, uint32_t row)
+{
+    voice_of(rows.kind)->describe(out, rows.analysis, row);
+}
+
+void report_row(Document *document, Rows rows, uint32_t row)
+{
+    voice_of(rows.kind)->report(document, rows.analysis, row);
+}
+
+Target row_target(Rows rows, uint32_t row)
+{
+    if (rows.kind == &frame_kind)
+        return frame_target(&analysis_frames(rows.analysis)->frames.items[row]);
+    return rows.kind == &job_kind ? JOB_TARGET(row) : (Target){NONE, rows.kind->when(rows.analysis, row)};
+}

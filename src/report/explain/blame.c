@@ -1,0 +1,123 @@
+/* Paths, outliers and hangs put into words. */
+#include "gpugantt/report/reports.h"
+
+static void add_action(Text *out, const Job *job, Culprit step)
+{
+    static const char *const verbs[CAUSE_COUNT] = {
+        [CAUSE_EXEC] = "ran for",
+        [CAUSE_FENCE] = "waited on a fence for",
+        [CAUSE_PREEMPTED] = "was preempted for",
+        [CAUSE_OWN] = "queued behind its own context for",
+        [CAUSE_OTHERS] = "queued behind other contexts for",
+        [CAUSE_IDLE] = "waited on an idle block (driver, firmware or an unseen fence) for",
+        [CAUSE_UNKNOWN] = "waited, for a reason that the trace does not show, for"};
+    bool is_bound = job->flags & (JOB_LATE_END | JOB_MERGED | JOB_GUESSED | JOB_LOSS);
+    text_format(out, "%s %s%s",
+                step.cause == CAUSE_UNKNOWN && job->first_slice == NONE
+                    ? "was queued or running (the driver cannot tell) for"
+                    : verbs[step.cause],
+                is_bound && (step.cause == CAUSE_EXEC || job->first_slice == NONE) ? "at most " : "",
+                duration_label(step.time).text);
+}
+
+const char *step_phrase(Analysis *analysis, Culprit step)
+{
+    const Trace *trace = analysis->trace;
+    if (!known(step.time))
+        return intern_format(trace->strings, "%s is only partly in the trace", job_label(trace, step.job));
+    Text text = {0};
+    text_format(&text, "%s ", job_label(trace, step.job));
+    const char *starved = step.cause == CAUSE_IDLE ? starvation_phrase(analysis, step.job, step.time) : NULL;
+    if (starved)
+        text_format(&text, "waited on an idle block, while %s, for %s", starved,
+                    duration_label(step.time).text);
+    else
+        add_action(&text, &trace->jobs.items[step.job], step);
+    Norm *norm = norm_of(analysis, step.job);
+    if (norm && norm->count >= LEAST_JOBS_FOR_USUAL) {
+        Nanos usual = norm_causes(analysis, norm)->time[step.cause];
+        if (step.time - usual <= usual / 5)
+            text_add(&text, usual - step.time > usual / 5 ? ", which is less than usual" : ", as usual");
+        else if (usual == 0)
+            text_add(&text, ", which it usually does not");
+        else
+            text_format(&text,
+                        abnormal_excess(analysis, step.job) ? ", against a usual %s"
+                                                            : ", within the spread around its usual %s",
+                        duration_label(usual).text);
+    }
+    const char *phrase = intern(trace->strings, text_string(&text), text.count);
+    VEC_FREE(text);
+    return phrase;
+}
+
+bool is_root_cause(Analysis *analysis, uint32_t job, Culprit last)
+{
+    Standing standing = standing_of(analysis, last);
+    return standing == STANDING_ABNORMAL ||
+           (standing == STANDING_ALONE && abnormal_excess(analysis, job) > 0);
+}
+
+const char *path_conclusion(Analysis *analysis, uint32_t job, Culprit last)
+{
+    StringPool *strings = analysis->trace->strings;
+    const char *phrase = step_phrase(analysis, last);
+    Standing standing = standing_of(analysis, last);
+    if (is_root_cause(analysis, job, last))
+        return intern_format(strings, "root cause: %s", phrase);
+    if (standing == STANDING_ORDINARY)
+        return intern_format(strings, "%s: %s", phrase,
+                             abnormal_excess(analysis, job) > 0 ? "ordinary work that was in the way"
+                                                                : "the workload's ordinary cost");
+    if (!known(last.time))
+        return phrase;
+    return intern_format(strings, "%s; %s to tell whether that is usual", phrase,
+                         standing == STANDING_ALONE ? "too few jobs are like it"
+                                                    : "too little is known of it");
+}
+
+static void add_group(Text *out, Analysis *analysis, const OutlierGroup *group)
+{
+    const Trace *trace = analysis->trace;
+    const Job *root = &trace->jobs.items[group->root.job];
+    Standing standing = standing_of(analysis, group->root);
+    const char *quality = standing == STANDING_ORDINARY                                      ? "ordinary "
+                          : standing == STANDING_ABNORMAL && group->root.cause == CAUSE_EXEC ? "long "
+                                                                                             : "";
+    if (group->roots == group->jobs && group->worst == group->root.job)
+        text_format(out, "%s %s jobs of %s were slow. At worst, ", count_label(group->jobs).text,
+                    type_name(trace, root->type), job_owner(trace, root));
+    else
+        text_format(out, "%s slow jobs lead back to %s's %s %s%s job%s. At worst, ",
+                    count_label(group->jobs).text, job_owner(trace, root), count_label(group->roots).text,
+                    quality, type_name(trace, root->type), plural(group->roots));
+}
+
+const char *outlier_sentence(Analysis *analysis, const OutlierGroup *group)
+{
+    const Trace *trace = analysis->trace;
+    Text text = {0};
+    if (group->jobs > 1)
+        add_group(&text, analysis, group);
+    if (group->worst != group->root.job)
+        text_format(&text, "%s took %s, %s%s ", job_label(trace, group->worst),
+                    duration_label(job_duration(&trace->jobs.items[group->worst])).text,
+                    group->through == CAUSE_FENCE       ? "waiting on a fence"
+                    : group->through == CAUSE_PREEMPTED ? "preempted"
+                                                        : "queued",
+                    is_root_cause(analysis, group->worst, group->root) ? ", because" : ", while");
+    text_format(&text, "%s.", step_phrase(analysis, group->root));
+    const char *sentence = intern(trace->strings, text_string(&text), text.count);
+    VEC_FREE(text);
+    return sentence;
+}
+
+const char *hang_sentence(Analysis *analysis, uint32_t job)
+{
+    const Trace *trace = analysis->trace;
+    const PendingJob *pending = pending_job(analysis, job);
+    return intern_format(trace->strings, "%s %s %s before the trace ends, and has not finished.",
+                         job_label(trace, job),
+                         known(pending->running_since) ? "began to run" : "was handed to the driver",
+                         duration_label(trace->span.end - pending_since(trace, pending)).text);
+}

@@ -1,0 +1,94 @@
+/* The CPU's side of one job: what its owner did just before the enqueue, and who waited for it. */
+#include "gpugantt/model/waits.h"
+#include "gpugantt/report/reports.h"
+
+/* Jobs that are enqueued closer together than this are one burst, and share what led up to it. */
+#define BURST_GAP MILLISECOND
+#define LONGEST_RUN_UP (100 * MILLISECOND)
+/* A state is known only from the event that began it. */
+#define STATE_MARGIN (2 * SECOND)
+
+enum { MOST_WAITERS = 10 };
+
+Interval job_surroundings(const Trace *trace, uint32_t job)
+{
+    Interval life = job_life(&trace->jobs.items[job]);
+    return (Interval){life.begin - STATE_MARGIN, life.end + LONGEST_RUN_UP};
+}
+
+/* From the owner's last job before this one's burst. */
+static Interval run_up_to(const Trace *trace, uint32_t index)
+{
+    const Job *job = &trace->jobs.items[index];
+    Nanos earliest = MAX(job->enqueue - LONGEST_RUN_UP, trace->span.begin);
+    Nanos burst = job->enqueue;
+    while (index-- > 0 && job_life(&trace->jobs.items[index]).begin > earliest) {
+        const Job *earlier = &trace->jobs.items[index];
+        if (earlier->thread != job->thread || !known(earlier->enqueue) || earlier->enqueue > burst)
+            continue;
+        if (burst - earlier->enqueue > BURST_GAP)
+            return (Interval){earlier->enqueue, job->enqueue};
+        burst = earlier->enqueue;
+    }
+    return (Interval){earliest, job->enqueue};
+}
+
+static void add_run_up(Document *document, Analysis *analysis, uint32_t index)
+{
+    const Trace *trace = document->trace;
+    const Job *job = &trace->jobs.items[index];
+    bool has_owner = job->thread != NONE && known(job->enqueue);
+    Interval run_up = has_owner ? run_up_to(trace, index) : (Interval){0, 0};
+    uint32_t thread =
+        has_owner ? schedule_find_thread(analysis->schedule, trace, job->thread, job->enqueue) : NONE;
+    const Spans *spans = analysis_spans(analysis);
+    uint32_t span = has_owner ? innermost_span_at(spans, job->thread, job->enqueue) : NONE;
+    StateTimes times = thread == NONE ? (StateTimes){.in[THREAD_UNKNOWN] = interval_length(run_up)}
+                                      : thread_times(analysis->schedule, thread, run_up);
+    Text text = {0};
+    if (times.in[THREAD_UNKNOWN] < interval_length(run_up)) {
+        text_format(&text, "In the %s before the enqueue, %s spent ",
+                    duration_label(interval_length(run_up)).text, scheduled_label(analysis, thread));
+        add_state_times(&text, times);
+        text_add(&text, analysis->schedule->has_wakeups
+                            ? "."
+                            : "; without wake-up events, some of the sleep may be waiting for a CPU.");
+    }
+    if (span != NONE) {
+        text_separate(&text, " ");
+        text_format(&text, "The job was enqueued within %s, %s after that began.",
+                    spans->rows.items[span].name,
+                    duration_label(job->enqueue - spans->rows.items[span].when.begin).text);
+    }
+    document_field(document, "owner",
+                   TEXT_CELL(text.count ? DOCUMENT_FORMAT(document, "%s", text_string(&text)) : NULL));
+    if (text.count)
+        document_say(document, "%s", text_string(&text));
+    VEC_FREE(text);
+    report_stints(document, analysis, thread, run_up, "before_enqueue", "Its owner, before the enqueue");
+}
+
+static void add_waiters(Document *document, uint32_t job)
+{
+    enum { WAIT_COLUMN = 3 };
+    static const Heading headings[] = {
+        {"comm", "thread"}, {"tid", "tid"}, {"begin_ns", "from"}, {"wait_ns", "for"}};
+    const Trace *trace = document->trace;
+    FenceWaits waits = job_waiters(trace, job);
+    DOCUMENT_SECTION(document, SECTION_TABLE, "waiters", "Threads that waited for it", headings,
+                     MOST_WAITERS);
+    VEC_EACH(const FenceWait, wait, waits)
+        DOCUMENT_ROW(document, ((Target){NONE, wait->when}),
+                     TEXT_CELL(thread_comm_at(trace, wait->thread, wait->when.begin)),
+                     ID_CELL(wait->thread == NONE ? UNKNOWN : trace->threads.items[wait->thread].pid),
+                     INSTANT_CELL(wait->when.begin),
+                     at_least_if(wait->unfinished, DURATION_CELL(interval_length(wait->when))));
+    document_rank_rows(document, WAIT_COLUMN);
+    VEC_FREE(waits);
+}
+
+void report_owner(Document *document, Analysis *analysis, uint32_t job)
+{
+    add_run_up(document, analysis, job);
+    add_waiters(document, job);
+}

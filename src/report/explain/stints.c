@@ -1,0 +1,153 @@
+/* A thread's states put into words. */
+#include "gpugantt/model/waits.h"
+#include "gpugantt/report/reports.h"
+
+#include <inttypes.h>
+
+const char *scheduled_label(const Analysis *analysis, uint32_t thread)
+{
+    const ScheduledThread *entry = &analysis->schedule->threads.items[thread];
+    return intern_format(analysis->trace->strings, "%s (%" PRId32 ")", *entry->comm ? entry->comm : "thread",
+                         entry->tid);
+}
+
+const char *rivals_phrase(const Analysis *analysis, Rivals rivals, Nanos waited)
+{
+    StringPool *strings = analysis->trace->strings;
+    if (rivals.thread == NONE && rivals.idle == 0)
+        return "the trace does not show who had the CPU";
+    if (rivals.idle >= rivals.time)
+        return intern_format(strings, "CPU %" PRId32 " was idle for %s of it", rivals.cpu,
+                             percent_label(rivals.idle, waited).text);
+    if (rivals.time >= waited - waited / 20)
+        return intern_format(strings, "%s had CPU %" PRId32, scheduled_label(analysis, rivals.thread),
+                             rivals.cpu);
+    return intern_format(strings, "%s had CPU %" PRId32 " for %s of it",
+                         scheduled_label(analysis, rivals.thread), rivals.cpu,
+                         percent_label(rivals.time, waited).text);
+}
+
+static bool fence_wait_in(const Analysis *analysis, uint32_t thread, const Stint *stint, FenceWait *wait)
+{
+    uint32_t in_trace = analysis->schedule->threads.items[thread].in_trace;
+    return (stint->state == THREAD_SLEEPING || stint->state == THREAD_BLOCKED) && in_trace != NONE &&
+           thread_wait_at(analysis->trace, in_trace, stint->when.begin + interval_length(stint->when) / 2,
+                          wait);
+}
+
+Target stint_target(Analysis *analysis, uint32_t thread, const Stint *stint)
+{
+    FenceWait wait;
+    return (Target){fence_wait_in(analysis, thread, stint, &wait) ? wait.fence.job : NONE, stint->when};
+}
+
+static void add_sleep_detail(Text *out, Analysis *analysis, uint32_t thread, const Stint *stint)
+{
+    FenceWait wait;
+    if (fence_wait_in(analysis, thread, stint, &wait)) {
+        text_format(out, "waiting for %s",
+                    wait.fence.job == NONE ? "a fence" : job_label(analysis->trace, wait.fence.job));
+        return;
+    }
+    size_t start = out->count;
+    if (stint->in_io)
+        text_add(out, "waiting for I/O");
+    if (stint->reason)
+        text_format(out, "%sin %s", stint->in_io ? " " : "", stint->reason);
+    if (stint->wake == WAKE_UNSEEN)
+        return;
+    text_format(out, "%suntil %s woke it", out->count > start ? ", " : "",
+                stint->wake == WAKE_BY_INTERRUPT ? "an interrupt" : scheduled_label(analysis, stint->waker));
+    text_add(out, stint->wake == WAKE_PERHAPS_BY_THREAD ? ", or an interrupt did" : "");
+}
+
+void add_stint_detail(Text *out, Analysis *analysis, uint32_t thread, const Stint *stint)
+{
+    if (stint->state == THREAD_RUNNING)
+        text_format(out, "on CPU %" PRId32, stint->cpu);
+    else if (stint->state == THREAD_RUNNABLE)
+        text_format(out, "%s, while %s", stint->preempted ? "preempted" : "just woken",
+                    rivals_phrase(analysis, rivals_of(analysis->schedule, stint, ALL_TIME),
+                                  interval_length(stint->when)));
+    else if (stint->state != THREAD_UNKNOWN)
+        add_sleep_detail(out, analysis, thread, stint);
+}
+
+void describe_stint(Text *out, Analysis *analysis, uint32_t thread, Nanos time)
+{
+    static const char *const verbs[] = {[THREAD_RUNNING] = "ran",
+                                        [THREAD_RUNNABLE] = "waited for a CPU",
+                                        [THREAD_SLEEPING] = "slept",
+                                        [THREAD_BLOCKED] = "was blocked (uninterruptible)"};
+    Stint stint = thread_stint_at(analysis->schedule, thread, time);
+    if (stint.state == THREAD_UNKNOWN) {
+        text_format(out, "the trace does not show what %s did then", scheduled_label(analysis, thread));
+        return;
+    }
+    bool is_cut = stint.when.end >= analysis->schedule->range.end;
+    text_format(out, "%s %s for %s%s%s", scheduled_label(analysis, thread), verbs[stint.state],
+                is_cut ? "at least " : "", duration_label(interval_length(stint.when)).text,
+                stint.state == THREAD_RUNNING ? " " : ", ");
+    size_t start = out->count;
+    add_stint_detail(out, analysis, thread, &stint);
+    out->count -= out->count == start ? 2 : 0;
+}
+
+void add_state_times(Text *out, StateTimes times)
+{
+    static const char *const words[THREAD_STATE_COUNT] = {"running", "waiting for a CPU", "asleep", "blocked",
+                                                          "unknown"};
+    enum { LEAST_PERCENT = 1 };
+    Keyed order[THREAD_STATE_COUNT];
+    Nanos whole = 0;
+    for (ThreadState state = 0; state < THREAD_STATE_COUNT; state++) {
+        order[state] = (Keyed){-times.in[state], state};
+        whole += times.in[state];
+    }
+    sort_keyed(order, THREAD_STATE_COUNT);
+    for (size_t i = 0; i < THREAD_STATE_COUNT && (i == 0 || -order[i].key > scale(whole, LEAST_PERCENT, 100));
+         i++)
+        text_format(out, "%s%s %s", i ? ", " : "",
+                    -order[i].key == whole ? "all of it" : duration_label(-order[i].key).text,
+                    words[order[i].index]);
+}
+
+void report_stints(Document *document, Analysis *analysis, uint32_t thread, Interval range, const char *key,
+                   const char *title)
+{
+    enum { SHORTEST_SHARE = 25 }; /* so there are never more rows than that */
+    static const Heading headings[] = {
+        {"begin_ns", "from"}, {"state", "state"}, {"length_ns", "for"}, {"span", "in span"}, {"detail", ""}};
+    const Spans *spans = analysis_spans(analysis);
+    DOCUMENT_SECTION(document, SECTION_TABLE, key, title, headings, 0);
+    if (thread == NONE)
+        return;
+    uint32_t in_trace = analysis->schedule->threads.items[thread].in_trace;
+    Text detail = {0};
+    ScheduleWalk walk = thread_walk(analysis->schedule, thread, range);
+    for (Stint stint; thread_walk_next(&walk, &stint);) {
+        Interval part = interval_overlap(range, stint.when);
+        if (interval_length(part) <= interval_length(range) / SHORTEST_SHARE || stint.state == THREAD_UNKNOWN)
+            continue;
+        uint32_t span = in_trace == NONE
+                            ? NONE
+                            : innermost_span_at(spans, in_trace, part.begin + interval_length(part) / 2);
+        detail.count = 0;
+        add_stint_detail(&detail, analysis, thread, &stint);
+        DOCUMENT_ROW(document, stint_target(analysis, thread, &stint), INSTANT_CELL(part.begin),
+                     TEXT_CELL(thread_state_names[stint.state]), DURATION_CELL(interval_length(part)),
+                     TEXT_CELL(span == NONE ? NULL : spans->rows.items[span].name),
+                     TEXT_CELL(DOCUMENT_FORMAT(document, "%s", text_string(&detail))));
+    }
+    VEC_FREE(detail);
+}
+
+const char *schedule_caveat(const Analysis *analysis)
+{
+    if (analysis->schedule->threads.count == 0)
+        return "the trace does not show thread states: record sched:sched_switch and sched:sched_waking";
+    if (!analysis->schedule->has_wakeups)
+        return "the trace has no wake-ups, so runnable time is a lower bound and sleep an upper one: record "
+               "sched:sched_waking";
+    return NULL;
+}

@@ -1,9 +1,0 @@
-/* Jumps that answer a question: the slowest of a type, the critical path, fences, late frames. */
-#ifndef GPUGANTT_UI_JUMPS_H
-#define GPUGANTT_UI_JUMPS_H
-
-#include "app.h"
-
-bool perform_jump(App *app, Action action); /* false for other actions */
-
-#endif

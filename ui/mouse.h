@@ -1,9 +1,0 @@
-/* A click selects, the wheel scrolls or zooms, and a drag across the timeline sets the range. */
-#ifndef GPUGANTT_UI_MOUSE_H
-#define GPUGANTT_UI_MOUSE_H
-
-#include "app.h"
-
-void take_mouse_event(App *app);
-
-#endif

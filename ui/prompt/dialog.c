@@ -1,0 +1,82 @@
+#include "dialog.h"
+
+#include "commands.h"
+#include "completion.h"
+#include "history.h"
+#include "ui/app/export.h"
+#include "ui/state/matching.h"
+
+static bool apply(App *app, const char *text)
+{
+    Prompt *prompt = &app->prompt;
+    View *view = &app->view;
+    if (prompt->kind == PROMPT_FILTER)
+        return strcmp(text, text_string(&view->choices.filters[view->choices.listed])) == 0 ||
+               view_set_filter(view, text, &prompt->error);
+    return prompt->kind != PROMPT_SEARCH || events_search(&app->events, text, &prompt->error);
+}
+
+/* A line whose work was stopped is still to be applied. */
+void dialog_settle(App *app)
+{
+    Prompt *prompt = &app->prompt;
+    if (prompt->kind == PROMPT_CLOSED || !prompt->changed)
+        return;
+    bool failed = !apply(app, text_string(&prompt->line));
+    prompt->has_error = failed && *prompt->error.message;
+    prompt->changed = failed && !prompt->has_error;
+}
+
+void dialog_cancel(App *app)
+{
+    Prompt *prompt = &app->prompt;
+    apply(app, text_string(&prompt->original));
+    if (!same_item(app->before_prompt, app->view.selected))
+        view_select(&app->view, app->before_prompt);
+    prompt->kind = PROMPT_CLOSED;
+}
+
+static void accept(App *app)
+{
+    Prompt *prompt = &app->prompt;
+    PromptKind kind = prompt->kind;
+    dialog_settle(app);
+    if (prompt->has_error || prompt->changed)
+        return;
+    history_add(prompt);
+    prompt->kind = PROMPT_CLOSED;
+    Text line = {0};
+    Error error;
+    text_set(&line, text_string(&prompt->line));
+    if (kind == PROMPT_EXPORT && line.count)
+        export_to(app, text_string(&line), false);
+    else if (kind == PROMPT_COMMAND && !run_command(app, text_string(&line), &error))
+        say_failure(&app->view, &error);
+    VEC_FREE(line);
+}
+
+static void answer_replace(App *app, int key)
+{
+    app->prompt.kind = PROMPT_CLOSED;
+    if (key == 'y' || key == 'Y')
+        export_to(app, text_string(&app->prompt.original), true);
+    else
+        say(&app->view, "Nothing was written.");
+}
+
+void dialog_take_key(App *app, int key)
+{
+    Prompt *prompt = &app->prompt;
+    prompt->choices.count = 0;
+    if (prompt->kind == PROMPT_REPLACE)
+        answer_replace(app, key);
+    else if (key == ESCAPE_KEY || key == CONTROL('C') || key == CONTROL('G'))
+        dialog_cancel(app);
+    else if (action_of_key(key) == ACTION_OPEN)
+        accept(app);
+    else if (key == '\t')
+        complete(app);
+    else
+        prompt_edit(prompt, key);
+    prompt->is_suggestion = false;
+}
