@@ -30,7 +30,7 @@ static void apply_options(App *app, const ViewOptions *options)
     Error error;
     TableOrder *order = &app->table.orders[view->choices.listed];
     ColumnIndex column;
-    if (options->sort && find_column(listed_rows(view).kind, span_of(options->sort), &column)) {
+    if (options->sort && find_column(listed_rows(view).kind, str_of(options->sort), &column)) {
         order->sort = column;
         order->descending = options->descending;
     }

@@ -15,8 +15,8 @@ void analysis_free(Analysis *analysis)
         return;
     cause_index_free(&analysis->causes);
     norms_free(&analysis->norms);
-    occupants_free(&analysis->occupants);
-    VEC_FREE(analysis->pending);
+    slice_index_free(&analysis->slice_index);
+    VEC_FREE(analysis->unfinished);
     thread_table_free(&analysis->threads);
     spans_free(&analysis->spans.spans);
     frames_free(&analysis->frames);

@@ -21,11 +21,11 @@ static Interval reach_of_unfinished(Analysis *analysis, uint32_t index)
 {
     const Trace *trace = analysis->trace;
     const Job *job = &trace->jobs.items[index];
-    const PendingJob *pending = pending_job(analysis, index);
+    const UnfinishedJob *unfinished = unfinished_job(analysis, index);
     Interval reach = with_end(job_life(job));
-    if (!pending->hangs)
+    if (!unfinished->hangs)
         return reach;
-    reach.end = pending_since(trace, pending) + HANG_SHOWN;
+    reach.end = unfinished_since(trace, unfinished) + HANG_SHOWN;
     for (const Job *peer = job;
          peer-- > trace->jobs.items && job_life(peer).begin >= reach.begin - NEAREST_PEERS;)
         if (peer->block == job->block && peer->context == job->context && known(peer->end))
@@ -57,8 +57,8 @@ static Interval reach_of(Analysis *analysis, Interval range, uint64_t *jobs)
     for (uint32_t i = 0; i < trace->jobs.count; i++)
         if (row_is_in_range(job_rows(analysis), i, range)) {
             reach =
-                interval_hull(reach, pending_job(analysis, i) ? reach_of_unfinished(analysis, i)
-                                                              : with_end(job_life(&trace->jobs.items[i])));
+                interval_hull(reach, unfinished_job(analysis, i) ? reach_of_unfinished(analysis, i)
+                                                                 : with_end(job_life(&trace->jobs.items[i])));
             ++*jobs;
         }
     const Frames *frames = analysis_frames(analysis);

@@ -8,7 +8,7 @@
 struct StringPool {
     pthread_mutex_t lock;
     Arena arena;
-    VEC(Span) strings;
+    VEC(StrView) strings;
     Map by_hash; /* (hash, how many strings had that hash before) -> index in strings */
 };
 
@@ -46,7 +46,7 @@ static const char *look_up(StringPool *pool, const char *text, size_t length, bo
                 break;
             found = arena_copy(&pool->arena, text, length);
             map_put(&pool->by_hash, hash, clashes, (uint32_t)pool->strings.count);
-            VEC_PUSH(pool->strings, (Span){found, length});
+            VEC_PUSH(pool->strings, (StrView){found, length});
         } else if (pool->strings.items[index].length == length &&
                    memcmp(pool->strings.items[index].start, text, length) == 0) {
             found = pool->strings.items[index].start;

@@ -170,28 +170,28 @@ bool starts_with(const char *string, const char *prefix)
     return strncmp(string, prefix, strlen(prefix)) == 0;
 }
 
-bool span_is(Span span, const char *string)
+bool str_is(StrView span, const char *string)
 {
-    return span.length == strlen(string) && span_starts_with(span, string);
+    return span.length == strlen(string) && str_starts_with(span, string);
 }
 
-bool span_starts_with(Span span, const char *prefix)
+bool str_starts_with(StrView span, const char *prefix)
 {
     size_t length = strlen(prefix);
     return span.length >= length && (length == 0 || memcmp(span.start, prefix, length) == 0);
 }
 
-const char *span_find(Span span, const char *needle)
+const char *str_find(StrView span, const char *needle)
 {
     return span.length ? memmem(span.start, span.length, needle, strlen(needle)) : NULL;
 }
 
-bool next_alternative(const char **list, Span *alternative)
+bool next_alternative(const char **list, StrView *alternative)
 {
     if (!*list)
         return false;
     const char *end = strchrnul(*list, '|');
-    *alternative = span_between(*list, end);
+    *alternative = str_between(*list, end);
     *list = *end ? end + 1 : NULL;
     return true;
 }

@@ -50,9 +50,9 @@ static bool examine(Flight *flight, bool takes_all, Examined *examined)
 {
     LiveRun *run = flight->run;
     *examined = (Examined){0};
-    LiveLook look =
-        takes_all ? live_look_at_all(&run->live, &run->load, &flight->error)
-                  : live_glance(&run->live, trigger_needs_from(run->trigger), &run->load, &flight->error);
+    LiveLook look = takes_all ? live_load_all(&run->live, &run->load, &flight->error)
+                              : live_load_recent(&run->live, trigger_needs_from(run->trigger), &run->load,
+                                                 &flight->error);
     if (!look.recording)
         return false;
     Analysis *analysis = analysis_new(&look.recording->trace);
@@ -85,7 +85,7 @@ static void warn(Flight *flight, const LiveLook *look)
     Nanos unwatched = trigger_take_unwatched(run->trigger);
     if (unwatched)
         complain("warning: fell behind, and left %s unwatched", duration_label(unwatched).text);
-    for (const char *warning; (warning = kept_next_warning(run->live.kept)) != NULL;)
+    for (const char *warning; (warning = live_buffer_next_warning(run->live.kept)) != NULL;)
         complain("warning: %s", warning);
 }
 
@@ -148,7 +148,7 @@ static bool report_catches(Flight *flight, bool *has_ended)
     return going;
 }
 
-static TriggerResult glance(Flight *flight)
+static TriggerResult recent(Flight *flight)
 {
     Examined recent;
     TriggerResult result = TRIGGER_FAILED;
@@ -173,14 +173,14 @@ ExitStatus run_flight_recorder(LiveRun *run)
         int rest = (int)((live_rest(&run->live) + MILLISECOND - 1) / MILLISECOND);
         if (poll(&(struct pollfd){.fd = run->signals.fd, .events = POLLIN}, 1, rest) > 0)
             attend_to_signals(run);
-        TriggerResult result = kept_state(run->live.kept).has_ended ? TRIGGER_FIRED : glance(&flight);
+        TriggerResult result = live_buffer_state(run->live.kept).has_ended ? TRIGGER_FIRED : recent(&flight);
         going = result == TRIGGER_FIRED ? report_catches(&flight, &has_ended) : result == TRIGGER_QUIET;
     }
     if (!going)
         complain("%s", flight.error.message);
     else if (run->catches == 0)
-        complain(
-            "nothing was caught in %s",
-            duration_label(kept_state(run->live.kept).stretch.end - kept_state(run->live.kept).start).text);
+        complain("nothing was caught in %s", duration_label(live_buffer_state(run->live.kept).stretch.end -
+                                                            live_buffer_state(run->live.kept).start)
+                                                 .text);
     return going ? EXIT_OK : EXIT_INPUT_OUTPUT;
 }

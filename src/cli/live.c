@@ -1,7 +1,7 @@
 /* Sets a recording going, hands it to the screen or to the flight recorder, and ends it. */
 #include "live.h"
 
-#include "gpugantt/base/beside.h"
+#include "gpugantt/base/async.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,12 +11,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* Most of what a glance costs is by the event. A screen's tables want more of them than a trigger does. */
-static const GlanceOptions screen_glances = {.events = 50000,
-                                             .least_length = 500 * MILLISECOND,
-                                             .least_rest = 200 * MILLISECOND,
-                                             .most_rest = 2 * SECOND};
-static const GlanceOptions flight_glances = {
+/* Most of what a recent load costs is by the event. A screen's tables want more of them than a trigger does.
+ */
+static const RecentOptions screen_recent_options = {.events = 50000,
+                                                    .least_length = 500 * MILLISECOND,
+                                                    .least_rest = 200 * MILLISECOND,
+                                                    .most_rest = 2 * SECOND};
+static const RecentOptions flight_recent_options = {
     .events = 15000, .least_length = SECOND, .least_rest = 500 * MILLISECOND, .most_rest = 2 * SECOND};
 
 /* The buffer is emptied ten times a second, and counts towards the memory that live takes. */
@@ -52,7 +53,7 @@ bool attend_to_signals(LiveRun *run)
 {
     bool is_told = signals_ended(&run->signals);
     if (is_told || (run->child.pid && child_ended(&run->child)))
-        kept_stop(run->live.kept);
+        live_buffer_stop(run->live.kept);
     return !is_told;
 }
 
@@ -93,7 +94,7 @@ static ExitStatus show_on_screen(LiveRun *run)
         .paths = &options->replay, .path_count = options->replay != NULL, .load = run->load, .live = &live};
     ViewOptions view = view_options_of(options);
     Error error;
-    LiveLook first = live_look_at_all(&run->live, &inputs.load, &error);
+    LiveLook first = live_load_all(&run->live, &inputs.load, &error);
     inputs.recording = first.recording;
     bool was_shown = inputs.recording && ui_run(&inputs, &view, &error);
     first.recording = inputs.recording;
@@ -104,14 +105,14 @@ static ExitStatus show_on_screen(LiveRun *run)
 }
 
 /* A match must still be kept, with what came before it, when a look gets to it. */
-static GlanceOptions glances_for(const LiveRun *run)
+static RecentOptions recent_options_for(const LiveRun *run)
 {
     bool is_flight = is_flight_recorder(run->options);
-    GlanceOptions glances = is_flight ? flight_glances : screen_glances;
-    glances.most_rest = MIN(glances.most_rest, run->options->keep / LEAST_LOOKS_WHILE_KEPT);
-    glances.least_rest = MIN(glances.least_rest, glances.most_rest);
-    glances.with_threads = !is_flight || trigger_kind(run->trigger) == &frame_kind;
-    return glances;
+    RecentOptions recent = is_flight ? flight_recent_options : screen_recent_options;
+    recent.most_rest = MIN(recent.most_rest, run->options->keep / LEAST_LOOKS_WHILE_KEPT);
+    recent.least_rest = MIN(recent.least_rest, recent.most_rest);
+    recent.with_threads = !is_flight || trigger_kind(run->trigger) == &frame_kind;
+    return recent;
 }
 
 /* All threads that work descend from this one, and so explain themselves where they hold up a frame. */
@@ -121,7 +122,8 @@ static void *watch(void *argument)
     const Options *options = run->options;
     Error error;
     prctl(PR_SET_NAME, "gpugantt itself");
-    run->live = (Live){.kept = kept_start(run->feed, options->keep, &error), .glances = glances_for(run)};
+    run->live = (Live){.kept = live_buffer_start(run->feed, options->keep, &error),
+                       .recent = recent_options_for(run)};
     run->feed = NULL;
     if (!run->live.kept) {
         complain("%s", error.message);
@@ -132,10 +134,10 @@ static void *watch(void *argument)
     if (run->tracing)
         setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + LOOKING_NICENESS);
     if (run->trigger)
-        trigger_arm(run->trigger, kept_state(run->live.kept).start);
+        trigger_arm(run->trigger, live_buffer_state(run->live.kept).start);
     run->status = is_flight_recorder(options) ? run_flight_recorder(run) : show_on_screen(run);
-    kept_stop(run->live.kept);
-    for (const char *warning; (warning = kept_next_warning(run->live.kept)) != NULL;)
+    live_buffer_stop(run->live.kept);
+    for (const char *warning; (warning = live_buffer_next_warning(run->live.kept)) != NULL;)
         complain("warning: %s", warning);
     live_free(&run->live);
     return NULL;
@@ -147,9 +149,9 @@ static void watch_on_a_thread(LiveRun *run)
     sigset_t all;
     sigset_t before;
     sigfillset(&all);
-    Beside watcher = beside_start(watch, run);
+    AsyncCall watcher = async_call(watch, run);
     pthread_sigmask(SIG_BLOCK, &all, &before);
-    beside_wait(watcher);
+    async_join(watcher);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 

@@ -167,9 +167,9 @@ void write_help(CommandId id, Text *out)
 
 static bool parse_choice(const char *text, const char *choices, unsigned *chosen)
 {
-    Span choice;
+    StrView choice;
     for (*chosen = 0; next_alternative(&choices, &choice); ++*chosen)
-        if (span_is(choice, text))
+        if (str_is(choice, text))
             return true;
     return false;
 }
@@ -390,7 +390,7 @@ static bool check_combination(const Options *options, const bool *given, Error *
     Interval range = options->view.range;
     const char *sort = options->view.sort;
     ColumnIndex column;
-    if (sort && !find_column(options->kind, span_of(sort), &column))
+    if (sort && !find_column(options->kind, str_of(sort), &column))
         return FAIL(error, "--sort '%s%s': needs a field such as %s, with - for descending",
                     options->view.descending ? "-" : "", sort,
                     options->kind->columns[options->kind->main_measure].name);

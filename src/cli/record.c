@@ -2,7 +2,7 @@
 #include "cli.h"
 
 #include "gpugantt/base/clock.h"
-#include "gpugantt/recorder/reel.h"
+#include "gpugantt/recorder/page_spool.h"
 
 #include <inttypes.h>
 #include <poll.h>
@@ -21,7 +21,7 @@ typedef struct {
     Signals signals;
     Child child;
     Tracing *tracing;
-    Reel *reel;
+    PageSpool *spool;
     Bytes pages;
     bool command_ended_it;
     uint64_t events, lost;
@@ -44,7 +44,7 @@ static bool read_round(Recorder *recorder, bool *more, Error *error)
     for (size_t reader = 0; reader < facts->readers.count; reader++) {
         recorder->pages.count = 0;
         if (!tracing_read(recorder->tracing, reader, PAGES_PER_READ, &recorder->pages, error) ||
-            !reel_add(recorder->reel, reader, &recorder->pages, error))
+            !page_spool_add(recorder->spool, reader, &recorder->pages, error))
             return false;
         *more |= recorder->pages.count / facts->page_size >= PAGES_PER_READ;
     }
@@ -156,8 +156,8 @@ static bool save(Recorder *recorder, Error *error)
     struct stat status;
     if (fstat(recorder->output.fd, &status) == 0 && !S_ISREG(status.st_mode))
         signals_release(&recorder->signals);
-    bool saved = reel_save(recorder->reel, lost, (Span){text_string(&names), names.count}, &tasks,
-                           &recorder->events, error);
+    bool saved = page_spool_save(recorder->spool, lost, (StrView){text_string(&names), names.count}, &tasks,
+                                 &recorder->events, error);
     VEC_FREE(names);
     VEC_FREE(tasks);
     free(lost);
@@ -193,17 +193,17 @@ static void see_command_out(Recorder *recorder)
 static bool record(Recorder *recorder)
 {
     Error error;
-    bool saved =
-        signals_hold(&recorder->signals, &error) &&
-        (recorder->tracing = tracing_open(&recorder->options->tracing, &error)) != NULL &&
-        (recorder->reel = reel_new(tracing_facts(recorder->tracing), &recorder->output, &error)) != NULL &&
-        capture(recorder, &error) && save(recorder, &error);
+    bool saved = signals_hold(&recorder->signals, &error) &&
+                 (recorder->tracing = tracing_open(&recorder->options->tracing, &error)) != NULL &&
+                 (recorder->spool =
+                      page_spool_new(tracing_facts(recorder->tracing), &recorder->output, &error)) != NULL &&
+                 capture(recorder, &error) && save(recorder, &error);
     if (saved)
         report(recorder);
     else
         complain("%s", error.message);
     output_abandon(&recorder->output);
-    reel_free(recorder->reel);
+    page_spool_free(recorder->spool);
     VEC_FREE(recorder->pages);
     if (recorder->tracing && !tracing_close(recorder->tracing, &error))
         complain("warning: %s", error.message);

@@ -128,7 +128,7 @@ ExitStatus session_read_schedule(Session *session, Interval range)
     if (!trace_has_switches(&session->recording->trace))
         return EXIT_OK;
     Error error;
-    if (!capture_settle(session->recording->capture, &error)) {
+    if (!capture_spool_to_file(session->recording->capture, &error)) {
         complain("%s", error.message);
         return EXIT_INPUT_OUTPUT;
     }

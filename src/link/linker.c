@@ -233,9 +233,9 @@ void link_doubt_half_reports(Linker *linker)
         for (uint32_t i = 0; i < trace->jobs.count; i++) {
             Job *job = link_job(linker, i);
             Nanos time = stage_time(job, stage);
-            if (job_start(job) > trace->span.begin + TOLERATED_SKEW)
+            if (job_start(job) > trace->range.begin + TOLERATED_SKEW)
                 break;
-            if (!known(time) || time > trace->span.begin + TOLERATED_SKEW || map_get(&whole, i, 0) != NONE ||
+            if (!known(time) || time > trace->range.begin + TOLERATED_SKEW || map_get(&whole, i, 0) != NONE ||
                 (half_seen && known(job->enqueue)))
                 continue;
             job->flags |= JOB_GUESSED;

@@ -5,7 +5,7 @@
  */
 #include "gpugantt/link/schedule_builder.h"
 
-#include "gpugantt/base/beside.h"
+#include "gpugantt/base/async.h"
 #include "gpugantt/base/sort.h"
 
 #include <stdatomic.h>
@@ -232,14 +232,14 @@ Schedule schedule_build(ScheduleBuilder *builder, const Trace *trace, Interval r
         builder->threads.count = schedule->threads.count = 0;
         map_free(&schedule->latest);
     }
-    schedule->range = interval_overlap(range, trace->span);
+    schedule->range = interval_overlap(range, trace->range);
     builder->end = MIN(schedule->range.end, trace->kernel_end);
     Blindness blind = blindness_of(trace->losses.items, trace->losses.count, schedule->range);
     add_gaps(&blind, builder);
     Closing closing = {builder, &blind, 0};
-    Beside beside = beside_start(close_logs, &closing);
+    AsyncCall beside = async_call(close_logs, &closing);
     close_logs(&closing);
-    beside_wait(beside);
+    async_join(beside);
     VEC_EACH(ScheduledThread, thread, schedule->threads)
         identify(thread, trace);
     blindness_free(&blind);

@@ -125,7 +125,7 @@ static void lay_out_async(Linker *linker, const Keyed *order, size_t count, uint
     Shelves shelves = shelves_for(count);
     for (size_t i = 0; i < count; i++) {
         const AsyncSpan *span = &linker->marks.async.items[order[i].index];
-        Interval when = {span->when.begin, known(span->when.end) ? span->when.end : trace->span.end};
+        Interval when = {span->when.begin, known(span->when.end) ? span->when.end : trace->range.end};
         when.end = MAX(when.end, when.begin);
         uint32_t depth = first_depth + take_first_free(&shelves, when);
         Lane *lane = trace_lane(trace, marker_lane(span->thread, LAYER_ASYNC, depth));

@@ -16,7 +16,7 @@ typedef enum {
 void trace_init(Trace *trace, StringPool *strings)
 {
     *trace = (Trace){.strings = strings,
-                     .span = {TIME_LIMIT, -TIME_LIMIT},
+                     .range = {TIME_LIMIT, -TIME_LIMIT},
                      .whole = {UNKNOWN, UNKNOWN},
                      .window = ALL_TIME,
                      .kernel_end = ALL_TIME.end};
@@ -58,7 +58,7 @@ void trace_free(Trace *trace)
     VEC_FREE(trace->common_submitters);
     VEC_FREE(trace->submitters);
     VEC_FREE(trace->frame_ends);
-    map_free(&trace->chore_types);
+    map_free(&trace->non_rendering_types);
     VEC_FREE(trace->stray_ends);
     VEC_FREE(trace->unseen);
     map_free(&trace->many_fences);

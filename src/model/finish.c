@@ -2,7 +2,7 @@
 #include "model/gpu/fences.h"
 #include "model/gpu/slices.h"
 
-#include "gpugantt/base/beside.h"
+#include "gpugantt/base/async.h"
 #include "gpugantt/base/sort.h"
 #include "gpugantt/model/waits.h"
 
@@ -119,7 +119,7 @@ static void settle_job(Trace *trace, Job *job, BlockUse *uses)
         trace_add_stray_end(trace, job->end);
 
     Interval life = job_life(job);
-    trace->span = interval_hull(trace->span, life);
+    trace->range = interval_hull(trace->range, life);
     if (trace->lost.count && coverage_touches(&trace->lost, life))
         job->flags |= JOB_LOSS;
 
@@ -148,12 +148,12 @@ static void index_unseen(Trace *trace)
         VEC_PUSH(order, (Keyed){trace->unseen.items[i].when.begin, i});
     for (uint32_t i = 0; i < trace->blocks.count; i++)
         if (trace->blocks.items[i].opaque)
-            coverage_add(&trace->blocks.items[i].unseen, trace->span);
+            coverage_add(&trace->blocks.items[i].unseen, trace->range);
     sort_keyed(order.items, order.count);
     VEC_EACH(const Keyed, entry, order) {
         const UnseenStretch *stretch = &trace->unseen.items[entry->index];
         coverage_add(&trace->blocks.items[stretch->block].unseen,
-                     interval_overlap(stretch->when, trace->span));
+                     interval_overlap(stretch->when, trace->range));
     }
     VEC_FREE(order);
     VEC_FREE(trace->unseen);
@@ -187,21 +187,21 @@ void trace_finish(Trace *trace)
         drop_discarded_jobs(trace);
     trace_index_losses(trace);
     FenceIndex *fences = fence_index_new(trace);
-    Beside indexing = beside_start(fence_index_fill, fences);
+    AsyncCall indexing = async_call(fence_index_fill, fences);
     slices_finish(trace);
-    Beside beside = beside_start(slices_index_blocks, trace);
+    AsyncCall beside = async_call(slices_index_blocks, trace);
     BlockUse *uses = allocate(trace->blocks.count, sizeof *uses);
     VEC_EACH(Job, job, trace->jobs)
         settle_job(trace, job, uses);
-    if (trace->span.begin > trace->span.end)
-        trace->span = (Interval){0, 0};
+    if (trace->range.begin > trace->range.end)
+        trace->range = (Interval){0, 0};
     if (!known(trace->whole.begin))
-        trace->whole = trace->span;
+        trace->whole = trace->range;
     sort_keyed(trace->submitters.items, trace->submitters.count);
     sort_keyed(trace->frame_ends.items, trace->frame_ends.count);
-    beside_wait(indexing);
+    async_join(indexing);
     resolve_fences(trace, fences);
-    beside_wait(beside);
+    async_join(beside);
     index_unseen(trace);
     drop_unused_blocks(trace, uses);
     free(uses);

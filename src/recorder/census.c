@@ -53,14 +53,14 @@ static void learn_meanings(Census *census, const EventChoice *choice)
     Formats formats;
     formats_init(&formats, census->pool, BIG_ENDIAN_HOST);
     VEC_EACH(const TracedEvent, event, choice->events)
-        formats_add(&formats, event->system, span_of(event->format));
+        formats_add(&formats, event->system, str_of(event->format));
     VEC_EACH(Format, format, formats.events)
         for (size_t i = 0; i < COUNT_OF(known_events); i++) {
             if (strcmp(format->name, known_events[i].event) != 0)
                 continue;
             format_parse(&formats, format);
-            const Field *tid = format_field(format, span_of(known_events[i].field));
-            tid = tid ? tid : format_field(format, span_of("common_pid"));
+            const Field *tid = format_field(format, str_of(known_events[i].field));
+            tid = tid ? tid : format_field(format, str_of("common_pid"));
             VEC_COVER(census->meanings, format->id);
             if (tid && tid->size == sizeof(int32_t))
                 census->meanings.items[format->id] = (Meaning){known_events[i].change, tid->offset};

@@ -16,13 +16,13 @@ typedef struct {
     size_t reader;
     Bytes pages;
     size_t next;
-} Tap;
+} ReaderPages;
 
 typedef struct {
     Feed feed;
     Tracing *tracing;
     PageLayout layout;
-    VEC(Tap) taps; /* by stream */
+    VEC(ReaderPages) waiting; /* by stream */
     bool has_marker_buffer;
     Text task_names;
     Nanos names_read;
@@ -42,15 +42,15 @@ static void begin_round(Feed *feed, bool is_last)
 static bool next_page(Feed *feed, uint32_t stream, PageWalk *page)
 {
     Kernel *kernel = (Kernel *)feed;
-    Tap *tap = &kernel->taps.items[stream];
-    if (tap->next == tap->pages.count) {
-        tap->next = tap->pages.count = 0;
-        tracing_read(kernel->tracing, tap->reader, PAGES_AT_ONCE, &tap->pages, &feed->failure);
+    ReaderPages *waiting = &kernel->waiting.items[stream];
+    if (waiting->next == waiting->pages.count) {
+        waiting->next = waiting->pages.count = 0;
+        tracing_read(kernel->tracing, waiting->reader, PAGES_AT_ONCE, &waiting->pages, &feed->failure);
     }
-    if (tap->next == tap->pages.count)
+    if (waiting->next == waiting->pages.count)
         return false;
-    *page = page_open(&kernel->layout, tap->pages.items + tap->next, feed->page_size);
-    tap->next += feed->page_size;
+    *page = page_open(&kernel->layout, waiting->pages.items + waiting->next, feed->page_size);
+    waiting->next += feed->page_size;
     return true;
 }
 
@@ -79,9 +79,9 @@ static const char *next_warning(Feed *feed)
 static void free_kernel(Feed *feed)
 {
     Kernel *kernel = (Kernel *)feed;
-    VEC_EACH(Tap, tap, kernel->taps)
-        VEC_FREE(tap->pages);
-    VEC_FREE(kernel->taps);
+    VEC_EACH(ReaderPages, waiting, kernel->waiting)
+        VEC_FREE(waiting->pages);
+    VEC_FREE(kernel->waiting);
     VEC_FREE(kernel->task_names);
     VEC_FREE(feed->streams);
     free(kernel);
@@ -105,13 +105,13 @@ Feed *kernel_feed_start(Tracing *tracing, Error *error)
                                 .big_endian = BIG_ENDIAN_HOST,
                                 .long_bytes = facts->long_bytes,
                                 .page_size = facts->page_size,
-                                .span = {begin, ALL_TIME.end}},
+                                .range = {begin, ALL_TIME.end}},
                        .tracing = tracing,
                        .layout = {BIG_ENDIAN_HOST, sizeof(uint64_t), facts->long_bytes, facts->data_offset}};
     for (size_t i = 0; i < facts->readers.count; i++) {
         const TracingReader *reader = &facts->readers.items[i];
         kernel->has_marker_buffer |= reader->of_markers;
-        VEC_PUSH(kernel->taps, (Tap){.reader = i});
+        VEC_PUSH(kernel->waiting, (ReaderPages){.reader = i});
         VEC_PUSH(kernel->feed.streams, (FeedStream){.buffer = reader->of_markers, .cpu = reader->cpu});
     }
     return &kernel->feed;

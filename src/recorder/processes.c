@@ -70,15 +70,15 @@ pid_t living_thread_process(pid_t thread)
 }
 
 /* Wine's programs have Windows paths. */
-static Span last_component(Span path)
+static StrView last_component(StrView path)
 {
     const char *start = path.start + path.length;
     while (start > path.start && start[-1] != '/' && start[-1] != '\\')
         start--;
-    return span_between(start, path.start + path.length);
+    return str_between(start, path.start + path.length);
 }
 
-static bool ends_with(Span text, const char *end)
+static bool ends_with(StrView text, const char *end)
 {
     return text.length >= strlen(end) && has_magic(text, text.length - strlen(end), end, strlen(end));
 }
@@ -88,9 +88,9 @@ static const char *name_from_executable(pid_t process, const char *comm, StringP
     static const char deleted[] = " (deleted)";
     char path[PATH_MAX];
     ssize_t length = readlink(process_file(process, "exe").text, path, sizeof path);
-    Span name = last_component((Span){path, (size_t)MAX(length, 0)});
+    StrView name = last_component((StrView){path, (size_t)MAX(length, 0)});
     name.length -= ends_with(name, deleted) ? strlen(deleted) : 0;
-    return span_starts_with(name, comm) ? intern(pool, name.start, name.length) : NULL;
+    return str_starts_with(name, comm) ? intern(pool, name.start, name.length) : NULL;
 }
 
 /*
@@ -104,10 +104,10 @@ static const char *name_from_command_line(pid_t process, const char *comm, Strin
     const char *end = line + read_start(process_file(process, "cmdline"), line, sizeof line);
     const char *word = line;
     for (int i = 0; i < MOST_WORDS && word < end; i++, word += strlen(word) + 1) {
-        bool is_windows = i == 0 && ends_with(span_of(word), ".exe") && strchr(word, '\\');
-        Span name = last_component((Span){word, is_windows ? strlen(word) : strcspn(word, " ")});
+        bool is_windows = i == 0 && ends_with(str_of(word), ".exe") && strchr(word, '\\');
+        StrView name = last_component((StrView){word, is_windows ? strlen(word) : strcspn(word, " ")});
         if (!memchr(name.start, '=', name.length) &&
-            (span_starts_with(name, comm) || (i == 0 && ends_with(name, comm))))
+            (str_starts_with(name, comm) || (i == 0 && ends_with(name, comm))))
             return intern(pool, name.start, name.length);
     }
     return NULL;

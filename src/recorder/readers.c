@@ -56,7 +56,7 @@ static void rewrite_last_page(Tracing *tracing, size_t reader, Bytes *pages)
     pages->count -= facts->page_size;
     PageWalk walk = page_open(&tracing->layout, pages->items + pages->count, facts->page_size);
     int64_t missed = walk.missed;
-    for (Span event; (event.start = (const char *)page_next(&walk, &event.length)) != NULL; missed = 0) {
+    for (StrView event; (event.start = (const char *)page_next(&walk, &event.length)) != NULL; missed = 0) {
         Nanos time = (Nanos)walk.time;
         if (facts->readers.items[reader].of_markers)
             time = MAX(bridge_time(&tracing->bridge, time), *last_time);

@@ -12,7 +12,7 @@ static inline void dat_outline_recording(DatOutline *outline, const TracingFacts
 {
     static const char recorder[] = OUR_RECORDER GPUGANTT_VERSION;
     VEC_EACH(const TracedEvent, event, facts->choice.events)
-        VEC_PUSH(outline->formats, (WrittenFormat){event->system, span_of(event->format)});
+        VEC_PUSH(outline->formats, (WrittenFormat){event->system, str_of(event->format)});
     text_add(&outline->printk_formats, facts->printk_formats);
     VEC_PUSH(outline->options, (DatOption){OPTION_UNAME, {facts->uname, strlen(facts->uname) + 1}});
     VEC_PUSH(outline->options, (DatOption){OPTION_RECORDER, {recorder, sizeof recorder}});

@@ -69,8 +69,8 @@ static bool holds_only_markers(Instance *top, const char *name, uint64_t count)
         VEC_COVER(padded, length + LINE_PADDING);
         /* What is no event is the rest of a marker of several lines. */
         EventLine event;
-        only = !parse_event_line((Span){padded.items, length}, &(Columns){0}, &event) ||
-               span_is(event.name, "tracing_mark_write");
+        only = !parse_event_line((StrView){padded.items, length}, &(Columns){0}, &event) ||
+               str_is(event.name, "tracing_mark_write");
         count--;
     }
     VEC_FREE(padded);

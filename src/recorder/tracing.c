@@ -125,7 +125,7 @@ static bool learn_facts(Tracing *tracing, Error *error)
     facts->cpus = instance_cpus(own);
     Formats formats;
     formats_init(&formats, tracing->pool, BIG_ENDIAN_HOST);
-    bool valid = formats_read_page_layout(&formats, span_of(facts->header_page));
+    bool valid = formats_read_page_layout(&formats, str_of(facts->header_page));
     tracing->layout = formats.layout;
     facts->page_size = formats.page_size;
     facts->long_bytes = formats.layout.commit_size;

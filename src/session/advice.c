@@ -5,9 +5,9 @@
 
 #define TO_RECORD "to record them"
 
-static bool lists(const char *list, Span wanted)
+static bool lists(const char *list, StrView wanted)
 {
-    for (Span name; next_alternative(&list, &name);)
+    for (StrView name; next_alternative(&list, &name);)
         if (name.length == wanted.length && memcmp(name.start, wanted.start, name.length) == 0)
             return true;
     return false;
@@ -15,28 +15,28 @@ static bool lists(const char *list, Span wanted)
 
 static bool lists_any(const char *list, const char *wanted)
 {
-    for (Span name; next_alternative(&wanted, &name);)
+    for (StrView name; next_alternative(&wanted, &name);)
         if (lists(list, name))
             return true;
     return false;
 }
 
 /* Perfetto puts the system before some events' names. No kernel has an event by that name. */
-static bool is_prefixed_alias(const EventSpec *spec, Span name)
+static bool is_prefixed_alias(const EventSpec *spec, StrView name)
 {
-    Span system;
+    StrView system;
     for (const char *systems = spec->systems; next_alternative(&systems, &system);)
         if (name.length > system.length && memcmp(name.start, system.start, system.length) == 0 &&
             name.start[system.length] == '_' &&
-            lists(spec->names, span_between(name.start + system.length + 1, name.start + name.length)))
+            lists(spec->names, str_between(name.start + system.length + 1, name.start + name.length)))
             return true;
     return false;
 }
 
 static void add_wanted(WantedEvents *wanted, const EventSpec *spec, bool makes_jobs)
 {
-    Span system;
-    Span name;
+    StrView system;
+    StrView name;
     for (const char *systems = spec->systems; next_alternative(&systems, &system);)
         for (const char *names = spec->names; next_alternative(&names, &name);)
             if (!is_prefixed_alias(spec, name))
@@ -92,7 +92,7 @@ static void note_record_line(Trace *trace, const Catalog *catalog, const Driver 
     Text systems = {0};
     VEC_EACH(const EventSpec *const, entry, catalog->events) {
         const EventSpec *spec = *entry;
-        Span name;
+        StrView name;
         bool wanted = driver ? spec->systems && (is_own(driver, spec) || is_needed(driver, spec))
                              : role_makes_jobs(spec->role);
         for (const char *list = driver ? spec->names : spec->systems;
@@ -131,7 +131,7 @@ static uint64_t count_of(const Catalog *catalog, const uint64_t *counts, const c
 static const char *held_event(const Trace *trace, const char *names)
 {
     VEC_EACH(const EventCount, event, trace->event_counts)
-        if (lists(names, span_of(event->name)))
+        if (lists(names, str_of(event->name)))
             return event->name;
     return NULL;
 }
@@ -153,7 +153,7 @@ static bool note_unmet_needs(Trace *trace, const Catalog *catalog, const uint64_
         if (count_of(catalog, counts, need->events) || held_event(trace, need->events))
             continue;
         Text names = {0};
-        Span name;
+        StrView name;
         for (const char *list = need->events; next_alternative(&list, &name);) {
             text_separate(&names, " or ");
             text_append(&names, name.start, name.length);
@@ -170,7 +170,7 @@ static bool note_unmet_needs(Trace *trace, const Catalog *catalog, const uint64_
 static bool fits_clue(const char *name, const char *clues)
 {
     size_t length = strlen(name);
-    for (Span clue; next_alternative(&clues, &clue);)
+    for (StrView clue; next_alternative(&clues, &clue);)
         if (strncmp(name, clue.start, clue.length) == 0 ||
             (length + 1 == clue.length && clue.start[length] == '_' && memcmp(name, clue.start, length) == 0))
             return true;
@@ -226,7 +226,7 @@ static const Driver *likely_driver(const Linker *linker)
 static bool is_declared(const Catalog *catalog, const char *name)
 {
     VEC_EACH(const EventSpec *const, spec, catalog->events)
-        if (lists((*spec)->names, span_of(name)))
+        if (lists((*spec)->names, str_of(name)))
             return true;
     return false;
 }

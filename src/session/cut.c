@@ -14,7 +14,7 @@ enum { MOST_CUT_MARGIN_BYTES = 2 << 20 };
 static void carry_spans(const Trace *trace, Interval stretch, CarriedList *facts)
 {
     Spans spans = spans_build(trace);
-    VEC_EACH(const ThreadSpan, span, spans.rows) {
+    VEC_EACH(const Span, span, spans.rows) {
         bool is_open = span->when.begin < stretch.begin && span->when.end >= stretch.begin;
         bool ends_later = span->when.begin < stretch.end && span_end(span) >= stretch.end;
         if (span->thread == NONE || !(is_open || ends_later))
@@ -39,15 +39,15 @@ static void carry_states(const Trace *trace, const Schedule *schedule, Interval 
 {
     for (uint32_t i = 0; i < schedule->threads.count; i++) {
         const ScheduledThread *thread = &schedule->threads.items[i];
-        Stint stint = thread_stint_at(schedule, i, stretch.begin - 1);
+        StateSlice slice = thread_state_at(schedule, i, stretch.begin - 1);
         const char *comm = thread_comm_at(trace, thread->in_trace, start);
-        if (stint.state <= THREAD_RUNNABLE)
+        if (slice.state <= THREAD_RUNNABLE)
             VEC_PUSH(*facts,
-                     (Carried){.kind = stint.state == THREAD_RUNNING ? CARRIED_RUNNING : CARRIED_RUNNABLE,
+                     (Carried){.kind = slice.state == THREAD_RUNNING ? CARRIED_RUNNING : CARRIED_RUNNABLE,
                                .when = {start, UNKNOWN},
                                .tid = thread->tid,
                                .tgid = thread->tgid,
-                               .cpu = stint.cpu,
+                               .cpu = slice.cpu,
                                .comm = *comm ? comm : thread->comm,
                                .name = ""});
     }
@@ -84,7 +84,7 @@ static bool cut_window(Loading *loading, const Trace *whole, const Schedule *sch
     Likeness likeness = LIKE_NOTHING;
     loading->uncalibrated = true;
     LinkResult linked = window_link_narrow(
-        loading, (Narrowing){portrait_of(whole, reach), reach, reach, widest, 0, USUAL_CUT_MARGIN},
+        loading, (Narrowing){job_digest_of(whole, reach), reach, reach, widest, 0, USUAL_CUT_MARGIN},
         &likeness);
     if (linked == LINK_TOO_BIG)
         return FAIL(loading->error, "%s: the range is too big for the free memory; cut a shorter one", name);
@@ -93,14 +93,15 @@ static bool cut_window(Loading *loading, const Trace *whole, const Schedule *sch
     const Trace *trace = &recording->trace;
     if (trace->events == 0)
         return FAIL(loading->error, "%s: has no events in that range", name);
-    result->stretch = trace->span;
+    result->stretch = trace->range;
     result->events = trace->events;
     result->times_differ = likeness < LIKE_TIMES;
     CarriedList carried = {0};
     /* The input may be a cut itself, with carried facts beyond its events. */
-    Interval stretch = interval_overlap(loading->stretch, (Interval){whole->span.begin, whole->span.end + 1});
+    Interval stretch =
+        interval_overlap(loading->stretch, (Interval){whole->range.begin, whole->range.end + 1});
     carry_spans(whole, stretch, &carried);
-    carry_states(whole, schedule, stretch, MAX(trace->span.begin, stretch.begin), &carried);
+    carry_states(whole, schedule, stretch, MAX(trace->range.begin, stretch.begin), &carried);
     VEC_EACH(const Carried, fact, whole->carried)
         if (fact->kind >= CARRIED_RUNNING && fact->when.begin >= stretch.begin)
             VEC_PUSH(carried, *fact);

@@ -4,7 +4,7 @@ static bool is_within(const Trace *trace, const Job *job, Interval range)
 {
     Interval life = job_life(job);
     if (job->flags & JOB_RUNNING && !(job->flags & JOB_LOSS))
-        life.end = trace->span.end;
+        life.end = trace->range.end;
     return life.begin < range.end && life.end >= range.begin;
 }
 
@@ -69,7 +69,7 @@ Edge early_edge(const Trace *trace, Interval reach, Nanos last_stray_end)
         if (block->unseen.count == 0 || block->opaque)
             continue;
         Interval first = coverage_stretch(&block->unseen, 0);
-        if (first.begin <= trace->span.begin && first.end > reach.begin && first.end < trace->span.end)
+        if (first.begin <= trace->range.begin && first.end > reach.begin && first.end < trace->range.end)
             return EDGE_CUT;
     }
     Edge edge = edge_of_jobs(trace, reach, false);
@@ -93,19 +93,19 @@ static void add_name(Text *out, const char *name)
     text_append(out, name, strlen(name) + 1);
 }
 
-static void add_job(Portrait *portrait, const Trace *trace, const Job *job)
+static void add_job(JobDigest *digest, const Trace *trace, const Job *job)
 {
     const int64_t identity[] = {(int64_t)job->driver_id, known(job->enqueue), known(job->end)};
-    add_numbers(&portrait->levels[LIKE_JOBS - 1], identity, COUNT_OF(identity));
+    add_numbers(&digest->levels[LIKE_JOBS - 1], identity, COUNT_OF(identity));
 
-    Text *times = &portrait->levels[LIKE_TIMES - 1];
+    Text *times = &digest->levels[LIKE_TIMES - 1];
     const int64_t instants[] = {job->enqueue, job->submit,          job->begin,
                                 job->end,     job_exec(trace, job), job_ready(trace, job)};
     add_numbers(times, instants, COUNT_OF(instants));
     EACH_SLICE(slice, trace, job)
         add_numbers(times, (const int64_t[]){slice->begin, slice->open ? UNKNOWN : slice->end}, 2);
 
-    Text *rest = &portrait->levels[LIKE_ALL - 1];
+    Text *rest = &digest->levels[LIKE_ALL - 1];
     const int64_t traits[] = {
         job->flags, job->priority, job->thread == NONE ? NO_PID : trace->threads.items[job->thread].pid,
         job->block == NONE ? 0 : block_unseen(trace, &trace->blocks.items[job->block], job_life(job))};
@@ -117,16 +117,16 @@ static void add_job(Portrait *portrait, const Trace *trace, const Job *job)
     describe_fences(rest, trace, job, true);
 }
 
-Portrait portrait_of(const Trace *trace, Interval reach)
+JobDigest job_digest_of(const Trace *trace, Interval reach)
 {
-    Portrait portrait = {0};
+    JobDigest digest = {0};
     VEC_EACH(const Job, job, trace->jobs)
         if (is_within(trace, job, reach))
-            add_job(&portrait, trace, job);
-    return portrait;
+            add_job(&digest, trace, job);
+    return digest;
 }
 
-Likeness portrait_likeness(const Portrait *a, const Portrait *b)
+Likeness job_digest_likeness(const JobDigest *a, const JobDigest *b)
 {
     Likeness likeness = LIKE_NOTHING;
     for (; likeness < LIKE_ALL; likeness++) {
@@ -139,8 +139,8 @@ Likeness portrait_likeness(const Portrait *a, const Portrait *b)
     return likeness;
 }
 
-void portrait_free(Portrait *portrait)
+void job_digest_free(JobDigest *digest)
 {
-    for (size_t i = 0; i < COUNT_OF(portrait->levels); i++)
-        VEC_FREE(portrait->levels[i]);
+    for (size_t i = 0; i < COUNT_OF(digest->levels); i++)
+        VEC_FREE(digest->levels[i]);
 }

@@ -24,10 +24,10 @@ typedef enum { LIKE_NOTHING, LIKE_JOBS, LIKE_TIMES, LIKE_ALL } Likeness;
 /* The jobs within a reach, as bytes that do not depend on what else was loaded. */
 typedef struct {
     Text levels[LIKE_ALL]; /* what each level from LIKE_JOBS on adds */
-} Portrait;
+} JobDigest;
 
-Portrait portrait_of(const Trace *trace, Interval reach);
-Likeness portrait_likeness(const Portrait *a, const Portrait *b);
-void portrait_free(Portrait *portrait);
+JobDigest job_digest_of(const Trace *trace, Interval reach);
+Likeness job_digest_likeness(const JobDigest *a, const JobDigest *b);
+void job_digest_free(JobDigest *digest);
 
 #endif

@@ -223,8 +223,8 @@ LinkResult link_stretch(Loading *loading, Interval stretch)
     trace->whole = loading->whole;
     trace->window = loading->window;
     trace->lacks_surroundings = stretch.begin != ALL_TIME.begin || stretch.end != ALL_TIME.end;
-    if (known(trace->whole.begin) && trace->span.begin > trace->span.end)
-        trace->span.begin = trace->span.end = CLAMP(stretch.begin, trace->whole.begin, trace->whole.end);
+    if (known(trace->whole.begin) && trace->range.begin > trace->range.end)
+        trace->range.begin = trace->range.end = CLAMP(stretch.begin, trace->whole.begin, trace->whole.end);
     trace_finish(trace);
     VEC_FIT(trace->jobs);
     VEC_FIT(trace->fences);

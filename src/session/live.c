@@ -4,44 +4,44 @@
 #include "gpugantt/model/schedule.h"
 
 /* The share of one CPU that the whole process may take; looks come more slowly rather than exceed it. */
-enum { CPU_PERMILLE = 90, CALIBRATED_GLANCES = 4 };
+enum { CPU_PERMILLE = 90, CALIBRATED_LOADS = 4 };
 
-static LiveLook look(Live *live, Reach reach, bool is_glance, LoadOptions options, Error *error)
+static LiveLook look(Live *live, Reach reach, bool is_recent, LoadOptions options, Error *error)
 {
     LiveLook result = {.schedule = allocate(1, sizeof(Schedule))};
-    Source source = kept_copy(live->kept, reach, &result.state);
-    bool inherits = is_glance && result.state.stretch.end < live->calibrated_until;
-    options.schedule = !is_glance || live->glances.with_threads ? result.schedule : NULL;
+    Source source = live_buffer_copy(live->kept, reach, &result.state);
+    bool inherits = is_recent && result.state.stretch.end < live->calibrated_until;
+    options.schedule = !is_recent || live->recent.with_threads ? result.schedule : NULL;
     result.recording = recording_load_source(source, inherits ? &live->calibration : NULL, &options, error);
     if (!result.recording)
         live_look_free(&result);
     return result;
 }
 
-/* Verdicts keep names and lanes steady from glance to glance. They expire, as clocks drift and evidence
+/* Verdicts keep names and lanes steady from one load to the next. They expire, as clocks drift and evidence
  * grows.
  */
-static void take_calibration(Live *live, const LiveLook *glance)
+static void take_calibration(Live *live, const LiveLook *recent)
 {
-    Interval stretch = glance->state.stretch;
+    Interval stretch = recent->state.stretch;
     if (stretch.end >= live->calibrated_until)
-        live->calibrated_until = stretch.end + CALIBRATED_GLANCES * interval_length(stretch);
+        live->calibrated_until = stretch.end + CALIBRATED_LOADS * interval_length(stretch);
     calibration_free(&live->calibration);
-    calibration_merge(&live->calibration, &glance->recording->calibration);
+    calibration_merge(&live->calibration, &recent->recording->calibration);
 }
 
-LiveLook live_glance(Live *live, Nanos from, const LoadOptions *options, Error *error)
+LiveLook live_load_recent(Live *live, Nanos from, const LoadOptions *options, Error *error)
 {
     live->last_look = monotonic_now();
     live->time_spent = read_clock(CLOCK_PROCESS_CPUTIME_ID);
-    from = MIN(from, kept_state(live->kept).stretch.end - live->glances.least_length);
-    LiveLook glance = look(live, (Reach){from, live->glances.events}, true, *options, error);
-    if (glance.recording)
-        take_calibration(live, &glance);
-    return glance;
+    from = MIN(from, live_buffer_state(live->kept).stretch.end - live->recent.least_length);
+    LiveLook recent = look(live, (Reach){from, live->recent.events}, true, *options, error);
+    if (recent.recording)
+        take_calibration(live, &recent);
+    return recent;
 }
 
-LiveLook live_look_at_all(Live *live, const LoadOptions *options, Error *error)
+LiveLook live_load_all(Live *live, const LoadOptions *options, Error *error)
 {
     return look(live, (Reach){.from = ALL_TIME.begin}, false, *options, error);
 }
@@ -49,7 +49,7 @@ LiveLook live_look_at_all(Live *live, const LoadOptions *options, Error *error)
 Nanos live_rest(const Live *live)
 {
     Nanos earned = scale(read_clock(CLOCK_PROCESS_CPUTIME_ID) - live->time_spent, 1000, CPU_PERMILLE);
-    return MAX(live->last_look + CLAMP(earned, live->glances.least_rest, live->glances.most_rest) -
+    return MAX(live->last_look + CLAMP(earned, live->recent.least_rest, live->recent.most_rest) -
                    monotonic_now(),
                0);
 }
@@ -65,6 +65,6 @@ void live_look_free(LiveLook *look)
 
 void live_free(Live *live)
 {
-    kept_free(live->kept);
+    live_buffer_free(live->kept);
     calibration_free(&live->calibration);
 }

@@ -66,8 +66,8 @@ static bool describe_window(const Loading *loading, bool was_shrunk)
             trace, NOTE_WARNING,
             "may be incomplete: only %s s to %s s was read, so a job, frame, span or thread state that lasts "
             "across the window can be missing; --from and --to read the whole trace",
-            seconds_label(trace->span.begin - whole.begin, 3).text,
-            seconds_label(trace->span.end - whole.begin, 3).text);
+            seconds_label(trace->range.begin - whole.begin, 3).text,
+            seconds_label(trace->range.end - whole.begin, 3).text);
     return trace->lacks_surroundings ||
            capture_count_window(loading->recording->capture, trace, loading->error);
 }
@@ -88,7 +88,7 @@ static LinkResult link_window(Loading *loading)
     Likeness likeness;
     return window_link_narrow(
         loading,
-        (Narrowing){portrait_of(trace, reach), reach, kept, loading->stretch, LEAST_MARGIN, TIME_LIMIT},
+        (Narrowing){job_digest_of(trace, reach), reach, kept, loading->stretch, LEAST_MARGIN, TIME_LIMIT},
         &likeness);
 }
 
@@ -143,7 +143,7 @@ static bool load(Loading *loading)
 {
     Recording *recording = loading->recording;
     bool wants_window = known(loading->options->window.begin) || known(loading->options->window.end);
-    if (wants_window && !capture_settle(recording->capture, loading->error))
+    if (wants_window && !capture_spool_to_file(recording->capture, loading->error))
         return false;
     LinkResult result = !wants_window || reads_whole(loading) ? link_whole(loading) : LINK_TOO_BIG;
     if (result == LINKED && wants_window) {

@@ -50,7 +50,7 @@ bool schedule_read(const Recording *recording, Interval range, ScheduleProgress 
     for (size_t i = 0; i < sched_driver.event_count; i++)
         VEC_PUSH(specs, &sched_driver.events[i]);
     Reading reading = {.capture = recording->capture, .progress = progress};
-    if (range.begin <= recording->trace.span.begin)
+    if (range.begin <= recording->trace.range.begin)
         schedule_take_carried(&reading.builder, &recording->trace.carried);
     bool read =
         capture_reread(recording->capture, range, specs.items, specs.count, (RecordSink){take, &reading});

@@ -56,8 +56,8 @@ bool window_survey(Loading *loading)
         Nanos begin = loading->whole.begin + spare / (SAMPLES - 1) * i;
         result = link_stretch(&sampling, sample_from(loading, begin, SAMPLE_BYTES));
         if (result == LINKED && recording->trace.events)
-            whole = (Interval){MIN(whole.begin, recording->trace.span.begin),
-                               MAX(whole.end, recording->trace.span.end)};
+            whole = (Interval){MIN(whole.begin, recording->trace.range.begin),
+                               MAX(whole.end, recording->trace.range.end)};
     }
     loading->whole = whole;
     return result != LINK_FAILED;
@@ -142,9 +142,9 @@ LinkResult window_link_narrow(Loading *loading, Narrowing narrowing, Likeness *l
         Interval stretch = interval_overlap(widened(loading, narrowing.kept, margin, margin), wide);
         if ((result = link_stretch(loading, stretch)) != LINKED)
             break;
-        Portrait found = portrait_of(trace, narrowing.reach);
-        Likeness level = portrait_likeness(&narrowing.wanted, &found);
-        portrait_free(&found);
+        JobDigest found = job_digest_of(trace, narrowing.reach);
+        Likeness level = job_digest_likeness(&narrowing.wanted, &found);
+        job_digest_free(&found);
         if (level > *likeness || margin == narrowing.least_margin) {
             *likeness = level;
             best = stretch;
@@ -153,7 +153,7 @@ LinkResult window_link_narrow(Loading *loading, Narrowing narrowing, Likeness *l
             (margin >= narrowing.usual_margin && *likeness >= LIKE_TIMES))
             break;
     }
-    portrait_free(&narrowing.wanted);
+    job_digest_free(&narrowing.wanted);
     bool is_loaded = best.begin == loading->stretch.begin && best.end == loading->stretch.end;
     return result != LINKED || is_loaded ? result : link_stretch(loading, best);
 }

@@ -27,7 +27,7 @@ bool window_link_head(Loading *loading, uint64_t bytes);
 LinkResult window_link_wide(Loading *loading);
 
 typedef struct {
-    Portrait wanted; /* of the jobs within `reach`; it is taken */
+    JobDigest wanted; /* of the jobs within `reach`; it is taken */
     Interval reach;
     Interval kept, widest; /* the least and the most that is loaded */
     Nanos least_margin;

@@ -20,7 +20,7 @@ _Noreturn void out_of_memory(void)
 
 bool is_container(const uint8_t *data, size_t size)
 {
-    return span_starts_with((Span){(const char *)data, size}, "\x17\x08\x44tracing");
+    return str_starts_with((StrView){(const char *)data, size}, "\x17\x08\x44tracing");
 }
 
 Recording *load_bytes(const uint8_t *data, size_t size)
@@ -36,7 +36,7 @@ Recording *load_bytes(const uint8_t *data, size_t size)
     options.keep_origins = true;
     Error error = {0};
     Recording *recording = recording_load(&(const char *){path}, 1, &options, &error);
-    assert(recording ? capture_settle(recording->capture, &error) : starts_with(error.message, path));
+    assert(recording ? capture_spool_to_file(recording->capture, &error) : starts_with(error.message, path));
     close(fd);
     return recording;
 }

@@ -3,8 +3,8 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    Span head = {(const char *)data, size};
-    if (span_starts_with(head, "PERFILE2") || span_starts_with(head, "2ELIFREP"))
+    StrView head = {(const char *)data, size};
+    if (str_starts_with(head, "PERFILE2") || str_starts_with(head, "2ELIFREP"))
         exercise(data, size);
     return 0;
 }

@@ -14,7 +14,7 @@ static const char fields[] = "ID: 1\nformat:\n"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    Span input = {(const char *)data, size};
+    StrView input = {(const char *)data, size};
     StringPool *pool = pool_new();
     Formats formats;
     formats_init(&formats, pool, size % 2);
@@ -23,11 +23,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     static const char *const names[] = {"event", "bprint"};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         text_format(&text, "name: %s\n%s\nprint fmt: %.*s\n", names[i], fields, (int)size, input.start);
-        formats_add(&formats, "system", (Span){text.items, text.count});
+        formats_add(&formats, "system", (StrView){text.items, text.count});
         text.count = 0;
     }
     text_format(&text, "0x%x : \"%.*s\"\n", size ? data[0] : 0U, (int)size, input.start);
-    formats_add_strings(&formats, (Span){text.items, text.count});
+    formats_add_strings(&formats, (StrView){text.items, text.count});
     Printer *printer = printer_new();
     VEC_EACH(Format, format, formats.events) {
         format_parse(&formats, format);

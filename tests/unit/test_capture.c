@@ -105,7 +105,7 @@ TEST(a_stream_that_answers_not_yet_is_read_as_far_as_it_goes)
 TEST(a_window_outlives_the_recording_that_it_came_from)
 {
     Recording *whole = load("traces/drm.txt.gz", &DEFAULT_LOAD_OPTIONS);
-    Interval span = whole->trace.span;
+    Interval span = whole->trace.range;
     Interval asked = {span.begin + SECOND, span.begin + SECOND + 100 * MILLISECOND};
     Error error;
     Recording *window = recording_load_window(whole, asked, &DEFAULT_LOAD_OPTIONS, &error);

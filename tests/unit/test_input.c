@@ -121,9 +121,9 @@ TEST(latency_line)
 {
     char text[128] = "RenderTh-123      12d..2. 255330us#: gpu_job_enqueue: ctx_id=7 [1] type=3D";
     EventLine line;
-    assert_true(parse_event_line((Span){text, strlen(text)}, &(Columns){0}, &line));
-    assert_true(span_is(line_comm(&line), "RenderTh") && span_is(line.name, "gpu_job_enqueue") &&
-                span_is(line.fields, "ctx_id=7 [1] type=3D"));
+    assert_true(parse_event_line((StrView){text, strlen(text)}, &(Columns){0}, &line));
+    assert_true(str_is(line_comm(&line), "RenderTh") && str_is(line.name, "gpu_job_enqueue") &&
+                str_is(line.fields, "ctx_id=7 [1] type=3D"));
     assert_true(line.pid == 123 && line.cpu == 12 && line.time == 255330000);
 }
 
@@ -139,7 +139,7 @@ TEST(a_line_reads_the_same_after_any_other)
     size_t fitted = 0;
     for (size_t i = 0; i < 40000; i++) {
         char text[192] = "";
-        Span span = {text, (size_t)snprintf(text, sizeof text, "%s", clean[i / 500 % COUNT_OF(clean)])};
+        StrView span = {text, (size_t)snprintf(text, sizeof text, "%s", clean[i / 500 % COUNT_OF(clean)])};
         text[roll(&seed, span.length)] = damage[roll(&seed, strlen(damage))];
         fitted += strchr(text, '[') && columns_fit(&columns, strchr(text, '['));
         EventLine alone;

@@ -40,9 +40,9 @@ TEST(panes_fit_every_size)
 
 TEST(lines_do_not_break_before_a_unit)
 {
-    assert_true(span_is(wrap_line("it took 6.38 ms running", 14), "it took"));
-    assert_true(span_is(wrap_line("it took 6.38 ms running", 15), "it took 6.38 ms"));
-    assert_true(span_is(wrap_line("unbreakable", 4), "unbr"));
+    assert_true(str_is(wrap_line("it took 6.38 ms running", 14), "it took"));
+    assert_true(str_is(wrap_line("it took 6.38 ms running", 15), "it took 6.38 ms"));
+    assert_true(str_is(wrap_line("unbreakable", 4), "unbr"));
 }
 
 RUN_TESTS(cmocka_unit_test(panes_fit_every_size), cmocka_unit_test(lines_do_not_break_before_a_unit))

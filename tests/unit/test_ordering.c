@@ -68,7 +68,7 @@ static void make_trace(Trace *trace)
         job->end = now + 1 + (Nanos)roll(&seed, i % 2 ? 150 : 3000);
         trace_add_slice(trace, index, job->block, (Interval){job->begin, job->end});
     }
-    trace->span = (Interval){-1000, now + 4000};
+    trace->range = (Interval){-1000, now + 4000};
     trace_finish(trace);
 }
 

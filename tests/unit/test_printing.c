@@ -12,11 +12,11 @@ TEST(unprintable_bytes_do_not_end_a_format)
     Formats formats;
     formats_init(&formats, pool, false);
     formats.layout.commit_size = 8;
-    formats_add(&formats, "system", span_of(description));
+    formats_add(&formats, "system", str_of(description));
     format_parse(&formats, &VEC_LAST(formats.events));
     Printer *printer = printer_new();
     Text text = {0};
-    assert_true(print_event(printer, &formats, &VEC_LAST(formats.events), (Span){event, 1}, &text));
+    assert_true(print_event(printer, &formats, &VEC_LAST(formats.events), (StrView){event, 1}, &text));
     assert_string_equal(text_string(&text), "?s=42  , x?");
     VEC_FREE(text);
     printer_free(printer);

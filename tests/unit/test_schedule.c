@@ -2,12 +2,12 @@
 
 #include <stdio.h>
 
-static Stint stint(const Loaded *loaded, int32_t tid, int64_t at)
+static StateSlice slice(const Loaded *loaded, int32_t tid, int64_t at)
 {
-    return thread_stint_at(&loaded->schedule, schedule_find(&loaded->schedule, tid, ms(at)), ms(at));
+    return thread_state_at(&loaded->schedule, schedule_find(&loaded->schedule, tid, ms(at)), ms(at));
 }
 
-static void assert_stint(Stint got, ThreadState state, int64_t begin, int64_t end)
+static void assert_state(StateSlice got, ThreadState state, int64_t begin, int64_t end)
 {
     assert_int_equal(got.state, state);
     assert_int_equal(got.when.begin, ms(begin));
@@ -59,7 +59,7 @@ TEST(a_log_answers_as_a_plain_list_does)
 }
 
 /* The tables come from `trace-cmd report`, by a script that shares no code with ours. */
-static void assert_matches_table(const Schedule *schedule, const char *table, Nanos slack_per_stint)
+static void assert_matches_table(const Schedule *schedule, const char *table, Nanos slack_per_slice)
 {
     FILE *file = fopen(table, "r");
     assert_non_null(file);
@@ -72,9 +72,9 @@ static void assert_matches_table(const Schedule *schedule, const char *table, Na
         assert_int_not_equal(thread, NONE);
         const char *comm = cell + 1;
         cell = strchr(comm, ',');
-        assert_true(span_is(span_between(comm, cell), schedule->threads.items[thread].comm));
+        assert_true(str_is(str_between(comm, cell), schedule->threads.items[thread].comm));
         StateTimes times = thread_times(schedule, thread, ALL_TIME);
-        Nanos slack = slack_per_stint * (Nanos)schedule->threads.items[thread].states.count;
+        Nanos slack = slack_per_slice * (Nanos)schedule->threads.items[thread].states.count;
         for (ThreadState kind = 0; kind < THREAD_UNKNOWN; kind++)
             assert_in_range(llabs(times.in[kind] - strtoll(cell + 1, &cell, 10)), 0, slack);
     }
@@ -111,7 +111,7 @@ static WakeCounts count_wakeups(const Schedule *schedule, uint32_t thread)
 {
     WakeCounts counts = {0};
     ScheduleWalk walk = thread_walk(schedule, thread, schedule->range);
-    for (Stint each; thread_walk_next(&walk, &each);) {
+    for (StateSlice each; thread_walk_next(&walk, &each);) {
         assert_int_not_equal(each.wake, WAKE_PERHAPS_BY_THREAD);
         counts.by_thread += each.state == THREAD_RUNNABLE && each.wake == WAKE_BY_THREAD;
         counts.by_interrupt += each.state == THREAD_RUNNABLE && each.wake == WAKE_BY_INTERRUPT;
@@ -165,7 +165,7 @@ TEST(a_range_withdraws_states_and_changes_none)
         for (uint32_t thread = 0; thread < part.threads.count; thread++) {
             uint32_t same = schedule_find(&whole.schedule, part.threads.items[thread].tid, begin);
             ScheduleWalk walk = thread_walk(&part, thread, range);
-            for (Stint each; thread_walk_next(&walk, &each);) {
+            for (StateSlice each; thread_walk_next(&walk, &each);) {
                 if (each.state == THREAD_UNKNOWN)
                     continue;
                 assert_int_equal(thread_times(&whole.schedule, same, each.when).in[each.state],
@@ -214,8 +214,8 @@ TEST(cpus_and_threads_tell_one_story)
         for (Nanos step = 70 * MICROSECOND; step < SECOND; step *= 9) {
             StateSweep sweep = {0};
             CpuRun middle;
-            for (Nanos at = loaded.recording->trace.span.begin - step;
-                 at < loaded.recording->trace.span.end + step; at += step) {
+            for (Nanos at = loaded.recording->trace.range.begin - step;
+                 at < loaded.recording->trace.range.end + step; at += step) {
                 CpuTimes swept = cpu_sweep(schedule, cpu, (Interval){at, at + step}, &sweep, &middle);
                 CpuTimes sought = cpu_times(schedule, cpu, (Interval){at, at + step});
                 assert_memory_equal(&swept, &sought, sizeof swept);
@@ -236,19 +236,19 @@ TEST(a_waker_is_named_unless_it_was_interrupted)
             WAKE("sched_wakeup", 1, "dNh2", 003, 0, 7, 1) WAKE("sched_waking", 0, "d.h3", 004, 8, 9, 1)
                 EVENT(0, 004, 8, "sched_blocked_reason: pid=9 iowait=1 caller=io_schedule+0x10/0x40")
                     SWITCH(1, 005, 0, "R", 7) SWITCH(0, 006, 8, "R+", 9) END(010));
-    Stint sleep = stint(&loaded, 7, 1);
-    assert_stint(sleep, THREAD_SLEEPING, 0, 2);
+    StateSlice sleep = slice(&loaded, 7, 1);
+    assert_state(sleep, THREAD_SLEEPING, 0, 2);
     assert_int_equal(sleep.wake, WAKE_BY_THREAD);
     assert_int_equal(loaded.schedule.threads.items[sleep.waker].tid, 8);
-    Stint queued = stint(&loaded, 7, 2);
-    assert_stint(queued, THREAD_RUNNABLE, 2, 5);
+    StateSlice queued = slice(&loaded, 7, 2);
+    assert_state(queued, THREAD_RUNNABLE, 2, 5);
     assert_true(queued.cpu == 1 && queued.next_cpu == 1 && !queued.preempted && queued.waker == sleep.waker);
-    Stint blocked = stint(&loaded, 9, 3);
-    assert_stint(blocked, THREAD_BLOCKED, 0, 4);
+    StateSlice blocked = slice(&loaded, 9, 3);
+    assert_state(blocked, THREAD_BLOCKED, 0, 4);
     assert_true(blocked.wake == WAKE_BY_INTERRUPT && blocked.waker == NONE && blocked.in_io);
     assert_string_equal(blocked.reason, "io_schedule");
-    assert_true(stint(&loaded, 9, 5).cpu == 1 && stint(&loaded, 9, 5).next_cpu == 0 &&
-                stint(&loaded, 8, 7).preempted);
+    assert_true(slice(&loaded, 9, 5).cpu == 1 && slice(&loaded, 9, 5).next_cpu == 0 &&
+                slice(&loaded, 8, 7).preempted);
     assert_int_equal(cpu_run_at(&loaded.schedule, 1, ms(4)).activity, CPU_IDLE);
     assert_int_equal(cpu_run_at(&loaded.schedule, 2, ms(4)).activity, CPU_UNKNOWN);
     unload(&loaded);
@@ -259,8 +259,8 @@ TEST(a_wakeup_that_races_with_the_sleep_keeps_its_waker)
     Loaded loaded = load_text(SWITCH(0, 000, 0, "R", 7) SWITCH(1, 000, 0, "R", 8)
                                   WAKE("sched_waking", 1, "d..3", 001, 8, 7, 0) SWITCH(0, 002, 7, "S", 0)
                                       WAKE("sched_wakeup", 0, "dNh2", 003, 0, 7, 0) END(005));
-    assert_stint(stint(&loaded, 7, 2), THREAD_SLEEPING, 2, 3);
-    assert_int_equal(stint(&loaded, 7, 2).waker, schedule_find(&loaded.schedule, 8, ms(0)));
+    assert_state(slice(&loaded, 7, 2), THREAD_SLEEPING, 2, 3);
+    assert_int_equal(slice(&loaded, 7, 2).waker, schedule_find(&loaded.schedule, 8, ms(0)));
     unload(&loaded);
 }
 
@@ -272,7 +272,7 @@ TEST(a_waker_is_in_doubt_where_interrupts_do_not_show)
             END(005)}; /* Perfetto's converter */
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         Loaded loaded = load_text(texts[i]);
-        assert_int_equal(stint(&loaded, 7, 1).wake, WAKE_PERHAPS_BY_THREAD);
+        assert_int_equal(slice(&loaded, 7, 1).wake, WAKE_PERHAPS_BY_THREAD);
         unload(&loaded);
     }
 }
@@ -305,9 +305,9 @@ TEST(every_spelling_of_a_switch_is_read)
         Text text = {0};
         text_format(&text, EVENT(0, 000, 7, "sched_switch: %s") END(005), cases[i].text);
         Loaded loaded = load_text(text_string(&text));
-        assert_int_equal(stint(&loaded, 7, 1).state, cases[i].state);
+        assert_int_equal(slice(&loaded, 7, 1).state, cases[i].state);
         assert_string_equal(loaded.schedule.threads.items[0].comm, cases[i].comm);
-        assert_stint(stint(&loaded, 8, 1), THREAD_RUNNING, 0, 5);
+        assert_state(slice(&loaded, 8, 1), THREAD_RUNNING, 0, 5);
         assert_false(loaded.schedule.has_wakeups);
         unload(&loaded);
         VEC_FREE(text);
@@ -320,12 +320,12 @@ TEST(lost_events_make_states_unknown)
         load_text(SWITCH(0, 000, 7, "S", 8) SWITCH(1, 000, 0, "R", 9)
                       EVENT(1, 002, 9, "other: x=1") "CPU:1 [LOST 40 EVENTS]\n" EVENT(1, 006, 5, "other: x=1")
                           SWITCH(1, 007, 5, "S", 7) SWITCH(0, 008, 8, "S", 0) END(010));
-    assert_stint(stint(&loaded, 8, 3), THREAD_RUNNING, 0, 8);
-    assert_stint(stint(&loaded, 7, 1), THREAD_SLEEPING, 0, 2);
-    assert_stint(stint(&loaded, 7, 3), THREAD_UNKNOWN, 2, 7);
-    assert_stint(stint(&loaded, 7, 8), THREAD_RUNNING, 7, 10);
-    assert_stint(stint(&loaded, 9, 1), THREAD_RUNNING, 0, 2);
-    assert_int_equal(stint(&loaded, 9, 9).state, THREAD_UNKNOWN);
+    assert_state(slice(&loaded, 8, 3), THREAD_RUNNING, 0, 8);
+    assert_state(slice(&loaded, 7, 1), THREAD_SLEEPING, 0, 2);
+    assert_state(slice(&loaded, 7, 3), THREAD_UNKNOWN, 2, 7);
+    assert_state(slice(&loaded, 7, 8), THREAD_RUNNING, 7, 10);
+    assert_state(slice(&loaded, 9, 1), THREAD_RUNNING, 0, 2);
+    assert_int_equal(slice(&loaded, 9, 9).state, THREAD_UNKNOWN);
     CpuTimes times = cpu_times(&loaded.schedule, 1, (Interval){ms(0), ms(10)});
     assert_true(times.busy == 5 * MILLISECOND && times.unknown == 5 * MILLISECOND);
     unload(&loaded);
@@ -334,10 +334,10 @@ TEST(lost_events_make_states_unknown)
 TEST(a_missing_switch_withdraws_what_it_contradicts)
 {
     Loaded loaded = load_text(SWITCH(0, 000, 7, "S", 8) SWITCH(0, 004, 7, "S", 0) END(010));
-    assert_int_equal(stint(&loaded, 7, 1).state, THREAD_UNKNOWN);
-    assert_int_equal(stint(&loaded, 8, 1).state, THREAD_UNKNOWN);
+    assert_int_equal(slice(&loaded, 7, 1).state, THREAD_UNKNOWN);
+    assert_int_equal(slice(&loaded, 8, 1).state, THREAD_UNKNOWN);
     assert_int_equal(cpu_run_at(&loaded.schedule, 0, ms(1)).activity, CPU_UNKNOWN);
-    assert_stint(stint(&loaded, 7, 5), THREAD_SLEEPING, 4, 10);
+    assert_state(slice(&loaded, 7, 5), THREAD_SLEEPING, 4, 10);
     unload(&loaded);
     loaded = load_text(WAKE("sched_waking", 0, "d..3", 002, 8, 7, 0) END(010));
     assert_int_equal(loaded.schedule.threads.count, 0);
@@ -349,10 +349,10 @@ TEST(a_filter_by_pid_leaves_the_other_threads_unknown)
 {
     Loaded loaded = load_text(SWITCH(0, 000, 0, "R", 7) WAKE("sched_waking", 0, "d..3", 001, 7, 9, 0)
                                   SWITCH(0, 002, 7, "S", 8) SWITCH(0, 006, 0, "R", 7) END(010));
-    assert_stint(stint(&loaded, 7, 3), THREAD_SLEEPING, 2, 6);
-    assert_stint(stint(&loaded, 9, 1), THREAD_RUNNABLE, 1, 2);
-    assert_int_equal(stint(&loaded, 9, 3).state, THREAD_UNKNOWN);
-    assert_int_equal(stint(&loaded, 9, 9).state, THREAD_UNKNOWN);
+    assert_state(slice(&loaded, 7, 3), THREAD_SLEEPING, 2, 6);
+    assert_state(slice(&loaded, 9, 1), THREAD_RUNNABLE, 1, 2);
+    assert_int_equal(slice(&loaded, 9, 3).state, THREAD_UNKNOWN);
+    assert_int_equal(slice(&loaded, 9, 9).state, THREAD_UNKNOWN);
     unload(&loaded);
 }
 
@@ -367,7 +367,7 @@ TEST(an_id_that_is_used_again_is_another_thread)
     assert_int_equal(thread_times(schedule, first, ALL_TIME).in[THREAD_RUNNING], MILLISECOND);
     assert_int_equal(thread_times(schedule, second, ALL_TIME).in[THREAD_RUNNING], 2 * MILLISECOND);
     /* One that comes back under its name after an "x" was only parked. */
-    assert_stint(stint(&loaded, 8, 5), THREAD_SLEEPING, 4, 6);
+    assert_state(slice(&loaded, 8, 5), THREAD_SLEEPING, 4, 6);
     unload(&loaded);
 }
 
@@ -389,7 +389,7 @@ TEST(the_traces_threads_find_their_own_lifetimes)
         uint32_t thread = schedule_find_thread(&loaded.schedule, trace, in_trace, ms(0));
         assert_int_equal(loaded.schedule.threads.items[thread].in_trace, in_trace);
         assert_int_equal(loaded.schedule.threads.items[thread].tgid, lives[i].tgid);
-        assert_int_equal(thread_stint_at(&loaded.schedule, thread, ms(lives[i].at)).state, lives[i].state);
+        assert_int_equal(thread_state_at(&loaded.schedule, thread, ms(lives[i].at)).state, lives[i].state);
     }
     unload(&loaded);
 }

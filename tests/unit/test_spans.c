@@ -12,7 +12,7 @@ static void assert_spans(const char *text, const char *wanted)
     const Trace *trace = &loaded.recording->trace;
     Spans spans = spans_build(trace);
     Text got = {0};
-    VEC_EACH(const ThreadSpan, span, spans.rows) {
+    VEC_EACH(const Span, span, spans.rows) {
         text_separate(&got, ", ");
         text_format(&got, "%s@%d:%u %d-%d%s", span->name, (int)trace->threads.items[span->thread].pid,
                     (unsigned)span->depth, (int)((span->when.begin - ms(0)) / MILLISECOND),
@@ -90,7 +90,7 @@ TEST(no_depth_or_overlap_is_too_much)
     assert_int_equal(spans.types.count, 2);
     for (uint32_t i = 0; i < COUNT; i++) {
         uint32_t row = innermost_span_at(&spans, thread, ms(i));
-        const ThreadSpan *nested = &spans.rows.items[row];
+        const Span *nested = &spans.rows.items[row];
         assert_true(row == 2 * i && nested->depth == i && nested->when.end == ms(2 * (int64_t)COUNT - 1 - i));
         assert_int_equal(nested->parent, i ? row - 2 : NONE);
         uint32_t async = span_at(&spans, thread, COUNT + i, ms(COUNT - 1));

@@ -19,9 +19,9 @@ void app_leave_window(App *app)
         Pane pane = pane_of(app, id);
         pane.type->forget(pane.state);
     }
-    VEC_FREE(app->tour.rows);
-    VEC_FREE(app->tour.begins);
-    app->tour.action = ACTION_NONE;
+    VEC_FREE(app->jumps.rows);
+    VEC_FREE(app->jumps.begins);
+    app->jumps.action = ACTION_NONE;
     view->selected = NO_ITEM;
     VEC_FREE(view->path);
     view->is_settled = false;

@@ -30,14 +30,14 @@ typedef struct {
     Int64Vec begins; /* of states */
     size_t at;
     const char *last_words; /* for the last step; may be NULL */
-} Tour;
+} JumpList;
 
 typedef enum { FOLLOWING, FROZEN, CAUGHT } LiveMode;
 
 /* Of a live input. */
 typedef struct {
     LiveMode mode;
-    KeptState state; /* when the window was taken */
+    LiveState state; /* when the window was taken */
     Nanos shown;     /* how much of the present the timeline shows */
     const RowSchema *listed;
     bool has_opened; /* the panes are chosen, by what there is to see or by the user */
@@ -66,7 +66,7 @@ typedef struct {
 
     Prompt prompt;
     Item before_prompt; /* selected again when the prompt is cancelled */
-    Tour tour;
+    JumpList jumps;
     bool mouse, dragging, quitting;
 } App;
 

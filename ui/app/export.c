@@ -261,7 +261,7 @@ static void send_text(View *view, Text *text, const char *what)
         say_error(view,
                   "That is too much for a terminal's clipboard. Narrow the filter, or e saves it to a file.");
     } else {
-        terminal_copy((Span){text_string(text), text->count});
+        terminal_copy((StrView){text_string(text), text->count});
         say(view, "Sent %s to the terminal's clipboard (tmux needs set-clipboard on). e saves to a file.",
             what);
     }

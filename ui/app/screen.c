@@ -71,7 +71,7 @@ static void describe_choices(View *view, Text *out)
         text_format(out, " (%s elsewhere)", count_label(elsewhere).text);
     text_add(out, out->count ? "  " : "");
     if (choices_have_range(choices)) {
-        Interval span = view->window.trace->span;
+        Interval span = view->window.trace->range;
         add_stretch(view,
                     (Interval){choices->range.begin > ALL_TIME.begin ? choices->range.begin : span.begin,
                                choices->range.end < ALL_TIME.end ? choices->range.end : span.end},

@@ -74,7 +74,7 @@ static void fit_all(View *view)
 {
     const Trace *trace = view->window.trace;
     Viewport *viewport = &view->choices.viewport;
-    Interval whole = {trace->span.begin, trace->span.end + 1};
+    Interval whole = {trace->range.begin, trace->range.end + 1};
     Interval range = interval_overlap(view->choices.range, whole);
     Viewport before = *viewport;
     viewport_show(viewport, choices_have_range(&view->choices) && interval_length(range)
@@ -210,8 +210,8 @@ static bool offer_to_panes(App *app, Action action)
 
 void perform(App *app, Action action)
 {
-    if (action != app->tour.action)
-        app->tour.action = ACTION_NONE;
+    if (action != app->jumps.action)
+        app->jumps.action = ACTION_NONE;
     if (following_takes(app, action))
         return;
     if (!offer_to_panes(app, action) && !move_viewport(&app->view, action) && !perform_jump(app, action))

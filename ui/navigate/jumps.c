@@ -29,30 +29,30 @@ static void list_slowest_rows(App *app)
                       .sort = measure,
                       .is_sorted = true,
                       .descending = true};
-    if (view_query(view, query, &app->tour.rows))
+    if (view_query(view, query, &app->jumps.rows))
         say(view, "No matching %s of this type has a known %s.", rows.kind->noun,
             rows.kind->columns[measure].name);
 }
 
-/* The thread's stints in the same state as the selected one. */
-static void list_longest_states(View *view, Tour *tour)
+/* The thread's slices in the same state as the selected one. */
+static void list_longest_states(View *view, JumpList *jumps)
 {
     const Window *window = &view->window;
     if (!view_schedule_all(view) || view->selected.kind != ITEM_STATE)
         return;
-    ThreadState state = stint_of(window, view->selected).state;
-    Int64Vec *begins = &tour->begins;
+    ThreadState state = state_slice_of(window, view->selected).state;
+    Int64Vec *begins = &jumps->begins;
     KeyedVec order = {0};
     begins->count = 0;
     ScheduleWalk walk = thread_walk(window->schedule, view->selected.index, view->choices.range);
-    for (Stint stint; thread_walk_next(&walk, &stint);)
-        if (stint.state == state) {
-            VEC_PUSH(order, (Keyed){-interval_length(stint.when), (uint32_t)begins->count});
-            VEC_PUSH(*begins, stint.when.begin);
+    for (StateSlice slice; thread_walk_next(&walk, &slice);)
+        if (slice.state == state) {
+            VEC_PUSH(order, (Keyed){-interval_length(slice.when), (uint32_t)begins->count});
+            VEC_PUSH(*begins, slice.when.begin);
         }
     sort_keyed(order.items, order.count);
     VEC_EACH(const Keyed, entry, order)
-        VEC_PUSH(tour->rows, entry->index);
+        VEC_PUSH(jumps->rows, entry->index);
     VEC_FREE(order);
     say(view, "The thread is never in this state within the range.");
 }
@@ -64,21 +64,21 @@ static void list_slowest(App *app)
     if (view->selected.kind == ITEM_FRAME && view->arrangement.focus == PANE_TABLE)
         view_keep_to_matches(view);
     if (view->selected.kind == ITEM_STATE) {
-        list_longest_states(view, &app->tour);
+        list_longest_states(view, &app->jumps);
     } else if (view->selected.kind == ITEM_MARK) {
-        rank_marks_like(&view->window, view->selected, view->choices.range, &app->tour.rows);
+        rank_marks_like(&view->window, view->selected, view->choices.range, &app->jumps.rows);
         say(view, "No marker like this one comes again with complete data between.");
     } else {
         list_slowest_rows(app);
     }
 }
 
-static Item stop_of(const Tour *tour)
+static Item stop_of(const JumpList *jumps)
 {
-    uint32_t place = tour->rows.items[tour->at];
-    Item item = tour->start;
+    uint32_t place = jumps->rows.items[jumps->at];
+    Item item = jumps->start;
     if (item.kind == ITEM_STATE)
-        item.at = tour->begins.items[place];
+        item.at = jumps->begins.items[place];
     else if (item.kind == ITEM_MARK)
         item.at = place;
     else
@@ -86,18 +86,18 @@ static Item stop_of(const Tour *tour)
     return item;
 }
 
-static void list_path(View *view, Tour *tour)
+static void list_path(View *view, JumpList *jumps)
 {
     Analysis *analysis = view->window.workspace->analysis;
     CriticalPath path = critical_path(analysis, view_job(view));
     for (size_t i = 1; i < path.count; i++)
-        VEC_PUSH(tour->rows, path.items[i].job);
+        VEC_PUSH(jumps->rows, path.items[i].job);
     const char *conclusion = path.count ? path_conclusion(analysis, view_job(view), VEC_LAST(path)) : "";
     Text words = {0};
     text_format(&words, path.count > 1 ? "%s. u goes back." : "%s. The path ends at this job.", conclusion);
     words.items[0] = (char)toupper(words.items[0]);
-    tour->last_words = stable_key(&view->choices, text_string(&words));
-    say(view, "%s", path.count ? tour->last_words : "This job has no end, and so no critical path.");
+    jumps->last_words = stable_key(&view->choices, text_string(&words));
+    say(view, "%s", path.count ? jumps->last_words : "This job has no end, and so no critical path.");
     VEC_FREE(words);
     VEC_FREE(path);
 }
@@ -115,11 +115,11 @@ static void list_fence_partners(View *view, Action action, IndexVec *jobs)
 }
 
 /* Each says why it has nowhere to go; the first step unsays it. */
-static void start_tour(App *app, Action action)
+static void start_jumps(App *app, Action action)
 {
-    Tour *tour = &app->tour;
-    tour->rows.count = tour->at = 0;
-    tour->last_words = NULL;
+    JumpList *jumps = &app->jumps;
+    jumps->rows.count = jumps->at = 0;
+    jumps->last_words = NULL;
     View *view = &app->view;
     bool is_job = view->selected.kind == ITEM_JOB;
     if (action == ACTION_SLOWEST)
@@ -129,17 +129,17 @@ static void start_tour(App *app, Action action)
     else if (view->selected.kind == ITEM_FRAME && action == ACTION_PRODUCER)
         go_into_step(view);
     else if (is_job && action == ACTION_STEP_PATH)
-        list_path(view, tour);
+        list_path(view, jumps);
     else if (is_job)
-        list_fence_partners(view, action, &tour->rows);
+        list_fence_partners(view, action, &jumps->rows);
     else if (action == ACTION_STEP_PATH)
         go_to_hindrance(view);
     else if (action == ACTION_PRODUCER)
         go_to_waker(view);
     else
         say(view, "Only a job has others waiting for it. u goes back from a waker.");
-    tour->start = view->selected;
-    if (!is_job || tour->rows.count)
+    jumps->start = view->selected;
+    if (!is_job || jumps->rows.count)
         return;
     if (action == ACTION_PRODUCER && go_to_owner(view))
         say(view, "That job waits for no other, so this is the thread that enqueued it.");
@@ -147,23 +147,23 @@ static void start_tour(App *app, Action action)
         view->message.count = 0;
 }
 
-static void take_tour(App *app, Action action)
+static void take_jump(App *app, Action action)
 {
-    Tour *tour = &app->tour;
+    JumpList *jumps = &app->jumps;
     View *view = &app->view;
-    if (tour->action == action && tour->at + 1 < tour->rows.count)
-        tour->at++;
-    else if (tour->action != action || action == ACTION_PRODUCER || action == ACTION_CONSUMER)
-        start_tour(app, action);
-    tour->action = tour->rows.count ? action : ACTION_NONE;
-    if (tour->rows.count == 0)
+    if (jumps->action == action && jumps->at + 1 < jumps->rows.count)
+        jumps->at++;
+    else if (jumps->action != action || action == ACTION_PRODUCER || action == ACTION_CONSUMER)
+        start_jumps(app, action);
+    jumps->action = jumps->rows.count ? action : ACTION_NONE;
+    if (jumps->rows.count == 0)
         return;
     view->message.count = 0;
-    view_jump(view, stop_of(tour));
-    if (tour->start.kind == ITEM_MARK || tour->start.kind == ITEM_STATE)
+    view_jump(view, stop_of(jumps));
+    if (jumps->start.kind == ITEM_MARK || jumps->start.kind == ITEM_STATE)
         viewport_reveal(&view->choices.viewport, item_extent(&view->window, view->selected));
-    if (tour->last_words && tour->at + 1 == tour->rows.count)
-        say(view, "%s", tour->last_words);
+    if (jumps->last_words && jumps->at + 1 == jumps->rows.count)
+        say(view, "%s", jumps->last_words);
 }
 
 /* Rows are numbered as they appear in the trace, so this moves in time. */
@@ -215,7 +215,7 @@ bool perform_jump(App *app, Action action)
     if (action == ACTION_NEXT_LATE || action == ACTION_PREVIOUS_LATE)
         go_to_late_frame(view, action == ACTION_NEXT_LATE);
     else if (action >= ACTION_SLOWEST && action <= ACTION_CONSUMER && view->selected.kind != ITEM_NONE)
-        take_tour(app, action);
+        take_jump(app, action);
     else if (action == ACTION_NEXT_MATCH || action == ACTION_PREVIOUS_MATCH)
         go_to_match(view, action == ACTION_NEXT_MATCH);
     else if (action == ACTION_GO_BACK && view->choices.trail.count)

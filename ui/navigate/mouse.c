@@ -55,7 +55,7 @@ void take_mouse_event(App *app)
     MEVENT event;
     if (getmouse(&event) != OK || app->prompt.kind != PROMPT_CLOSED)
         return;
-    app->tour.action = ACTION_NONE;
+    app->jumps.action = ACTION_NONE;
     if (app->dragging) {
         drag(app, &event);
         return;

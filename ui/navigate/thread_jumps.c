@@ -30,10 +30,10 @@ static Item longest_wait(View *view)
     bool is_thread = view->selected.kind == ITEM_THREAD; /* whose sleep between tasks holds nothing up */
     Interval longest = {0, 0};
     ScheduleWalk walk = thread_walk(window->schedule, thread, is_thread ? view->choices.range : within);
-    for (Stint stint; thread_walk_next(&walk, &stint);) {
-        Interval part = interval_overlap(stint.when, within);
-        bool waits = stint.state == THREAD_RUNNABLE || stint.state == THREAD_BLOCKED ||
-                     (stint.state == THREAD_SLEEPING && !is_thread);
+    for (StateSlice slice; thread_walk_next(&walk, &slice);) {
+        Interval part = interval_overlap(slice.when, within);
+        bool waits = slice.state == THREAD_RUNNABLE || slice.state == THREAD_BLOCKED ||
+                     (slice.state == THREAD_SLEEPING && !is_thread);
         if (waits && interval_length(part) > interval_length(longest))
             longest = part;
     }
@@ -50,8 +50,8 @@ static bool go_to_awaited_job(View *view, Item item)
     if (item.kind == ITEM_MARK && window->trace->lanes.items[item.index].kind == LANE_FENCE_WAIT) {
         job = window->trace->lanes.items[item.index].fences.items[item.at].job;
     } else if (item.kind == ITEM_STATE) {
-        Stint stint = stint_of(window, item);
-        job = stint_target(window->workspace->analysis, item.index, &stint).job;
+        StateSlice slice = state_slice_of(window, item);
+        job = state_target(window->workspace->analysis, item.index, &slice).job;
     }
     return jump_if_any(view, job_item(job));
 }
@@ -59,10 +59,10 @@ static bool go_to_awaited_job(View *view, Item item)
 /* Back over its runs and its waits for a CPU, to the sleep before them. */
 static Item sleep_before(const Window *window, Item state)
 {
-    for (Stint stint = stint_of(window, state);
-         stint.state == THREAD_RUNNING || stint.state == THREAD_RUNNABLE;) {
-        state.at = stint.when.begin - 1;
-        stint = stint_of(window, state);
+    for (StateSlice slice = state_slice_of(window, state);
+         slice.state == THREAD_RUNNING || slice.state == THREAD_RUNNABLE;) {
+        state.at = slice.when.begin - 1;
+        slice = state_slice_of(window, state);
     }
     return state;
 }
@@ -76,7 +76,7 @@ void go_to_waker(View *view)
     if (state.kind == ITEM_NONE)
         return;
     state = sleep_before(window, state);
-    Stint sleep = stint_of(window, state);
+    StateSlice sleep = state_slice_of(window, state);
     if (go_to_awaited_job(view, state))
         return;
     if (sleep.waker != NONE && jump_if_any(view, state_item(window, sleep.waker, sleep.when.end - 1))) {
@@ -94,20 +94,20 @@ void go_to_waker(View *view)
     }
 }
 
-static void go_to_rival(View *view, const Stint *stint)
+static void go_to_rival(View *view, const StateSlice *slice)
 {
     const Window *window = &view->window;
-    Rivals rivals = rivals_of(window->schedule, stint, ALL_TIME);
-    uint32_t rival = main_rival(rivals, interval_length(stint->when));
-    ScheduleWalk walk = cpu_walk(window->schedule, rivals.cpu, stint->when);
+    RunQueueWait rivals = runqueue_wait(window->schedule, slice, ALL_TIME);
+    uint32_t rival = main_rival(rivals, interval_length(slice->when));
+    ScheduleWalk walk = cpu_walk(window->schedule, rivals.cpu, slice->when);
     Interval longest = {0, 0};
     for (CpuRun run; rival != NONE && cpu_walk_next(&walk, &run);)
         if (run.thread == rival &&
-            interval_length(interval_overlap(run.when, stint->when)) > interval_length(longest))
-            longest = interval_overlap(run.when, stint->when);
+            interval_length(interval_overlap(run.when, slice->when)) > interval_length(longest))
+            longest = interval_overlap(run.when, slice->when);
     if (rival == NONE || !jump_if_any(view, state_item(window, rival, longest.begin)))
         say(view, "No one thread kept it waiting: %s.",
-            rivals_phrase(window->workspace->analysis, rivals, interval_length(stint->when)));
+            runqueue_phrase(window->workspace->analysis, rivals, interval_length(slice->when)));
 }
 
 void go_to_hindrance(View *view)
@@ -117,9 +117,9 @@ void go_to_hindrance(View *view)
             jump_if_any(view, longest_wait(view));
         return;
     }
-    Stint stint = stint_of(&view->window, view->selected);
-    if (stint.state == THREAD_RUNNABLE)
-        go_to_rival(view, &stint);
+    StateSlice slice = state_slice_of(&view->window, view->selected);
+    if (slice.state == THREAD_RUNNABLE)
+        go_to_rival(view, &slice);
     else
         go_to_waker(view);
 }

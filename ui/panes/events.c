@@ -102,7 +102,7 @@ static void append_before(Reading *reading)
     const Trace *trace = reading->window->trace;
     EventPage *page = reading->page;
     Nanos time = reading->around;
-    Nanos reach = interval_length(trace->span) / (Nanos)(trace->events / ENOUGH + 1) + 1;
+    Nanos reach = interval_length(trace->range) / (Nanos)(trace->events / ENOUGH + 1) + 1;
     for (bool more = true; more && !page->is_cut_short; reach = saturating_add(reach, reach)) {
         /* What was searched in vain is not searched again. */
         Nanos until = page->lines.count || !reading->pattern ? time : time - reading->searched;
@@ -168,7 +168,7 @@ static uint32_t job_shown(const View *view)
 static void load_around(EventList *list, View *view, Nanos time)
 {
     static const TaskType type = {"Searching the events", read_page, NULL};
-    Interval span = view->window.trace->span;
+    Interval span = view->window.trace->range;
     Error error;
     empty_page(&list->page);
     Reading reading = {.window = &view->window,
@@ -262,7 +262,7 @@ static bool handle(void *state, View *view, Action action, Rect area)
     }
     bool is_paged = job_shown(view) == NONE;
     bool goes_to_end = action == ACTION_FIRST || action == ACTION_LAST;
-    Interval span = view->window.trace->span;
+    Interval span = view->window.trace->range;
     if (is_paged && goes_to_end)
         load_around(list, view,
                     action == ACTION_FIRST ? span.begin : MIN(span.end + 1, view->choices.range.end));

@@ -105,7 +105,7 @@ static int width_of(const View *view, const Spec *spec, ColumnKind kind)
         return MIN(widest, spec->width);
     }
     if (kind == KIND_INSTANT)
-        return (int)strlen(seconds_label(view->window.trace->span.end - view->window.origin, 4).text);
+        return (int)strlen(seconds_label(view->window.trace->range.end - view->window.origin, 4).text);
     return spec->width ? spec->width : kind == KIND_TEXT ? NAME_WIDTH : NUMBER_WIDTH;
 }
 
@@ -142,7 +142,7 @@ void list_columns(View *view, TableColumns *all)
     ColumnIndex column;
     all->count = 0;
     for (const Spec *spec = specs[view->choices.listed]; spec->name; spec++)
-        if (find_column(kind, span_of(spec->name), &column)) {
+        if (find_column(kind, str_of(spec->name), &column)) {
             add_column(view, spec, column, all);
             listed |= UINT64_C(1) << column;
         }

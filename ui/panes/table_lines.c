@@ -1,6 +1,6 @@
 #include "table_lines.h"
 
-#include "gpugantt/base/beside.h"
+#include "gpugantt/base/async.h"
 
 static void order_as_first_seen(TableLines *lines, Choices *choices, uint32_t *place_of)
 {
@@ -42,7 +42,7 @@ void lines_group(TableLines *lines, View *view, bool is_sorted)
     uint32_t *place_of = allocate(rows.kind->group_count(rows.analysis) + 1, sizeof *place_of); /* each + 1 */
     bool needs_loads =
         view->choices.listed == ITEM_JOB && !view->window.loads.contexts; /* for the headings */
-    Beside beside = needs_loads ? beside_start(find_loads, &view->window) : (Beside){0};
+    AsyncCall beside = needs_loads ? async_call(find_loads, &view->window) : (AsyncCall){0};
     int64_t batch[ROW_BATCH];
     for (size_t i = 0; i < lines->rows.count; i++) {
         uint32_t id = next_group(rows, &lines->rows, i, batch);
@@ -70,7 +70,7 @@ void lines_group(TableLines *lines, View *view, bool is_sorted)
     free(lines->rows.items);
     lines->rows.items = grouped;
     free(place_of);
-    beside_wait(beside);
+    async_join(beside);
 }
 
 void lines_count(TableLines *lines, const Map *folded)

@@ -89,7 +89,7 @@ static bool sort(App *app, const char *argument, Error *error)
     bool descending = *argument == '-';
     const char *name = argument + descending;
     ColumnIndex column;
-    if (!find_column(listed_rows(&app->view).kind, span_of(name), &column))
+    if (!find_column(listed_rows(&app->view).kind, str_of(name), &column))
         return FAIL(error, "there is no field '%s'; Tab lists them", argument);
     table_sort(&app->table, &app->view, column, descending);
     return true;
@@ -195,7 +195,7 @@ static bool show_command_line(App *app, const char *argument, Error *error)
     Text line = {0};
     describe_command_line(app, &line);
     say(&app->view, "%s", text_string(&line));
-    terminal_copy((Span){line.items, line.count});
+    terminal_copy((StrView){line.items, line.count});
     VEC_FREE(line);
     return true;
 }

@@ -12,7 +12,7 @@ static ItemKind kind_named(const char *word)
     size_t length = strcspn(word, " ");
     length -= length > 1 && word[length - 1] == 's';
     ItemKind kind = 0;
-    while (kind < ITEM_NONE && !span_is((Span){word, length}, nouns[kind]))
+    while (kind < ITEM_NONE && !str_is((StrView){word, length}, nouns[kind]))
         kind++;
     return kind;
 }

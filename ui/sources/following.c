@@ -86,7 +86,7 @@ static void look_at_all(Task *task, void *work)
     Looking *looking = work;
     looking->options.capture.progress = report_to_task;
     looking->options.capture.progress_context = task;
-    looking->look = live_look_at_all(looking->live, &looking->options, &looking->error);
+    looking->look = live_load_all(looking->live, &looking->options, &looking->error);
 }
 
 /* False, having said why, when the window stays as it was. */
@@ -147,7 +147,7 @@ static void show_catch(App *app, Catch caught)
 
 static Watched watched(App *app)
 {
-    const KeptState *state = &app->following.state;
+    const LiveState *state = &app->following.state;
     return (Watched){app->view.window.workspace->analysis, state->stretch, state->has_ended};
 }
 
@@ -199,16 +199,16 @@ static void show_end(App *app)
         tell_of_end(app);
 }
 
-static void glance(App *app)
+static void recent(App *app)
 {
     View *view = &app->view;
     Following *following = &app->following;
     LiveInput *input = input_of(app);
     Error error;
-    Nanos from = kept_state(input->live->kept).stretch.end - following->shown;
+    Nanos from = live_buffer_state(input->live->kept).stretch.end - following->shown;
     LiveLook look =
-        live_glance(input->live, input->trigger ? MIN(from, trigger_needs_from(input->trigger)) : from,
-                    &app->inputs->load, &error);
+        live_load_recent(input->live, input->trigger ? MIN(from, trigger_needs_from(input->trigger)) : from,
+                         &app->inputs->load, &error);
     if (!look.recording) {
         following->mode = FROZEN;
         say_failure(view, &error);
@@ -239,13 +239,14 @@ void following_update(App *app)
 {
     if (following_rest(app) != 0)
         return;
-    Kept *kept = input_of(app)->live->kept;
+    LiveBuffer *kept = input_of(app)->live->kept;
     app->view.tasks.stopped = NULL;
-    if (kept_state(kept).has_ended)
+    if (live_buffer_state(kept).has_ended)
         show_end(app);
     else
-        glance(app);
-    const char *warning = app->view.message.count || !is_following(app) ? NULL : kept_next_warning(kept);
+        recent(app);
+    const char *warning =
+        app->view.message.count || !is_following(app) ? NULL : live_buffer_next_warning(kept);
     if (warning)
         say_error(&app->view, "%s", warning);
 }
@@ -253,7 +254,7 @@ void following_update(App *app)
 static void resume(App *app)
 {
     LiveInput *input = input_of(app);
-    KeptState state = kept_state(input->live->kept);
+    LiveState state = live_buffer_state(input->live->kept);
     if (state.has_ended && app->following.state.has_ended) {
         tell_of_end(app);
         return;
@@ -268,7 +269,7 @@ static void resume(App *app)
     if (state.has_ended)
         show_end(app);
     else
-        glance(app);
+        recent(app);
 }
 
 static bool can_follow_with(const App *app, Action action)
@@ -331,7 +332,7 @@ void following_start(App *app, const RowSchema *listed)
     app->view.awaits_frames = false;
     app->view.message.count = 0;
     terminal_watch((Watch){input->fd, attend, app});
-    glance(app);
+    recent(app);
 }
 
 void following_finish(App *app)

@@ -34,7 +34,7 @@ static void open_window(App *app, Schedule *schedule)
 {
     View *view = &app->view;
     window_open(&view->window, app->inputs, schedule, &view->choices);
-    view->choices.viewport.bounds = view->window.trace->span;
+    view->choices.viewport.bounds = view->window.trace->range;
     view->stamps.matches++;
 }
 

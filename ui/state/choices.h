@@ -13,7 +13,7 @@ typedef enum {
     ITEM_FRAME,
     ITEM_SPAN,
     ITEM_THREAD,
-    ITEM_STATE, /* a stint of a thread in one state */
+    ITEM_STATE, /* a slice of a thread in one state */
     ITEM_MARK,  /* an instant, or a wait on a fence */
     ITEM_NONE
 } ItemKind;

@@ -22,7 +22,7 @@ ItemKey key_of_item(const Window *window, Choices *choices, Item item)
 
 Item find_item(const Window *window, ItemKey key)
 {
-    Interval span = window->trace->span;
+    Interval span = window->trace->range;
     if (key.kind == ITEM_NONE ||
         (key.kind != ITEM_THREAD && (key.when.end < span.begin || key.when.begin > span.end)))
         return NO_ITEM;

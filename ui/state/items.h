@@ -59,7 +59,7 @@ uint32_t frame_lasting(const Window *window, Interval when); /* exactly; else NO
 
 /* thread_items.c */
 Item state_item(const Window *window, uint32_t thread, Nanos time); /* NO_ITEM where it is unknown */
-Stint stint_of(const Window *window, Item state);
+StateSlice state_slice_of(const Window *window, Item state);
 
 /* mark_items.c */
 Item item_of_mark(const Window *window, const Lane *lane, size_t mark);      /* a span, or else a mark */

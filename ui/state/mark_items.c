@@ -8,7 +8,7 @@ static const Spans *spans_of(const Window *window)
     return analysis_spans(window->workspace->analysis);
 }
 
-static const ThreadSpan *span_row(const Window *window, Item item)
+static const Span *span_row(const Window *window, Item item)
 {
     return &spans_of(window)->rows.items[item.index];
 }
@@ -25,13 +25,13 @@ static Interval when_of_span(const Window *window, Item item)
 
 static ItemThread thread_of_span(const Window *window, Item item)
 {
-    const ThreadSpan *span = span_row(window, item);
+    const Span *span = span_row(window, item);
     return (ItemThread){span->thread, span_thread(window->workspace->analysis, span)};
 }
 
 static ItemKey key_of_span(const Window *window, Item item)
 {
-    const ThreadSpan *span = span_row(window, item);
+    const Span *span = span_row(window, item);
     return (ItemKey){ITEM_SPAN, span->when, id_of_thread(window->trace, span->thread), span->name,
                      .hint = item.index};
 }
@@ -39,7 +39,7 @@ static ItemKey key_of_span(const Window *window, Item item)
 static bool is_span(const Window *window, size_t row, ItemKey key)
 {
     const Spans *spans = spans_of(window);
-    const ThreadSpan *span = row < spans->rows.count ? &spans->rows.items[row] : NULL;
+    const Span *span = row < spans->rows.count ? &spans->rows.items[row] : NULL;
     return span && span->when.begin == key.when.begin &&
            id_of_thread(window->trace, span->thread) == key.id && strcmp(span->name, key.name) == 0;
 }
@@ -258,7 +258,7 @@ static void explain_mark(const Window *window, Item item, Document *document)
         return;
     if (schedule_caveat(analysis) && window->has_whole_schedule)
         document_say(document, "Note: %s.", schedule_caveat(analysis));
-    report_stints(document, analysis, thread_of_mark(window, item).scheduled, extent, NULL,
+    report_states(document, analysis, thread_of_mark(window, item).scheduled, extent, NULL,
                   is_wait(window, item) ? "What its thread did" : "What its thread did until the next");
 }
 

@@ -6,7 +6,7 @@ enum { CELLS_PER_BAR = 3, JUDGED_CELLS = 66, CANDIDATES = 256, FEW_BARS = 12 };
 
 Interval complete_part(const Trace *trace)
 {
-    Interval rest = interval_overlap(trace->span, trace->window);
+    Interval rest = interval_overlap(trace->range, trace->window);
     Interval whole = {rest.begin, rest.end + 1};
     Interval complete;
     if (!coverage_next_hole(&trace->lost, &rest, &complete))
@@ -19,7 +19,7 @@ Interval complete_part(const Trace *trace)
 /* A stretch as long as the narrowest common terminal shows. */
 static Interval judged_around(const Trace *trace, Nanos time, Nanos step)
 {
-    Viewport nominal = {.bounds = trace->span, .cells = JUDGED_CELLS};
+    Viewport nominal = {.bounds = trace->range, .cells = JUDGED_CELLS};
     viewport_place(&nominal, step, time, JUDGED_CELLS / 2);
     return viewport_visible(&nominal);
 }
@@ -56,8 +56,8 @@ static void open_on_jobs(View *view, const Track *fullest)
         Nanos score = coverage_touches(&trace->lost, judged)
                           ? 0
                           : 2 + MIN(covered_within(&view->window.tracks[0], judged), TIME_LIMIT);
-        score /= judged.end > trace->span.end ? 2 : 1; /* where the view cannot be centred */
-        if (score - best_score > best_score / 20) {    /* of stretches that are about as busy, the first */
+        score /= judged.end > trace->range.end ? 2 : 1; /* where the view cannot be centred */
+        if (score - best_score > best_score / 20) {     /* of stretches that are about as busy, the first */
             best = bar;
             best_score = score;
         }
@@ -76,13 +76,13 @@ static void open_on_jobs(View *view, const Track *fullest)
 static const Lane *leading_lane(const Window *window)
 {
     const Lane *best = NULL;
-    VEC_EACH(const Member, member, window->roster.members) {
+    VEC_EACH(const Member, member, window->thread_list.members) {
         const Lane *lane =
             member->in_trace == NONE ? NULL : thread_marker_lane(window->trace, member->in_trace, 0);
         if (lane && lane->marks.count &&
             (!best || window->roles.items[lane->thread].drawing > window->roles.items[best->thread].drawing))
             best = lane;
-        if (best && member < &VEC_LAST(window->roster.members) && member[1].process != member->process)
+        if (best && member < &VEC_LAST(window->thread_list.members) && member[1].process != member->process)
             break;
     }
     return best;

@@ -16,7 +16,7 @@ typedef struct {
 static bool goes_on(void *context, Nanos reached)
 {
     const Reading *reading = context;
-    Interval range = interval_overlap(reading->range, reading->recording->trace.span);
+    Interval range = interval_overlap(reading->range, reading->recording->trace.range);
     return task_goes_on(reading->task, (uint64_t)MAX(reached - range.begin, 0),
                         (uint64_t)interval_length(range));
 }
@@ -57,7 +57,7 @@ static Interval widened(Interval when, Nanos margin)
 
 static Nanos time_of_events(const Window *window, uint64_t events)
 {
-    return scale(interval_length(window->trace->span), events, MAX(window->trace->events, 1));
+    return scale(interval_length(window->trace->range), events, MAX(window->trace->events, 1));
 }
 
 bool schedule_is_quick(const Window *window, Interval when)

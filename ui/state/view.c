@@ -140,10 +140,10 @@ static Item item_lasting(const View *view, Interval when)
 {
     const Window *window = &view->window;
     uint32_t thread = item_thread(window, view->selected).scheduled;
-    Interval stint = thread_stint_at(window->schedule, thread, when.begin).when;
+    Interval slice = thread_state_at(window->schedule, thread, when.begin).when;
     if (interval_length(when) == 0)
         return NO_ITEM;
-    if (stint.begin == when.begin && stint.end == when.end)
+    if (slice.begin == when.begin && slice.end == when.end)
         return state_item(window, thread, when.begin);
     VEC_EACH(const Lane, lane, window->trace->lanes) {
         size_t at = VEC_COUNT_BELOW(lane->marks, when.begin);

@@ -4,7 +4,7 @@
 
 #include "gpugantt/analysis/filter.h"
 #include "gpugantt/analysis/frame_rows.h"
-#include "gpugantt/base/beside.h"
+#include "gpugantt/base/async.h"
 #include "gpugantt/session/schedule_read.h"
 
 #include <assert.h>
@@ -29,7 +29,7 @@ Interval window_from_start(const Trace *trace)
 bool schedule_covers(const Window *window, Interval when)
 {
     Interval read = window->schedule->range;
-    when = interval_overlap(when, window->trace->span);
+    when = interval_overlap(when, window->trace->range);
     return window->has_whole_schedule ||
            (read.end > read.begin && when.begin >= read.begin && when.end <= read.end);
 }
@@ -247,7 +247,7 @@ static int64_t find_top_frequency(const Schedule *schedule)
 
 static void drop_schedule(Window *window)
 {
-    roster_free(&window->roster);
+    thread_list_free(&window->thread_list);
     if (window->schedule)
         schedule_free(window->schedule);
     free(window->schedule);
@@ -272,7 +272,7 @@ void window_take_schedule(Window *window, Schedule *schedule, bool is_whole)
     window->schedule = schedule;
     window->has_whole_schedule = is_whole;
     window->top_frequency = MAX(window->top_frequency, find_top_frequency(schedule));
-    window->roster = roster_build(window->trace, &window->roles, schedule);
+    window->thread_list = thread_list_build(window->trace, &window->roles, schedule);
 }
 
 static void open_cpu_side(Window *window, Schedule *given)
@@ -303,9 +303,9 @@ void window_open(Window *window, const Inputs *inputs, Schedule *schedule, Choic
                  .origin = trace_origin(trace),
                  .is_part = trace->window.begin > trace->whole.begin || trace->window.end <= trace->whole.end,
                  .is_head = inputs->is_head,
-                 .own = trace_is_window(trace) ? interval_overlap(trace->window, trace->whole) : trace->span,
+                 .own = trace_is_window(trace) ? interval_overlap(trace->window, trace->whole) : trace->range,
                  .workspace = workspace};
-    Beside beside = beside_start(index_blocks, window);
+    AsyncCall beside = async_call(index_blocks, window);
     Error error;
     Selection *jobs = &workspace->matches[ITEM_JOB];
     select_rows(job_rows(workspace->analysis), NULL, ALL_TIME, jobs, &error);
@@ -319,7 +319,7 @@ void window_open(Window *window, const Inputs *inputs, Schedule *schedule, Choic
         schedule_read(baseline, ALL_TIME, (ScheduleProgress){0}, &window->old_schedule))
         analysis_set_schedule(workspace->baseline, &window->old_schedule);
     workspace_lend_frames(workspace, &window->frames, window->frame_choices);
-    beside_wait(beside);
+    async_join(beside);
     window_take_jobs(window);
     window->loads = loads;
     assign_inks(window, choices);

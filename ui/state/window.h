@@ -3,7 +3,7 @@
 #define GPUGANTT_UI_STATE_WINDOW_H
 
 #include "choices.h"
-#include "roster.h"
+#include "thread_list.h"
 #include "ui/term/task.h"
 
 #include "gpugantt/analysis/frames.h"
@@ -64,7 +64,7 @@ typedef struct {
     bool schedule_is_gone; /* a file has changed, so no more can be read */
     int64_t top_frequency; /* of any CPU in it, in kHz */
     Roles roles;
-    Roster roster;
+    ThreadList thread_list;
 } Window;
 
 /* Takes `schedule`, which is the whole of it, or NULL where that was not read with the trace. */

@@ -185,7 +185,7 @@ void draw_paragraph(Rect area, attr_t style, const char *text)
 {
     for (int row = 0; row < area.height; row++) {
         Rect line = rect_row(area, row);
-        Span part = wrap_line(text, area.width - 2);
+        StrView part = wrap_line(text, area.width - 2);
         draw_repeated(line, 0, line.width, A_NORMAL, " ");
         if (row + 1 == area.height)
             draw_fitted(line, 1, area.width - 2, style, text);

@@ -136,7 +136,7 @@ static int add_run(Text *out, Rect line, int from, int top)
 static int add_paragraph(Text *out, const char *text, int width, int top, bool is_bold)
 {
     for (; *text; top += CELL_HEIGHT) {
-        Span part = wrap_line(text, width);
+        StrView part = wrap_line(text, width);
         text_format(out, "<text x=\"%d\" y=\"%d\" fill=\"#%06x\"%s>", MARGIN, top + BASELINE,
                     (unsigned)TEXT_COLOUR, is_bold ? " font-weight=\"bold\"" : "");
         while (text < part.start + part.length)

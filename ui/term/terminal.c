@@ -245,7 +245,7 @@ int terminal_signal(void)
 }
 
 /* OSC 52, which works through ssh. */
-void terminal_copy(Span text)
+void terminal_copy(StrView text)
 {
     static const char alphabet[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
     Text sequence = {0};

@@ -27,6 +27,6 @@ void terminal_forget_keys(void); /* those read ahead */
 
 void terminal_set_mouse(bool enabled);
 void terminal_suspend(void);
-void terminal_copy(Span text);
+void terminal_copy(StrView text);
 
 #endif

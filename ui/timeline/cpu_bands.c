@@ -148,7 +148,7 @@ static Caption draw(View *view, const Band *band, uint32_t part, Rect line)
     if (part == PART_FREQUENCY)
         return draw_frequency(view, cpu, line);
     draw_runs(view, cpu, line);
-    Interval visible = interval_overlap(viewport_visible(&view->choices.viewport), view->window.trace->span);
+    Interval visible = interval_overlap(viewport_visible(&view->choices.viewport), view->window.trace->range);
     CpuTimes times = cpu_times(view->window.schedule, cpu, visible);
     Nanos length = interval_length(visible);
     Label load = load_label(times.busy, length, times.unknown > length / HALF_PERCENTS);
@@ -164,8 +164,8 @@ static uint32_t part_holding(View *view, const Band *band, Item item)
 {
     if (item.kind != ITEM_STATE)
         return NONE;
-    Stint stint = stint_of(&view->window, item);
-    return stint.state == THREAD_RUNNING && stint.cpu == (int32_t)band->index ? PART_RUNS : NONE;
+    StateSlice slice = state_slice_of(&view->window, item);
+    return slice.state == THREAD_RUNNING && slice.cpu == (int32_t)band->index ? PART_RUNS : NONE;
 }
 
 /* The first run of a thread from that time on, or back. */
@@ -195,7 +195,7 @@ static Item visit(View *view, const Band *band, uint32_t part, Nanos time)
     Item earlier = busy_run_from(window, cpu, time, false);
     Item later = busy_run_from(window, cpu, time, true);
     Interval visible = viewport_visible(&view->choices.viewport);
-    Nanos ended = earlier.kind == ITEM_NONE ? UNKNOWN : stint_of(window, earlier).when.end;
+    Nanos ended = earlier.kind == ITEM_NONE ? UNKNOWN : state_slice_of(window, earlier).when.end;
     if (later.kind != ITEM_NONE && later.at < visible.end &&
         (ended < visible.begin || later.at - time < time - ended))
         return later;
@@ -204,7 +204,7 @@ static Item visit(View *view, const Band *band, uint32_t part, Nanos time)
 
 static Item neighbour(View *view, const Band *band, Item item, bool forwards)
 {
-    Interval when = stint_of(&view->window, item).when;
+    Interval when = state_slice_of(&view->window, item).when;
     return busy_run_from(&view->window, (int32_t)band->index, forwards ? when.end : when.begin - 1, forwards);
 }
 

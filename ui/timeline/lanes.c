@@ -1,6 +1,6 @@
 #include "lanes.h"
 
-#include "gpugantt/analysis/rivals.h"
+#include "gpugantt/analysis/runqueue.h"
 
 void lanes_forget(void *state)
 {
@@ -73,10 +73,10 @@ uint32_t band_holding(const Timeline *timeline, View *view, bool may_stay, uint3
 static Step step_of_culprit(const View *view, const Step *step)
 {
     const Schedule *schedule = view->window.schedule;
-    Stint stint = thread_stint_at(schedule, step->thread.scheduled, step->when.begin);
+    StateSlice slice = thread_state_at(schedule, step->thread.scheduled, step->when.begin);
     uint32_t thread = step->waker;
-    if (step_is_on_thread(step) && stint.state == THREAD_RUNNABLE)
-        thread = main_rival(rivals_of(schedule, &stint, step->when), interval_length(step->when));
+    if (step_is_on_thread(step) && slice.state == THREAD_RUNNABLE)
+        thread = main_rival(runqueue_wait(schedule, &slice, step->when), interval_length(step->when));
     return (Step){.kind = STEP_THREAD, .thread = {NONE, thread}, .job = NONE};
 }
 

@@ -38,7 +38,7 @@ static void draw_on_thread(const View *view, Rect labels, Rect line, Item item)
         [ITEM_SPAN] = "span", [ITEM_THREAD] = "thread", [ITEM_STATE] = "state", [ITEM_MARK] = "marker"};
     const Window *window = &view->window;
     Interval extent = item_extent(window, item);
-    const ThreadSpan *span =
+    const Span *span =
         item.kind == ITEM_SPAN ? &analysis_spans(window->workspace->analysis)->rows.items[item.index] : NULL;
     bool is_wait = item.kind == ITEM_MARK && window->trace->lanes.items[item.index].kind == LANE_FENCE_WAIT;
     int x = draw_text(labels, 1, A_BOLD, is_wait ? "wait" : nouns[item.kind]);

@@ -69,25 +69,25 @@ static const char *fill_of(Phase phase)
                                            : glyph(glyphs[phase.state]);
 }
 
-static void add_stint_label(Text *label, const Stint *stint, Phase phase)
+static void add_state_label(Text *label, const StateSlice *slice, Phase phase)
 {
     if (phase.on_fence && phase.job != NONE)
         text_format(label, "job %lu", (unsigned long)phase.job + 1);
     else if (phase.on_fence)
         text_add(label, "fence");
     else if (phase.state == THREAD_RUNNING)
-        text_format(label, "CPU %d", (int)stint->cpu);
-    else if (phase.state == THREAD_BLOCKED && stint->reason)
-        text_add(label, stint->reason);
+        text_format(label, "CPU %d", (int)slice->cpu);
+    else if (phase.state == THREAD_BLOCKED && slice->reason)
+        text_add(label, slice->reason);
     else if (phase.state != THREAD_SLEEPING)
         text_add(label, thread_state_names[phase.state]);
 }
 
-static void draw_run(const Pen *pen, const Stint *stint, Phase phase, int from, int to)
+static void draw_run(const Pen *pen, const StateSlice *slice, Phase phase, int from, int to)
 {
     attr_t style = style_of(pen, phase);
     Text label = {0};
-    add_stint_label(&label, stint, phase);
+    add_state_label(&label, slice, phase);
     draw_repeated(pen->line, from, to - from, style, fill_of(phase));
     if (label.count && string_columns(text_string(&label)) + 4 <= to - from)
         draw_format(pen->line, from + 1, style, " %s ", label.items);
@@ -132,13 +132,13 @@ static const Lane *waits_of(const Pen *pen)
 }
 
 /* Each draws from a cell on, no further than `end`, and returns the next cell. */
-static int draw_known(const Pen *pen, const Stint *stint, int cell, int end)
+static int draw_known(const Pen *pen, const StateSlice *slice, int cell, int end)
 {
     const Viewport *viewport = &pen->view->choices.viewport;
-    int next = MIN(viewport_cell_of(viewport, stint->when.end), end);
+    int next = MIN(viewport_cell_of(viewport, slice->when.end), end);
     if (next > cell)
-        draw_run(pen, stint,
-                 phase_at(pen, stint->state, stint->when.begin + interval_length(stint->when) / 2), cell,
+        draw_run(pen, slice,
+                 phase_at(pen, slice->state, slice->when.begin + interval_length(slice->when) / 2), cell,
                  next);
     else
         draw_mixed_cell(pen, cell, viewport_cell(viewport, cell));
@@ -146,7 +146,7 @@ static int draw_known(const Pen *pen, const Stint *stint, int cell, int end)
 }
 
 /* A wait on a fence shows even where the trace has no switches. */
-static int draw_unknown(const Pen *pen, const Stint *stint, int cell, int end)
+static int draw_unknown(const Pen *pen, const StateSlice *slice, int cell, int end)
 {
     const Viewport *viewport = &pen->view->choices.viewport;
     const Lane *lane = waits_of(pen);
@@ -156,9 +156,9 @@ static int draw_unknown(const Pen *pen, const Stint *stint, int cell, int end)
         return cell + 1;
     }
     size_t last = waits.end - 1;
-    int next = viewport_cell_of(viewport, MIN(lane->marks.items[last].end, stint->when.end));
+    int next = viewport_cell_of(viewport, MIN(lane->marks.items[last].end, slice->when.end));
     next = CLAMP(next, cell + 1, end);
-    draw_run(pen, stint, (Phase){THREAD_UNKNOWN, true, lane->fences.items[last].job}, cell, next);
+    draw_run(pen, slice, (Phase){THREAD_UNKNOWN, true, lane->fences.items[last].job}, cell, next);
     return next;
 }
 
@@ -178,9 +178,9 @@ void draw_states(const View *view, Rect line, uint32_t in_trace, const Lives *li
     int end = MIN(viewport_cell_of(viewport, MAX(within.end - 1, within.begin)) + 1, viewport->cells);
     for (int cell = MAX(viewport_cell_of(viewport, within.begin), 0); cell < end;) {
         Nanos time = viewport_cell(viewport, cell).begin;
-        Stint stint = thread_stint_at(view->window.schedule, thread_living_at(lives, time), time);
-        cell = stint.state == THREAD_UNKNOWN ? draw_unknown(&pen, &stint, cell, end)
-                                             : draw_known(&pen, &stint, cell, end);
+        StateSlice slice = thread_state_at(view->window.schedule, thread_living_at(lives, time), time);
+        cell = slice.state == THREAD_UNKNOWN ? draw_unknown(&pen, &slice, cell, end)
+                                             : draw_known(&pen, &slice, cell, end);
     }
     Interval selected = view->choices.selected.when;
     if (holds_selection(&pen))

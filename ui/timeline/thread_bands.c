@@ -7,7 +7,7 @@
 
 static const Member *member_of(const View *view, const Band *band)
 {
-    return &view->window.roster.members.items[band->index];
+    return &view->window.thread_list.members.items[band->index];
 }
 
 static const Lane *waits_of(const View *view, const Member *member)
@@ -29,7 +29,7 @@ static const Lane *lane_at(const View *view, const Member *member, uint32_t part
                : thread_marker_lane(view->window.trace, member->in_trace, part - first);
 }
 
-static uint32_t add_folder(View *view, const RosterProcess *process, Bands *bands)
+static uint32_t add_folder(View *view, const ListedProcess *process, Bands *bands)
 {
     StringPool *keys = view->choices.keys;
     if (process->leads && process->size == 1)
@@ -46,11 +46,11 @@ static uint32_t add_folder(View *view, const RosterProcess *process, Bands *band
 
 static void list(View *view, Bands *bands)
 {
-    const Roster *roster = &view->window.roster;
+    const ThreadList *thread_list = &view->window.thread_list;
     uint32_t folder = NONE;
-    for (uint32_t i = 0; i < roster->members.count; i++) {
-        const Member *member = &roster->members.items[i];
-        const RosterProcess *process = &roster->processes.items[member->process];
+    for (uint32_t i = 0; i < thread_list->members.count; i++) {
+        const Member *member = &thread_list->members.items[i];
+        const ListedProcess *process = &thread_list->processes.items[member->process];
         uint32_t parts = has_state_row(view, member);
         while (lane_at(view, member, parts))
             parts++;
@@ -78,19 +78,19 @@ static Sighting look_for_states(const View *view, const Member *member, Interval
 {
     const Schedule *schedule = view->window.schedule;
     Nanos middle = MIN(visible.begin + interval_length(visible) / 2, schedule->range.end - 1);
-    Stint stint = thread_stint_at(schedule, thread_living_at(&member->lives, middle), middle);
+    StateSlice slice = thread_state_at(schedule, thread_living_at(&member->lives, middle), middle);
     size_t life = life_at(&member->lives, middle);
-    stint.when.begin = life ? MAX(stint.when.begin, member->lives.items[life - 1].until) : stint.when.begin;
-    if (stint.state != THREAD_SLEEPING && stint.state != THREAD_UNKNOWN)
-        return (Sighting){true, stint.when};
-    stint.when.end = stint.when.end >= schedule->range.end ? ALL_TIME.end : stint.when.end;
-    if (stint.when.begin > visible.begin)
-        return (Sighting){true, {stint.when.begin - 1, stint.when.begin}};
-    if (stint.when.end < visible.end)
-        return (Sighting){true, {stint.when.end, stint.when.end + 1}};
+    slice.when.begin = life ? MAX(slice.when.begin, member->lives.items[life - 1].until) : slice.when.begin;
+    if (slice.state != THREAD_SLEEPING && slice.state != THREAD_UNKNOWN)
+        return (Sighting){true, slice.when};
+    slice.when.end = slice.when.end >= schedule->range.end ? ALL_TIME.end : slice.when.end;
+    if (slice.when.begin > visible.begin)
+        return (Sighting){true, {slice.when.begin - 1, slice.when.begin}};
+    if (slice.when.end < visible.end)
+        return (Sighting){true, {slice.when.end, slice.when.end + 1}};
     Sighting waits = waits_of(view, member) ? look_for_marks(waits_of(view, member), visible)
                                             : (Sighting){false, ALL_TIME};
-    return waits.has_any ? waits : (Sighting){false, interval_overlap(stint.when, waits.proof)};
+    return waits.has_any ? waits : (Sighting){false, interval_overlap(slice.when, waits.proof)};
 }
 
 static Sighting look(View *view, const Band *band, uint32_t part, Interval visible)
@@ -152,18 +152,18 @@ static Item state_in_cell(const View *view, uint32_t thread, Nanos time)
 {
     enum { MOST_LOOKED_AT = 64 };
     const Viewport *viewport = &view->choices.viewport;
-    Stint best = thread_stint_at(view->window.schedule, thread, time);
+    StateSlice best = thread_state_at(view->window.schedule, thread, time);
     if (thread == NONE || (best.state != THREAD_SLEEPING && best.state != THREAD_UNKNOWN))
         return state_item(&view->window, thread, time);
     ScheduleWalk walk =
         thread_walk(view->window.schedule, thread, viewport_cell(viewport, viewport_cell_of(viewport, time)));
     Nanos longest = 0;
-    Stint stint;
-    for (int i = 0; i < MOST_LOOKED_AT && thread_walk_next(&walk, &stint); i++)
-        if (stint.state != THREAD_SLEEPING && stint.state != THREAD_UNKNOWN &&
-            interval_length(stint.when) > longest) {
-            longest = interval_length(stint.when);
-            time = stint.when.begin;
+    StateSlice slice;
+    for (int i = 0; i < MOST_LOOKED_AT && thread_walk_next(&walk, &slice); i++)
+        if (slice.state != THREAD_SLEEPING && slice.state != THREAD_UNKNOWN &&
+            interval_length(slice.when) > longest) {
+            longest = interval_length(slice.when);
+            time = slice.when.begin;
         }
     return state_item(&view->window, thread, time);
 }
@@ -185,16 +185,16 @@ static Item neighbour(View *view, const Band *band, Item item, bool forwards)
         const Lane *lane = lane_at(view, member, part_holding(view, band, item));
         return neighbouring_mark(view, lane ? lane : waits_of(view, member), item, forwards);
     }
-    Stint stint = thread_stint_at(window->schedule, item.index,
-                                  item.kind == ITEM_STATE ? item.at : view->choices.point.begin);
+    StateSlice slice = thread_state_at(window->schedule, item.index,
+                                       item.kind == ITEM_STATE ? item.at : view->choices.point.begin);
     do {
-        if (forwards ? stint.when.end >= window->schedule->range.end
-                     : stint.when.begin <= window->schedule->range.begin)
+        if (forwards ? slice.when.end >= window->schedule->range.end
+                     : slice.when.begin <= window->schedule->range.begin)
             return NO_ITEM;
-        stint =
-            thread_stint_at(window->schedule, item.index, forwards ? stint.when.end : stint.when.begin - 1);
-    } while (stint.state == THREAD_UNKNOWN);
-    return state_item(window, item.index, stint.when.begin);
+        slice =
+            thread_state_at(window->schedule, item.index, forwards ? slice.when.end : slice.when.begin - 1);
+    } while (slice.state == THREAD_UNKNOWN);
+    return state_item(window, item.index, slice.when.begin);
 }
 
 const BandType thread_bands = {.list = list,

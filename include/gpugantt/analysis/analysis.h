@@ -6,9 +6,9 @@
 #include "gpugantt/analysis/frames.h"
 #include "gpugantt/analysis/job_rows.h"
 #include "gpugantt/analysis/norms.h"
-#include "gpugantt/analysis/occupants.h"
-#include "gpugantt/analysis/pending.h"
+#include "gpugantt/analysis/slice_index.h"
 #include "gpugantt/analysis/thread_rows.h"
+#include "gpugantt/analysis/unfinished_jobs.h"
 
 /* Not thread-safe: its caches fill as it is used. */
 struct Analysis {
@@ -16,8 +16,8 @@ struct Analysis {
     const Schedule *schedule; /* borrowed; empty until one is given */
     CauseIndex causes;
     Norms norms;
-    Occupants occupants;
-    Pending pending;
+    SliceIndexes slice_index;
+    UnfinishedJobs unfinished;
     JobRowCache job_cells;
     ThreadTable threads;
     SpanTable spans;

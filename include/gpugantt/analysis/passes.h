@@ -18,16 +18,17 @@ typedef struct {
     bool opens_burst : 1;
     bool doubtful : 1; /* between two passes, and nothing tells which it is */
     bool chosen : 1;   /* for comes_with_most_frames() */
-} Beat;
+} JobSample;
 
-typedef VEC(Beat) Beats;
+typedef VEC(JobSample) JobSamples;
 
 /*
- * Replaces `beats` with one for each job, and returns how many passes there are. The jobs are in order, and
+ * Replaces `samples` with one for each job, and returns how many passes there are. The jobs are in order, and
  * have durations. A pass is divided again where some of its jobs wait longer in most frames: `families` then
  * gets, for each pass, the first of those that were one with it.
  */
-size_t find_passes(const Trace *trace, const uint32_t *jobs, size_t count, Beats *beats, Bytes *families);
-bool comes_with_most_frames(const Beats *beats); /* of the chosen ones */
+size_t find_passes(const Trace *trace, const uint32_t *jobs, size_t count, JobSamples *samples,
+                   Bytes *families);
+bool comes_with_most_frames(const JobSamples *samples); /* of the chosen ones */
 
 #endif

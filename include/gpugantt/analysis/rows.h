@@ -108,8 +108,8 @@ static inline bool row_is_in_range(Rows rows, uint32_t row, Interval range)
     return when.begin < range.end && when.end >= range.begin;
 }
 
-void row_text(Rows rows, uint32_t row, ColumnIndex column, Text *out);   /* adds the cell, before quoting */
-bool find_column(const RowSchema *kind, Span name, ColumnIndex *column); /* with or without "_ns" */
+void row_text(Rows rows, uint32_t row, ColumnIndex column, Text *out); /* adds the cell, before quoting */
+bool find_column(const RowSchema *kind, StrView name, ColumnIndex *column); /* with or without "_ns" */
 /* Whether any row has text there, or a value; for a measure beyond the basic ones, a value above zero. */
 bool rows_fill_column(Rows rows, ColumnIndex column);
 /* Stable. Unknown values come last either way. */

@@ -69,7 +69,7 @@ Rows thread_rows(
     Analysis *analysis); /* one for each of the schedule's threads; times are of the last range selected */
 Rows span_rows(Analysis *analysis);
 const Spans *analysis_spans(Analysis *analysis);
-uint32_t span_thread(const Analysis *analysis, const ThreadSpan *span); /* in the schedule; else NONE */
+uint32_t span_thread(const Analysis *analysis, const Span *span); /* in the schedule; else NONE */
 StateTimes span_times(Analysis *analysis, uint32_t row);
 
 #endif

@@ -12,7 +12,7 @@ typedef VEC(char) Text;
 typedef struct {
     const char *start;
     size_t length;
-} Span;
+} StrView;
 
 static inline void text_append(Text *text, const char *bytes, size_t length)
 {
@@ -62,16 +62,16 @@ int code_point_columns(uint32_t code_point);
 int string_columns(const char *string);
 
 bool starts_with(const char *string, const char *prefix);
-bool span_is(Span span, const char *string);
-bool span_starts_with(Span span, const char *prefix);
-const char *span_find(Span span, const char *needle); /* NULL when absent */
+bool str_is(StrView span, const char *string);
+bool str_starts_with(StrView span, const char *prefix);
+const char *str_find(StrView span, const char *needle); /* NULL when absent */
 
 /* Takes the next of a list whose items are separated by '|'. False when there is none left. */
-bool next_alternative(const char **list, Span *alternative);
+bool next_alternative(const char **list, StrView *alternative);
 
-static inline Span span_between(const char *start, const char *end)
+static inline StrView str_between(const char *start, const char *end)
 {
-    return (Span){start, (size_t)(end - start)};
+    return (StrView){start, (size_t)(end - start)};
 }
 
 static inline bool is_digit(char c)

@@ -18,7 +18,7 @@ typedef struct {
     /* Unless 0, opening goes through about this much of a file at most, and the rest may seem cut off. It
      * fails for a small file, and for one whose start says nothing by itself. */
     uint64_t head_bytes;
-    /* Unless 0, compressed text of this size or more gets no temporary copy until capture_settle(). */
+    /* Unless 0, compressed text of this size or more gets no temporary copy until capture_spool_to_file(). */
     uint64_t uncopied_from_bytes;
     /* Called now and then, on the calling thread; false cancels. `total` is 0 when unknown. May be NULL. */
     bool (*progress)(void *context, const char *stage, uint64_t done, uint64_t total);
@@ -34,7 +34,7 @@ void capture_forget_progress(Capture *capture); /* whose context may not outlive
 bool capture_add(Capture *capture, const char *path, Error *error);     /* "-" is standard input */
 bool capture_add_source(Capture *capture, Source source, Error *error); /* which it takes */
 /* With `uncopied_from_bytes`, this must come before any re-read, cut or capture_add_same(). */
-bool capture_settle(Capture *capture, Error *error);
+bool capture_spool_to_file(Capture *capture, Error *error);
 /* Adds the files of another capture, as they were unpacked, and what was learned of them as a whole. */
 bool capture_add_same(Capture *capture, const Capture *other, Error *error);
 uint64_t capture_bytes(const Capture *capture);     /* of events once unpacked, roughly */
@@ -63,7 +63,7 @@ typedef enum {
 ReadResult capture_read(Capture *capture, RecordSink sink, Error *error);
 /* Whether its buffer has shown any so far. What another buffer lost was never part of a job. */
 bool capture_chunk_has_job_events(const Capture *capture, uint32_t chunk);
-/* After a read: adds the span, counts, losses and notes. Fails when a file held no trace after all. */
+/* After a read: adds the range, counts, losses and notes. Fails when a file held no trace after all. */
 bool capture_describe(Capture *capture, Trace *trace, Error *error);
 
 /* After a read of the whole: gives the trace the counts of the events in its window. */

@@ -38,7 +38,7 @@ typedef struct {
      * On an event's first field, for text that has no keys: cuts it into a value for each field, leaving an
      * absent one's start NULL. After false, the keys are looked for as usual. May be NULL.
      */
-    bool (*split)(Span text, Span values[MAX_FIELDS]);
+    bool (*split)(StrView text, StrView values[MAX_FIELDS]);
 } FieldSpec;
 
 typedef union {

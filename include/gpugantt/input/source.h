@@ -50,15 +50,15 @@ uint64_t reader_number(Reader *reader, size_t size);
 /* Up to a NUL, which is stepped over. Cut to fit; "" when the input ends first. */
 void reader_string(Reader *reader, char *string, size_t capacity);
 /* The next line without its line end; a very long one comes in pieces. False at the end. */
-bool reader_line(Reader *reader, Span *line, bool *whole);
+bool reader_line(Reader *reader, StrView *line, bool *whole);
 void reader_free(Reader *reader);
 
-static inline Span span_of(const char *string)
+static inline StrView str_of(const char *string)
 {
-    return (Span){string, strlen(string)};
+    return (StrView){string, strlen(string)};
 }
 
-static inline bool has_magic(Span head, size_t offset, const char *magic, size_t length)
+static inline bool has_magic(StrView head, size_t offset, const char *magic, size_t length)
 {
     return head.length >= offset + length && memcmp(head.start + offset, magic, length) == 0;
 }

@@ -47,7 +47,7 @@ typedef struct {
     bool waking; /* runnable since a sched_waking */
     bool dead, maybe_dead;
     bool met_idle; /* a switch between it and the idle task was logged, so no filter by pid leaves it out */
-    Nanos last_blocked; /* when the stint began that its last switch-out made, if blocked; else UNKNOWN */
+    Nanos last_blocked; /* when the slice began that its last switch-out made, if blocked; else UNKNOWN */
     BlockedReason early_reason; /* logged just before it blocks; `since` is UNKNOWN when there is none */
 } OpenThread;
 

@@ -24,7 +24,7 @@ extern const char *const thread_state_names[THREAD_STATE_COUNT]; /* "running", .
 #define NO_CPU (-1)
 
 typedef struct {
-    Nanos since;          /* when the blocked stint began */
+    Nanos since;          /* when the blocked slice began */
     const char *function; /* NULL when the trace has only an address */
     bool in_io;
 } BlockedReason;
@@ -76,25 +76,25 @@ typedef struct {
     /* Running: where. Runnable: whose queue it joined, and where it then ran, if it did. Else NO_CPU. */
     int32_t cpu, next_cpu;
     bool preempted; /* runnable because it lost its CPU, and not because it was woken */
-    /* The wake-up that began a runnable stint, or that ended a sleeping, blocked or unknown one. */
+    /* The wake-up that began a runnable slice, or that ended a sleeping, blocked or unknown one. */
     WakeKind wake;
     uint32_t waker; /* NONE unless the kind names a thread */
     /* Of a blocked one, from sched_blocked_reason: the kernel function or NULL, and whether it waits for I/O.
      */
     const char *reason;
     bool in_io;
-} Stint;
+} StateSlice;
 
 /*
  * For NONE, the state is unknown. To walk backwards, ask next for `when.begin - 1`: on this thread, or on the
  * waker for the end of a sleep.
  */
-Stint thread_stint_at(const Schedule *schedule, uint32_t thread, Nanos time);
+StateSlice thread_state_at(const Schedule *schedule, uint32_t thread, Nanos time);
 /* The same, and quicker where many questions fall close together. A reader serves one schedule. */
-Stint thread_stint_near(const Schedule *schedule, uint32_t thread, Nanos time, StateReader *reader);
+StateSlice thread_state_near(const Schedule *schedule, uint32_t thread, Nanos time, StateReader *reader);
 StateTimes thread_times(const Schedule *schedule, uint32_t thread, Interval range);
 
-/* Walks forwards in O(1) a step. Stints come whole, not cut to the range; those of no length are left out. */
+/* Walks forwards in O(1) a step. Slices come whole, not cut to the range; those of no length are left out. */
 typedef struct {
     const ScheduledThread *thread; /* NULL on a CPU's walk */
     StateCursor cursor;
@@ -102,9 +102,9 @@ typedef struct {
 } ScheduleWalk;
 
 ScheduleWalk thread_walk(const Schedule *schedule, uint32_t thread, Interval range);
-bool thread_walk_next(ScheduleWalk *walk, Stint *stint);
+bool thread_walk_next(ScheduleWalk *walk, StateSlice *slice);
 /* The next in that known state and of that length, skipping stretches that cannot hold one. */
-bool thread_walk_next_long(ScheduleWalk *walk, ThreadState state, Nanos longer_than, Stint *stint);
+bool thread_walk_next_long(ScheduleWalk *walk, ThreadState state, Nanos longer_than, StateSlice *slice);
 
 typedef enum { CPU_BUSY, CPU_IDLE, CPU_UNKNOWN } CpuActivity;
 

@@ -23,7 +23,7 @@ typedef struct {
     uint32_t parent; /* the span that it lies in, or NONE */
     uint32_t depth;  /* how many it lies in, of those whose begin the trace has; 0 for an async one */
     uint8_t flags;
-} ThreadSpan;
+} Span;
 
 /* The spans whose names differ only in numbers, such as "doFrame 17" and "doFrame 18". */
 typedef struct {
@@ -35,21 +35,21 @@ typedef struct {
 
 typedef struct {
     const Trace *trace;
-    VEC(ThreadSpan) rows; /* in order of begin; a parent comes before its children */
-    VEC(SpanType) types;  /* in order of appearance */
-    IndexVec first_mark;  /* lane -> where its marks start in `row_of_mark`; NONE for a lane without spans */
+    VEC(Span) rows;      /* in order of begin; a parent comes before its children */
+    VEC(SpanType) types; /* in order of appearance */
+    IndexVec first_mark; /* lane -> where its marks start in `row_of_mark`; NONE for a lane without spans */
     IndexVec row_of_mark;
 } Spans;
 
 Spans spans_build(const Trace *trace);
 void spans_free(Spans *spans);
 
-static inline Nanos span_end(const ThreadSpan *span)
+static inline Nanos span_end(const Span *span)
 {
     return span->flags & SPAN_UNFINISHED ? UNKNOWN : span->when.end;
 }
 
-static inline Nanos span_duration(const ThreadSpan *span)
+static inline Nanos span_duration(const Span *span)
 {
     return elapsed(span->when.begin, span_end(span));
 }

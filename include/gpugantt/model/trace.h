@@ -179,7 +179,7 @@ typedef struct {
 
 struct Trace {
     StringPool *strings; /* borrowed; holds every string in the trace */
-    Interval span;       /* of all events and jobs */
+    Interval range;      /* of all events and jobs */
     Interval whole;      /* of all the input, of which the trace may be a window */
     Interval window;  /* what was asked for, to which `span` adds margins; ALL_TIME unless it is a window */
     Nanos kernel_end; /* when the kernel's events stop, where others go on after them; else ALL_TIME's end */
@@ -199,7 +199,7 @@ struct Trace {
     VEC(Context) contexts;
     Threads threads;
     VEC(const char *) types;
-    Map chore_types;           /* of jobs that draw nothing, such as those that set up a display */
+    Map non_rendering_types;   /* of jobs that draw nothing, such as those that set up a display */
     VEC(const char *) sources; /* the drivers and formats that made jobs */
     Lanes lanes;
     RenderStages stages;
@@ -326,9 +326,9 @@ static inline bool trace_is_window(const Trace *trace)
 }
 
 /* It is part of no frame. */
-static inline bool job_is_chore(const Trace *trace, const Job *job)
+static inline bool job_is_non_rendering(const Trace *trace, const Job *job)
 {
-    return trace->chore_types.count && map_get(&trace->chore_types, job->type, 0) != NONE;
+    return trace->non_rendering_types.count && map_get(&trace->non_rendering_types, job->type, 0) != NONE;
 }
 
 /* Its driver does not report when its work is done, so that having no end is no sign of a hang. */

@@ -15,7 +15,7 @@
 #include "gpugantt/base/intern.h"
 #include "gpugantt/base/nanos.h"
 #include "gpugantt/base/output.h"
-#include "gpugantt/input/kept.h"
+#include "gpugantt/input/live_buffer.h"
 #include "gpugantt/input/task_rows.h"
 
 #include <signal.h>

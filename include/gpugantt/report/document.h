@@ -131,6 +131,6 @@ void cells_as_csv(Text *out, const Heading *headings, const Cell *cells, size_t 
 void headings_as_csv(Text *out, const Heading *headings, size_t count);
 
 /* The part of `text` that fits in `width` columns, broken at a space if it has one. */
-Span wrap_line(const char *text, int width);
+StrView wrap_line(const char *text, int width);
 
 #endif

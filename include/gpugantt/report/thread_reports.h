@@ -3,22 +3,22 @@
 #define GPUGANTT_REPORT_THREAD_REPORTS_H
 
 #include "gpugantt/analysis/analysis.h"
-#include "gpugantt/analysis/rivals.h"
+#include "gpugantt/analysis/runqueue.h"
 #include "gpugantt/report/document.h"
 
-/* stints.c. Strings are interned. */
+/* states.c. Strings are interned. */
 const char *scheduled_label(const Analysis *analysis, uint32_t thread); /* "RenderThread (123)" */
-const char *rivals_phrase(const Analysis *analysis, Rivals rivals,
-                          Nanos waited); /* "irq-hog (97) had CPU 0" */
+const char *runqueue_phrase(const Analysis *analysis, RunQueueWait rivals,
+                            Nanos waited); /* "irq-hog (97) had CPU 0" */
 /* Adds why it was so, or where: "on CPU 1", "until an interrupt woke it". Nothing where that is unknown. */
-void add_stint_detail(Text *out, Analysis *analysis, uint32_t thread, const Stint *stint);
-Target stint_target(Analysis *analysis, uint32_t thread,
-                    const Stint *stint); /* with the job that it waits for */
-void describe_stint(Text *out, Analysis *analysis, uint32_t thread,
+void add_state_detail(Text *out, Analysis *analysis, uint32_t thread, const StateSlice *slice);
+Target state_target(Analysis *analysis, uint32_t thread,
+                    const StateSlice *slice); /* with the job that it waits for */
+void describe_state(Text *out, Analysis *analysis, uint32_t thread,
                     Nanos time);                   /* one sentence, of its state then */
 void add_state_times(Text *out, StateTimes times); /* "2 ms running, 1 ms asleep" */
-/* A table of a thread's longer stints within a range. */
-void report_stints(Document *document, Analysis *analysis, uint32_t thread, Interval range, const char *key,
+/* A table of a thread's longer slices within a range. */
+void report_states(Document *document, Analysis *analysis, uint32_t thread, Interval range, const char *key,
                    const char *title);
 /* What the trace lacks for thread states, and how to record it; NULL when nothing. */
 const char *schedule_caveat(const Analysis *analysis);

@@ -52,7 +52,7 @@ void recording_free(Recording *recording);
 
 /* An event that some driver reads. */
 typedef struct {
-    Span system, name;
+    StrView system, name;
     bool makes_jobs, is_of_cpu;
 } WantedEvent;
 

@@ -10,7 +10,7 @@ static bool has_span(const Trace *trace, const Client *client, const char *prefi
     VEC_EACH(const uint32_t, index, client->lanes) {
         const Lane *lane = &trace->lanes.items[*index];
         for (size_t i = 0; lane_holds_spans(lane) && i < lane->marks.count; i++) {
-            Span prefix;
+            StrView prefix;
             for (const char *list = prefixes; next_alternative(&list, &prefix);)
                 if (strncmp(lane->marks.items[i].label, prefix.start, prefix.length) == 0)
                     return true;

@@ -1,7 +1,7 @@
 /* A late frame's cause: the step that exceeds its share in good frames the most; with none, the longest. */
 #include "walk.h"
 
-#include "gpugantt/analysis/rivals.h"
+#include "gpugantt/analysis/runqueue.h"
 #include "gpugantt/analysis/stats.h"
 #include "gpugantt/base/sort.h"
 
@@ -95,7 +95,7 @@ static const char *process_name(const Analysis *analysis, uint32_t thread)
 const char *step_culprit(Analysis *analysis, const Step *step)
 {
     const Schedule *schedule = analysis->schedule;
-    Stint stint = thread_stint_at(schedule, step->thread.scheduled, step->when.begin);
+    StateSlice slice = thread_state_at(schedule, step->thread.scheduled, step->when.begin);
     uint32_t rival;
     switch (step->cause) {
     case FRAME_CPU:
@@ -103,12 +103,12 @@ const char *step_culprit(Analysis *analysis, const Step *step)
         return actor_name(analysis, step->thread, step->when.begin);
     case FRAME_RUNNABLE:
     case FRAME_STARVED:
-        rival = main_rival(rivals_of(schedule, &stint, step->when), interval_length(step->when));
+        rival = main_rival(runqueue_wait(schedule, &slice, step->when), interval_length(step->when));
         return rival == NONE || step->is_crowded ? NULL : schedule->threads.items[rival].comm;
     case FRAME_BLOCKED:
         return schedule->threads.items[step->waker].comm;
     case FRAME_IO:
-        return stint.reason;
+        return slice.reason;
     case FRAME_OTHERS:
         return step->thread.scheduled == NONE ? owner_name(analysis, step->thread.in_trace)
                                               : process_name(analysis, step->thread.scheduled);

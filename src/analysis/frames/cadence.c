@@ -145,7 +145,7 @@ bool is_frame_like(Cadence cadence)
            (uint64_t)cadence.regular * 100 >= (uint64_t)cadence.intervals * REGULAR_PERCENT;
 }
 
-void beginnings_free(Beginnings *beginnings)
+void frame_marks_free(FrameMarks *beginnings)
 {
     VEC_FREE(beginnings->marks);
     VEC_FREE(beginnings->ends);

@@ -44,9 +44,9 @@ typedef struct {
     Int64Vec marks; /* in order; none when there is no such evidence */
     Int64Vec ends;  /* of spans, by mark; UNKNOWN where one is unfinished */
     Int64Vec companion_marks, companion_ends;
-} Beginnings;
+} FrameMarks;
 
-void beginnings_free(Beginnings *beginnings);
+void frame_marks_free(FrameMarks *beginnings);
 
 typedef struct {
     Owner owner;
@@ -73,9 +73,9 @@ static inline bool holds_spans(const Lane *lane)
     return !lane->unit && lane->layer != LAYER_INSTANTS;
 }
 
-Beginnings find_marked(const Trace *trace, const Client *client, const Displays *displays);
-Beginnings find_matching(const Trace *trace, const Client *client, Pattern *marker);
-Beginnings find_submitted(const Trace *trace, const Client *client, const Displays *displays);
+FrameMarks find_marked(const Trace *trace, const Client *client, const Displays *displays);
+FrameMarks find_matching(const Trace *trace, const Client *client, Pattern *marker);
+FrameMarks find_submitted(const Trace *trace, const Client *client, const Displays *displays);
 
 /* android.c */
 bool may_draw(const Trace *trace, const Client *client);

@@ -6,7 +6,7 @@
 
 #include "gpugantt/analysis/frame_rows.h"
 #include "gpugantt/analysis/stats.h"
-#include "gpugantt/base/beside.h"
+#include "gpugantt/base/async.h"
 #include "gpugantt/base/sort.h"
 #include "gpugantt/session/schedule_read.h"
 
@@ -207,9 +207,9 @@ static void judge_all_frames(Walk *walk, Frames *frames)
     Judge later = {earlier.walk, middle, first + series->count};
     if (is_shared && has_states)
         analysis_spans(walk->analysis);
-    Beside beside = is_shared ? beside_start(judge_frames, &later) : (Beside){0};
+    AsyncCall beside = is_shared ? async_call(judge_frames, &later) : (AsyncCall){0};
     judge_frames(&earlier);
-    beside_wait(beside);
+    async_join(beside);
 }
 
 /* The platform has judged them, so it remains to learn what is usual, from frames spread by their lengths. */
@@ -281,8 +281,8 @@ bool states_come_at_once(const Trace *trace)
 
 static bool is_whole(const Trace *trace, const Schedule *schedule)
 {
-    return schedule->threads.count && schedule->range.begin <= trace->span.begin &&
-           schedule->range.end >= trace->span.end;
+    return schedule->threads.count && schedule->range.begin <= trace->range.begin &&
+           schedule->range.end >= trace->range.end;
 }
 
 const Frames *analysis_frames(Analysis *analysis)

@@ -171,9 +171,9 @@ static const Candidate *find_companion(const Candidates *candidates, const Candi
     return best;
 }
 
-static Beginnings beginnings_from(const Candidate *chosen, const Candidate *companion)
+static FrameMarks frame_marks_from(const Candidate *chosen, const Candidate *companion)
 {
-    Beginnings found = {.evidence = holds_spans(chosen->lane) ? EVIDENCE_SPAN : EVIDENCE_MARKER,
+    FrameMarks found = {.evidence = holds_spans(chosen->lane) ? EVIDENCE_SPAN : EVIDENCE_MARKER,
                         .source = chosen->type,
                         .thread = chosen->lane->thread,
                         .companion = companion ? companion->lane->thread : NONE};
@@ -183,7 +183,7 @@ static Beginnings beginnings_from(const Candidate *chosen, const Candidate *comp
     return found;
 }
 
-Beginnings find_marked(const Trace *trace, const Client *client, const Displays *displays)
+FrameMarks find_marked(const Trace *trace, const Client *client, const Displays *displays)
 {
     Candidates candidates = {0};
     VEC_EACH(const uint32_t, index, client->lanes) {
@@ -204,9 +204,9 @@ Beginnings find_marked(const Trace *trace, const Client *client, const Displays 
         candidate->lead = holds_spans(candidate->lane) ? 0 : mean_lead(trace, client, &times);
         best = !best || is_better(trace, candidate, best) ? candidate : best;
     }
-    Beginnings found = {0};
+    FrameMarks found = {0};
     if (best)
-        found = beginnings_from(best, holds_spans(best->lane) ? find_companion(&candidates, best) : NULL);
+        found = frame_marks_from(best, holds_spans(best->lane) ? find_companion(&candidates, best) : NULL);
     VEC_FREE(times);
     VEC_EACH(Candidate, candidate, candidates)
         VEC_FREE(candidate->marks);

@@ -41,10 +41,10 @@ static int compare_matches(const void *a, const void *b)
 }
 
 /* A match within another is a part of that frame. */
-static Beginnings beginnings_of_matches(const Trace *trace, Matches *found)
+static FrameMarks frame_marks_of_matches(const Trace *trace, Matches *found)
 {
     const Lane *lane = found->lane;
-    Beginnings result = {.evidence = holds_spans(lane) ? EVIDENCE_SPAN : EVIDENCE_MARKER,
+    FrameMarks result = {.evidence = holds_spans(lane) ? EVIDENCE_SPAN : EVIDENCE_MARKER,
                          .thread = lane->thread,
                          .companion = NONE};
     VEC_SORT(found->matches, compare_matches);
@@ -65,7 +65,7 @@ static Beginnings beginnings_of_matches(const Trace *trace, Matches *found)
 }
 
 /* The markers of two threads do not interleave into frames: the one with most is taken. */
-Beginnings find_matching(const Trace *trace, const Client *client, Pattern *marker)
+FrameMarks find_matching(const Trace *trace, const Client *client, Pattern *marker)
 {
     VEC(Matches) groups = {0};
     Map places = {0};
@@ -80,14 +80,14 @@ Beginnings find_matching(const Trace *trace, const Client *client, Pattern *mark
         assert(*place < groups.count);
         match_lane(trace, lane, marker, &groups.items[*place]);
     }
-    Beginnings best = {0};
+    FrameMarks best = {0};
     VEC_EACH(Matches, group, groups) {
-        Beginnings found = beginnings_of_matches(trace, group);
+        FrameMarks found = frame_marks_of_matches(trace, group);
         if (found.marks.count > MAX(best.marks.count, 1)) {
-            beginnings_free(&best);
+            frame_marks_free(&best);
             best = found;
         } else {
-            beginnings_free(&found);
+            frame_marks_free(&found);
         }
         VEC_FREE(group->matches);
     }

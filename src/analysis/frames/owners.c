@@ -23,7 +23,7 @@ const char *owner_name(const Analysis *analysis, uint32_t thread)
     if (thread == NONE)
         return NULL;
     int32_t tgid = thread_process(trace, thread);
-    Nanos time = MAX(trace->threads.items[thread].life.begin, trace->span.begin);
+    Nanos time = MAX(trace->threads.items[thread].life.begin, trace->range.begin);
     uint32_t main = tgid == NO_PID ? NONE : thread_find(trace, tgid, time);
     if (main != NONE && trace->threads.items[main].command)
         return trace->threads.items[main].command;
@@ -101,7 +101,7 @@ Clients find_clients(const Trace *trace)
         const Job *job = &trace->jobs.items[i];
         uint32_t thread = thread_of_job(trace, job);
         Nanos start = job_start(job);
-        if (thread == NONE || !known(start) || job->flags & JOB_SOFTWARE || job_is_chore(trace, job))
+        if (thread == NONE || !known(start) || job->flags & JOB_SOFTWARE || job_is_non_rendering(trace, job))
             continue;
         Client *client = client_of(&census, thread);
         VEC_PUSH(client->jobs, i);

@@ -86,10 +86,10 @@ static void take_flagged(const Trace *trace, const Client *client, const Int64Ve
     }
 }
 
-Beginnings find_submitted(const Trace *trace, const Client *client, const Displays *displays)
+FrameMarks find_submitted(const Trace *trace, const Client *client, const Displays *displays)
 {
     enum { LEAST_FLAGS = 5, JOBS_AHEAD = 16 };
-    Beginnings found = {
+    FrameMarks found = {
         .evidence = EVIDENCE_FLAG, .source = "the driver's end-of-frame flag", .companion = NONE};
     if (client->jobs.count == 0)
         return found;

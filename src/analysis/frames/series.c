@@ -25,7 +25,7 @@ typedef struct {
 } Search;
 
 /* Until a series is complete, a frame's `floor` holds its own handoff, and an UNKNOWN end withdraws it. */
-static Frame *open_frames(Search *search, const Beginnings *found)
+static Frame *open_frames(Search *search, const FrameMarks *found)
 {
     size_t first = search->frames->frames.count;
     VEC_RESERVE(search->frames->frames, first + found->marks.count);
@@ -42,7 +42,7 @@ static Frame *open_frames(Search *search, const Beginnings *found)
     return &search->frames->frames.items[first];
 }
 
-static void add_companion_spans(const Beginnings *found, Frame *frames)
+static void add_companion_spans(const FrameMarks *found, Frame *frames)
 {
     for (size_t i = 0; i < found->companion_marks.count; i++) {
         size_t begun = VEC_COUNT_BELOW(found->marks, found->companion_marks.items[i] + 1);
@@ -63,7 +63,7 @@ static void add_job(Search *search, Frame *frame, uint32_t index)
     const Job *job = &search->trace->jobs.items[index];
     frame_count_job(search->trace, frame, job);
     frame->floor = MAX(frame->floor, job_start(job));
-    if (!known(frame->when.end) || (!known(job->end) && pending_job(search->analysis, index))) {
+    if (!known(frame->when.end) || (!known(job->end) && unfinished_job(search->analysis, index))) {
         frame->when.end = UNKNOWN;
         return;
     }
@@ -73,7 +73,7 @@ static void add_job(Search *search, Frame *frame, uint32_t index)
     frame->when.end = MAX(frame->when.end, has_end ? job->end : job_start(job));
 }
 
-static void add_jobs(Search *search, const Beginnings *found, const IndexVec *jobs, Frame *frames)
+static void add_jobs(Search *search, const FrameMarks *found, const IndexVec *jobs, Frame *frames)
 {
     enum { JOBS_AHEAD = 16 };
     size_t begun = 0;
@@ -96,7 +96,7 @@ static void add_jobs(Search *search, const Beginnings *found, const IndexVec *jo
 
 /* With no jobs to end it, a marker's frame lasts until the next. The last of any that has no span may be cut
  * short. */
-static void close_frames(const Beginnings *found, bool has_jobs, Frame *frames)
+static void close_frames(const FrameMarks *found, bool has_jobs, Frame *frames)
 {
     size_t count = found->marks.count;
     for (size_t i = 0; found->evidence == EVIDENCE_MARKER && !has_jobs && i + 1 < count; i++)
@@ -170,14 +170,14 @@ static void add_draft(Search *search, FrameSeries series)
     VEC_FREE(series.gpu_fences);
 }
 
-static Beginnings find_beginnings(Search *search, const Client *client)
+static FrameMarks find_frame_marks(Search *search, const Client *client)
 {
     Pattern *marker = search->analysis->frame_options.marker;
     if (marker)
         return find_matching(search->trace, client, marker);
     if (!may_draw(search->trace, client))
-        return (Beginnings){0};
-    Beginnings found = find_marked(search->trace, client, &search->displays);
+        return (FrameMarks){0};
+    FrameMarks found = find_marked(search->trace, client, &search->displays);
     return found.marks.count ? found : find_submitted(search->trace, client, &search->displays);
 }
 
@@ -212,7 +212,7 @@ static void add_reported(Search *search, const Client *client)
 /* Takes the client's jobs. */
 static void add_client(Search *search, Client *client)
 {
-    Beginnings found = find_beginnings(search, client);
+    FrameMarks found = find_frame_marks(search, client);
     if (found.marks.count) {
         const char *name = owner_name(search->analysis, found.thread);
         FrameSeries series = {.name = name ? name : found.source,
@@ -237,7 +237,7 @@ static void add_client(Search *search, Client *client)
         close_frames(&found, series.jobs.count > 0, frames);
         add_draft(search, series);
     }
-    beginnings_free(&found);
+    frame_marks_free(&found);
 }
 
 /* A flip shows what the last job to end before it drew, if one ended since the flip before. */
@@ -250,7 +250,7 @@ static void add_flipped_jobs(Search *search, const Lane *lane, Frame *frames)
         size_t before = known(job_duration(job)) && !(job->flags & JOB_LATE_END)
                             ? VEC_COUNT_BELOW(lane->marks, job->end)
                             : 0;
-        if (before == 0 || before > count || job_is_chore(trace, job))
+        if (before == 0 || before > count || job_is_non_rendering(trace, job))
             continue;
         Frame *frame = &frames[before - 1];
         frame_count_job(trace, frame, job);
@@ -263,7 +263,7 @@ static void add_flipped_jobs(Search *search, const Lane *lane, Frame *frames)
 
 static void add_display(Search *search, const Lane *lane, Evidence evidence)
 {
-    Beginnings found = {.evidence = evidence};
+    FrameMarks found = {.evidence = evidence};
     VEC_EACH(const Mark, mark, lane->marks)
         VEC_PUSH(found.marks, mark->begin);
     FrameSeries series = {.name = lane->name,
@@ -288,7 +288,7 @@ static void add_display(Search *search, const Lane *lane, Evidence evidence)
     if (evidence == EVIDENCE_FLIPS)
         add_flipped_jobs(search, lane, frames);
     add_draft(search, series);
-    beginnings_free(&found);
+    frame_marks_free(&found);
 }
 
 static int compare_drafts(const void *a, const void *b)

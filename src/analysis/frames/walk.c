@@ -15,9 +15,9 @@ void walk_add(Walk *walk, Step step)
         VEC_PUSH(walk->steps, step);
 }
 
-Stint walk_stint(Walk *walk, uint32_t thread, Nanos time)
+StateSlice walk_state(Walk *walk, uint32_t thread, Nanos time)
 {
-    return thread_stint_near(walk->schedule, thread, time, &walk->readers[thread % WALK_READERS]);
+    return thread_state_near(walk->schedule, thread, time, &walk->readers[thread % WALK_READERS]);
 }
 
 uint32_t id_of_thread(const Walk *walk, uint32_t thread)

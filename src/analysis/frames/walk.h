@@ -30,7 +30,7 @@ typedef struct {
 Walk walk_for(Analysis *analysis, const Frames *frames, const FrameSeries *series);
 void walk_frame(Walk *walk, const Frame *frame);
 void walk_add(Walk *walk, Step step); /* unless it is empty */
-Stint walk_stint(Walk *walk, uint32_t thread, Nanos time);
+StateSlice walk_state(Walk *walk, uint32_t thread, Nanos time);
 /* What is learnt of a thread goes by its id, so that it holds for the next to have it, as after a restart. */
 uint32_t id_of_thread(const Walk *walk, uint32_t thread);
 Actor actor_in_trace(const Walk *walk, uint32_t thread, Nanos time);

@@ -1,7 +1,7 @@
 /* The GPU's part of a frame's path. */
 #include "walk.h"
 
-#include "gpugantt/analysis/rivals.h"
+#include "gpugantt/analysis/runqueue.h"
 
 /* Fences can form a circle in a damaged trace. Real chains end long before, with the frame. */
 enum { DEEPEST_CHAIN = 2000 };
@@ -27,8 +27,8 @@ static void walk_idle_block(Walk *walk, uint32_t index, Interval when)
 {
     const Trace *trace = walk->analysis->trace;
     Starvation starvation = starvation_of(walk->schedule, trace, &trace->jobs.items[index], when);
-    for (Stint stint; starvation_next(&starvation, &stint);) {
-        Step starved = job_step(walk, index, STEP_JOB_WAITS, stint.when);
+    for (StateSlice slice; starvation_next(&starvation, &slice);) {
+        Step starved = job_step(walk, index, STEP_JOB_WAITS, slice.when);
         walk_add(walk, job_step(walk, index, STEP_JOB_WAITS, (Interval){when.begin, starved.when.begin}));
         starved.cause = FRAME_STARVED;
         starved.state = THREAD_RUNNABLE;

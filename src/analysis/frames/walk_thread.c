@@ -190,18 +190,18 @@ static uint32_t job_that_just_ended(Walk *walk, Interval sleep)
     return NONE;
 }
 
-static bool is_woken_by_thread(const Stint *stint)
+static bool is_woken_by_thread(const StateSlice *slice)
 {
-    return stint->wake == WAKE_BY_THREAD || stint->wake == WAKE_PERHAPS_BY_THREAD;
+    return slice->wake == WAKE_BY_THREAD || slice->wake == WAKE_PERHAPS_BY_THREAD;
 }
 
 /* Where the trace does not show interrupts, only a thread of the same process is believed to be the waker. */
-static uint32_t believed_waker(const Walk *walk, const Stint *stint)
+static uint32_t believed_waker(const Walk *walk, const StateSlice *slice)
 {
-    if (stint->wake != WAKE_PERHAPS_BY_THREAD)
-        return stint->wake == WAKE_BY_THREAD ? stint->waker : NONE;
-    bool is_kin = walk->owner >= 0 && walk->schedule->threads.items[stint->waker].tgid == walk->owner;
-    return is_kin || (!walk->learns && is_own(walk, stint->waker)) ? stint->waker : NONE;
+    if (slice->wake != WAKE_PERHAPS_BY_THREAD)
+        return slice->wake == WAKE_BY_THREAD ? slice->waker : NONE;
+    bool is_kin = walk->owner >= 0 && walk->schedule->threads.items[slice->waker].tgid == walk->owner;
+    return is_kin || (!walk->learns && is_own(walk, slice->waker)) ? slice->waker : NONE;
 }
 
 /* Since when a waker, and those that woke it, had been at work; no earlier than the sleep's begin. */
@@ -209,14 +209,14 @@ static Nanos busy_since(Walk *walk, uint32_t thread, Interval sleep)
 {
     Nanos at = sleep.end;
     for (int hops = 0; at > sleep.begin && hops < MOST_HOPS_AT_ONCE;) {
-        Stint stint = walk_stint(walk, thread, at - 1);
-        if (stint.state == THREAD_UNKNOWN || (stint.state == THREAD_SLEEPING && stint.wake != WAKE_BY_THREAD))
+        StateSlice slice = walk_state(walk, thread, at - 1);
+        if (slice.state == THREAD_UNKNOWN || (slice.state == THREAD_SLEEPING && slice.wake != WAKE_BY_THREAD))
             break;
-        if (stint.state == THREAD_SLEEPING) {
-            thread = stint.waker;
+        if (slice.state == THREAD_SLEEPING) {
+            thread = slice.waker;
             hops++;
         } else {
-            at = stint.when.begin;
+            at = slice.when.begin;
             hops = 0;
         }
     }
@@ -227,12 +227,12 @@ static Nanos busy_since(Walk *walk, uint32_t thread, Interval sleep)
 static bool was_handed_work(const Turn *turn, Nanos before)
 {
     while (before > turn->rest.begin) {
-        Stint stint = walk_stint(turn->walk, turn->actor.scheduled, before - 1);
-        if (stint.state == THREAD_UNKNOWN)
+        StateSlice slice = walk_state(turn->walk, turn->actor.scheduled, before - 1);
+        if (slice.state == THREAD_UNKNOWN)
             return false;
-        if (stint.state == THREAD_SLEEPING)
-            return stint.wake == WAKE_BY_THREAD && !turn->walk->learns && is_own(turn->walk, stint.waker);
-        before = stint.when.begin;
+        if (slice.state == THREAD_SLEEPING)
+            return slice.wake == WAKE_BY_THREAD && !turn->walk->learns && is_own(turn->walk, slice.waker);
+        before = slice.when.begin;
     }
     return false;
 }
@@ -260,14 +260,14 @@ static void walk_blocked(Turn *turn, uint32_t waker, Nanos from)
         stop(turn, true);
 }
 
-static void walk_pause(Turn *turn, const Stint *stint, Nanos from)
+static void walk_pause(Turn *turn, const StateSlice *slice, Nanos from)
 {
-    bool is_sure = stint->wake == WAKE_BY_INTERRUPT;
+    bool is_sure = slice->wake == WAKE_BY_INTERRUPT;
     if (!is_past_mark(turn) && !was_handed_work(turn, from)) {
         stop(turn, is_sure);
         return;
     }
-    uint32_t span = span_type_at(turn->walk, turn->actor, stint->when);
+    uint32_t span = span_type_at(turn->walk, turn->actor, slice->when);
     bool is_usual =
         map_get(&turn->walk->series->pacing, id_of_thread(turn->walk, turn->actor.scheduled), span) != NONE;
     Step *step = add(turn, from, THREAD_SLEEPING, FRAME_UNKNOWN);
@@ -275,27 +275,27 @@ static void walk_pause(Turn *turn, const Stint *stint, Nanos from)
     step->may_be_idle = is_usual && !is_sure;
 }
 
-static void walk_sleep(Turn *turn, const Stint *stint, Nanos from)
+static void walk_sleep(Turn *turn, const StateSlice *slice, Nanos from)
 {
     Walk *walk = turn->walk;
     FenceWait wait;
     bool waits = turn->actor.in_trace != NONE && thread_wait_at(walk->analysis->trace, turn->actor.in_trace,
                                                                 from + (turn->rest.end - from) / 2, &wait);
     uint32_t waker =
-        stint->when.end == turn->rest.end && is_woken_by_thread(stint) ? believed_waker(walk, stint) : NONE;
+        slice->when.end == turn->rest.end && is_woken_by_thread(slice) ? believed_waker(walk, slice) : NONE;
     bool shows_waits =
         turn->actor.in_trace != NONE && thread_wait_lane(walk->analysis->trace, turn->actor.in_trace);
     uint32_t job = waits                           ? wait.fence.job
-                   : waker == NONE && !shows_waits ? job_that_just_ended(walk, stint->when)
+                   : waker == NONE && !shows_waits ? job_that_just_ended(walk, slice->when)
                                                    : NONE;
     if (job != NONE)
         follow_job(turn, job, from);
     else if (waits)
-        add(turn, from, stint->state, FRAME_UNKNOWN);
-    else if (stint->state == THREAD_BLOCKED)
+        add(turn, from, slice->state, FRAME_UNKNOWN);
+    else if (slice->state == THREAD_BLOCKED)
         add(turn, from, THREAD_BLOCKED, FRAME_IO);
     else if (waker == NONE)
-        walk_pause(turn, stint, from);
+        walk_pause(turn, slice, from);
     else if (is_own(walk, waker) && turn->hops++ < MOST_HOPS_AT_ONCE)
         turn->actor = scheduled_actor(walk, waker);
     else
@@ -303,12 +303,12 @@ static void walk_sleep(Turn *turn, const Stint *stint, Nanos from)
 }
 
 /* Before a thread's first run comes its wait for a CPU, and before its birth the thread that made it. */
-static bool walk_birth(Turn *turn, const Stint *stint)
+static bool walk_birth(Turn *turn, const StateSlice *slice)
 {
     const Trace *trace = turn->walk->analysis->trace;
     const Thread *thread = turn->actor.in_trace == NONE ? NULL : &trace->threads.items[turn->actor.in_trace];
     if (!thread || thread->creator == NONE || turn->actor.scheduled == NONE ||
-        stint->when.begin > thread->life.begin || thread->life.begin <= turn->rest.begin ||
+        slice->when.begin > thread->life.begin || thread->life.begin <= turn->rest.begin ||
         coverage_touches(&trace->lost, (Interval){thread->life.begin, turn->rest.end}))
         return false;
     if (thread->life.begin < turn->rest.end)
@@ -318,10 +318,10 @@ static bool walk_birth(Turn *turn, const Stint *stint)
 }
 
 /* A thread that the trace first shows being woken was asleep until then, so the path goes on in its waker. */
-static bool walk_first_wakeup(Turn *turn, const Stint *stint)
+static bool walk_first_wakeup(Turn *turn, const StateSlice *slice)
 {
-    bool is_first = stint->when.begin == ALL_TIME.begin && stint->when.end == turn->rest.end;
-    uint32_t waker = is_first && is_woken_by_thread(stint) ? believed_waker(turn->walk, stint) : NONE;
+    bool is_first = slice->when.begin == ALL_TIME.begin && slice->when.end == turn->rest.end;
+    uint32_t waker = is_first && is_woken_by_thread(slice) ? believed_waker(turn->walk, slice) : NONE;
     if (waker == NONE || !is_own(turn->walk, waker) || turn->hops++ >= MOST_HOPS_AT_ONCE)
         return false;
     turn->actor = scheduled_actor(turn->walk, waker);
@@ -332,15 +332,15 @@ Nanos walk_thread(Walk *walk, Actor actor, Interval range, bool must_reach)
 {
     Turn turn = {.walk = walk, .actor = actor, .rest = range, .must_reach = must_reach};
     while (turn.rest.end > turn.rest.begin && !turn.has_stopped) {
-        Stint stint = walk_stint(walk, turn.actor.scheduled, turn.rest.end - 1);
-        Nanos from = MAX(stint.when.begin, turn.rest.begin);
-        if (stint.state == THREAD_RUNNING)
-            add(&turn, from, stint.state, FRAME_CPU);
-        else if (stint.state == THREAD_RUNNABLE)
-            add(&turn, from, stint.state, FRAME_RUNNABLE);
-        else if (stint.state != THREAD_UNKNOWN)
-            walk_sleep(&turn, &stint, from);
-        else if (!walk_birth(&turn, &stint) && !walk_first_wakeup(&turn, &stint))
+        StateSlice slice = walk_state(walk, turn.actor.scheduled, turn.rest.end - 1);
+        Nanos from = MAX(slice.when.begin, turn.rest.begin);
+        if (slice.state == THREAD_RUNNING)
+            add(&turn, from, slice.state, FRAME_CPU);
+        else if (slice.state == THREAD_RUNNABLE)
+            add(&turn, from, slice.state, FRAME_RUNNABLE);
+        else if (slice.state != THREAD_UNKNOWN)
+            walk_sleep(&turn, &slice, from);
+        else if (!walk_birth(&turn, &slice) && !walk_first_wakeup(&turn, &slice))
             walk_unknown(&turn, from);
     }
     return turn.rest.end;

@@ -145,7 +145,7 @@ static void add_demand(const Block *block, BlockJobs *jobs, Demand demand, Nanos
 static Nanos waits_until(const Trace *trace, const Job *job, const ContextQueue *queue)
 {
     bool passed = !queue || queue->last_start_of_ended > job_start(job);
-    return known(job->end) || passed || job->flags & JOB_LOSS ? job_life(job).end : trace->span.end;
+    return known(job->end) || passed || job->flags & JOB_LOSS ? job_life(job).end : trace->range.end;
 }
 
 static void add_job(const Selection *selection, uint32_t index, ContextQueue *queue, BlockJobs *blocks)

@@ -1,6 +1,6 @@
 #include "gpugantt/analysis/passes.h"
 #include "gpugantt/analysis/stats.h"
-#include "gpugantt/base/beside.h"
+#include "gpugantt/base/async.h"
 #include "gpugantt/base/sort.h"
 
 /* Abnormal is beyond Tukey's outer fence, half as long again as the median, and longer by enough to matter.
@@ -39,7 +39,7 @@ typedef struct {
     Groups *groups;
     uint8_t number;
     uint32_t *pass_of; /* within its group */
-    Beats beats;
+    JobSamples samples;
     Bytes families;
     Int64Vec values;
     KeyedVec order;
@@ -50,11 +50,11 @@ typedef enum { OF_COST, OF_DURATION } Measure;
 static void gather_chosen(Survey *survey, Measure measure)
 {
     Int64Vec *values = &survey->values;
-    VEC_RESERVE(*values, survey->beats.count + 1);
+    VEC_RESERVE(*values, survey->samples.count + 1);
     values->count = 0;
-    VEC_EACH(const Beat, beat, survey->beats) {
-        values->items[values->count] = measure == OF_COST ? beat->cost : beat->duration;
-        values->count += beat->chosen;
+    VEC_EACH(const JobSample, sample, survey->samples) {
+        values->items[values->count] = measure == OF_COST ? sample->cost : sample->duration;
+        values->count += sample->chosen;
     }
 }
 
@@ -86,9 +86,9 @@ static Spread measure_chosen(Survey *survey, Measure measure)
     Spread whole = spread_of(&survey->values);
     for (Spread top = whole; top.has_outliers; whole.fence = top.fence) {
         const int64_t *value = survey->values.items;
-        VEC_EACH(Beat, beat, survey->beats)
-            beat->chosen = beat->chosen && *value++ > top.fence;
-        if (!comes_with_most_frames(&survey->beats))
+        VEC_EACH(JobSample, sample, survey->samples)
+            sample->chosen = sample->chosen && *value++ > top.fence;
+        if (!comes_with_most_frames(&survey->samples))
             break;
         gather_chosen(survey, measure);
         top = spread_of(&survey->values);
@@ -102,10 +102,10 @@ static IndexVec typical_jobs(Survey *survey, const uint32_t *jobs, uint8_t pass,
     enum { QUANTILES = 63 };
     KeyedVec *order = &survey->order;
     order->count = 0;
-    VEC_EACH(const Beat, beat, survey->beats)
-        if (beat->duration >= durations.begin && beat->duration <= durations.end && beat->pass == pass &&
-            !beat->doubtful)
-            VEC_PUSH(*order, (Keyed){beat->duration, jobs[beat - survey->beats.items]});
+    VEC_EACH(const JobSample, sample, survey->samples)
+        if (sample->duration >= durations.begin && sample->duration <= durations.end &&
+            sample->pass == pass && !sample->doubtful)
+            VEC_PUSH(*order, (Keyed){sample->duration, jobs[sample - survey->samples.items]});
     sort_keyed(order->items, order->count);
     IndexVec typical = {0};
     for (uint64_t i = 0; order->count && i < QUANTILES; i++) {
@@ -118,17 +118,17 @@ static IndexVec typical_jobs(Survey *survey, const uint32_t *jobs, uint8_t pass,
 static void add_passes(Survey *survey, Group *group)
 {
     const uint32_t *jobs = survey->jobs + group->first;
-    size_t passes = find_passes(survey->trace, jobs, group->count, &survey->beats, &survey->families);
+    size_t passes = find_passes(survey->trace, jobs, group->count, &survey->samples, &survey->families);
     const uint8_t *families = survey->families.items;
     for (size_t pass = 0; pass < passes; pass++) {
-        VEC_EACH(Beat, beat, survey->beats)
-            beat->chosen = beat->pass == pass;
+        VEC_EACH(JobSample, sample, survey->samples)
+            sample->chosen = sample->pass == pass;
         Spread duration = measure_chosen(survey, OF_DURATION);
         Norm norm = {.count = duration.count, .median = duration.median};
         norm.typical = typical_jobs(survey, jobs, (uint8_t)pass, duration.typical);
         if (families[pass] == pass) {
-            VEC_EACH(Beat, beat, survey->beats)
-                beat->chosen = families[beat->pass] == pass;
+            VEC_EACH(JobSample, sample, survey->samples)
+                sample->chosen = families[sample->pass] == pass;
             Spread cost = measure_chosen(survey, OF_COST);
             norm.median_cost = cost.median;
             norm.costly_above = cost.fence;
@@ -148,7 +148,7 @@ static void add_passes(Survey *survey, Group *group)
         norm->causes.time[CAUSE_EXEC] = has_exec ? norm->median_cost : 0;
     }
     for (size_t i = 0; i < group->count; i++)
-        survey->pass_of[jobs[i]] = survey->beats.items[i].doubtful ? NONE : survey->beats.items[i].pass;
+        survey->pass_of[jobs[i]] = survey->samples.items[i].doubtful ? NONE : survey->samples.items[i].pass;
 }
 
 static void *survey_groups(void *argument)
@@ -157,7 +157,7 @@ static void *survey_groups(void *argument)
     VEC_EACH(Group, group, *survey->groups)
         if (group->survey == survey->number)
             add_passes(survey, group);
-    VEC_FREE(survey->beats);
+    VEC_FREE(survey->samples);
     VEC_FREE(survey->families);
     VEC_FREE(survey->values);
     VEC_FREE(survey->order);
@@ -236,9 +236,9 @@ static void build_norms(const Trace *trace, Norms *norms)
     Survey first = {.trace = trace, .jobs = jobs.items, .groups = &groups, .pass_of = norms->pass_of};
     Survey second = first;
     second.number = 1;
-    Beside beside = groups.count > 1 ? beside_start(survey_groups, &second) : (Beside){0};
+    AsyncCall beside = groups.count > 1 ? async_call(survey_groups, &second) : (AsyncCall){0};
     survey_groups(&first);
-    beside_wait(beside);
+    async_join(beside);
     VEC_EACH(Group, group, groups)
         take_group(trace, jobs.items, group, norms);
     VEC_FREE(groups);

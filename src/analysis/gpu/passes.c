@@ -35,22 +35,22 @@ static uint8_t step_of(Nanos duration)
 }
 
 /* To the next power of two. */
-static Nanos usual_gap(const Beats *beats)
+static Nanos usual_gap(const JobSamples *samples)
 {
     size_t by_bits[33] = {0};
-    VEC_EACH(const Beat, beat, *beats)
-        by_bits[beat->gap_us ? 32 - __builtin_clz(beat->gap_us) : 0]++;
+    VEC_EACH(const JobSample, sample, *samples)
+        by_bits[sample->gap_us ? 32 - __builtin_clz(sample->gap_us) : 0]++;
     int bits = 0;
-    for (size_t below = by_bits[0]; 2 * below < beats->count; below += by_bits[bits])
+    for (size_t below = by_bits[0]; 2 * below < samples->count; below += by_bits[bits])
         bits++;
     return MICROSECOND << bits;
 }
 
-static void take_beats(const Trace *trace, const uint32_t *jobs, size_t count, Beats *beats)
+static void take_samples(const Trace *trace, const uint32_t *jobs, size_t count, JobSamples *samples)
 {
     enum { JOBS_AHEAD = 16 }; /* a context's jobs lie too far apart for the hardware to guess */
-    VEC_RESERVE(*beats, count);
-    beats->count = count;
+    VEC_RESERVE(*samples, count);
+    samples->count = count;
     uint32_t *idle_us = reallocate(NULL, count, sizeof *idle_us);
     Nanos started = job_start(&trace->jobs.items[jobs[0]]);
     Nanos ended = started;
@@ -60,18 +60,18 @@ static void take_beats(const Trace *trace, const uint32_t *jobs, size_t count, B
         Nanos start = MAX(job_start(job), started);
         Nanos duration = job_duration(job);
         Nanos cost = job_has_exec(job) ? job_exec(trace, job) : duration;
-        beats->items[i] = (Beat){.cost = cost,
-                                 .duration = duration,
-                                 .gap_us = (uint32_t)MIN((start - started) / MICROSECOND, UINT32_MAX),
-                                 .cost_step = step_of(cost),
-                                 .duration_step = step_of(duration)};
+        samples->items[i] = (JobSample){.cost = cost,
+                                        .duration = duration,
+                                        .gap_us = (uint32_t)MIN((start - started) / MICROSECOND, UINT32_MAX),
+                                        .cost_step = step_of(cost),
+                                        .duration_step = step_of(duration)};
         idle_us[i] = (uint32_t)CLAMP((start - ended) / MICROSECOND, 0, UINT32_MAX);
         started = start;
         ended = MAX(ended, job->end);
     }
-    Nanos pause = PAUSE_FACTOR * usual_gap(beats);
+    Nanos pause = PAUSE_FACTOR * usual_gap(samples);
     for (size_t i = 0; i < count; i++)
-        beats->items[i].opens_burst = idle_us[i] * MICROSECOND > pause;
+        samples->items[i].opens_burst = idle_us[i] * MICROSECOND > pause;
     free(idle_us);
 }
 
@@ -80,9 +80,9 @@ typedef struct {
     uint64_t time_us;
 } Moment;
 
-static Moment advance(Moment moment, const Beat *beat)
+static Moment advance(Moment moment, const JobSample *sample)
 {
-    return (Moment){moment.place + 1, moment.burst + beat->opens_burst, moment.time_us + beat->gap_us};
+    return (Moment){moment.place + 1, moment.burst + sample->opens_burst, moment.time_us + sample->gap_us};
 }
 
 /* Counts the context's jobs that come between two chosen ones in neighbouring frames. */
@@ -104,16 +104,16 @@ static void recur(Recurrence *recurrence, Moment now)
     recurrence->last = now;
 }
 
-bool comes_with_most_frames(const Beats *beats)
+bool comes_with_most_frames(const JobSamples *samples)
 {
     Recurrence recurrence = {0};
     Moment now = {0};
-    VEC_EACH(const Beat, beat, *beats) {
-        now = advance(now, beat);
-        if (beat->chosen)
+    VEC_EACH(const JobSample, sample, *samples) {
+        now = advance(now, sample);
+        if (sample->chosen)
             recur(&recurrence, now);
     }
-    return 2 * recurrence.covered > beats->count;
+    return 2 * recurrence.covered > samples->count;
 }
 
 typedef struct {
@@ -123,10 +123,10 @@ typedef struct {
     Recurrence recurrence;
 } Cluster;
 
-/* One division of some of the beats. */
+/* One division of some of the samples. */
 typedef struct {
-    Beats *beats;
-    bool by_cost; /* then of all beats; else of one family's, by duration */
+    JobSamples *samples;
+    bool by_cost; /* then of all samples; else of one family's, by duration */
     uint8_t family;
     size_t jobs, counts[STEPS];
     uint8_t cluster_of[STEPS];
@@ -137,14 +137,14 @@ typedef struct {
     uint8_t highest_step; /* of the ordinary clusters */
 } Division;
 
-static bool takes_part(const Division *division, const Beat *beat)
+static bool takes_part(const Division *division, const JobSample *sample)
 {
-    return division->by_cost || beat->pass == division->family;
+    return division->by_cost || sample->pass == division->family;
 }
 
-static uint8_t step_in(const Division *division, const Beat *beat)
+static uint8_t step_in(const Division *division, const JobSample *sample)
 {
-    return division->by_cost ? beat->cost_step : beat->duration_step;
+    return division->by_cost ? sample->cost_step : sample->duration_step;
 }
 
 static bool follows_valley(const size_t *counts, size_t step, size_t peak_before)
@@ -197,10 +197,10 @@ static void follow_rhythm(Division *division)
         division->clusters[i].recurrence.is_most_of_the_work =
             division->by_cost && 2 * division->clusters[i].work > work;
     Moment now = {0};
-    VEC_EACH(const Beat, beat, *division->beats) {
-        now = advance(now, beat);
-        if (takes_part(division, beat))
-            recur(&division->clusters[division->cluster_of[step_in(division, beat)]].recurrence, now);
+    VEC_EACH(const JobSample, sample, *division->samples) {
+        now = advance(now, sample);
+        if (takes_part(division, sample))
+            recur(&division->clusters[division->cluster_of[step_in(division, sample)]].recurrence, now);
     }
 }
 
@@ -226,10 +226,10 @@ static bool is_ordinary_range(const Division *division, int least, int most)
     size_t jobs = jobs_within(division, least, most);
     if (jobs == 0 || is_large(division, jobs))
         return jobs > 0;
-    VEC_EACH(Beat, beat, *division->beats)
-        beat->chosen =
-            takes_part(division, beat) && step_in(division, beat) >= least && step_in(division, beat) <= most;
-    return comes_with_most_frames(division->beats);
+    VEC_EACH(JobSample, sample, *division->samples)
+        sample->chosen = takes_part(division, sample) && step_in(division, sample) >= least &&
+                         step_in(division, sample) <= most;
+    return comes_with_most_frames(division->samples);
 }
 
 static void add_part(Division *division, int least, int most)
@@ -272,7 +272,7 @@ static void add_cluster(Division *division, const Cluster *cluster)
 
 static bool is_ordinary(const Division *division, const Cluster *cluster)
 {
-    return is_large(division, cluster->jobs) || 2 * cluster->recurrence.covered > division->beats->count;
+    return is_large(division, cluster->jobs) || 2 * cluster->recurrence.covered > division->samples->count;
 }
 
 static void choose_parts(Division *division)
@@ -299,9 +299,9 @@ static uint8_t part_at(const Division *division, uint8_t step)
 
 static void divide(Division *division)
 {
-    VEC_EACH(const Beat, beat, *division->beats)
-        if (takes_part(division, beat)) {
-            division->counts[step_in(division, beat)]++;
+    VEC_EACH(const JobSample, sample, *division->samples)
+        if (takes_part(division, sample)) {
+            division->counts[step_in(division, sample)]++;
             division->jobs++;
         }
     find_clusters(division);
@@ -309,14 +309,14 @@ static void divide(Division *division)
     choose_parts(division);
 }
 
-/* Where a beat's neighbours are counted in a table of passes by neighbours; NONE when one is a stray. */
+/* Where a sample's neighbours are counted in a table of passes by neighbours; NONE when one is a stray. */
 static size_t place_between(const Division *division, size_t i)
 {
-    const Beats *beats = division->beats;
-    if (i == 0 || i + 1 == beats->count)
+    const JobSamples *samples = division->samples;
+    if (i == 0 || i + 1 == samples->count)
         return NONE;
-    size_t before = part_at(division, beats->items[i - 1].cost_step);
-    size_t after = part_at(division, beats->items[i + 1].cost_step);
+    size_t before = part_at(division, samples->items[i - 1].cost_step);
+    size_t after = part_at(division, samples->items[i + 1].cost_step);
     return before == STRAY || after == STRAY ? NONE : (before * division->parts + after) * division->parts;
 }
 
@@ -333,35 +333,36 @@ static uint8_t expected_pass(const uint32_t *seen, uint8_t parts)
 
 static void place_strays(const Division *division)
 {
-    Beats *beats = division->beats;
+    JobSamples *samples = division->samples;
     uint32_t *seen = allocate((size_t)division->parts * division->parts * division->parts, sizeof *seen);
-    for (size_t i = 0; i < beats->count; i++) {
+    for (size_t i = 0; i < samples->count; i++) {
         size_t place = place_between(division, i);
-        if (place != NONE && beats->items[i].pass != STRAY)
-            seen[place + beats->items[i].pass]++;
+        if (place != NONE && samples->items[i].pass != STRAY)
+            seen[place + samples->items[i].pass]++;
     }
-    for (size_t i = 0; i < beats->count; i++) {
-        Beat *beat = &beats->items[i];
-        size_t place = beat->pass == STRAY ? place_between(division, i) : NONE;
+    for (size_t i = 0; i < samples->count; i++) {
+        JobSample *sample = &samples->items[i];
+        size_t place = sample->pass == STRAY ? place_between(division, i) : NONE;
         if (place != NONE)
-            beat->pass = expected_pass(seen + place, division->parts);
-        if (beat->pass == STRAY) {
-            beat->pass = division->nearest_part[beat->cost_step];
-            beat->doubtful = beat->cost_step < division->highest_step;
+            sample->pass = expected_pass(seen + place, division->parts);
+        if (sample->pass == STRAY) {
+            sample->pass = division->nearest_part[sample->cost_step];
+            sample->doubtful = sample->cost_step < division->highest_step;
         }
     }
     free(seen);
 }
 
-size_t find_passes(const Trace *trace, const uint32_t *jobs, size_t count, Beats *beats, Bytes *families)
+size_t find_passes(const Trace *trace, const uint32_t *jobs, size_t count, JobSamples *samples,
+                   Bytes *families)
 {
-    take_beats(trace, jobs, count, beats);
-    Division costs = {.beats = beats, .by_cost = true};
+    take_samples(trace, jobs, count, samples);
+    Division costs = {.samples = samples, .by_cost = true};
     divide(&costs);
     bool any_stray = false;
-    VEC_EACH(Beat, beat, *beats) {
-        beat->pass = costs.parts == 1 ? 0 : part_at(&costs, beat->cost_step);
-        any_stray |= beat->pass == STRAY;
+    VEC_EACH(JobSample, sample, *samples) {
+        sample->pass = costs.parts == 1 ? 0 : part_at(&costs, sample->cost_step);
+        any_stray |= sample->pass == STRAY;
     }
     if (any_stray)
         place_strays(&costs);
@@ -370,14 +371,14 @@ size_t find_passes(const Trace *trace, const uint32_t *jobs, size_t count, Beats
     for (uint8_t family = 0; family < costs.parts; family++)
         VEC_PUSH(*families, family);
     for (uint8_t family = 0; family < costs.parts; family++) {
-        Division waits = {.beats = beats, .family = family};
+        Division waits = {.samples = samples, .family = family};
         divide(&waits);
         size_t first_new = families->count;
         if (waits.parts == 1 || first_new + waits.parts > STRAY)
             continue;
-        VEC_EACH(Beat, beat, *beats)
-            if (beat->pass == family && waits.nearest_part[beat->duration_step] > 0)
-                beat->pass = (uint8_t)(first_new + waits.nearest_part[beat->duration_step] - 1);
+        VEC_EACH(JobSample, sample, *samples)
+            if (sample->pass == family && waits.nearest_part[sample->duration_step] > 0)
+                sample->pass = (uint8_t)(first_new + waits.nearest_part[sample->duration_step] - 1);
         for (uint8_t part = 1; part < waits.parts; part++)
             VEC_PUSH(*families, family);
     }

@@ -39,11 +39,11 @@ static bool expected_measure(const RowSchema *kind, Error *error, const char *te
     return false;
 }
 
-static bool find_measure(const RowSchema *kind, Span name, Budget *budget)
+static bool find_measure(const RowSchema *kind, StrView name, Budget *budget)
 {
-    budget->rows = span_is(name, "frame") || span_is(name, "interval") ? &frame_kind : kind;
-    if (span_is(name, "frame"))
-        name = (Span){"duration", strlen("duration")};
+    budget->rows = str_is(name, "frame") || str_is(name, "interval") ? &frame_kind : kind;
+    if (str_is(name, "frame"))
+        name = (StrView){"duration", strlen("duration")};
     return find_column(budget->rows, name, &budget->measure) &&
            budget->rows->columns[budget->measure].kind == KIND_DURATION;
 }
@@ -72,7 +72,7 @@ static const char *parse_subject(const RowSchema *kind, Budget *budget, Error *e
         return NULL;
     }
     const char *close = strchr(open, ')');
-    if (close && find_measure(kind, span_between(open + 1, close), budget))
+    if (close && find_measure(kind, str_between(open + 1, close), budget))
         return close + 1;
     expected_measure(kind, error, text, open + 1);
     return NULL;

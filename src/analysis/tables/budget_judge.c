@@ -102,9 +102,9 @@ static size_t hung_jobs(const Selection *frames)
     VEC_EACH(const FrameSeries, series, analysis_frames(frames->analysis)->series) {
         bool is_chosen = frames_of_series(frames, series).count > 0;
         for (size_t i = 0; is_chosen && i < series->jobs.count; i++) {
-            const PendingJob *pending = pending_job(frames->analysis, series->jobs.items[i]);
-            hung += pending && pending->hangs &&
-                    pending_since(frames->analysis->trace, pending) < frames->range.end;
+            const UnfinishedJob *unfinished = unfinished_job(frames->analysis, series->jobs.items[i]);
+            hung += unfinished && unfinished->hangs &&
+                    unfinished_since(frames->analysis->trace, unfinished) < frames->range.end;
         }
     }
     return hung;

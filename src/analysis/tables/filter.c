@@ -117,7 +117,7 @@ static bool parse_operand(Term *term, Error *error)
            FAIL(error, "%s is text: use =, !=, ~ or !~", term->info->name);
 }
 
-static bool fail_on_field(const RowSchema *kind, Span name, Error *error)
+static bool fail_on_field(const RowSchema *kind, StrView name, Error *error)
 {
     Text list = {0};
     for (ColumnIndex column = 0; column < kind->column_count; column++) {
@@ -144,8 +144,8 @@ static const char *parse_term(const RowSchema *kind, const char *text, const cha
         return NULL;
     }
     term->has_field = operand != NULL;
-    if (operand && !find_column(kind, span_between(at, name_end), &term->column)) {
-        fail_on_field(kind, span_between(at, name_end), error);
+    if (operand && !find_column(kind, str_between(at, name_end), &term->column)) {
+        fail_on_field(kind, str_between(at, name_end), error);
         return NULL;
     }
     term->info = &kind->columns[term->column];
@@ -350,7 +350,7 @@ bool select_rows(Rows rows, Filter *filter, Interval range, Selection *selection
         rows.kind->prepare(rows.analysis, range);
     uint32_t count = rows.kind->count(rows.analysis);
     size_t terms = filter ? filter->terms.count : 0;
-    bool ranged = range.begin > trace->span.begin || range.end <= trace->span.end;
+    bool ranged = range.begin > trace->range.begin || range.end <= trace->range.end;
     Selection result = {.kind = rows.kind, .analysis = rows.analysis, .range = range, .filtered = terms > 0};
     VEC_COVER(result.member, count);
     VEC_RESERVE(result.chosen, count);

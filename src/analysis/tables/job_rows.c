@@ -1,6 +1,6 @@
 #include "gpugantt/analysis/analysis.h"
 #include "gpugantt/analysis/loads.h"
-#include "gpugantt/base/beside.h"
+#include "gpugantt/base/async.h"
 
 const ColumnInfo columns[COLUMN_COUNT] = {
     [COLUMN_ID] = {"id", .kind = KIND_NUMBER},
@@ -245,9 +245,9 @@ static void read_causes_in_halves(Analysis *analysis, Cause cause, const uint32_
     int64_t *middle = out + half;
     CauseReading first = {*analysis, cause, indexes, half, out};
     CauseReading second = {*analysis, cause, indexes + half, count - half, middle};
-    Beside beside = beside_start(read_causes, &second);
+    AsyncCall beside = async_call(read_causes, &second);
     read_causes(&first);
-    beside_wait(beside);
+    async_join(beside);
 }
 
 /* Waiting for memory takes longer than any value, and the CPU's own prefetching stops at each page. */
@@ -300,8 +300,8 @@ static Interval job_when(Analysis *analysis, uint32_t index)
 {
     const Job *job = &analysis->trace->jobs.items[index];
     Interval life = job_life(job);
-    if (pending_job(analysis, index))
-        life.end = analysis->trace->span.end;
+    if (unfinished_job(analysis, index))
+        life.end = analysis->trace->range.end;
     return life;
 }
 
@@ -341,18 +341,18 @@ static const char *job_alias(const Analysis *analysis, uint32_t index, ColumnInd
     return column == COLUMN_CONTEXT && context != NONE ? context_label(analysis->trace, context) : NULL;
 }
 
-static Nanos pending_at_least(const Trace *trace, const PendingJob *pending, ColumnIndex column)
+static Nanos unfinished_at_least(const Trace *trace, const UnfinishedJob *unfinished, ColumnIndex column)
 {
-    const Job *job = &trace->jobs.items[pending->job];
-    Nanos now = trace->span.end;
-    Nanos began = known(pending->running_since) ? pending->running_since
-                  : job->flags & JOB_LATENCY    ? UNKNOWN
-                                                : now;
+    const Job *job = &trace->jobs.items[unfinished->job];
+    Nanos now = trace->range.end;
+    Nanos began = known(unfinished->running_since) ? unfinished->running_since
+                  : job->flags & JOB_LATENCY       ? UNKNOWN
+                                                   : now;
     switch (column) {
     case COLUMN_TOTAL:
         return now - job_start(job);
     case COLUMN_EXEC:
-        return elapsed(pending->running_since, now);
+        return elapsed(unfinished->running_since, now);
     case COLUMN_WAIT:
         return known(job->begin) ? UNKNOWN : elapsed(job_start(job), began);
     case COLUMN_RING:
@@ -367,17 +367,17 @@ static Nanos pending_at_least(const Trace *trace, const PendingJob *pending, Col
 static Nanos job_at_least(Analysis *analysis, uint32_t index, ColumnIndex column)
 {
     const Job *job = &analysis->trace->jobs.items[index];
-    const PendingJob *pending = pending_job(analysis, index);
-    if (pending)
-        return pending_at_least(analysis->trace, pending, column);
+    const UnfinishedJob *unfinished = unfinished_job(analysis, index);
+    if (unfinished)
+        return unfinished_at_least(analysis->trace, unfinished, column);
     bool is_sure = !(job->flags & (JOB_LOSS | JOB_GUESSED | JOB_LATE_END | JOB_MERGED | JOB_NO_ENQUEUE));
     return column == COLUMN_TOTAL && is_sure ? job_duration(job) : UNKNOWN;
 }
 
 static bool job_hangs(Analysis *analysis, uint32_t index)
 {
-    const PendingJob *pending = pending_job(analysis, index);
-    return pending && pending->hangs;
+    const UnfinishedJob *unfinished = unfinished_job(analysis, index);
+    return unfinished && unfinished->hangs;
 }
 
 static Nanos job_busy(const Analysis *analysis, uint32_t index, Interval range)

@@ -30,13 +30,13 @@ void row_text(Rows rows, uint32_t row, ColumnIndex column, Text *out)
         text_add_signed(out, value);
 }
 
-bool find_column(const RowSchema *kind, Span name, ColumnIndex *column)
+bool find_column(const RowSchema *kind, StrView name, ColumnIndex *column)
 {
     bool in_nanos = name.length > 3 && memcmp(name.start + name.length - 3, "_ns", 3) == 0;
     name.length -= in_nanos ? 3 : 0;
     for (*column = 0; *column < kind->column_count; ++*column) {
         const ColumnInfo *info = &kind->columns[*column];
-        if (span_is(name, info->name) && (!in_nanos || info->kind >= KIND_INSTANT))
+        if (str_is(name, info->name) && (!in_nanos || info->kind >= KIND_INSTANT))
             return true;
     }
     return false;

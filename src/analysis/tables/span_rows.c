@@ -43,12 +43,12 @@ static void prepare_spans(Analysis *analysis, Interval range)
     analysis_spans(analysis);
 }
 
-static const ThreadSpan *span_in(const Analysis *analysis, uint32_t row)
+static const Span *span_in(const Analysis *analysis, uint32_t row)
 {
     return &analysis->spans.spans.rows.items[row];
 }
 
-uint32_t span_thread(const Analysis *analysis, const ThreadSpan *span)
+uint32_t span_thread(const Analysis *analysis, const Span *span)
 {
     return span->flags & SPAN_ASYNC
                ? NONE
@@ -59,7 +59,7 @@ StateTimes span_times(Analysis *analysis, uint32_t row)
 {
     SpanTable *table = &analysis->spans;
     if (table->timed_id != row + 1) {
-        const ThreadSpan *span = span_in(analysis, row);
+        const Span *span = span_in(analysis, row);
         uint32_t thread = span_thread(analysis, span);
         table->timed_id = row + 1;
         table->times = thread == NONE ? (StateTimes){.in[THREAD_UNKNOWN] = interval_length(span->when)}
@@ -71,7 +71,7 @@ StateTimes span_times(Analysis *analysis, uint32_t row)
 /* Where part of a span is unknown, the states that it may belong to are unknown, not too small. */
 static Nanos state_time(Analysis *analysis, uint32_t row, ThreadState state)
 {
-    const ThreadSpan *span = span_in(analysis, row);
+    const Span *span = span_in(analysis, row);
     if (span->flags & (SPAN_ASYNC | SPAN_UNFINISHED) || analysis->schedule->threads.count == 0)
         return UNKNOWN;
     StateTimes times = span_times(analysis, row);
@@ -86,7 +86,7 @@ static uint32_t count_spans(const Analysis *analysis)
 static int64_t span_value(Analysis *analysis, uint32_t row, ColumnIndex column)
 {
     const Trace *trace = analysis->trace;
-    const ThreadSpan *span = span_in(analysis, row);
+    const Span *span = span_in(analysis, row);
     switch (column) {
     case SPAN_COLUMN_ID:
         return (int64_t)row + 1;
@@ -125,7 +125,7 @@ static const char *span_name(const Analysis *analysis, uint32_t row, ColumnIndex
     static const char *const flag_words[] = {
         "",     "async",      "unfinished",      "async unfinished",
         "loss", "async loss", "unfinished loss", "async unfinished loss"};
-    const ThreadSpan *span = span_in(analysis, row);
+    const Span *span = span_in(analysis, row);
     switch (column) {
     case SPAN_COLUMN_COMM:
         return thread_comm_at(analysis->trace, span->thread, span->when.begin);
@@ -192,7 +192,7 @@ static const char *group_label(const Analysis *analysis, uint32_t thread)
 /* An async span's end is often never written, so only a nested one is known to go on. */
 static Nanos span_at_least(Analysis *analysis, uint32_t row, ColumnIndex column)
 {
-    const ThreadSpan *span = span_in(analysis, row);
+    const Span *span = span_in(analysis, row);
     if (span->flags & (SPAN_ASYNC | SPAN_LOSS) || column == SPAN_COLUMN_UNKNOWN)
         return UNKNOWN;
     if (column == SPAN_COLUMN_DURATION)

@@ -31,7 +31,7 @@ struct Trigger {
 Trigger *trigger_new(const char *text, Pattern *series, Error *error)
 {
     size_t first_word = strcspn(text, " ");
-    bool says_late = span_is((Span){text, first_word}, "late");
+    bool says_late = str_is((StrView){text, first_word}, "late");
     Trigger *trigger = allocate(1, sizeof *trigger);
     trigger->series = series;
     text_format(&trigger->text, "%s%s", says_late ? text + first_word : text, says_late ? " late=1" : "");
@@ -97,7 +97,7 @@ static bool find_matches(Trigger *trigger, Watched watched, KeyedVec *matches, E
     VEC_EACH(const uint32_t, row, chosen.chosen) {
         Nanos end = trigger->kind->when(analysis, *row).end;
         if (end > after && end <= settled_until(watched) &&
-            !(trigger->of_jobs && pending_job(analysis, *row)))
+            !(trigger->of_jobs && unfinished_job(analysis, *row)))
             VEC_PUSH(*matches, (Keyed){end, *row});
     }
     selection_free(&chosen);
@@ -151,7 +151,7 @@ static void move_on(Trigger *trigger, Watched watched)
     const Trace *trace = watched.analysis->trace;
     for (uint32_t i = 0; i < trace->jobs.count; i++) {
         Interval life = job_life(&trace->jobs.items[i]);
-        if (life.end > trigger->seen_until || pending_job(watched.analysis, i))
+        if (life.end > trigger->seen_until || unfinished_job(watched.analysis, i))
             trigger->needs_from = MIN(trigger->needs_from, life.begin - EDGE);
     }
 }

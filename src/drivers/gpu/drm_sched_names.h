@@ -5,7 +5,7 @@
 #include "gpugantt/base/text.h"
 
 typedef struct {
-    Span block;
+    StrView block;
     bool is_ring;      /* one in-order hardware ring; else one of many queues that run side by side, unseen */
     uint32_t xe_queue; /* the client's queue that it stands for; else NONE */
 } SchedulerName;

@@ -1,6 +1,6 @@
 /* Arm gator's gpu_activity_start and _stop: a two-deep slot for each unit and core. */
 #include "gpugantt/link/driver.h"
-#include "gpugantt/link/two_deep.h"
+#include "gpugantt/link/job_slot.h"
 
 enum { UNIT, CORE, COMM, PID };
 
@@ -18,12 +18,12 @@ static uint32_t block_of(Linker *linker, const Record *record)
 static void on_start(Linker *linker, void *state, const Record *record)
 {
     uint32_t owner = link_named_thread(linker, record_i32(record, PID), record_name(record, COMM));
-    two_deep_start(linker, state, block_of(linker, record), owner);
+    job_slot_start(linker, state, block_of(linker, record), owner);
 }
 
 static void on_stop(Linker *linker, void *state, const Record *record)
 {
-    two_deep_stop(linker, state, block_of(linker, record));
+    job_slot_stop(linker, state, block_of(linker, record));
 }
 
 #define SLOT_FIELDS                                                                                          \
@@ -47,8 +47,8 @@ const Driver gator_driver = {
     .name = "gator",
     DRIVER_EVENTS(events),
     .needs = {{"gpu_activity_start", "when jobs started"}, {"gpu_activity_stop", "when jobs ended"}},
-    .state_size = sizeof(TwoDeepSlots),
-    .on_loss = two_deep_on_loss,
-    .finish = two_deep_finish,
-    .release = two_deep_release,
+    .state_size = sizeof(JobSlots),
+    .on_loss = job_slots_on_loss,
+    .finish = job_slots_finish,
+    .release = job_slots_release,
 };

@@ -214,7 +214,7 @@ static void lend_end(const Trace *trace, const Job *own, Job *twin)
     if (known(twin->end) || !known(own->end) || own->flags & JOB_GUESSED)
         return;
     twin->end = own->end;
-    twin->flags |= own->end + CLEAN_UP_DELAY > trace->span.end ? JOB_LATENCY | JOB_GUESSED : JOB_LATENCY;
+    twin->flags |= own->end + CLEAN_UP_DELAY > trace->range.end ? JOB_LATENCY | JOB_GUESSED : JOB_LATENCY;
 }
 
 /* Tegra DRM logs its job_submit in the same ioctl, before the thread can submit again. */

@@ -1,7 +1,7 @@
 /* What Mali drivers emit for gator. `event_id` packs a type (bits 24-27), a slot or channel (16-23) and a
  * reason. */
 #include "gpugantt/link/driver.h"
-#include "gpugantt/link/two_deep.h"
+#include "gpugantt/link/job_slot.h"
 
 enum { EVENT, TGID, PID, ATOM };
 enum { DATA_0 = 1, DATA_1 };
@@ -32,11 +32,11 @@ static void on_slot_event(Linker *linker, void *state, const Record *record)
     uint32_t block = slot < COUNT_OF(slots) ? link_block(linker, slot, "%s", slots[slot])
                                             : link_block(linker, slot, "slot %u", slot);
     if (type_of(record) != TYPE_START) {
-        two_deep_stop(linker, state, block);
+        job_slot_stop(linker, state, block);
         return;
     }
     uint32_t owner = owner_of(linker, record_i32(record, TGID), record_i32(record, PID));
-    uint32_t job = two_deep_start(linker, state, block, owner);
+    uint32_t job = job_slot_start(linker, state, block, owner);
     if (record_has(record, ATOM))
         link_set_id(linker, job, record_u32(record, ATOM));
 }
@@ -56,10 +56,10 @@ static void on_timeline_event(Linker *linker, void *state, const Record *record)
     uint32_t block = link_block(linker, key_of_pair(1, channel), "%s %u", fragment ? "fragment" : "vertex",
                                 fragment ? channel - CHANNEL_FIRST_FRAGMENT : 0);
     if (type == TYPE_START)
-        two_deep_start(linker, state, block,
+        job_slot_start(linker, state, block,
                        owner_of(linker, record_i32(record, DATA_0), record_i32(record, DATA_1)));
     else
-        two_deep_stop(linker, state, block);
+        job_slot_stop(linker, state, block);
 }
 
 static const EventSpec events[] = {
@@ -89,8 +89,8 @@ const Driver mali_driver = {
     DRIVER_EVENTS(events),
     .needs = {{"mali_job_slots_event|mali_timeline_event", "when jobs ran (except with CSF firmware)"}},
     .clues = "mali_",
-    .state_size = sizeof(TwoDeepSlots),
-    .on_loss = two_deep_on_loss,
-    .finish = two_deep_finish,
-    .release = two_deep_release,
+    .state_size = sizeof(JobSlots),
+    .on_loss = job_slots_on_loss,
+    .finish = job_slots_finish,
+    .release = job_slots_release,
 };

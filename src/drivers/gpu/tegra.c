@@ -191,7 +191,7 @@ typedef enum { NO_FIT, POOR, POSSIBLE, LIKELY, OWNER } Fit;
 static bool surely_has_no_postfence(const Trace *trace, const Completion *completion)
 {
     Interval after = {completion->logged, completion->logged + MILLISECOND};
-    return (completion->followed || after.end < trace->span.end) && !coverage_touches(&trace->lost, after);
+    return (completion->followed || after.end < trace->range.end) && !coverage_touches(&trace->lost, after);
 }
 
 static Fit fit(const Linker *linker, const Tegra *tegra, const Completion *completion, const Submit *submit)

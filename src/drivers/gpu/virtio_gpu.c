@@ -59,7 +59,7 @@ static uint32_t type_of(Linker *linker, VirtioGpu *gpu, const Record *record)
         *type = trace_type(linker->trace, name ? intern_format(strings, "%s%s", name, remark)
                                                : intern_format(strings, "command 0x%" PRIx32, command));
         if (command < TRANSFER_TO_HOST_3D || command > SUBMIT_3D)
-            map_put(&linker->trace->chore_types, *type, 0, true);
+            map_put(&linker->trace->non_rendering_types, *type, 0, true);
     }
     return *type;
 }

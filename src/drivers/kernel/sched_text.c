@@ -42,45 +42,46 @@ Leaving leaving_of(const char *state)
 
 /* Each of these takes something off the front of `rest`, or returns false. */
 
-static ALWAYS_INLINE bool take(Span *rest, const char *literal)
+static ALWAYS_INLINE bool take(StrView *rest, const char *literal)
 {
     size_t length = strlen(literal);
     if (rest->length < length || memcmp(rest->start, literal, length) != 0)
         return false;
-    *rest = (Span){rest->start + length, rest->length - length};
+    *rest = (StrView){rest->start + length, rest->length - length};
     return true;
 }
 
-static bool take_digits(Span *rest, Span *digits)
+static bool take_digits(StrView *rest, StrView *digits)
 {
     size_t length = 0;
     while (length < rest->length && is_digit(rest->start[length]))
         length++;
-    *digits = (Span){rest->start, length};
-    *rest = (Span){rest->start + length, rest->length - length};
+    *digits = (StrView){rest->start, length};
+    *rest = (StrView){rest->start + length, rest->length - length};
     return length > 0;
 }
 
-static Span take_word(Span *rest)
+static StrView take_word(StrView *rest)
 {
-    Span word = {rest->start, 0};
+    StrView word = {rest->start, 0};
     while (word.length < rest->length && rest->start[word.length] != ' ')
         word.length++;
-    *rest = (Span){rest->start + word.length, rest->length - word.length};
+    *rest = (StrView){rest->start + word.length, rest->length - word.length};
     return word;
 }
 
 /* "NAME<key>ID<after>", and the priority that follows. */
-static ALWAYS_INLINE bool take_task(Span *rest, const char *key, const char *after, Span *comm, Span *id)
+static ALWAYS_INLINE bool take_task(StrView *rest, const char *key, const char *after, StrView *comm,
+                                    StrView *id)
 {
     for (size_t length = 0; length < rest->length; length++) {
-        Span tail = {rest->start + length, rest->length - length};
+        StrView tail = {rest->start + length, rest->length - length};
         if (*tail.start != *key || !take(&tail, key) || !take_digits(&tail, id) || !take(&tail, after))
             continue;
-        Span priority;
+        StrView priority;
         take(&tail, "-");
         if (take_digits(&tail, &priority)) {
-            *comm = (Span){rest->start, length};
+            *comm = (StrView){rest->start, length};
             *rest = tail;
             take_word(rest);
             return true;
@@ -89,7 +90,7 @@ static ALWAYS_INLINE bool take_task(Span *rest, const char *key, const char *aft
     return false;
 }
 
-bool split_switch(Span text, Span values[MAX_FIELDS])
+bool split_switch(StrView text, StrView values[MAX_FIELDS])
 {
     if (take(&text, "prev_comm=")) {
         if (!take_task(&text, " prev_pid=", " prev_prio=", &values[PREVIOUS_COMM], &values[PREVIOUS_PID]) ||
@@ -106,13 +107,13 @@ bool split_switch(Span text, Span values[MAX_FIELDS])
     return take(&text, " ==> ") && take_task(&text, ":", " [", &values[NEXT_COMM], &values[NEXT_PID]);
 }
 
-bool split_wakeup(Span text, Span values[MAX_FIELDS])
+bool split_wakeup(StrView text, StrView values[MAX_FIELDS])
 {
     bool named = take(&text, "comm=")
                      ? take_task(&text, " pid=", " prio=", &values[WOKEN_COMM], &values[WOKEN_PID])
                      : take_task(&text, ":", " [", &values[WOKEN_COMM], &values[WOKEN_PID]);
     while (named && take(&text, " ")) {
-        Span word = take_word(&text);
+        StrView word = take_word(&text);
         if (take(&word, "target_cpu=") || take(&word, "CPU:"))
             values[WOKEN_CPU] = word;
     }

@@ -2,32 +2,32 @@
 
 /* What follows a marker's pid. */
 typedef struct {
-    Span name;
+    StrView name;
     const char *number; /* a cookie or a value; NULL where there is none */
 } Body;
 
 static Body atrace_body(char kind, const char *text)
 {
     const char *bar = strchr("BIN", kind) ? NULL : kind == 'C' ? strchr(text, '|') : strrchr(text, '|');
-    return (Body){bar ? span_between(text, bar) : (Span){text, strlen(text)}, bar ? bar + 1 : NULL};
+    return (Body){bar ? str_between(text, bar) : (StrView){text, strlen(text)}, bar ? bar + 1 : NULL};
 }
 
 static Body hitrace_body(char kind, const char *text)
 {
     const char *end = strchrnul(text, '|');
     if (kind == 'B')
-        return (Body){span_between(text, end), NULL};
+        return (Body){str_between(text, end), NULL};
     const char *parting = *end ? end : strrchr(text, ' ');
-    return (Body){span_between(text, parting ? parting : end), parting ? parting + 1 : NULL};
+    return (Body){str_between(text, parting ? parting : end), parting ? parting + 1 : NULL};
 }
 
 /* HiTraceChain puts "[chain,span,parent]#" before a name. It may differ between a span's two ends. */
-static const char *label_of(Linker *linker, Span name)
+static const char *label_of(Linker *linker, StrView name)
 {
-    const char *chain_end = span_starts_with(name, "H:[") ? span_find(name, "]#") : NULL;
+    const char *chain_end = str_starts_with(name, "H:[") ? str_find(name, "]#") : NULL;
     if (!chain_end)
         return intern(linker->trace->strings, name.start, name.length);
-    Span rest = span_between(chain_end + strlen("]#"), name.start + name.length);
+    StrView rest = str_between(chain_end + strlen("]#"), name.start + name.length);
     return intern_format(linker->trace->strings, "H:%.*s", (int)rest.length, rest.start);
 }
 
@@ -46,17 +46,17 @@ static void add_edge(Linker *linker, Atrace *atrace, uint32_t pid_use, char kind
 {
     bool is_on_track = kind == 'G' || kind == 'H';
     const char *bar = is_on_track ? memchr(body.name.start, '|', body.name.length) : NULL;
-    const char *key = label_of(linker, bar ? span_between(body.name.start, bar) : body.name);
+    const char *key = label_of(linker, bar ? str_between(body.name.start, bar) : body.name);
     VEC_PUSH(
         atrace->edges,
-        (AtraceEdge){
-            .time = linker->record->time,
-            .key = key,
-            .label = bar ? label_of(linker, span_between(bar + 1, body.name.start + body.name.length)) : key,
-            .cookie = strtoull(body.number, NULL, 10),
-            .pid_use = pid_use,
-            .begins = kind == 'S' || kind == 'G',
-            .is_on_track = is_on_track});
+        (AtraceEdge){.time = linker->record->time,
+                     .key = key,
+                     .label = bar ? label_of(linker, str_between(bar + 1, body.name.start + body.name.length))
+                                  : key,
+                     .cookie = strtoull(body.number, NULL, 10),
+                     .pid_use = pid_use,
+                     .begins = kind == 'S' || kind == 'G',
+                     .is_on_track = is_on_track});
 }
 
 bool atrace_take(Linker *linker, Atrace *atrace, uint32_t writer, const char *text)
@@ -102,7 +102,7 @@ static void name_package(Trace *trace, uint32_t process, const char *counter)
     Thread *main = slash ? &trace->threads.items[process] : NULL;
     if (!main || main->command || strlen(main->comm) != COMM_LENGTH)
         return;
-    Span package = span_between(counter + strlen(prefix), slash);
+    StrView package = str_between(counter + strlen(prefix), slash);
     if (package.length > COMM_LENGTH && starts_with(slash - COMM_LENGTH, main->comm))
         main->command = intern(trace->strings, package.start, package.length);
 }

@@ -14,7 +14,7 @@ static bool looks_namespaced(int32_t id, int32_t writer)
 static bool is_kernel_thread(const Trace *trace, uint32_t thread)
 {
     const char *names = "kworker/|ksoftirqd/|migration/|cpuhp/|idle_inject/|irq/|rcu_|rcuo|kswapd|kcompactd";
-    for (Span prefix; next_alternative(&names, &prefix);)
+    for (StrView prefix; next_alternative(&names, &prefix);)
         if (strncmp(thread_comm(trace, thread), prefix.start, prefix.length) == 0)
             return true;
     return false;

@@ -23,7 +23,7 @@ typedef struct {
     VEC(EarlyEnd) ends;
 } Markers;
 
-static const char *label_of(Linker *linker, Span text)
+static const char *label_of(Linker *linker, StrView text)
 {
     return intern(linker->trace->strings, text.start, text.length);
 }
@@ -101,7 +101,7 @@ static void take_text(Linker *linker, Markers *markers, uint32_t thread, const c
 {
     int64_t values[TOKEN_COUNT];
     char stripped[MAX_MESSAGE_BYTES + 1];
-    const char *label = label_of(linker, (Span){stripped, take_tokens(text, values, stripped)});
+    const char *label = label_of(linker, (StrView){stripped, take_tokens(text, values, stripped)});
     uint32_t writer = thread;
     Nanos time = known(values[TOKEN_TIME]) ? values[TOKEN_TIME] : linker->record->time;
     for (Token shift = TOKEN_OFFSET; shift <= TOKEN_TIME_DELTA; shift++)
@@ -130,8 +130,8 @@ static void on_vendor_marker(Linker *linker, void *state, const Record *record)
     uint32_t thread = link_thread(linker);
     if (thread == NONE)
         return;
-    const char *name =
-        record_has(record, VENDOR_NAME) ? record_name(record, VENDOR_NAME) : label_of(linker, (Span){"", 0});
+    const char *name = record_has(record, VENDOR_NAME) ? record_name(record, VENDOR_NAME)
+                                                       : label_of(linker, (StrView){"", 0});
     uint32_t type = record_u32(record, VENDOR_TYPE);
     uint32_t flag = record_u32(record, VENDOR_FLAG);
     if (record_has(record, VENDOR_FLAG))

@@ -187,7 +187,7 @@ static void on_frame(Linker *linker, void *state, const Record *record)
     bool is_behind = (record_has(record, ON_TIME) && !record_u32(record, ON_TIME)) ||
                      (!frame.layer && record_u32(record, PRESENT_TYPE) == PRESENTED_LATE);
     frame.is_missed = frame.jank && is_behind && known(frame.when.end) && frame.when.end > frame.deadline;
-    trace->span.end = MAX(trace->span.end, frame.when.end);
+    trace->range.end = MAX(trace->range.end, frame.when.end);
     VEC_PUSH(trace->reported_frames, frame);
 }
 

@@ -3,15 +3,15 @@
 
 #include "gpugantt/base/sort.h"
 
-CpuSpan *batch_add_cpu(Batch *batch, Worker *worker, uint32_t cpu)
+CpuRange *batch_add_cpu(Batch *batch, Worker *worker, uint32_t cpu)
 {
     VEC_COVER(worker->cpu_spans, cpu);
-    VEC_PUSH(batch->facts.cpus, (CpuSpan){.cpu = cpu, .open_loss = NONE});
+    VEC_PUSH(batch->facts.cpus, (CpuRange){.cpu = cpu, .open_loss = NONE});
     worker->cpu_spans.items[cpu] = (uint32_t)batch->facts.cpus.count;
     return &VEC_LAST(batch->facts.cpus);
 }
 
-void batch_open_loss(Batch *batch, CpuSpan *cpu, LossKind kind, int64_t events)
+void batch_open_loss(Batch *batch, CpuRange *cpu, LossKind kind, int64_t events)
 {
     if (cpu->open_loss != NONE) {
         Loss *open = &batch->facts.losses.items[cpu->open_loss];
@@ -28,7 +28,7 @@ static void add_loss_record(Batch *batch, uint32_t cpu, Nanos time)
     batch_keep_record(batch, batch_begin_record(batch, time, cpu, LOSS_EVENT, 0));
 }
 
-void batch_close_loss(Batch *batch, CpuSpan *cpu, Nanos time)
+void batch_close_loss(Batch *batch, CpuRange *cpu, Nanos time)
 {
     batch->facts.losses.items[cpu->open_loss].when.end = time;
     cpu->open_loss = NONE;
@@ -36,7 +36,7 @@ void batch_close_loss(Batch *batch, CpuSpan *cpu, Nanos time)
         add_loss_record(batch, cpu->cpu, time);
 }
 
-__attribute__((noinline)) void batch_note_gap(Batch *batch, CpuSpan *cpu, Nanos time)
+__attribute__((noinline)) void batch_note_gap(Batch *batch, CpuRange *cpu, Nanos time)
 {
     if (cpu->open_loss != NONE)
         batch_close_loss(batch, cpu, time);
@@ -55,7 +55,7 @@ void batch_damage(Batch *batch, uint64_t offset, const char *cause)
     }
 }
 
-void batch_add_message(Batch *batch, Record *record, unsigned field, Span message)
+void batch_add_message(Batch *batch, Record *record, unsigned field, StrView message)
 {
     size_t length = MIN(message.length, MAX_MESSAGE_BYTES);
     while (length && (message.start[length - 1] == '\n' || message.start[length - 1] == ' '))
@@ -67,7 +67,7 @@ void batch_add_message(Batch *batch, Record *record, unsigned field, Span messag
     record->words = (uint16_t)(record->words + length / 8 + 1);
 }
 
-void batch_name_thread(Batch *batch, Worker *worker, TaskName name, Span comm)
+void batch_name_thread(Batch *batch, Worker *worker, TaskName name, StrView comm)
 {
     if (comm.length == 0)
         return;
@@ -125,14 +125,14 @@ void batch_decode(Batch *batch, Worker *worker, const Chunk *chunk)
     memset(worker->seen_names, 0, sizeof worker->seen_names);
     stream->container->decode(stream, chunk, worker, batch);
 
-    Interval *span = &batch->facts.span;
-    VEC_EACH(const CpuSpan, cpu, batch->facts.cpus) {
+    Interval *span = &batch->facts.range;
+    VEC_EACH(const CpuRange, cpu, batch->facts.cpus) {
         worker->cpu_spans.items[cpu->cpu] = 0;
         if (cpu->events)
-            *span = span_joined(*span, (Interval){cpu->first, cpu->last});
+            *span = range_joined(*span, (Interval){cpu->first, cpu->last});
     }
-    VEC_EACH(const CpuSpan, cpu, batch->facts.cpus)
-        if (cpu->open_loss != NONE && span_has_events(*span) &&
+    VEC_EACH(const CpuRange, cpu, batch->facts.cpus)
+        if (cpu->open_loss != NONE && range_has_events(*span) &&
             interval_holds_time(batch->stretch, span->end))
             add_loss_record(batch, cpu->cpu, span->end);
     if (batch->unsorted)

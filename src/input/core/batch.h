@@ -30,18 +30,18 @@ typedef struct {
 
 void batch_decode(Batch *batch, Worker *worker, const Chunk *chunk);
 void batch_free(Batch *batch);
-CpuSpan *batch_add_cpu(Batch *batch, Worker *worker, uint32_t cpu); /* the rare part of batch_cpu() */
-void batch_open_loss(Batch *batch, CpuSpan *cpu, LossKind kind, int64_t events);
-void batch_note_gap(Batch *batch, CpuSpan *cpu, Nanos time); /* the rare part of batch_count_event() */
-void batch_close_loss(Batch *batch, CpuSpan *cpu, Nanos time);
+CpuRange *batch_add_cpu(Batch *batch, Worker *worker, uint32_t cpu); /* the rare part of batch_cpu() */
+void batch_open_loss(Batch *batch, CpuRange *cpu, LossKind kind, int64_t events);
+void batch_note_gap(Batch *batch, CpuRange *cpu, Nanos time); /* the rare part of batch_count_event() */
+void batch_close_loss(Batch *batch, CpuRange *cpu, Nanos time);
 void batch_damage(Batch *batch, uint64_t offset, const char *cause);
-void batch_add_message(Batch *batch, Record *record, unsigned field, Span message);
-void batch_name_thread(Batch *batch, Worker *worker, TaskName name, Span comm);
+void batch_add_message(Batch *batch, Record *record, unsigned field, StrView message);
+void batch_name_thread(Batch *batch, Worker *worker, TaskName name, StrView comm);
 void batch_list(Batch *batch, Event event); /* its fields are what is then added to listing_text */
 void batch_list_text(Batch *batch); /* ends them: what is added next is its text, where that differs */
 
 /* Valid until another CPU is added. */
-static inline CpuSpan *batch_cpu(Batch *batch, Worker *worker, uint32_t cpu)
+static inline CpuRange *batch_cpu(Batch *batch, Worker *worker, uint32_t cpu)
 {
     uint32_t place = cpu < worker->cpu_spans.count ? worker->cpu_spans.items[cpu] : 0;
     return place ? &batch->facts.cpus.items[place - 1] : batch_add_cpu(batch, worker, cpu);
@@ -59,7 +59,7 @@ static ALWAYS_INLINE bool worker_meets_name(Worker *worker, int32_t pid, const c
 }
 
 /* Every event goes through this. False for one that lies outside the stretch, and is to be stepped over. */
-static ALWAYS_INLINE bool batch_count_event(Batch *batch, CpuSpan *cpu, Nanos time)
+static ALWAYS_INLINE bool batch_count_event(Batch *batch, CpuRange *cpu, Nanos time)
 {
     /* As unsigned, a step back is longer than any gap. */
     if ((uint64_t)time - (uint64_t)cpu->last >= (uint64_t)cpu->longest_gap || cpu->open_loss != NONE)

@@ -15,7 +15,7 @@ Capture *capture_new(const Catalog *catalog, StringPool *strings, CaptureOptions
     *capture = (Capture){.catalog = catalog, .strings = strings, .options = options, .stretch = ALL_TIME};
     trace_init(&capture->findings, strings);
     for (uint32_t i = 0; i < catalog->events.count; i++) {
-        Span name;
+        StrView name;
         for (const char *names = catalog->events.items[i]->names; next_alternative(&names, &name);)
             map_put(&capture->event_of_name, key_of_address(intern(strings, name.start, name.length)), 0, i);
     }
@@ -75,8 +75,8 @@ Buffer *capture_add_buffer(Capture *capture, const Source *source, const char *n
     Buffer *buffer = allocate(1, sizeof *buffer);
     *buffer = (Buffer){.source = source,
                        .name = intern(capture->strings, name, strlen(name)),
-                       .overview.span = NO_TIME,
-                       .facts.span = NO_TIME};
+                       .overview.range = NO_TIME,
+                       .facts.range = NO_TIME};
     VEC_PUSH(capture->buffers, buffer);
     return buffer;
 }

@@ -82,7 +82,7 @@ static bool read_fact(StringPool *strings, char *line, Carried *fact)
            (kind < CARRIED_RUNNING || (fact->tid > 0 && fact->cpu >= 0));
 }
 
-void carried_read(Capture *capture, const char *file, Span lines)
+void carried_read(Capture *capture, const char *file, StrView lines)
 {
     Text copy = {0};
     text_append(&copy, lines.start, lines.length);

@@ -1,7 +1,7 @@
 /*
  * A container is a kind of file: one folder here, and one row in containers.c. It is one of three things.
  *
- *   a wrapping   has `open_tap`, `unwrap` or `unpack_members`, and holds other files
+ *   a wrapping   has `open_stream`, `unwrap` or `unpack_members`, and holds other files
  *   a recording  has `import`, holds no events, and adds to the model once the events are linked
  *   a trace      has `open`, which adds streams, and the calls that are then made for each of those
  */
@@ -9,7 +9,7 @@
 #define GPUGANTT_INPUT_CORE_CONTAINER_H
 
 #include "batch.h"
-#include "input/unwrap/tap.h"
+#include "input/unwrap/byte_stream.h"
 
 typedef struct Flow Flow;
 typedef struct Spool Spool;
@@ -39,11 +39,11 @@ typedef enum {
 struct Container {
     const char *name;
     /* `head` is the file's first 64 KiB, with padding. */
-    bool (*recognises)(Span head);
+    bool (*recognises)(StrView head);
     bool is_chronological; /* the file's first bytes are by themselves a trace of its first moments */
 
-    TapOpener *open_tap;
-    void (*unwrap)(Spool *spool, Reader *input, Span head);
+    ByteStreamOpener *open_stream;
+    void (*unwrap)(Spool *spool, Reader *input, StrView head);
     bool (*unpack_members)(const Source *source, MemberSink sink, Error *error);
 
     bool (*import)(const Source *source, Trace *trace, Error *error);
@@ -64,7 +64,7 @@ struct Container {
     const char *cut_format;
 };
 
-const Container *container_of(Span head); /* NULL when none recognises it */
+const Container *container_of(StrView head); /* NULL when none recognises it */
 
 /* For `open`. */
 OpenFile *capture_add_file(Capture *capture, Source source, const char *format); /* takes the source */

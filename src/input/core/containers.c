@@ -24,7 +24,7 @@
 
 CONTAINERS(DECLARE)
 
-const Container *container_of(Span head)
+const Container *container_of(StrView head)
 {
     static const Container *const containers[] = {CONTAINERS(ADDRESS)};
     for (size_t i = 0; i < COUNT_OF(containers); i++)

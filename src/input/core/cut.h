@@ -18,7 +18,7 @@ typedef struct {
 /* Adds each fact's thread and process to a set that is keyed by (id, 0). */
 void carried_name_tasks(const CarriedList *facts, Map *named);
 void carried_write(Text *out, const CarriedList *facts);
-void carried_read(Capture *capture, const char *file, Span lines); /* other lines are stepped over */
+void carried_read(Capture *capture, const char *file, StrView lines); /* other lines are stepped over */
 
 PendingLosses pending_losses(const Buffer *buffer, uint32_t cpu); /* the caller frees `losses` */
 /* How many events were lost before one at this time, since the last call: 0, a count, or UNKNOWN. */

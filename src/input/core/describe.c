@@ -65,7 +65,7 @@ static int compare_counts(const void *a, const void *b)
 static bool check_is_trace(const Buffer *buffer, Error *error)
 {
     const Facts *facts = &buffer->facts;
-    if (!buffer->is_text || span_has_events(buffer->overview.span) || facts->has_header)
+    if (!buffer->is_text || range_has_events(buffer->overview.range) || facts->has_header)
         return true;
     if (facts->has_untimed_events)
         return FAIL(
@@ -99,14 +99,14 @@ bool capture_describe(Capture *capture, Trace *trace, Error *error)
         const Buffer *buffer = *entry;
         if (!check_is_trace(buffer, error))
             return false;
-        span = span_joined(span, buffer->overview.span);
+        span = range_joined(span, buffer->overview.range);
         trace->events += buffer->facts.events;
         any_ticks |= buffer->facts.counts_ticks;
         describe_faults(capture, buffer, trace);
     }
     span = interval_overlap(span, (Interval){capture->stretch.begin, capture->stretch.end - 1});
-    if (span_has_events(span))
-        trace->span = span_joined(trace->span, span);
+    if (range_has_events(span))
+        trace->range = range_joined(trace->range, span);
     if (capture->options.clock_rate && !any_ticks)
         trace_note(trace, NOTE_WARNING, "--clock-rate was not used: the trace clock counts nanoseconds");
     losses_settle(capture);

@@ -109,7 +109,7 @@ bool events_next(EventCursor *cursor, Event *event)
     RunHeap *heap = &cursor->heap;
     for (; cursor->opened < cursor->chunks.count; cursor->opened++) {
         uint32_t chunk = cursor->chunks.items[cursor->opened];
-        if (heap->count && cursor->capture->chunks.items[chunk].span.begin > heap->items[0].time)
+        if (heap->count && cursor->capture->chunks.items[chunk].range.begin > heap->items[0].time)
             break;
         Listing *listing = listing_read(cursor, chunk);
         if (listing->order.count)

@@ -11,7 +11,7 @@ typedef struct {
     uint32_t open_loss; /* index of a loss that lasts until this CPU's next event, or NONE */
     uint64_t events;
     Nanos first, last, longest_gap;
-} CpuSpan;
+} CpuRange;
 
 typedef struct {
     uint64_t count, first; /* line numbers count from 1 */
@@ -20,8 +20,8 @@ typedef struct {
 /* Only `events` leaves out what was read beside the capture's stretch: losses are bounded by those events. */
 typedef struct {
     uint64_t events, lines;
-    Interval span; /* from the first event to the last, or NO_TIME */
-    VEC(CpuSpan) cpus;
+    Interval range; /* from the first event to the last, or NO_TIME */
+    VEC(CpuRange) cpus;
     Losses losses; /* an end is UNKNOWN when it lies outside what was read */
     LineFaults unread;
     const char *unknown_variant; /* a declared event that lacks a field */
@@ -35,12 +35,12 @@ typedef struct {
     uint64_t overwritten;
 } Facts;
 
-static inline bool span_has_events(Interval span)
+static inline bool range_has_events(Interval span)
 {
     return span.begin <= span.end;
 }
 
-static inline Interval span_joined(Interval a, Interval b)
+static inline Interval range_joined(Interval a, Interval b)
 {
     return (Interval){MIN(a.begin, b.begin), MAX(a.end, b.end)};
 }
@@ -48,7 +48,7 @@ static inline Interval span_joined(Interval a, Interval b)
 /* Keeps the vectors' room. */
 static inline void facts_clear(Facts *facts)
 {
-    *facts = (Facts){.span = NO_TIME,
+    *facts = (Facts){.range = NO_TIME,
                      .cpus = {facts->cpus.items, 0, facts->cpus.capacity},
                      .losses = {facts->losses.items, 0, facts->losses.capacity}};
 }

@@ -1,7 +1,7 @@
 #include "foreign.h"
 
 /* An ETL file has no magic number, but names its logger in UTF-16 after a fixed header. */
-static bool is_etl(Span head)
+static bool is_etl(StrView head)
 {
     enum { FIRST_EVENT = 72, SYSTEM_HEADER_MARK = 0xc0 };
     if (head.length < FIRST_EVENT + 4)
@@ -11,7 +11,7 @@ static bool is_etl(Span head)
            (uint8_t)head.start[FIRST_EVENT + 3] == SYSTEM_HEADER_MARK;
 }
 
-const char *foreign_format(Span head)
+const char *foreign_format(StrView head)
 {
     static const struct {
         size_t offset, length;

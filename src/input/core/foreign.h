@@ -5,6 +5,6 @@
 #include "gpugantt/input/source.h"
 
 /* What the file is and what to do with it; NULL when that is not known. */
-const char *foreign_format(Span head);
+const char *foreign_format(StrView head);
 
 #endif

@@ -10,7 +10,7 @@ bool head_take(Capture *capture, const Container *container, Source *source, boo
         return container->is_chronological;
     if (source->size <= bytes * LEAST_HEADS / USUAL_PACKING || container->unpack_members || container->import)
         return false;
-    bool is_wrapping = container->open_tap || container->unwrap;
+    bool is_wrapping = container->open_stream || container->unwrap;
     capture->is_long = is_wrapping || source->size > bytes * LEAST_HEADS;
     if (is_wrapping)
         source->size = bytes / USUAL_PACKING;

@@ -10,15 +10,15 @@
  */
 enum { FULL_CPU_EVENTS = 500, FULL_CPU_SHARE = 3, SILENT_SHARE = 20, SILENT_GAPS = 4 };
 
-static bool starts_late(const Buffer *buffer, const CpuSpan *cpu, CpuClaim claim, uint64_t busiest,
-                        const CpuSpan *earliest)
+static bool starts_late(const Buffer *buffer, const CpuRange *cpu, CpuClaim claim, uint64_t busiest,
+                        const CpuRange *earliest)
 {
-    Nanos silence = cpu->first - buffer->facts.span.begin;
+    Nanos silence = cpu->first - buffer->facts.range.begin;
     if (claim.known)
         return claim.overwritten > 0 || (claim.read > cpu->events && silence > cpu->longest_gap);
     if (buffer->overview.never_wrapped)
         return false;
-    Interval span = buffer->facts.span;
+    Interval span = buffer->facts.range;
     Nanos longest_gap =
         MAX(MAX(cpu->longest_gap, earliest->longest_gap), span.end - MIN(cpu->last, earliest->last));
     if (buffer->facts.has_totals)
@@ -32,7 +32,7 @@ static int64_t as_count(uint64_t claimed)
     return (int64_t)MIN(claimed, (uint64_t)INT64_MAX);
 }
 
-static void add_late_start(Facts *facts, const CpuSpan *cpu, CpuClaim claim)
+static void add_late_start(Facts *facts, const CpuRange *cpu, CpuClaim claim)
 {
     int64_t events = claim.overwritten ? as_count(claim.overwritten) : UNKNOWN;
     VEC_PUSH(facts->losses, (Loss){{UNKNOWN, cpu->first}, LOSS_LATE_START, (int32_t)cpu->cpu, events});
@@ -57,12 +57,12 @@ static void add_late_starts(Buffer *buffer)
     Facts *facts = &buffer->facts;
     bool *marked = cpus_with_losses(facts);
     uint64_t busiest = 0;
-    const CpuSpan *earliest = facts->cpus.items;
-    VEC_EACH(const CpuSpan, cpu, facts->cpus) {
+    const CpuRange *earliest = facts->cpus.items;
+    VEC_EACH(const CpuRange, cpu, facts->cpus) {
         busiest = MAX(busiest, cpu->events);
-        earliest = cpu->events && cpu->first == facts->span.begin ? cpu : earliest;
+        earliest = cpu->events && cpu->first == facts->range.begin ? cpu : earliest;
     }
-    VEC_EACH(const CpuSpan, cpu, facts->cpus) {
+    VEC_EACH(const CpuRange, cpu, facts->cpus) {
         CpuClaim claim = claim_of(buffer, cpu->cpu);
         if (cpu->events && !marked[cpu->cpu] && starts_late(buffer, cpu, claim, busiest, earliest))
             add_late_start(facts, cpu, claim);
@@ -78,7 +78,7 @@ static void add_counted_late_starts(const Capture *capture, Buffer *buffer)
     VEC_EACH(const Stream, stream, capture->streams) {
         if (stream->buffer != buffer || stream->start != stream->begin || stream->cpu >= facts->cpus.count)
             continue;
-        const CpuSpan *cpu = &facts->cpus.items[stream->cpu];
+        const CpuRange *cpu = &facts->cpus.items[stream->cpu];
         CpuClaim claim = claim_of(buffer, stream->cpu);
         if (cpu->events && !marked[cpu->cpu] && claim.overwritten)
             add_late_start(facts, cpu, claim);
@@ -92,7 +92,7 @@ static void add_early_ends(const Capture *capture, Buffer *buffer)
     VEC_EACH(const Stream, stream, capture->streams) {
         if (stream->buffer != buffer || stream->stop != stream->end)
             continue;
-        const CpuSpan *cpu = tally_cpu(facts, stream->cpu);
+        const CpuRange *cpu = tally_cpu(facts, stream->cpu);
         Interval when = {cpu->events ? cpu->last : UNKNOWN, UNKNOWN};
         uint64_t refused = claim_of(buffer, stream->cpu).refused;
         if (stream->ends_early)
@@ -116,7 +116,7 @@ static void learn_losses(const Capture *capture, Buffer *buffer)
     Overview *overview = &buffer->overview;
     overview->has_all_losses = was_all_read(capture, buffer);
     overview->losses.count = 0;
-    if (!span_has_events(overview->span))
+    if (!range_has_events(overview->range))
         return;
     if (overview->has_all_losses)
         add_late_starts(buffer);
@@ -129,8 +129,8 @@ static void learn_losses(const Capture *capture, Buffer *buffer)
         if (loss.kind == LOSS_LATE_START && overview->never_wrapped)
             continue;
         bool bounded = known(loss.when.begin) && known(loss.when.end);
-        loss.when.begin = known(loss.when.begin) ? loss.when.begin : overview->span.begin;
-        loss.when.end = known(loss.when.end) ? loss.when.end : overview->span.end;
+        loss.when.begin = known(loss.when.begin) ? loss.when.begin : overview->range.begin;
+        loss.when.end = known(loss.when.end) ? loss.when.end : overview->range.end;
         loss.when.end = MAX(loss.when.end, loss.when.begin + bounded);
         VEC_PUSH(overview->losses, loss);
     }
@@ -183,18 +183,18 @@ static void add_gaps_between_files(const Capture *capture, Losses *losses)
 {
     KeyedVec spans = {0};
     for (uint32_t i = 0; i < capture->buffers.count; i++)
-        if (span_has_events(capture->buffers.items[i]->overview.span))
-            VEC_PUSH(spans, (Keyed){capture->buffers.items[i]->overview.span.begin, i});
+        if (range_has_events(capture->buffers.items[i]->overview.range))
+            VEC_PUSH(spans, (Keyed){capture->buffers.items[i]->overview.range.begin, i});
     sort_keyed(spans.items, spans.count);
     const Buffer *furthest = NULL;
     VEC_EACH(const Keyed, entry, spans) {
         const Buffer *buffer = capture->buffers.items[entry->index];
-        if (furthest && furthest->source != buffer->source && furthest->overview.span.end + 1 < entry->key)
+        if (furthest && furthest->source != buffer->source && furthest->overview.range.end + 1 < entry->key)
             add_if_within(
                 losses,
-                (Loss){{furthest->overview.span.end + 1, entry->key}, LOSS_BETWEEN_FILES, -1, UNKNOWN},
+                (Loss){{furthest->overview.range.end + 1, entry->key}, LOSS_BETWEEN_FILES, -1, UNKNOWN},
                 capture->stretch);
-        if (!furthest || buffer->overview.span.end > furthest->overview.span.end)
+        if (!furthest || buffer->overview.range.end > furthest->overview.range.end)
             furthest = buffer;
     }
     VEC_FREE(spans);

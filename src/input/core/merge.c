@@ -5,9 +5,9 @@
  * wrong, it reads on only to learn when each chunk starts. A second read then opens each chunk when the
  * merge reaches that time, which sorts any input and holds only the chunks that overlap.
  */
-#include "flowing.h"
 #include "heap.h"
 #include "pipeline.h"
+#include "streaming.h"
 #include "tally.h"
 
 #include "gpugantt/base/sort.h"
@@ -40,8 +40,9 @@ IndexVec chunks_by_time(const Capture *capture, Interval range)
     KeyedVec order = {0};
     for (uint32_t i = 0; i < capture->chunks.count; i++) {
         const Chunk *chunk = &capture->chunks.items[i];
-        if (span_has_events(chunk->span) && chunk->span.end >= range.begin && chunk->span.begin < range.end)
-            VEC_PUSH(order, (Keyed){chunk->span.begin, i});
+        if (range_has_events(chunk->range) && chunk->range.end >= range.begin &&
+            chunk->range.begin < range.end)
+            VEC_PUSH(order, (Keyed){chunk->range.begin, i});
     }
     sort_keyed(order.items, order.count);
     IndexVec chunks = {0};
@@ -54,13 +55,13 @@ IndexVec chunks_by_time(const Capture *capture, Interval range)
 const char *changed_file(const Capture *capture, uint32_t chunk, const Batch *batch)
 {
     const Chunk *indexed = &capture->chunks.items[chunk];
-    bool same = batch->facts.events == indexed->events && batch->facts.span.end == indexed->span.end;
+    bool same = batch->facts.events == indexed->events && batch->facts.range.end == indexed->range.end;
     return same ? NULL : capture->streams.items[indexed->stream].buffer->source->name;
 }
 
 static void request_next(Merge *merge, Queue *queue)
 {
-    queue->count += flowing_add_chunk(merge->capture);
+    queue->count += streaming_add_chunk(merge->capture);
     if (queue->requested == queue->count)
         return;
     uint32_t chunk = queue->chunks ? queue->chunks[queue->requested] : queue->first + queue->requested;
@@ -116,7 +117,7 @@ static void open_chunks_now_due(Merge *merge, Queue *queue)
 {
     const Chunk *chunks = merge->capture->chunks.items;
     while (queue->oldest && !merge->failed &&
-           (merge->heap.count == 0 || chunks[queue->oldest->chunk].span.begin <= merge->heap.items[0].time))
+           (merge->heap.count == 0 || chunks[queue->oldest->chunk].range.begin <= merge->heap.items[0].time))
         open_chunk(merge, queue);
 }
 
@@ -125,7 +126,7 @@ static Nanos next_turn(const Merge *merge)
 {
     const Task *unopened = merge->capture->indexed ? merge->queues->oldest : NULL;
     Nanos open = heap_second_time(&merge->heap);
-    return unopened ? MIN(open, merge->capture->chunks.items[unopened->chunk].span.begin) : open;
+    return unopened ? MIN(open, merge->capture->chunks.items[unopened->chunk].range.begin) : open;
 }
 
 /* Delivers the first run's records for as long as it is sure to be first. False when the sink stops. */
@@ -212,7 +213,7 @@ static bool list_chunks(Capture *capture, Error *error)
         Stream *stream = &capture->streams.items[i];
         stream->first_chunk = (uint32_t)capture->chunks.count;
         for (stream->position = stream->start; stream->position < stream->stop;) {
-            Chunk chunk = {.stream = i, .span = NO_TIME};
+            Chunk chunk = {.stream = i, .range = NO_TIME};
             ChunkAnswer answer = stream->container->next_chunk(stream, &chunk, error);
             if (answer == CHUNK_FAILED)
                 return false;
@@ -256,11 +257,11 @@ ReadResult capture_read(Capture *capture, RecordSink sink, Error *error)
     ReadResult result = run_merge((Merge){.capture = capture, .error = error}, &demand, sink);
     if (result != READ_DONE && result != READ_AGAIN)
         return result;
-    if (!flowing_finish(capture, error))
+    if (!streaming_finish(capture, error))
         return READ_FAILED;
     tally_order(capture);
     capture->indexed = true;
-    return result == READ_DONE || capture_settle(capture, error) ? result : READ_FAILED;
+    return result == READ_DONE || capture_spool_to_file(capture, error) ? result : READ_FAILED;
 }
 
 bool capture_reread(Capture *capture, Interval range, const EventSpec *const *specs, size_t count,

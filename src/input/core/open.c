@@ -1,9 +1,9 @@
 /* Peels off a file's wrappings until a container can take it. What it is, only its content decides. */
-#include "flowing.h"
 #include "foreign.h"
 #include "head.h"
 #include "input/formats/perf/directory.h"
 #include "input/formats/text/lines.h"
+#include "streaming.h"
 
 #include <assert.h>
 #include <errno.h>
@@ -42,7 +42,7 @@ static Outcome open_spooled(Opening opening, Spool *spool)
     return OPEN_FAILED;
 }
 
-static Outcome open_wrapped(Opening opening, const Source *source, const Container *wrapping, Span head)
+static Outcome open_wrapped(Opening opening, const Source *source, const Container *wrapping, StrView head)
 {
     Spool spool = spool_open(source->name, opening.limit, &opening.capture->options, opening.error);
     Reader input = reader_at(source, 0);
@@ -103,7 +103,7 @@ static Outcome refuse(const char *name, const char *cause, Error *error)
     return NOT_A_TRACE;
 }
 
-static const char *why_unknown(Span head)
+static const char *why_unknown(StrView head)
 {
     const char *foreign = foreign_format(head);
     return foreign
@@ -120,13 +120,13 @@ static Source take_source(Source *source)
 }
 
 /* Whether it begins with text, and is worth parsing as it comes. */
-static bool may_flow(const Capture *capture, Span head)
+static bool may_flow(const Capture *capture, StrView head)
 {
     return !capture->options.head_bytes && capture->files.count == 0 && head.length == HEAD_BYTES &&
            container_of(head) == &text_container;
 }
 
-static bool open_flowing(Capture *capture, Flow *flow, Source *source, bool with_copy, Error *error)
+static bool open_streaming(Capture *capture, Flow *flow, Source *source, bool with_copy, Error *error)
 {
     if (with_copy)
         flow_start_copy(flow, &capture->options);
@@ -136,7 +136,7 @@ static bool open_flowing(Capture *capture, Flow *flow, Source *source, bool with
 
 static Outcome open_packed(Opening opening, Source packed, const Container *wrapping)
 {
-    Flow *flow = flow_new(packed, wrapping->open_tap, opening.limit);
+    Flow *flow = flow_new(packed, wrapping->open_stream, opening.limit);
     Source source = flow_source(flow);
     Bytes room = {0};
     bool flows = opening.depth == 0 && may_flow(opening.capture, read_padded(&source, 0, HEAD_BYTES, &room));
@@ -144,14 +144,15 @@ static Outcome open_packed(Opening opening, Source packed, const Container *wrap
     uint64_t uncopied_from = opening.capture->options.uncopied_from_bytes;
     bool with_copy = uncopied_from == 0 || packed.size < uncopied_from;
     if (flows)
-        return open_flowing(opening.capture, flow, &source, with_copy, opening.error) ? OPENED : OPEN_FAILED;
-    Spool spool = flow_settle(flow, &opening.capture->options, opening.error);
+        return open_streaming(opening.capture, flow, &source, with_copy, opening.error) ? OPENED
+                                                                                        : OPEN_FAILED;
+    Spool spool = flow_spool_to_file(flow, &opening.capture->options, opening.error);
     source_close(&source);
     return open_spooled(opening, &spool);
 }
 
 /* May take the source. */
-static Outcome open_by_head(Opening opening, Source *source, Span head)
+static Outcome open_by_head(Opening opening, Source *source, StrView head)
 {
     if (head.length == 0)
         return refuse(source->name, opening.depth ? "holds nothing" : "is empty", opening.error);
@@ -163,7 +164,7 @@ static Outcome open_by_head(Opening opening, Source *source, Span head)
     if (opening.capture->options.head_bytes &&
         !head_take(opening.capture, container, source, opening.depth > 0))
         return refuse(source->name, "can only be read whole", opening.error);
-    if (container->open_tap)
+    if (container->open_stream)
         return open_packed(opening, take_source(source), container);
     if (container->unwrap)
         return open_wrapped(opening, source, container, head);
@@ -187,17 +188,17 @@ static Outcome open_source(Opening opening, Source source)
 /* The rest is only copied once the head is of a known kind, since a device or a pipe may never end. */
 static bool add_pipe(Capture *capture, Source pipe, Error *error)
 {
-    Flow *flow = flow_new(pipe, tap_pipe, UINT64_MAX);
+    Flow *flow = flow_new(pipe, pipe_stream, UINT64_MAX);
     Source source = flow_source(flow);
     Bytes room = {0};
-    Span head = read_padded(&source, 0, HEAD_BYTES, &room);
+    StrView head = read_padded(&source, 0, HEAD_BYTES, &room);
     bool added = false;
     if (may_flow(capture, head)) {
-        added = open_flowing(capture, flow, &source, true, error);
+        added = open_streaming(capture, flow, &source, true, error);
     } else if (head.length == HEAD_BYTES && !container_of(head)) {
         refuse(source.name, why_unknown(head), error);
     } else {
-        Spool spool = flow_settle(flow, &capture->options, error);
+        Spool spool = flow_spool_to_file(flow, &capture->options, error);
         added = spool_close(&spool) && capture_add_source(capture, spool.result, error);
     }
     VEC_FREE(room);
@@ -218,7 +219,7 @@ static bool add_directory(Capture *capture, const char *path, Error *error)
 
 bool capture_add(Capture *capture, const char *path, Error *error)
 {
-    if (!capture_settle(capture, error))
+    if (!capture_spool_to_file(capture, error))
         return false;
     bool is_stdin = strcmp(path, "-") == 0;
     Source source = {.fd = is_stdin ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC),

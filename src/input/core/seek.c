@@ -142,10 +142,10 @@ static bool survey(Capture *capture, Error *error)
 
 bool capture_survey(Capture *capture, Interval *whole, Error *error)
 {
-    if (!capture_settle(capture, error) || !survey(capture, error))
+    if (!capture_spool_to_file(capture, error) || !survey(capture, error))
         return false;
     *whole = NO_TIME;
     VEC_EACH(Buffer *const, buffer, capture->buffers)
-        *whole = span_joined(*whole, (*buffer)->overview.span);
+        *whole = range_joined(*whole, (*buffer)->overview.range);
     return true;
 }

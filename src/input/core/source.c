@@ -101,14 +101,14 @@ void reader_string(Reader *reader, char *string, size_t capacity)
     string[reader->failed ? 0 : length] = '\0';
 }
 
-bool reader_line(Reader *reader, Span *line, bool *whole)
+bool reader_line(Reader *reader, StrView *line, bool *whole)
 {
     size_t length = (size_t)MIN(remaining(reader), LINE_PIECE_BYTES);
     const char *start = length ? (const char *)reader_take(reader, length) : NULL;
     if (!start)
         return false;
     const char *newline = memchr(start, '\n', length);
-    *line = span_between(start, newline ? newline : start + length);
+    *line = str_between(start, newline ? newline : start + length);
     *whole = newline != NULL;
     reader->offset -= length - line->length - *whole;
     while (*whole && line->length && start[line->length - 1] == '\r')

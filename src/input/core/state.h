@@ -21,7 +21,7 @@ struct Capture {
     VEC(OpenFile *) files;
     VEC(Buffer *) buffers;
     VEC(Stream) streams;
-    Flow *flow;                      /* behind its only file, or NULL: see flowing.h */
+    Flow *flow;                      /* behind its only file, or NULL: see streaming.h */
     VEC(const char *) format_names;  /* of all files that number their events */
     Map opened;                      /* (device, inode) */
     Trace findings;                  /* notes from headers, kept until there is a trace to give them to */

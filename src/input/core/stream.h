@@ -23,7 +23,7 @@ typedef struct {
 
 /* What holds for all of a buffer, whichever stretch is read. */
 typedef struct {
-    Interval span;
+    Interval range;
     bool has_job_events;
     bool never_wrapped;  /* its header says so */
     bool has_all_losses; /* every chunk was read once, and `losses` are theirs */
@@ -43,7 +43,7 @@ typedef struct {
 typedef struct {
     uint64_t offset, size; /* in the source */
     uint32_t stream;
-    Interval span; /* known after the first read */
+    Interval range; /* known after the first read */
     uint64_t events;
 } Chunk;
 

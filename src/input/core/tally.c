@@ -1,9 +1,9 @@
 #include "tally.h"
 
-CpuSpan *tally_cpu(Facts *facts, uint32_t cpu)
+CpuRange *tally_cpu(Facts *facts, uint32_t cpu)
 {
     while (facts->cpus.count <= cpu)
-        VEC_PUSH(facts->cpus, (CpuSpan){.cpu = (uint32_t)facts->cpus.count, .open_loss = NONE});
+        VEC_PUSH(facts->cpus, (CpuRange){.cpu = (uint32_t)facts->cpus.count, .open_loss = NONE});
     return &facts->cpus.items[cpu];
 }
 
@@ -11,13 +11,13 @@ static void tally_cpus(Facts *total, const Facts *part)
 {
     size_t earlier_losses = total->losses.count;
     VEC_EACH(const Loss, loss, part->losses) {
-        const CpuSpan *cpu = tally_cpu(total, (uint32_t)loss->cpu);
+        const CpuRange *cpu = tally_cpu(total, (uint32_t)loss->cpu);
         VEC_PUSH(total->losses, *loss);
         if (!known(loss->when.begin) && cpu->events)
             VEC_LAST(total->losses).when.begin = cpu->last;
     }
-    VEC_EACH(const CpuSpan, added, part->cpus) {
-        CpuSpan *cpu = tally_cpu(total, added->cpu);
+    VEC_EACH(const CpuRange, added, part->cpus) {
+        CpuRange *cpu = tally_cpu(total, added->cpu);
         if (added->events) {
             for (size_t i = cpu->open_loss; cpu->open_loss != NONE && i < earlier_losses; i++) {
                 Loss *loss = &total->losses.items[i];
@@ -57,7 +57,7 @@ void tally_batch(Capture *capture, uint32_t chunk, const Batch *batch)
     Chunk *indexed = &capture->chunks.items[chunk];
     Buffer *buffer = capture->streams.items[indexed->stream].buffer;
     Facts *total = &buffer->facts;
-    indexed->span = part->span;
+    indexed->range = part->range;
     indexed->events = part->events;
     tally_cpus(total, part);
     if (total->unread.count == 0)
@@ -70,7 +70,7 @@ void tally_batch(Capture *capture, uint32_t chunk, const Batch *batch)
     }
     if (!total->unknown_variant)
         total->unknown_variant = part->unknown_variant;
-    total->span = span_joined(total->span, part->span);
+    total->range = range_joined(total->range, part->range);
     total->events += part->events;
     total->lines += part->lines;
     total->unread.count += part->unread.count;
@@ -85,7 +85,7 @@ void tally_batch(Capture *capture, uint32_t chunk, const Batch *batch)
     buffer->overview.has_job_events |= part->has_job_events;
     buffer->overview.never_wrapped =
         total->has_totals ? total->overwritten == 0 : buffer->overview.never_wrapped;
-    buffer->overview.span = span_joined(buffer->overview.span, part->span);
+    buffer->overview.range = range_joined(buffer->overview.range, part->range);
     VEC_EACH(const TaskName, name, batch->names)
         tally_name(capture, *name);
 }
@@ -126,9 +126,10 @@ void tally_order(Capture *capture)
     VEC_EACH(Stream, stream, capture->streams) {
         Nanos reached = -TIME_LIMIT;
         for (uint32_t i = 1, back = stream->slack ? 2 : 1; i < stream->chunk_count; i++) {
-            reached = i >= back ? MAX(reached, capture->chunks.items[stream->first_chunk + i - back].span.end)
-                                : reached;
-            stream->is_unsorted |= capture->chunks.items[stream->first_chunk + i].span.begin < reached;
+            reached = i >= back
+                          ? MAX(reached, capture->chunks.items[stream->first_chunk + i - back].range.end)
+                          : reached;
+            stream->is_unsorted |= capture->chunks.items[stream->first_chunk + i].range.begin < reached;
         }
     }
 }

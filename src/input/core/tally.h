@@ -9,6 +9,6 @@ void tally_name(Capture *capture, TaskName name);
 void tally_worker(Capture *capture, const Worker *worker);
 void tally_order(Capture *capture); /* after a read: which streams cannot be bisected */
 void tally_forget(Capture *capture);
-CpuSpan *tally_cpu(Facts *facts, uint32_t cpu);
+CpuRange *tally_cpu(Facts *facts, uint32_t cpu);
 
 #endif

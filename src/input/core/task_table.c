@@ -10,7 +10,7 @@ static bool holds_within(const TaskRow *row, Interval span)
 /* NONE when the row cannot be tied to one thread. Threads that only the scheduler names are added. */
 static uint32_t thread_of_row(const TaskRow *row, Trace *trace)
 {
-    Nanos time = MAX(row->when.begin, trace->span.begin);
+    Nanos time = MAX(row->when.begin, trace->range.begin);
     uint32_t last = thread_find(trace, row->tid, TIME_LIMIT);
     if (last == NONE)
         return thread_seen(trace, row->tid, NULL, time);
@@ -23,7 +23,7 @@ static uint32_t thread_of_row(const TaskRow *row, Trace *trace)
 void task_table_describe(const TaskTable *table, Capture *capture, Trace *trace)
 {
     VEC_EACH(const TaskRow, row, *table) {
-        uint32_t thread = holds_within(row, trace->span) ? thread_of_row(row, trace) : NONE;
+        uint32_t thread = holds_within(row, trace->range) ? thread_of_row(row, trace) : NONE;
         if (thread == NONE)
             continue;
         thread_set_process(trace, thread, row->tgid, PROCESS_CERTAIN);
@@ -33,7 +33,7 @@ void task_table_describe(const TaskTable *table, Capture *capture, Trace *trace)
             tally_name(capture, (TaskName){-TIME_LIMIT, row->tid, row->comm});
         /* After an exec, the thread is another program. */
         Thread *entry = &trace->threads.items[thread];
-        if (row->program && row->when.end >= MIN(entry->life.end, trace->span.end))
+        if (row->program && row->when.end >= MIN(entry->life.end, trace->range.end))
             entry->command = row->program;
     }
 }
@@ -64,9 +64,9 @@ TaskTable task_table_select(const TaskTable *table, const Map *named, Interval s
     return selected;
 }
 
-bool is_task_field(Span name)
+bool is_task_field(StrView name)
 {
     const char *separator = memrchr(name.start, '_', name.length);
-    Span last = separator ? span_between(separator + 1, name.start + name.length) : name;
-    return span_is(last, "pid") || span_is(last, "tid") || span_is(last, "tgid");
+    StrView last = separator ? str_between(separator + 1, name.start + name.length) : name;
+    return str_is(last, "pid") || str_is(last, "tid") || str_is(last, "tgid");
 }

@@ -12,6 +12,6 @@ void task_table_describe(const TaskTable *table, Capture *capture, Trace *trace)
  * processes. They have no time from outside the stretch. The caller frees the vector.
  */
 TaskTable task_table_select(const TaskTable *table, const Map *named, Interval stretch);
-bool is_task_field(Span name); /* an event's field of this name holds a thread's or a process's id */
+bool is_task_field(StrView name); /* an event's field of this name holds a thread's or a process's id */
 
 #endif

@@ -36,12 +36,12 @@ uint32_t worker_counter(Worker *worker, const char *name)
 }
 
 /* At the same place within a page as in the file: the kernel's copy can be four times slower otherwise. */
-Span read_padded(const Source *source, uint64_t offset, size_t length, Bytes *room)
+StrView read_padded(const Source *source, uint64_t offset, size_t length, Bytes *room)
 {
     enum { PAGE = 4096 };
     VEC_RESERVE(*room, length + PAGE + CHUNK_PADDING);
     uint8_t *start = room->items + (size_t)((offset - (uintptr_t)room->items) % PAGE);
     size_t got = source_read(source, offset, start, length);
     memset(start + got, 0, CHUNK_PADDING);
-    return (Span){(const char *)start, got};
+    return (StrView){(const char *)start, got};
 }

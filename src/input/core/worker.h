@@ -59,7 +59,7 @@ Worker *worker_new(const Capture *capture); /* which wants no records, and the c
 void worker_free(Worker *worker);
 uint32_t worker_counter(Worker *worker, const char *name);
 /* Reads into somewhere in `room`, and pads what there was. */
-Span read_padded(const Source *source, uint64_t offset, size_t length, Bytes *room);
+StrView read_padded(const Source *source, uint64_t offset, size_t length, Bytes *room);
 
 static inline bool interval_holds_time(Interval interval, Nanos time)
 {
@@ -67,7 +67,7 @@ static inline bool interval_holds_time(Interval interval, Nanos time)
 }
 
 /* Interns without taking the pool's lock, for the few names that make up nearly all of a trace. */
-static ALWAYS_INLINE CachedName *worker_name(Worker *worker, Span name)
+static ALWAYS_INLINE CachedName *worker_name(Worker *worker, StrView name)
 {
     const uint8_t *bytes = (const uint8_t *)name.start;
     size_t length = MIN(name.length, MAX_NAME_BYTES);

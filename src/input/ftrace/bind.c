@@ -6,7 +6,7 @@
 static const Field *find_field(const Format *format, const char *names)
 {
     const Field *field = NULL;
-    for (Span name; !field && next_alternative(&names, &name);)
+    for (StrView name; !field && next_alternative(&names, &name);)
         field = format_field(format, name);
     return field;
 }

@@ -33,7 +33,7 @@ static const char *name_from_number(const Decoder *decoder, const Field *field, 
     if (string)
         return string;
     int length = snprintf(text, sizeof text, field->shape == SHAPE_ADDRESS ? "%" PRIx64 : "%" PRIu64, number);
-    return worker_name(decoder->worker, (Span){text, (size_t)length})->text;
+    return worker_name(decoder->worker, (StrView){text, (size_t)length})->text;
 }
 
 static const char *name_from_symbols(const Decoder *decoder, const BoundText *bound, uint64_t number)
@@ -53,10 +53,10 @@ static const char *name_from_symbols(const Decoder *decoder, const BoundText *bo
     if (!bound->symbols.are_bits)
         return name_from_number(decoder, &bound->field, number);
     memset(joined + length, 0, sizeof(uint64_t));
-    return worker_name(decoder->worker, (Span){joined, length})->text;
+    return worker_name(decoder->worker, (StrView){joined, length})->text;
 }
 
-static const char *decode_name(const Decoder *decoder, const BoundText *bound, Span event)
+static const char *decode_name(const Decoder *decoder, const BoundText *bound, StrView event)
 {
     const Field *field = &bound->field;
     if (!field_is_scalar(field))
@@ -66,8 +66,8 @@ static const char *decode_name(const Decoder *decoder, const BoundText *bound, S
                                       : name_from_number(decoder, field, number);
 }
 
-static __attribute__((noinline)) void decode_text(const Decoder *decoder, const BoundText *bound, Span event,
-                                                  Record *record, NamedValue *to_remember)
+static __attribute__((noinline)) void decode_text(const Decoder *decoder, const BoundText *bound,
+                                                  StrView event, Record *record, NamedValue *to_remember)
 {
     if (bound->type == FIELD_MESSAGE) {
         batch_add_message(decoder->batch, record, bound->index,
@@ -80,7 +80,7 @@ static __attribute__((noinline)) void decode_text(const Decoder *decoder, const 
 }
 
 /* Nearly all names are short, and are known again by their raw bytes. NULL for one that is not. */
-static ALWAYS_INLINE NamedValue *remembered_name(Worker *worker, const BoundText *bound, Span event,
+static ALWAYS_INLINE NamedValue *remembered_name(Worker *worker, const BoundText *bound, StrView event,
                                                  bool big_endian)
 {
     static const uint64_t ones_then_zeros[] = {UINT64_MAX, UINT64_MAX, 0, 0};
@@ -101,11 +101,11 @@ static ALWAYS_INLINE NamedValue *remembered_name(Worker *worker, const BoundText
 }
 
 typedef struct {
-    Span bytes;
+    StrView bytes;
     Nanos time, raw_time;
 } RawEvent;
 
-static ALWAYS_INLINE FiredIn fired_in(const Formats *formats, Span event)
+static ALWAYS_INLINE FiredIn fired_in(const Formats *formats, StrView event)
 {
     if (formats->flags_offset == NONE)
         return FIRED_UNKNOWN;
@@ -145,8 +145,8 @@ static ALWAYS_INLINE void decode_record(const Decoder *decoder, const Format *fo
 }
 
 /* Out of line, so that the loop over the events that are stepped over keeps its registers. */
-static __attribute__((noinline)) void decode_wanted(const Decoder *decoder, const Format *format, Span bytes,
-                                                    Nanos time, Nanos raw_time)
+static __attribute__((noinline)) void decode_wanted(const Decoder *decoder, const Format *format,
+                                                    StrView bytes, Nanos time, Nanos raw_time)
 {
     if (!interval_holds_time(decoder->worker->demand.when, time))
         return;
@@ -156,7 +156,7 @@ static __attribute__((noinline)) void decode_wanted(const Decoder *decoder, cons
         decode_record(decoder, format, (RawEvent){bytes, time, raw_time}, false);
 }
 
-static __attribute__((noinline)) void list_event(const Decoder *decoder, Format *format, Span event,
+static __attribute__((noinline)) void list_event(const Decoder *decoder, Format *format, StrView event,
                                                  Nanos time)
 {
     Batch *batch = decoder->batch;
@@ -179,7 +179,7 @@ static __attribute__((noinline)) void list_event(const Decoder *decoder, Format 
         VEC_LAST(batch->listed).text_at = VEC_LAST(batch->listed).fields_at;
 }
 
-static __attribute__((noinline)) void name_thread(const Decoder *decoder, const Format *format, Span event,
+static __attribute__((noinline)) void name_thread(const Decoder *decoder, const Format *format, StrView event,
                                                   TaskName name)
 {
     batch_name_thread(decoder->batch, decoder->worker, name,
@@ -188,7 +188,7 @@ static __attribute__((noinline)) void name_thread(const Decoder *decoder, const 
 
 /* Every event goes through this. The decoder's parts are passed apart, so that a loop keeps them in
  * registers. */
-static ALWAYS_INLINE void take_event(const Decoder *decoder, Batch *batch, Worker *worker, CpuSpan *cpu,
+static ALWAYS_INLINE void take_event(const Decoder *decoder, Batch *batch, Worker *worker, CpuRange *cpu,
                                      Format *format, uint64_t *count, RawEvent event, bool big_endian)
 {
     batch->facts.has_job_events |= format->makes_jobs;
@@ -217,7 +217,7 @@ static ALWAYS_INLINE bool take_events(const Decoder *decoder, PageWalk walk, boo
     const Formats formats = *decoder->formats;
     Batch *batch = decoder->batch;
     Worker *worker = decoder->worker;
-    CpuSpan *cpu = decoder->cpu;
+    CpuRange *cpu = decoder->cpu;
     uint64_t *counts = worker->format_counts.items + formats.first_format;
     bool converts = clock_converts(&decoder->clock);
     walk.big_endian = big_endian;
@@ -237,7 +237,7 @@ static ALWAYS_INLINE bool take_events(const Decoder *decoder, PageWalk walk, boo
     return !walk.damaged;
 }
 
-void decode_event(const Decoder *decoder, uint32_t format, Span bytes, Nanos time)
+void decode_event(const Decoder *decoder, uint32_t format, StrView bytes, Nanos time)
 {
     Formats *formats = decoder->formats;
     bool big_endian = formats->layout.big_endian;

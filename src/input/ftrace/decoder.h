@@ -12,7 +12,7 @@ typedef struct {
     PageClock clock;
     Worker *worker;
     Batch *batch;
-    CpuSpan *cpu; /* so a batch's decoders must be used one after the other */
+    CpuRange *cpu; /* so a batch's decoders must be used one after the other */
 } Decoder;
 
 Decoder decoder_start(Formats *formats, PageClock clock, uint32_t cpu, Worker *worker, Batch *batch);
@@ -20,7 +20,7 @@ Decoder decoder_start(Formats *formats, PageClock clock, uint32_t cpu, Worker *w
 void decode_page(const Decoder *decoder, const uint8_t *page, size_t size, uint64_t offset);
 /* An event that came in no page. It must cover its format's `fixed_size` and the `common_size`, and be padded
  * too. */
-void decode_event(const Decoder *decoder, uint32_t format, Span bytes, Nanos time);
+void decode_event(const Decoder *decoder, uint32_t format, StrView bytes, Nanos time);
 void decode_damage(const Decoder *decoder, uint64_t offset, const char *cause);
 
 #endif

@@ -62,12 +62,12 @@ static void expect(Expressions *parser, const char *token)
         fail(parser);
 }
 
-static Span take_word(Expressions *parser)
+static StrView take_word(Expressions *parser)
 {
     const char *start = peek(parser);
     while (is_identifier_char(*parser->at))
         parser->at++;
-    return span_between(start, parser->at);
+    return str_between(start, parser->at);
 }
 
 const char *expression_slot(Expressions *parser, Slot slot)
@@ -201,16 +201,16 @@ typedef struct {
 static bool take_type(Expressions *parser, CastType *type)
 {
     const char *start = peek(parser);
-    Span name = {start, 0};
+    StrView name = {start, 0};
     while (is_identifier_char(start[name.length]) || start[name.length] == ' ' || start[name.length] == '*')
         name.length++;
     if (name.length == 0 || is_digit(*start) || start[name.length] != ')')
         return false;
     parser->at = start + name.length + 1;
-    bool is_pointer = span_find(name, "*") != NULL;
+    bool is_pointer = str_find(name, "*") != NULL;
     *type = (CastType){is_pointer ? 0 : type_bytes(parser->formats, name),
-                       !span_find(name, "unsigned") && *start != 'u' && !span_starts_with(name, "__u") &&
-                           !span_find(name, "_t")};
+                       !str_find(name, "unsigned") && *start != 'u' && !str_starts_with(name, "__u") &&
+                           !str_find(name, "_t")};
     return true;
 }
 
@@ -301,14 +301,14 @@ static Term table(Expressions *parser, bool are_bits)
     return term;
 }
 
-static Term call(Expressions *parser, Span name)
+static Term call(Expressions *parser, StrView name)
 {
     expect(parser, "(");
     Term term;
-    if (span_is(name, "__get_str") || span_is(name, "__get_rel_str"))
+    if (str_is(name, "__get_str") || str_is(name, "__get_rel_str"))
         term = field_term(parser);
-    else if (span_starts_with(name, "__print_flags") || span_starts_with(name, "__print_symbolic"))
-        term = table(parser, span_starts_with(name, "__print_flags"));
+    else if (str_starts_with(name, "__print_flags") || str_starts_with(name, "__print_symbolic"))
+        term = table(parser, str_starts_with(name, "__print_flags"));
     else
         term = fail(parser);
     expect(parser, ")");
@@ -331,11 +331,11 @@ static Term primary(Expressions *parser)
         expect(parser, ")");
         return term;
     }
-    Span word = take_word(parser);
+    StrView word = take_word(parser);
     if (is_digit(*at))
         return constant(strtoull(at, NULL, 0));
-    if (span_is(word, "true") || span_is(word, "false"))
-        return constant(span_is(word, "true"));
+    if (str_is(word, "true") || str_is(word, "false"))
+        return constant(str_is(word, "true"));
     return call(parser, word);
 }
 

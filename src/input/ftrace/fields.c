@@ -4,7 +4,7 @@
 
 enum { MOST_ELEMENTS = 64 };
 
-static void add_elements(const Formats *formats, const Field *field, Span bytes, Text *out)
+static void add_elements(const Formats *formats, const Field *field, StrView bytes, Text *out)
 {
     size_t count = bytes.length / field->element_size;
     text_add_char(out, '{');
@@ -30,19 +30,19 @@ static void add_scalar(const Formats *formats, const Field *field, uint64_t valu
         text_add_unsigned(out, value);
 }
 
-static void add_value(const Formats *formats, const Field *field, Span event, Text *out)
+static void add_value(const Formats *formats, const Field *field, StrView event, Text *out)
 {
     if (field_is_scalar(field)) {
         add_scalar(formats, field, field_number(formats, field, event), out);
     } else if (field->shape == SHAPE_CHARS || field->shape == SHAPE_LOCATED_CHARS) {
-        Span chars = field_chars(formats, field, event);
+        StrView chars = field_chars(formats, field, event);
         text_append(out, chars.start, chars.length - (chars.length && chars.start[chars.length - 1] == '\n'));
     } else {
         add_elements(formats, field, field_bytes(formats, field, event), out);
     }
 }
 
-void describe_fields(Printer *printer, const Formats *formats, const Format *format, Span event, Text *out)
+void describe_fields(Printer *printer, const Formats *formats, const Format *format, StrView event, Text *out)
 {
     Text message = {0};
     bool is_printk = print_printk(printer, formats, format, event, true, &message);

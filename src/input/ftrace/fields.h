@@ -4,6 +4,7 @@
 
 #include "printer.h"
 
-void describe_fields(Printer *printer, const Formats *formats, const Format *format, Span event, Text *out);
+void describe_fields(Printer *printer, const Formats *formats, const Format *format, StrView event,
+                     Text *out);
 
 #endif

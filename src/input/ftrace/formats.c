@@ -5,20 +5,20 @@
 
 enum { MAX_EVENT_ID = 0xffff, MAX_DECLARATION = 200, MAX_FORMAT_FIELDS = 512, MAX_FIELD_END = 1 << 25 };
 
-static bool next_line(Span *text, Span *line)
+static bool next_line(StrView *text, StrView *line)
 {
     if (text->length == 0)
         return false;
     const char *newline = memchr(text->start, '\n', text->length);
     const char *end = text->start + text->length;
-    *line = span_between(text->start, newline ? newline : end);
-    *text = span_between(newline ? newline + 1 : end, end);
+    *line = str_between(text->start, newline ? newline : end);
+    *text = str_between(newline ? newline + 1 : end, end);
     return true;
 }
 
-static bool number_after(Span line, const char *key, uint64_t *value)
+static bool number_after(StrView line, const char *key, uint64_t *value)
 {
-    const char *at = span_find(line, key);
+    const char *at = str_find(line, key);
     if (!at)
         return false;
     at += strlen(key);
@@ -27,7 +27,7 @@ static bool number_after(Span line, const char *key, uint64_t *value)
 }
 
 /* Keeps words and stars, and empties brackets: their expressions are what libtraceevent trips on. */
-static bool add_declaration(Text *out, Span declaration)
+static bool add_declaration(Text *out, StrView declaration)
 {
     size_t start = out->count;
     int words = 0;
@@ -43,7 +43,7 @@ static bool add_declaration(Text *out, Span declaration)
         if ((c != '*' && !is_identifier_char(c)) || (c == '*' && words == 0) || (starts_word && is_digit(c)))
             return false;
         if (starts_word &&
-            span_starts_with((Span){declaration.start + i, declaration.length - i}, "__attribute__")) {
+            str_starts_with((StrView){declaration.start + i, declaration.length - i}, "__attribute__")) {
             i += strlen("__attribute__") - 1;
             continue;
         }
@@ -52,7 +52,7 @@ static bool add_declaration(Text *out, Span declaration)
         text_add_char(out, c);
     }
     /* The library reads LOCAL_PR_FMT and its like as strings, wherever they stand. */
-    if (words < 2 || !is_identifier_char(VEC_LAST(*out)) || span_find(declaration, "_PR_FMT"))
+    if (words < 2 || !is_identifier_char(VEC_LAST(*out)) || str_find(declaration, "_PR_FMT"))
         return false;
     text_add(out, is_array ? "[1]" : "");
     return true;
@@ -62,12 +62,12 @@ static bool add_declaration(Text *out, Span declaration)
 static void add_checked_format(Text *out, const char *format)
 {
     text_add(out, "name: event\nID: 1\nformat:\n");
-    Span text = {format, strlen(format)};
+    StrView text = {format, strlen(format)};
     int fields = 0;
-    for (Span line;
-         next_line(&text, &line) && !span_starts_with(line, "print fmt:") && fields < MAX_FORMAT_FIELDS;) {
-        const char *start = span_find(line, "field:");
-        const char *stop = span_find(line, ";");
+    for (StrView line;
+         next_line(&text, &line) && !str_starts_with(line, "print fmt:") && fields < MAX_FORMAT_FIELDS;) {
+        const char *start = str_find(line, "field:");
+        const char *stop = str_find(line, ";");
         uint64_t offset;
         uint64_t size;
         if (!start || !stop || stop < start || stop - start > MAX_DECLARATION ||
@@ -75,9 +75,9 @@ static void add_checked_format(Text *out, const char *format)
             continue;
         size_t before = out->count;
         text_add(out, "\tfield:");
-        if (add_declaration(out, span_between(start + strlen("field:"), stop)))
+        if (add_declaration(out, str_between(start + strlen("field:"), stop)))
             text_format(out, ";\toffset:%u;\tsize:%u;\tsigned:%d;\n", (unsigned)offset, (unsigned)size,
-                        span_find(line, "signed:1") != NULL);
+                        str_find(line, "signed:1") != NULL);
         else
             out->count = before;
         fields++;
@@ -85,20 +85,20 @@ static void add_checked_format(Text *out, const char *format)
     text_add(out, "\n\nprint fmt: \"\"\n");
 }
 
-static uint32_t known_type_bytes(const Formats *formats, Span type)
+static uint32_t known_type_bytes(const Formats *formats, StrView type)
 {
-    if (span_find(type, "long") && !span_find(type, "long long") && formats->layout.commit_size)
+    if (str_find(type, "long") && !str_find(type, "long long") && formats->layout.commit_size)
         return formats->layout.commit_size;
-    if (span_find(type, "64") || span_find(type, "long"))
+    if (str_find(type, "64") || str_find(type, "long"))
         return 8;
-    if (span_find(type, "16") || span_find(type, "short"))
+    if (str_find(type, "16") || str_find(type, "short"))
         return 2;
-    if (span_find(type, "8") || span_find(type, "char"))
+    if (str_find(type, "8") || str_find(type, "char"))
         return 1;
-    return span_find(type, "32") || span_find(type, "int") || span_find(type, "unsigned") ? 4 : 0;
+    return str_find(type, "32") || str_find(type, "int") || str_find(type, "unsigned") ? 4 : 0;
 }
 
-uint32_t type_bytes(const Formats *formats, Span type)
+uint32_t type_bytes(const Formats *formats, StrView type)
 {
     uint32_t bytes = known_type_bytes(formats, type);
     return bytes ? bytes : 8;
@@ -109,7 +109,7 @@ static Field field_from(const Formats *formats, const struct tep_format_field *p
     Field field = {.name = intern_format(formats->pool, "%s", parsed->name),
                    .offset = (uint32_t)parsed->offset,
                    .size = (uint32_t)parsed->size,
-                   .element_size = MAX(known_type_bytes(formats, span_of(parsed->type)), 1),
+                   .element_size = MAX(known_type_bytes(formats, str_of(parsed->type)), 1),
                    .is_signed = (parsed->flags & TEP_FIELD_IS_SIGNED) != 0,
                    .relative = starts_with(parsed->type, "__rel_loc")};
     bool chars = strstr(parsed->type, "char") && !strstr(parsed->type, "unsigned");
@@ -144,10 +144,10 @@ void format_parse(const Formats *formats, Format *format)
     VEC_FREE(checked);
 }
 
-const Field *format_field(const Format *format, Span name)
+const Field *format_field(const Format *format, StrView name)
 {
     VEC_EACH(const Field, field, format->fields)
-        if (span_is(name, field->name))
+        if (str_is(name, field->name))
             return field;
     return NULL;
 }
@@ -175,12 +175,12 @@ void formats_free(Formats *formats)
     arena_free(&formats->texts);
 }
 
-bool formats_read_page_layout(Formats *formats, Span header_page)
+bool formats_read_page_layout(Formats *formats, StrView header_page)
 {
     Format format = {.text = arena_copy(&formats->texts, header_page.start, header_page.length)};
     format_parse(formats, &format);
-    const Field *commit = format_field(&format, span_of("commit"));
-    const Field *data = format_field(&format, span_of("data"));
+    const Field *commit = format_field(&format, str_of("commit"));
+    const Field *data = format_field(&format, str_of("data"));
     bool valid = commit && data && (commit->size == 4 || commit->size == 8) && commit->offset >= 8 &&
                  commit->offset + commit->size <= data->offset && data->offset < MIN_PAGE_BYTES;
     if (valid) {
@@ -192,14 +192,14 @@ bool formats_read_page_layout(Formats *formats, Span header_page)
     return valid;
 }
 
-void formats_add(Formats *formats, const char *system, Span text)
+void formats_add(Formats *formats, const char *system, StrView text)
 {
     const char *copy = arena_copy(&formats->texts, text.start, text.length);
-    Span rest = {copy, text.length};
-    Span name;
-    Span id_line;
+    StrView rest = {copy, text.length};
+    StrView name;
+    StrView id_line;
     uint64_t id;
-    if (!next_line(&rest, &name) || !span_starts_with(name, "name: ") || !next_line(&rest, &id_line) ||
+    if (!next_line(&rest, &name) || !str_starts_with(name, "name: ") || !next_line(&rest, &id_line) ||
         !number_after(id_line, "ID: ", &id) || id > MAX_EVENT_ID)
         return;
     size_t skipped = strlen("name: ");
@@ -210,34 +210,33 @@ void formats_add(Formats *formats, const char *system, Span text)
     formats->index_of_id.items[id] = (uint32_t)formats->events.count - 1;
 }
 
-static void add_string(Formats *formats, Map *map, uint64_t key, Span string)
+static void add_string(Formats *formats, Map *map, uint64_t key, StrView string)
 {
     map_put(map, key, 0, (uint32_t)formats->strings.count);
     VEC_PUSH(formats->strings, intern(formats->pool, string.start, MIN(string.length, MAX_MESSAGE_BYTES)));
 }
 
-void formats_add_comms(Formats *formats, Span text)
+void formats_add_comms(Formats *formats, StrView text)
 {
     text.start = arena_copy(&formats->texts, text.start, text.length);
-    for (Span line; next_line(&text, &line);) {
+    for (StrView line; next_line(&text, &line);) {
         char *blank;
         uint64_t pid = strtoull(line.start, &blank, 10);
         if (is_digit(*line.start) && *blank == ' ' && !starts_with(blank, " <...>"))
-            add_string(formats, &formats->comm_of_pid, pid,
-                       span_between(blank + 1, line.start + line.length));
+            add_string(formats, &formats->comm_of_pid, pid, str_between(blank + 1, line.start + line.length));
     }
 }
 
 /* Lines of: 0xffffffff81234567 : "text" */
-void formats_add_strings(Formats *formats, Span text)
+void formats_add_strings(Formats *formats, StrView text)
 {
     text.start = arena_copy(&formats->texts, text.start, text.length);
-    for (Span line; next_line(&text, &line);) {
-        const char *open = span_find(line, " : \"");
+    for (StrView line; next_line(&text, &line);) {
+        const char *open = str_find(line, " : \"");
         const char *close = line.start + line.length - 1;
         if (open && open + 4 <= close)
             add_string(formats, &formats->string_of_address, strtoull(line.start, NULL, 16),
-                       span_between(open + 4, close));
+                       str_between(open + 4, close));
     }
 }
 

@@ -84,14 +84,14 @@ typedef struct {
 
 void formats_init(Formats *formats, StringPool *pool, bool big_endian);
 void formats_free(Formats *formats);
-bool formats_read_page_layout(Formats *formats, Span header_page);
-void formats_add(Formats *formats, const char *system, Span text);
-void formats_add_comms(Formats *formats, Span text);                              /* saved_cmdlines */
-void formats_add_strings(Formats *formats, Span text);                            /* printk_formats */
+bool formats_read_page_layout(Formats *formats, StrView header_page);
+void formats_add(Formats *formats, const char *system, StrView text);
+void formats_add_comms(Formats *formats, StrView text);                           /* saved_cmdlines */
+void formats_add_strings(Formats *formats, StrView text);                         /* printk_formats */
 const char *formats_lookup(const Formats *formats, const Map *map, uint64_t key); /* NULL when absent */
-void format_parse(const Formats *formats, Format *format);  /* not thread-safe: libtraceevent is not */
-const Field *format_field(const Format *format, Span name); /* NULL when absent */
-uint32_t type_bytes(const Formats *formats, Span type);     /* of a C integer type; 8 when unknown */
+void format_parse(const Formats *formats, Format *format);     /* not thread-safe: libtraceevent is not */
+const Field *format_field(const Format *format, StrView name); /* NULL when absent */
+uint32_t type_bytes(const Formats *formats, StrView type);     /* of a C integer type; 8 when unknown */
 
 /* bind.c: once all are added. False when no format says where an event keeps its id and pid. */
 bool formats_bind(Formats *formats, Capture *capture);
@@ -114,7 +114,7 @@ static inline bool field_is_scalar(const Field *field)
 }
 
 /* A field's bytes, cut to what lies within the event. */
-static inline Span field_bytes(const Formats *formats, const Field *field, Span event)
+static inline StrView field_bytes(const Formats *formats, const Field *field, StrView event)
 {
     size_t offset = field->offset;
     size_t size = field->size ? field->size : event.length;
@@ -124,17 +124,17 @@ static inline Span field_bytes(const Formats *formats, const Field *field, Span 
         size = (size_t)(place >> 16);
     }
     offset = MIN(offset, event.length);
-    return (Span){event.start + offset, MIN(size, event.length - offset)};
+    return (StrView){event.start + offset, MIN(size, event.length - offset)};
 }
 
-static inline Span field_chars(const Formats *formats, const Field *field, Span event)
+static inline StrView field_chars(const Formats *formats, const Field *field, StrView event)
 {
-    Span bytes = field_bytes(formats, field, event);
+    StrView bytes = field_bytes(formats, field, event);
     /* A located string's length is exact, and counts its terminator. */
     if (field->shape == SHAPE_LOCATED_CHARS && bytes.length > 1 && !bytes.start[bytes.length - 1] &&
         bytes.start[bytes.length - 2])
-        return (Span){bytes.start, bytes.length - 1};
-    return (Span){bytes.start, strnlen(bytes.start, bytes.length)};
+        return (StrView){bytes.start, bytes.length - 1};
+    return (StrView){bytes.start, strnlen(bytes.start, bytes.length)};
 }
 
 static inline uint64_t field_sign(const Field *field)
@@ -143,7 +143,7 @@ static inline uint64_t field_sign(const Field *field)
 }
 
 /* The field must lie within the event. */
-static inline uint64_t field_number(const Formats *formats, const Field *field, Span event)
+static inline uint64_t field_number(const Formats *formats, const Field *field, StrView event)
 {
     uint64_t value =
         load_number((const uint8_t *)event.start + field->offset, field->size, formats->layout.big_endian);

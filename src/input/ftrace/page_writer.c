@@ -56,7 +56,7 @@ static void add_entry_header(PageWriter *writer, uint64_t type, uint64_t delta)
     add_word(writer, writer->big_endian ? type << ENTRY_DELTA_BITS | delta : delta << ENTRY_TYPE_BITS | type);
 }
 
-bool page_add_event(PageWriter *writer, uint64_t time, Span event, int64_t missed)
+bool page_add_event(PageWriter *writer, uint64_t time, StrView event, int64_t missed)
 {
     size_t length = (event.length + WORD_BYTES - 1) / WORD_BYTES * WORD_BYTES;
     bool is_long = length == 0 || length > LONGEST_SHORT_DATA;

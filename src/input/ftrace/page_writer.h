@@ -23,7 +23,7 @@ static inline int64_t both_losses(int64_t a, int64_t b)
 }
 
 /* `missed` events were lost before it: 0, a count, or UNKNOWN. False when it fits in no page. */
-bool page_add_event(PageWriter *writer, uint64_t time, Span event, int64_t missed);
+bool page_add_event(PageWriter *writer, uint64_t time, StrView event, int64_t missed);
 /* Ends the last page, and marks what was lost after its events. */
 void page_writer_finish(PageWriter *writer, int64_t missed);
 /* tracefs's events/header_page and events/header_event, for such pages. */

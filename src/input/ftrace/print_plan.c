@@ -3,7 +3,7 @@
 enum { MOST_WIDTH_DIGITS = 3, MOST_FLAGS = 3 };
 
 typedef struct {
-    Span layout; /* flags, width and precision */
+    StrView layout; /* flags, width and precision */
     uint32_t bytes;
     char letter;
     bool is_symbol; /* %ps, which without the kernel's symbols is an address */
@@ -21,7 +21,7 @@ static const char *scan_conversion(const char *at, uint32_t long_bytes, Conversi
     at = skip_some(skip_some(at, "-#0", MOST_FLAGS), "0123456789", MOST_WIDTH_DIGITS);
     if (*at == '.')
         at = skip_some(at + 1, "0123456789", MOST_WIDTH_DIGITS);
-    *conversion = (Conversion){.layout = span_between(start, at)};
+    *conversion = (Conversion){.layout = str_between(start, at)};
     size_t longs = *at == 'L' ? 2 : (size_t)(skip_some(at, "lzZt", 2) - at);
     at += *at == 'L' ? 1 : longs;
     size_t halves = (size_t)(skip_some(at, "h", 2) - at);
@@ -50,7 +50,7 @@ static bool is_signed(const Conversion *conversion)
 static void add_conversion(Text *out, const Conversion *conversion, bool bare)
 {
     int width = bare ? 0 : (int)conversion->layout.length;
-    bool prefixed = conversion->is_symbol || (conversion->letter == 'x' && span_is(conversion->layout, "#"));
+    bool prefixed = conversion->is_symbol || (conversion->letter == 'x' && str_is(conversion->layout, "#"));
     if (usage_of(conversion) != AS_NUMBER)
         text_format(out, "%%%.*ss", width, conversion->layout.start);
     else if (bare)
@@ -87,7 +87,7 @@ static const char *add_literal(Text *out, const char *at, const char *end)
 
 typedef const char *ArgumentMaker(Expressions *operands, const Conversion *conversion);
 
-static bool make_plan(PrintPlan *plan, Span format, bool bare, ArgumentMaker *argument)
+static bool make_plan(PrintPlan *plan, StrView format, bool bare, ArgumentMaker *argument)
 {
     Expressions *operands = &plan->operands;
     Text arguments = {0};
@@ -132,7 +132,7 @@ bool plan_event(const Formats *formats, const Format *format, PrintPlan *plan)
     if (!*end)
         return false;
     operands->at = end + 1;
-    return make_plan(plan, span_between(start, end), false, event_argument) &&
+    return make_plan(plan, str_between(start, end), false, event_argument) &&
            !operands->at[strspn(operands->at, " \t\n")];
 }
 
@@ -148,7 +148,7 @@ static const char *printk_argument(Expressions *operands, const Conversion *conv
 bool plan_printk(const Formats *formats, const char *format, bool bare, PrintPlan *plan)
 {
     *plan = (PrintPlan){.operands = {.formats = formats, .at = ""}};
-    return make_plan(plan, span_of(format), bare, printk_argument);
+    return make_plan(plan, str_of(format), bare, printk_argument);
 }
 
 void plan_free(PrintPlan *plan)

@@ -83,10 +83,10 @@ static struct tep_handle *parse_plan(PrintPlan *plan)
     return parsed ? tep : NULL;
 }
 
-static void add_string(const Formats *formats, const Slot *slot, Span event, Text *out)
+static void add_string(const Formats *formats, const Slot *slot, StrView event, Text *out)
 {
     if (!field_is_scalar(&slot->field)) {
-        Span chars = field_chars(formats, &slot->field, event);
+        StrView chars = field_chars(formats, &slot->field, event);
         text_append(out, chars.start, chars.length);
         return;
     }
@@ -100,7 +100,7 @@ static void add_string(const Formats *formats, const Slot *slot, Span event, Tex
         text_format(out, "%" PRIx64, value);
 }
 
-static bool fill_slot(Text *record, size_t index, const Formats *formats, const Slot *slot, Span event,
+static bool fill_slot(Text *record, size_t index, const Formats *formats, const Slot *slot, StrView event,
                       bool non_negative)
 {
     size_t at = (index + 1) * SLOT_BYTES;
@@ -120,7 +120,7 @@ static bool fill_slot(Text *record, size_t index, const Formats *formats, const 
 }
 
 /* trace_printk() packs numbers at their natural size, and strings in place. */
-static void place_argument(Field *field, Span arguments, size_t *at)
+static void place_argument(Field *field, StrView arguments, size_t *at)
 {
     size_t alignment = CLAMP(field->size, 1, 4);
     *at = (*at + alignment - 1) / alignment * alignment;
@@ -154,7 +154,7 @@ static Memo *memo_for(Printer *printer, const Text *record)
     return &printer->memos[(hash >> 40) % MEMO_COUNT];
 }
 
-static bool print_prepared(Printer *printer, const Prepared *prepared, Span event, bool packed, Text *out)
+static bool print_prepared(Printer *printer, const Prepared *prepared, StrView event, bool packed, Text *out)
 {
     const Expressions *operands = &prepared->plan.operands;
     if (!prepared->tep)
@@ -205,36 +205,37 @@ static const Prepared *prepare(Printer *printer, const Formats *formats, const v
     return &printer->prepared.items[*index];
 }
 
-static const char *string_in_field(const Formats *formats, const Format *format, const char *name, Span event)
+static const char *string_in_field(const Formats *formats, const Format *format, const char *name,
+                                   StrView event)
 {
-    const Field *field = format_field(format, span_of(name));
+    const Field *field = format_field(format, str_of(name));
     bool there = field_is_scalar(field) && field->offset + field->size <= event.length;
     return there ? formats_lookup(formats, &formats->string_of_address, field_number(formats, field, event))
                  : NULL;
 }
 
-bool print_printk(Printer *printer, const Formats *formats, const Format *format, Span event, bool bare,
+bool print_printk(Printer *printer, const Formats *formats, const Format *format, StrView event, bool bare,
                   Text *out)
 {
     const char *printk =
         strcmp(format->name, "bprint") == 0 ? string_in_field(formats, format, "fmt", event) : NULL;
-    const Field *arguments = printk ? format_field(format, span_of("buf")) : NULL;
+    const Field *arguments = printk ? format_field(format, str_of("buf")) : NULL;
     return arguments &&
            print_prepared(printer, prepare(printer, formats, printk, bare ? AS_BARE_PRINTK : AS_PRINTK),
                           field_bytes(formats, arguments, event), true, out);
 }
 
 /* The kernel prints these three with code of its own, and puts their writer where an event's name goes. */
-static bool print_message(Printer *printer, const Formats *formats, const Format *format, Span event,
+static bool print_message(Printer *printer, const Formats *formats, const Format *format, StrView event,
                           Text *out)
 {
     if (strcmp(format->name, "bprint") == 0)
         return print_printk(printer, formats, format, event, false, out);
     const char *string = string_in_field(formats, format, "str", event);
-    const Field *buffer = format_field(format, span_of("buf"));
+    const Field *buffer = format_field(format, str_of("buf"));
     if (!string && !buffer)
         return false;
-    Span text = string ? span_of(string) : field_chars(formats, buffer, event);
+    StrView text = string ? str_of(string) : field_chars(formats, buffer, event);
     if (string && has_magic(text, text.length - MIN(text.length, 2), "\\n", 2))
         text.length -= 2;
     while (text.length && (uint8_t)text.start[text.length - 1] <= ' ')
@@ -243,7 +244,7 @@ static bool print_message(Printer *printer, const Formats *formats, const Format
     return true;
 }
 
-bool print_event(Printer *printer, const Formats *formats, const Format *format, Span event, Text *out)
+bool print_event(Printer *printer, const Formats *formats, const Format *format, StrView event, Text *out)
 {
     if (strcmp(format->name, "print") == 0 || strcmp(format->name, "bprint") == 0 ||
         strcmp(format->name, "bputs") == 0)

@@ -10,9 +10,9 @@ Printer *printer_new(void);
 void printer_free(Printer *printer);
 
 /* Both are false, and add nothing, when the format cannot be evaluated or the event does not fit it. */
-bool print_event(Printer *printer, const Formats *formats, const Format *format, Span event, Text *out);
+bool print_event(Printer *printer, const Formats *formats, const Format *format, StrView event, Text *out);
 /* The text of a trace_printk(), if the event is one. `bare` leaves out widths and prefixes. */
-bool print_printk(Printer *printer, const Formats *formats, const Format *format, Span event, bool bare,
+bool print_printk(Printer *printer, const Formats *formats, const Format *format, StrView event, bool bare,
                   Text *out);
 
 #endif

@@ -35,18 +35,18 @@ static bool is_string(Scrubber *scrubber, const Format *format, const Field *fie
     return *answer;
 }
 
-static void keep(Scrubber *scrubber, Span event, Span part)
+static void keep(Scrubber *scrubber, StrView event, StrView part)
 {
     memcpy(scrubber->room.items + (part.start - event.start), part.start, part.length);
 }
 
-static Span part_of(Span event, size_t offset, size_t size)
+static StrView part_of(StrView event, size_t offset, size_t size)
 {
     offset = MIN(offset, event.length);
-    return (Span){event.start + offset, MIN(size, event.length - offset)};
+    return (StrView){event.start + offset, MIN(size, event.length - offset)};
 }
 
-Span scrub_event(Scrubber *scrubber, Format *format, Span event)
+StrView scrub_event(Scrubber *scrubber, Format *format, StrView event)
 {
     const Formats *formats = scrubber->formats;
     format_parse(formats, format);
@@ -56,7 +56,7 @@ Span scrub_event(Scrubber *scrubber, Format *format, Span event)
     VEC_EACH(const Field, field, format->fields) {
         if (field->shape >= SHAPE_LOCATED_CHARS)
             keep(scrubber, event, part_of(event, field->offset, field->size));
-        Span value = field_bytes(formats, field, event);
+        StrView value = field_bytes(formats, field, event);
         if (is_string(scrubber, format, field))
             value.length = strnlen(value.start, value.length);
         /* A stack is declared with eight callers, however many it has. */
@@ -64,7 +64,7 @@ Span scrub_event(Scrubber *scrubber, Format *format, Span event)
             value = part_of(event, field->offset, event.length);
         keep(scrubber, event, value);
     }
-    return (Span){scrubber->room.items, event.length};
+    return (StrView){scrubber->room.items, event.length};
 }
 
 void scrubber_free(Scrubber *scrubber)

@@ -16,7 +16,7 @@ typedef struct {
 
 /* A copy of the same length, with only the fields' values; valid until the next. It has `common_size` bytes.
  */
-Span scrub_event(Scrubber *scrubber, Format *format, Span event);
+StrView scrub_event(Scrubber *scrubber, Format *format, StrView event);
 void scrubber_free(Scrubber *scrubber);
 
 #endif

@@ -6,7 +6,7 @@
 #include "input/ftrace/clock.h"
 #include "input/ftrace/page.h"
 
-#include "gpugantt/input/kept.h"
+#include "gpugantt/input/live_buffer.h"
 
 typedef struct {
     uint32_t buffer, cpu; /* the first is a place in the outline */
@@ -32,7 +32,7 @@ struct Feed {
     bool big_endian;
     uint32_t long_bytes, page_size;
     VEC(FeedStream) streams; /* by buffer, then by CPU */
-    Interval span;           /* its end is ALL_TIME's where there is none in sight */
+    Interval range;          /* its end is ALL_TIME's where there is none in sight */
     Nanos patience;          /* what is read later than this is lost; 0 where a kernel sees to that */
     Error failure;           /* empty unless it cannot go on */
 };

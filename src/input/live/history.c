@@ -10,7 +10,7 @@ History history_new(Feed *feed, Nanos keep)
     History history = {.feed = feed,
                        .keep = keep,
                        .places = allocate(feed->streams.count, sizeof(StreamPlace)),
-                       .stretch = {feed->span.begin, feed->span.begin},
+                       .stretch = {feed->range.begin, feed->range.begin},
                        .packer = ZSTD_createCCtx()};
     if (!history.packer)
         out_of_memory();
@@ -91,7 +91,7 @@ static void take_stream(History *history, HistoryStep *step, uint32_t stream, bo
     for (; read_event(feed, stream, place); place->event.start = NULL) {
         Nanos time = (Nanos)place->page.time;
         time = clock_converts(clock) ? clock_time(clock, time) : time;
-        bool is_never_due = time >= feed->span.end; /* which only damage makes it */
+        bool is_never_due = time >= feed->range.end; /* which only damage makes it */
         if (time >= step->when.end && !is_never_due)
             break;
         if (is_lost || is_never_due ||

@@ -30,7 +30,7 @@ typedef struct {
 /* How far a stream has been read. */
 typedef struct {
     PageWalk page;
-    Span event; /* read, and not yet due; its start is NULL when there is none */
+    StrView event; /* read, and not yet due; its start is NULL when there is none */
     uint64_t last_time;
     int64_t missed;  /* and not yet marked: 0, a count, or UNKNOWN */
     bool is_in_loss; /* no event has followed the last mark */

@@ -20,7 +20,7 @@ typedef struct {
     VEC(PagePlace) pages;
     size_t next;
     int64_t missed_before, missed_after; /* what only the file's header tells */
-} Reel;
+} PageSpool;
 
 typedef struct {
     Feed feed;
@@ -29,7 +29,7 @@ typedef struct {
     Capture *capture;
     DatFile *dat;
     Worker *worker;
-    VEC(Reel) reels;
+    VEC(PageSpool) spools;
     VEC(WrittenBuffer) buffers;
     Text cmdlines, printk_formats;
     bool *used_formats;
@@ -38,34 +38,34 @@ typedef struct {
 
 static Nanos now(Feed *feed)
 {
-    return feed->span.begin + monotonic_now() - ((Replay *)feed)->started;
+    return feed->range.begin + monotonic_now() - ((Replay *)feed)->started;
 }
 
 static void keep_page(void *context, const uint8_t *page, size_t size, uint64_t offset)
 {
     (void)offset;
-    Reel *reel = context;
-    VEC_PUSH(reel->pages, (PagePlace){reel->bytes.count, size});
-    text_append(&reel->bytes, (const char *)page, size);
+    PageSpool *spool = context;
+    VEC_PUSH(spool->pages, (PagePlace){spool->bytes.count, size});
+    text_append(&spool->bytes, (const char *)page, size);
 }
 
 static void keep_damage(void *context, uint64_t offset, const char *cause)
 {
     (void)offset, (void)cause;
-    Reel *reel = context;
-    VEC_PUSH(reel->pages, (PagePlace){0});
+    PageSpool *spool = context;
+    VEC_PUSH(spool->pages, (PagePlace){0});
 }
 
-static bool read_chunk(Replay *replay, Reel *reel)
+static bool read_chunk(Replay *replay, PageSpool *spool)
 {
-    Stream *stream = reel->stream;
+    Stream *stream = spool->stream;
     Chunk chunk = {0};
     if (stream->position >= stream->stop ||
         dat_next_chunk(stream, &chunk, &replay->feed.failure) != CHUNK_READY)
         return false;
     stream->position = chunk.offset + chunk.size;
-    reel->bytes.count = reel->pages.count = reel->next = 0;
-    dat_read_pages(stream, &chunk, replay->worker, (PageSink){keep_page, keep_damage, reel});
+    spool->bytes.count = spool->pages.count = spool->next = 0;
+    dat_read_pages(stream, &chunk, replay->worker, (PageSink){keep_page, keep_damage, spool});
     return true;
 }
 
@@ -82,22 +82,22 @@ static void note_formats(Replay *replay, PageWalk page)
 static bool next_page(Feed *feed, uint32_t stream, PageWalk *page)
 {
     Replay *replay = (Replay *)feed;
-    Reel *reel = &replay->reels.items[stream];
-    while (reel->next == reel->pages.count)
-        if (!read_chunk(replay, reel)) {
-            *page = (PageWalk){.missed = reel->missed_after};
-            reel->missed_after = 0;
+    PageSpool *spool = &replay->spools.items[stream];
+    while (spool->next == spool->pages.count)
+        if (!read_chunk(replay, spool)) {
+            *page = (PageWalk){.missed = spool->missed_after};
+            spool->missed_after = 0;
             return page->missed != 0;
         }
-    PagePlace place = reel->pages.items[reel->next++];
+    PagePlace place = spool->pages.items[spool->next++];
     if (place.size == 0) {
         *page = (PageWalk){.missed = UNKNOWN};
         return true;
     }
-    *page = page_open(&replay->dat->formats.layout, (const uint8_t *)reel->bytes.items + place.offset,
+    *page = page_open(&replay->dat->formats.layout, (const uint8_t *)spool->bytes.items + place.offset,
                       place.size);
-    page->missed = page->missed ? page->missed : reel->missed_before;
-    reel->missed_before = 0;
+    page->missed = page->missed ? page->missed : spool->missed_before;
+    spool->missed_before = 0;
     note_formats(replay, *page);
     return true;
 }
@@ -120,11 +120,11 @@ static void describe(Feed *feed, Nanos from, DatOutline *outline)
 static void free_replay(Feed *feed)
 {
     Replay *replay = (Replay *)feed;
-    VEC_EACH(Reel, reel, replay->reels) {
-        VEC_FREE(reel->bytes);
-        VEC_FREE(reel->pages);
+    VEC_EACH(PageSpool, spool, replay->spools) {
+        VEC_FREE(spool->bytes);
+        VEC_FREE(spool->pages);
     }
-    VEC_FREE(replay->reels);
+    VEC_FREE(replay->spools);
     VEC_FREE(replay->buffers);
     VEC_FREE(replay->cmdlines);
     VEC_FREE(replay->printk_formats);
@@ -137,18 +137,18 @@ static void free_replay(Feed *feed)
     free(replay);
 }
 
-static Reel reel_of(Stream *stream)
+static PageSpool spool_of(Stream *stream)
 {
     const Buffer *buffer = stream->buffer;
     CpuClaim claim = stream->cpu < buffer->claims.count ? buffer->claims.items[stream->cpu] : (CpuClaim){0};
-    Reel reel = {.stream = stream,
-                 .missed_before = (int64_t)MIN(claim.overwritten, INT64_MAX),
-                 .missed_after = stream->ends_early ? UNKNOWN : (int64_t)MIN(claim.refused, INT64_MAX)};
+    PageSpool spool = {.stream = stream,
+                       .missed_before = (int64_t)MIN(claim.overwritten, INT64_MAX),
+                       .missed_after = stream->ends_early ? UNKNOWN : (int64_t)MIN(claim.refused, INT64_MAX)};
     VEC_EACH(const Loss, loss, buffer->overview.losses)
         if (loss->kind == LOSS_LATE_START && loss->cpu == (int32_t)stream->cpu)
-            reel.missed_before = loss->events;
+            spool.missed_before = loss->events;
     stream->position = stream->start;
-    return reel;
+    return spool;
 }
 
 static bool list_streams(Replay *replay, Error *error)
@@ -165,7 +165,7 @@ static bool list_streams(Replay *replay, Error *error)
         Stream *stream = &capture->streams.items[entry->index];
         const DatCpu *cpu = stream->state;
         VEC_PUSH(feed->streams, (FeedStream){(uint32_t)(entry->key / MAX_CPUS), stream->cpu, cpu->clock});
-        VEC_PUSH(replay->reels, reel_of(stream));
+        VEC_PUSH(replay->spools, spool_of(stream));
     }
     VEC_FREE(order);
     dat_outline_free(&outline);
@@ -204,11 +204,11 @@ static bool open_replay(Replay *replay, const char *path, Error *error)
         return FAIL(error,
                     "%s: only one trace.dat, which holds a kernel's own pages, can be replayed; this is %s",
                     feed->name, capture->files.count > 1 ? "several files" : file->format);
-    if (!capture_survey(capture, &feed->span, error))
+    if (!capture_survey(capture, &feed->range, error))
         return false;
-    if (!span_has_events(feed->span))
+    if (!range_has_events(feed->range))
         return FAIL(error, "%s: has no events to replay", feed->name);
-    feed->span.end++;
+    feed->range.end++;
     capture_seek(capture, ALL_TIME);
     capture_forget_progress(capture);
     replay->dat = file->state;

@@ -3,38 +3,38 @@
 #include <assert.h>
 #include <pthread.h>
 
-enum { KEPT_BYTES = (FLOW_CHUNKS + 2) * CHUNK_BYTES, RING_BYTES = KEPT_BYTES + TAP_BYTES };
+enum { KEPT_BYTES = (FLOW_CHUNKS + 2) * CHUNK_BYTES, RING_BYTES = KEPT_BYTES + STREAM_READ_BYTES };
 
 struct Flow {
     HeldBytes held;
     Source input;
-    TapOpener *open_tap;
+    ByteStreamOpener *open_stream;
     char *ring; /* with room for a draw after its end */
     _Atomic uint64_t drawn;
     atomic_bool is_dry; /* `drawn` then no longer changes */
 
     pthread_mutex_t lock; /* is held to draw, and guards all below */
-    Tap *tap;             /* NULL once it is finished */
+    ByteStream *stream;   /* NULL once it is finished */
     bool has_copy;
     Spool spool;          /* with no copy, it only holds the flow to its limit */
     CaptureOptions quiet; /* any thread may fill the spool, so it reports no progress */
     Error error;
 };
 
-static void close_tap(Flow *flow)
+static void close_stream(Flow *flow)
 {
-    if (flow->tap)
-        flow->tap->close(flow->tap);
+    if (flow->stream)
+        flow->stream->close(flow->stream);
     free(flow->ring);
-    flow->tap = NULL;
+    flow->stream = NULL;
     flow->ring = NULL;
 }
 
 static void start(Flow *flow)
 {
-    close_tap(flow);
-    flow->tap = flow->open_tap(&flow->input);
-    flow->ring = reallocate(NULL, RING_BYTES + TAP_BYTES, 1);
+    close_stream(flow);
+    flow->stream = flow->open_stream(&flow->input);
+    flow->ring = reallocate(NULL, RING_BYTES + STREAM_READ_BYTES, 1);
     flow->drawn = 0;
     flow->is_dry = false;
 }
@@ -50,7 +50,7 @@ static bool keep(Flow *flow, const char *bytes, size_t length)
 static void draw(Flow *flow)
 {
     size_t at = (size_t)(flow->drawn % RING_BYTES);
-    size_t length = flow->tap->draw(flow->tap, flow->ring + at);
+    size_t length = flow->stream->draw(flow->stream, flow->ring + at);
     if (at + length > RING_BYTES)
         memcpy(flow->ring, flow->ring + RING_BYTES, at + length - RING_BYTES);
     flow->drawn += length;
@@ -85,7 +85,7 @@ static size_t read_flow(HeldBytes *held, uint64_t offset, void *buffer, size_t l
 static void free_flow(HeldBytes *held)
 {
     Flow *flow = (Flow *)held;
-    close_tap(flow);
+    close_stream(flow);
     flow->spool.failed = true;
     spool_close(&flow->spool);
     source_close(&flow->input);
@@ -93,13 +93,13 @@ static void free_flow(HeldBytes *held)
     free(flow);
 }
 
-Flow *flow_new(Source input, TapOpener *open_tap, uint64_t limit)
+Flow *flow_new(Source input, ByteStreamOpener *open_stream, uint64_t limit)
 {
     Flow *flow = allocate(1, sizeof *flow);
     *flow =
         (Flow){.held = {read_flow, free_flow, 1},
                .input = input,
-               .open_tap = open_tap,
+               .open_stream = open_stream,
                .spool = {.result = {.fd = -1, .name = input.name}, .limit = limit, .error = &flow->error}};
     pthread_mutex_init(&flow->lock, NULL);
     start(flow);
@@ -118,7 +118,7 @@ uint64_t flow_size(const Flow *flow)
 
 void flow_start_copy(Flow *flow, const CaptureOptions *options)
 {
-    if (!flow->tap || flow->drawn > RING_BYTES)
+    if (!flow->stream || flow->drawn > RING_BYTES)
         start(flow);
     flow->has_copy = true;
     flow->quiet.threads = options->threads;
@@ -134,14 +134,14 @@ bool flow_has_copy(const Flow *flow)
 bool flow_finish(Flow *flow, Damage *damage, Error *error)
 {
     assert(flow->is_dry && !flow->has_copy);
-    *damage = flow->tap->damage;
-    close_tap(flow);
+    *damage = flow->stream->damage;
+    close_stream(flow);
     if (flow->spool.failed)
         *error = flow->error;
     return !flow->spool.failed;
 }
 
-Spool flow_settle(Flow *flow, const CaptureOptions *options, Error *error)
+Spool flow_spool_to_file(Flow *flow, const CaptureOptions *options, Error *error)
 {
     if (!flow->has_copy)
         flow_start_copy(flow, options);
@@ -151,7 +151,7 @@ Spool flow_settle(Flow *flow, const CaptureOptions *options, Error *error)
         *error = flow->error;
     spool.options = options;
     spool.error = error;
-    spool_pour(&spool, flow->tap);
-    close_tap(flow);
+    spool_pour(&spool, flow->stream);
+    close_stream(flow);
     return spool;
 }

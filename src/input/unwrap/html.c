@@ -1,7 +1,7 @@
 /* Systrace's page. Line numbers are kept, so that messages match the file. */
 #include "spool.h"
 
-static bool is_html(Span head)
+static bool is_html(StrView head)
 {
     static const char *const openings[] = {"<!DOCTYPE",        "<!doctype", "<html", "<HTML",
                                            "<!-- BEGIN TRACE", "<script",   "<head", "var linuxPerfData"};
@@ -15,15 +15,15 @@ static bool is_html(Span head)
 
 typedef enum { IN_PAGE, IN_DATA_SCRIPT, IN_JS_STRING } HtmlState;
 
-static Span without_indent(Span line)
+static StrView without_indent(StrView line)
 {
     while (line.length && (*line.start == ' ' || *line.start == '\t'))
-        line = (Span){line.start + 1, line.length - 1};
+        line = (StrView){line.start + 1, line.length - 1};
     return line;
 }
 
 /* Returns whether the string goes on in the next line. */
-static bool add_js_line(Text *out, Span line)
+static bool add_js_line(Text *out, StrView line)
 {
     for (size_t at = 0; at < line.length; at++) {
         char c = line.start[at];
@@ -37,31 +37,31 @@ static bool add_js_line(Text *out, Span line)
     return false;
 }
 
-static HtmlState add_html_line(Text *out, Span line, HtmlState state)
+static HtmlState add_html_line(Text *out, StrView line, HtmlState state)
 {
-    Span bare = without_indent(line);
+    StrView bare = without_indent(line);
     if (state == IN_PAGE) {
-        if (span_starts_with(bare, "<script class=\"trace-data\""))
+        if (str_starts_with(bare, "<script class=\"trace-data\""))
             return IN_DATA_SCRIPT;
-        return span_is(bare, "var linuxPerfData = \"\\") ? IN_JS_STRING : IN_PAGE;
+        return str_is(bare, "var linuxPerfData = \"\\") ? IN_JS_STRING : IN_PAGE;
     }
     /* Systrace ends old pages with a line at time 0 that no kernel wrote. */
-    if (span_starts_with(bare, "dummy-0000 "))
+    if (str_starts_with(bare, "dummy-0000 "))
         return state == IN_JS_STRING ? IN_PAGE : state;
     if (state == IN_JS_STRING)
         return add_js_line(out, line) ? IN_JS_STRING : IN_PAGE;
-    bool other_agent = span_starts_with(bare, "{") || span_starts_with(bare, "ATRACE_PROCESS_DUMP");
-    if (other_agent || span_starts_with(bare, "</script>"))
+    bool other_agent = str_starts_with(bare, "{") || str_starts_with(bare, "ATRACE_PROCESS_DUMP");
+    if (other_agent || str_starts_with(bare, "</script>"))
         return IN_PAGE;
     text_append(out, line.start, line.length);
     return IN_DATA_SCRIPT;
 }
 
-static void unwrap_html(Spool *spool, Reader *input, Span head)
+static void unwrap_html(Spool *spool, Reader *input, StrView head)
 {
     (void)head;
     HtmlState state = IN_PAGE;
-    Span line;
+    StrView line;
     bool whole;
     bool at_line_start = true;
     while (spool_drain(spool) && reader_line(input, &line, &whole)) {

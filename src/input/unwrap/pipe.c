@@ -1,5 +1,5 @@
-/* A pipe, a device or a file of tracefs, as a tap. */
-#include "tap.h"
+/* A pipe, a device or a file of tracefs, as a byte stream. */
+#include "byte_stream.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,33 +9,33 @@
 enum { PIPE_BYTES = 1 << 20 };
 
 typedef struct {
-    Tap tap;
+    ByteStream stream;
     int fd;
     bool has_ended; /* a terminal would go on after its end */
-} PipeTap;
+} PipeStream;
 
-static size_t draw_from_pipe(Tap *tap, void *room)
+static size_t draw_from_pipe(ByteStream *stream, void *room)
 {
-    PipeTap *pipe = (PipeTap *)tap;
+    PipeStream *pipe = (PipeStream *)stream;
     while (!pipe->has_ended) {
-        ssize_t got = read(pipe->fd, room, TAP_BYTES);
+        ssize_t got = read(pipe->fd, room, STREAM_READ_BYTES);
         if (got > 0)
             return (size_t)got;
-        tap->fault = got < 0 && errno != EINTR ? errno : 0;
-        pipe->has_ended = got == 0 || tap->fault;
+        stream->fault = got < 0 && errno != EINTR ? errno : 0;
+        pipe->has_ended = got == 0 || stream->fault;
     }
     return 0;
 }
 
-static void close_pipe(Tap *tap)
+static void close_pipe(ByteStream *stream)
 {
-    free(tap);
+    free(stream);
 }
 
-Tap *tap_pipe(const Source *source)
+ByteStream *pipe_stream(const Source *source)
 {
-    PipeTap *pipe = allocate(1, sizeof *pipe);
-    *pipe = (PipeTap){.tap = {.draw = draw_from_pipe, .close = close_pipe}, .fd = source->fd};
+    PipeStream *pipe = allocate(1, sizeof *pipe);
+    *pipe = (PipeStream){.stream = {.draw = draw_from_pipe, .close = close_pipe}, .fd = source->fd};
     fcntl(source->fd, F_SETPIPE_SZ, PIPE_BYTES);
-    return &pipe->tap;
+    return &pipe->stream;
 }

@@ -6,7 +6,7 @@
 
 enum { UNIT_BYTES = 2, PAIR_BYTES = 4 };
 
-static bool is_utf16(Span head)
+static bool is_utf16(StrView head)
 {
     return has_magic(head, 0, "\xff\xfe", 2) || has_magic(head, 0, "\xfe\xff", 2);
 }
@@ -35,7 +35,7 @@ static size_t add_surrogates(Text *out, const char *bytes, size_t length, bool b
  * UCS-2 is built into glibc, while UTF-16 is a module, which a static binary cannot load on a board. They
  * differ only in the surrogate pairs, at which iconv() stops.
  */
-static void unwrap_utf16(Spool *spool, Reader *input, Span head)
+static void unwrap_utf16(Spool *spool, Reader *input, StrView head)
 {
     bool big_endian = head.start[0] == '\xfe';
     iconv_t converter = iconv_open("UTF-8", big_endian ? "UCS-2BE" : "UCS-2LE");
@@ -45,7 +45,7 @@ static void unwrap_utf16(Spool *spool, Reader *input, Span head)
         return;
     }
     input->offset = UNIT_BYTES;
-    for (Span bytes; spool_drain(spool) && (bytes = spool_next_input(input)).length >= UNIT_BYTES;) {
+    for (StrView bytes; spool_drain(spool) && (bytes = spool_next_input(input)).length >= UNIT_BYTES;) {
         char *from = (char *)input->window.items + (bytes.start - (const char *)input->window.items);
         size_t left = bytes.length;
         size_t least = input->offset < input->end ? PAIR_BYTES : UNIT_BYTES;
@@ -65,15 +65,15 @@ static void unwrap_utf16(Spool *spool, Reader *input, Span head)
 
 const Container utf16_container = {.name = "UTF-16", .recognises = is_utf16, .unwrap = unwrap_utf16};
 
-static bool has_lone_returns(Span head)
+static bool has_lone_returns(StrView head)
 {
-    return span_find(head, "\r") && !span_find(head, "\n") && !memchr(head.start, '\0', head.length);
+    return str_find(head, "\r") && !str_find(head, "\n") && !memchr(head.start, '\0', head.length);
 }
 
-static void unwrap_lone_returns(Spool *spool, Reader *input, Span head)
+static void unwrap_lone_returns(Spool *spool, Reader *input, StrView head)
 {
     (void)head;
-    for (Span bytes; spool_drain(spool) && (bytes = spool_next_input(input)).length;)
+    for (StrView bytes; spool_drain(spool) && (bytes = spool_next_input(input)).length;)
         for (size_t at = 0; at < bytes.length; at++)
             text_append(&spool->pending, bytes.start[at] == '\r' ? "\n" : &bytes.start[at], 1);
 }
@@ -84,26 +84,26 @@ const Container lone_returns_container = {
 #define NO_BREAK_SPACE "\xc2\xa0"
 
 /* A mail or a web page keeps columns aligned with them. Those after the timestamp may be an event's own. */
-static bool has_no_break_spaces(Span head)
+static bool has_no_break_spaces(StrView head)
 {
     const char *end = head.start + head.length;
-    for (const char *at = head.start; (at = span_find(span_between(at, end), NO_BREAK_SPACE)) != NULL; at++) {
+    for (const char *at = head.start; (at = str_find(str_between(at, end), NO_BREAK_SPACE)) != NULL; at++) {
         const char *newline = memrchr(head.start, '\n', (size_t)(at - head.start));
-        if (!span_find(span_between(newline ? newline : head.start, at), ": "))
+        if (!str_find(str_between(newline ? newline : head.start, at), ": "))
             return !memchr(head.start, '\0', head.length);
     }
     return false;
 }
 
-static void unwrap_no_break_spaces(Spool *spool, Reader *input, Span head)
+static void unwrap_no_break_spaces(Spool *spool, Reader *input, StrView head)
 {
     (void)head;
     bool whole;
-    for (Span line; spool_drain(spool) && reader_line(input, &line, &whole);) {
-        for (const char *space; (space = span_find(line, NO_BREAK_SPACE)) != NULL;) {
+    for (StrView line; spool_drain(spool) && reader_line(input, &line, &whole);) {
+        for (const char *space; (space = str_find(line, NO_BREAK_SPACE)) != NULL;) {
             text_append(&spool->pending, line.start, (size_t)(space - line.start));
             text_add_char(&spool->pending, ' ');
-            line = span_between(space + strlen(NO_BREAK_SPACE), line.start + line.length);
+            line = str_between(space + strlen(NO_BREAK_SPACE), line.start + line.length);
         }
         text_append(&spool->pending, line.start, line.length);
         text_add(&spool->pending, whole ? "\n" : "");

@@ -34,9 +34,9 @@ Spool spool_open(const char *name, uint64_t limit, const CaptureOptions *options
 
 static int write_pending(Spool *spool)
 {
-    if (!spool->scribe && spool->result.size > SMALL_BYTES && spool->options->threads != 1)
-        spool->scribe = scribe_start(spool->result.fd);
-    return spool->scribe ? scribe_write(spool->scribe, &spool->pending)
+    if (!spool->writer && spool->result.size > SMALL_BYTES && spool->options->threads != 1)
+        spool->writer = async_writer_start(spool->result.fd);
+    return spool->writer ? async_writer_write(spool->writer, &spool->pending)
                          : write_all(spool->result.fd, spool->pending.items, spool->pending.count);
 }
 
@@ -71,7 +71,7 @@ bool spool_drain(Spool *spool)
 bool spool_close(Spool *spool)
 {
     flush(spool);
-    int fault = spool->scribe ? scribe_finish(spool->scribe) : 0;
+    int fault = spool->writer ? async_writer_finish(spool->writer) : 0;
     if (fault && !spool->failed)
         fail_writing(spool, fault);
     VEC_FREE(spool->pending);
@@ -80,11 +80,11 @@ bool spool_close(Spool *spool)
     return !spool->failed;
 }
 
-Span spool_next_input(Reader *input)
+StrView spool_next_input(Reader *input)
 {
     size_t length = input->offset < input->end ? (size_t)MIN(input->end - input->offset, INPUT_BYTES) : 0;
     const char *bytes = (const char *)reader_take(input, length);
-    return bytes ? (Span){bytes, length} : (Span){"", 0};
+    return bytes ? (StrView){bytes, length} : (StrView){"", 0};
 }
 
 void *spool_room(Spool *spool, size_t bytes)
@@ -93,13 +93,13 @@ void *spool_room(Spool *spool, size_t bytes)
     return spool->pending.items + spool->pending.count;
 }
 
-void spool_pour(Spool *spool, Tap *tap)
+void spool_pour(Spool *spool, ByteStream *stream)
 {
     for (size_t length = 1; length && spool_drain(spool); spool->pending.count += length)
-        length = tap->draw(tap, spool_room(spool, TAP_BYTES));
-    spool->damage = tap->damage;
-    if (tap->fault && !spool->failed) {
+        length = stream->draw(stream, spool_room(spool, STREAM_READ_BYTES));
+    spool->damage = stream->damage;
+    if (stream->fault && !spool->failed) {
         spool->failed = true;
-        error_set(spool->error, "%s: cannot read: %s", spool->result.name, strerror(tap->fault));
+        error_set(spool->error, "%s: cannot read: %s", spool->result.name, strerror(stream->fault));
     }
 }

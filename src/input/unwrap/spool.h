@@ -5,7 +5,7 @@
 #ifndef GPUGANTT_INPUT_UNWRAP_SPOOL_H
 #define GPUGANTT_INPUT_UNWRAP_SPOOL_H
 
-#include "scribe.h"
+#include "async_writer.h"
 
 #include "input/core/container.h"
 
@@ -15,7 +15,7 @@ struct Spool {
     uint64_t limit; /* on the result's size */
     const CaptureOptions *options;
     Error *error;
-    Scribe *scribe; /* once the result is large; it can then only be read after spool_close() */
+    AsyncWriter *writer; /* once the result is large; it can then only be read after spool_close() */
     bool failed;
     Damage damage;
 };
@@ -27,11 +27,11 @@ Spool spool_open(const char *name, uint64_t limit, const CaptureOptions *options
 bool spool_drain(Spool *spool); /* false once the spool has failed */
 bool spool_close(Spool *spool); /* on success, the caller owns `result` */
 
-bool spool_allows(Spool *spool, uint64_t size); /* fails it when that is over its limit */
-void spool_pour(Spool *spool, Tap *tap);        /* all that is left */
-void *spool_room(Spool *spool, size_t bytes);   /* at the end of `pending`, which the caller then lengthens */
+bool spool_allows(Spool *spool, uint64_t size);    /* fails it when that is over its limit */
+void spool_pour(Spool *spool, ByteStream *stream); /* all that is left */
+void *spool_room(Spool *spool, size_t bytes); /* at the end of `pending`, which the caller then lengthens */
 
 /* The input's next bytes, as many as is convenient. Empty at its end. */
-Span spool_next_input(Reader *input);
+StrView spool_next_input(Reader *input);
 
 #endif

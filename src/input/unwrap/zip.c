@@ -61,7 +61,7 @@ static void copy_member(unzFile archive, const Cursor *cursor, Spool *spool)
                                  MIN(cursor->offset, cursor->source->size)};
 }
 
-static bool is_zip(Span head)
+static bool is_zip(StrView head)
 {
     return has_magic(head, 0, "PK\3\4", 4);
 }

@@ -65,59 +65,60 @@ uint32_t schedule_find_thread(const Schedule *schedule, const Trace *trace, uint
     return both.begin <= both.end ? index : NONE;
 }
 
-static void take_wakeup(Stint *stint, uint32_t detail)
+static void take_wakeup(StateSlice *slice, uint32_t detail)
 {
     if (detail == DETAIL_BY_INTERRUPT) {
-        stint->wake = WAKE_BY_INTERRUPT;
+        slice->wake = WAKE_BY_INTERRUPT;
     } else if (detail >= DETAIL_FIRST_WAKER) {
-        stint->waker = (detail - DETAIL_FIRST_WAKER) / 2;
-        stint->wake = detail == detail_of_waker(stint->waker, true) ? WAKE_BY_THREAD : WAKE_PERHAPS_BY_THREAD;
+        slice->waker = (detail - DETAIL_FIRST_WAKER) / 2;
+        slice->wake = detail == detail_of_waker(slice->waker, true) ? WAKE_BY_THREAD : WAKE_PERHAPS_BY_THREAD;
     }
 }
 
-static void take_reason(Stint *stint, const ScheduledThread *thread)
+static void take_reason(StateSlice *slice, const ScheduledThread *thread)
 {
-    size_t given = VEC_COUNT_BELOW(thread->reasons, stint->when.begin + 1);
-    if (given && thread->reasons.items[given - 1].since == stint->when.begin) {
-        stint->reason = thread->reasons.items[given - 1].function;
-        stint->in_io = thread->reasons.items[given - 1].in_io;
+    size_t given = VEC_COUNT_BELOW(thread->reasons, slice->when.begin + 1);
+    if (given && thread->reasons.items[given - 1].since == slice->when.begin) {
+        slice->reason = thread->reasons.items[given - 1].function;
+        slice->in_io = thread->reasons.items[given - 1].in_io;
     }
 }
 
-static Stint stint_of(const ScheduledThread *thread, const StateChange *now, const StateChange *next)
+static StateSlice state_slice_of(const ScheduledThread *thread, const StateChange *now,
+                                 const StateChange *next)
 {
-    Stint stint = {.when = {now->begin, next->begin},
-                   .state = now->state,
-                   .cpu = NO_CPU,
-                   .next_cpu = NO_CPU,
-                   .waker = NONE};
+    StateSlice slice = {.when = {now->begin, next->begin},
+                        .state = now->state,
+                        .cpu = NO_CPU,
+                        .next_cpu = NO_CPU,
+                        .waker = NONE};
     if (now->state == THREAD_RUNNING) {
-        stint.cpu = now->cpu;
+        slice.cpu = now->cpu;
     } else if (now->state == THREAD_RUNNABLE) {
-        stint.cpu = now->cpu;
-        stint.next_cpu = next->state == THREAD_RUNNING ? next->cpu : NO_CPU;
-        stint.preempted = now->detail == DETAIL_PREEMPTED;
-        take_wakeup(&stint, now->detail);
+        slice.cpu = now->cpu;
+        slice.next_cpu = next->state == THREAD_RUNNING ? next->cpu : NO_CPU;
+        slice.preempted = now->detail == DETAIL_PREEMPTED;
+        take_wakeup(&slice, now->detail);
     } else if (next->state == THREAD_RUNNABLE) {
-        take_wakeup(&stint, next->detail);
+        take_wakeup(&slice, next->detail);
     }
     if (now->state == THREAD_BLOCKED)
-        take_reason(&stint, thread);
-    return stint;
+        take_reason(&slice, thread);
+    return slice;
 }
 
-Stint thread_stint_at(const Schedule *schedule, uint32_t thread, Nanos time)
+StateSlice thread_state_at(const Schedule *schedule, uint32_t thread, Nanos time)
 {
     const ScheduledThread *entry = thread_or_none(schedule, thread);
     StateCursor cursor = state_log_at(&entry->states, time);
-    return stint_of(entry, &cursor.now, &cursor.next);
+    return state_slice_of(entry, &cursor.now, &cursor.next);
 }
 
-Stint thread_stint_near(const Schedule *schedule, uint32_t thread, Nanos time, StateReader *reader)
+StateSlice thread_state_near(const Schedule *schedule, uint32_t thread, Nanos time, StateReader *reader)
 {
     const ScheduledThread *entry = thread_or_none(schedule, thread);
     const StateChange *now = state_log_read(&entry->states, time, reader);
-    return stint_of(entry, now, now + 1);
+    return state_slice_of(entry, now, now + 1);
 }
 
 StateTimes thread_times(const Schedule *schedule, uint32_t thread, Interval range)
@@ -143,20 +144,20 @@ ScheduleWalk thread_walk(const Schedule *schedule, uint32_t thread, Interval ran
     return (ScheduleWalk){entry, state_log_at(&entry->states, range.begin), range};
 }
 
-bool thread_walk_next(ScheduleWalk *walk, Stint *stint)
+bool thread_walk_next(ScheduleWalk *walk, StateSlice *slice)
 {
     if (!walk_on(walk))
         return false;
-    *stint = stint_of(walk->thread, &walk->cursor.now, &walk->cursor.next);
+    *slice = state_slice_of(walk->thread, &walk->cursor.now, &walk->cursor.next);
     return true;
 }
 
-bool thread_walk_next_long(ScheduleWalk *walk, ThreadState state, Nanos longer_than, Stint *stint)
+bool thread_walk_next_long(ScheduleWalk *walk, ThreadState state, Nanos longer_than, StateSlice *slice)
 {
     if (!walk_on(walk) || !state_log_find(&walk->cursor, state, longer_than, walk->rest.end))
         return false;
     walk->rest.begin = walk->cursor.next.begin;
-    *stint = stint_of(walk->thread, &walk->cursor.now, &walk->cursor.next);
+    *slice = state_slice_of(walk->thread, &walk->cursor.now, &walk->cursor.next);
     return true;
 }
 

@@ -72,7 +72,7 @@ uint32_t job_slice_count(const Trace *trace, const Job *job)
 
 Nanos trace_observed(const Trace *trace, Interval range)
 {
-    range = interval_overlap(range, trace->span);
+    range = interval_overlap(range, trace->range);
     return interval_length(range) - coverage_within(&trace->lost, range);
 }
 

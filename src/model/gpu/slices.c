@@ -32,11 +32,11 @@ static KeyedVec order_stored(Trace *trace)
     VEC_RESERVE(order, trace->slices.count);
     VEC_EACH(const Slice, slice, trace->slices) {
         VEC_PUSH(order, (Keyed){slice->begin, (SliceId)order.count});
-        trace->span = interval_hull(trace->span, (Interval){slice->begin, slice->end});
+        trace->range = interval_hull(trace->range, (Interval){slice->begin, slice->end});
     }
     sort_keyed(order.items, order.count);
     VEC_EACH(Slice, slice, trace->slices) {
-        slice->end = slice->open ? trace->span.end : slice->end;
+        slice->end = slice->open ? trace->range.end : slice->end;
         trace->jobs.items[slice->job].first_slice = NONE;
     }
     return order;

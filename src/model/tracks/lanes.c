@@ -58,7 +58,7 @@ static void sort_marks(Lane *lane)
 static Nanos surely_open_until(const Trace *trace, const Lane *lane, Nanos begin)
 {
     size_t loss = coverage_first_after(&trace->lost, begin);
-    Nanos until = loss < trace->lost.count ? trace->lost.items[loss].begin : trace->span.end;
+    Nanos until = loss < trace->lost.count ? trace->lost.items[loss].begin : trace->range.end;
     if (lane->thread != NONE && lane->layer != LAYER_ASYNC)
         until = MIN(until, trace->threads.items[lane->thread].life.end);
     return until;
@@ -73,7 +73,7 @@ static void settle_lane(const Trace *trace, Lane *lane)
             lane->peak = MAX(lane->peak, mark->value);
         if (known(mark->end))
             continue;
-        Nanos next = i + 1 < lane->marks.count ? mark[1].begin : trace->span.end;
+        Nanos next = i + 1 < lane->marks.count ? mark[1].begin : trace->range.end;
         mark->end = MAX(mark->begin, next);
         if (!lane->unit)
             VEC_PUSH(lane->unfinished, (int64_t)i);

@@ -114,7 +114,7 @@ static void join_hex_types(Spans *spans, Map *type_of, Text *text)
         VEC_PUSH(numbers, *number);
     }
     spans->types.count = count;
-    VEC_EACH(ThreadSpan, span, spans->rows)
+    VEC_EACH(Span, span, spans->rows)
         span->type = span->type < numbers.count ? numbers.items[span->type] : NONE;
     VEC_FREE(numbers);
     map_free(&kept);
@@ -125,7 +125,7 @@ static void give_types(Spans *spans)
     Map type_of = {0}; /* by a string and its TypeKey */
     Text text = {0};
     bool any_hex = false;
-    VEC_EACH(ThreadSpan, span, spans->rows) {
+    VEC_EACH(Span, span, spans->rows) {
         span->type = map_get(&type_of, key_of_address(span->name), KEY_NAME);
         if (span->type == NONE) {
             text.count = 0;
@@ -192,12 +192,12 @@ static void add_rows(Spans *spans, const Lane *lane)
         nests && lane->depth ? thread_marker_lane(trace, lane->thread, lane->depth - 1) : NULL;
     for (size_t i = 0; i < lane->marks.count; i++) {
         const Mark *mark = &lane->marks.items[i];
-        ThreadSpan span = {.when = {mark->begin, mark->end},
-                           .name = mark->label,
-                           .thread = lane->thread,
-                           .parent = NONE,
-                           .depth = nests ? lane->depth : 0,
-                           .flags = nests ? 0 : SPAN_ASYNC};
+        Span span = {.when = {mark->begin, mark->end},
+                     .name = mark->label,
+                     .thread = lane->thread,
+                     .parent = NONE,
+                     .depth = nests ? lane->depth : 0,
+                     .flags = nests ? 0 : SPAN_ASYNC};
         size_t begun = above ? VEC_COUNT_BELOW(above->marks, mark->begin + 1) : 0;
         if (begun)
             span.parent = span_of_mark(spans, above, begun - 1);

@@ -108,7 +108,7 @@ static void add_saturated_blocks(Findings *findings)
 {
     enum { LEAST_SLICES = 50 }; /* an excerpt of a few jobs is always busy */
     const Trace *trace = findings->trace;
-    Interval range = interval_overlap(findings->selection->range, trace->span);
+    Interval range = interval_overlap(findings->selection->range, trace->range);
     Nanos observed = trace_observed(trace, range);
     KeyedVec busiest = {0};
     for (uint32_t i = 0; !findings->selection->filtered && i < trace->blocks.count; i++) {

@@ -8,7 +8,7 @@ typedef struct {
     const RowSchema *kind;
     void (*describe)(Text *out, Analysis *analysis, uint32_t row);
     void (*report)(Document *document, Analysis *analysis, uint32_t row);
-} Voice;
+} RowPrinter;
 
 static void report_whole_job(Document *document, Analysis *analysis, uint32_t job)
 {
@@ -17,29 +17,29 @@ static void report_whole_job(Document *document, Analysis *analysis, uint32_t jo
     report_job(document, analysis, job);
 }
 
-static const Voice voices[] = {
+static const RowPrinter printers[] = {
     {&job_kind, describe_job, report_whole_job},    {&span_kind, describe_span, report_span},
     {&frame_kind, describe_frame, report_frame},    {&stage_kind, describe_stage, report_stage},
     {&thread_kind, describe_thread, report_thread},
 };
 
-static const Voice *voice_of(const RowSchema *kind)
+static const RowPrinter *printer_of(const RowSchema *kind)
 {
     size_t i = 0;
-    while (i + 1 < COUNT_OF(voices) && voices[i].kind != kind)
+    while (i + 1 < COUNT_OF(printers) && printers[i].kind != kind)
         i++;
-    assert(voices[i].kind == kind);
-    return &voices[i];
+    assert(printers[i].kind == kind);
+    return &printers[i];
 }
 
 void describe_row(Text *out, Rows rows, uint32_t row)
 {
-    voice_of(rows.kind)->describe(out, rows.analysis, row);
+    printer_of(rows.kind)->describe(out, rows.analysis, row);
 }
 
 void report_row(Document *document, Rows rows, uint32_t row)
 {
-    voice_of(rows.kind)->report(document, rows.analysis, row);
+    printer_of(rows.kind)->report(document, rows.analysis, row);
 }
 
 Target row_target(Rows rows, uint32_t row)

@@ -6,7 +6,7 @@ enum { MOST_CHILDREN = 12, LENGTH_COLUMN = 2 };
 
 void describe_span(Text *out, Analysis *analysis, uint32_t row)
 {
-    const ThreadSpan *span = &analysis_spans(analysis)->rows.items[row];
+    const Span *span = &analysis_spans(analysis)->rows.items[row];
     text_format(out, "%s took %s%s", span->name, span->flags & SPAN_UNFINISHED ? "at least " : "",
                 duration_label(interval_length(span->when)).text);
     if (span->thread != NONE)
@@ -27,7 +27,7 @@ static void add_children(Document *document, const Spans *spans, uint32_t row)
     Interval when = spans->rows.items[row].when;
     DOCUMENT_SECTION(document, SECTION_TABLE, "children", "Spans within it", headings, MOST_CHILDREN);
     for (size_t i = row + 1; i < spans->rows.count && spans->rows.items[i].when.begin <= when.end; i++) {
-        const ThreadSpan *child = &spans->rows.items[i];
+        const Span *child = &spans->rows.items[i];
         if (child->parent == row)
             DOCUMENT_ROW(document, ((Target){NONE, child->when}), TEXT_CELL(child->name),
                          INSTANT_CELL(child->when.begin), DURATION_CELL(span_duration(child)),
@@ -39,7 +39,7 @@ static void add_children(Document *document, const Spans *spans, uint32_t row)
 void report_span(Document *document, Analysis *analysis, uint32_t row)
 {
     const Spans *spans = analysis_spans(analysis);
-    const ThreadSpan *span = &spans->rows.items[row];
+    const Span *span = &spans->rows.items[row];
     const SpanType *type = &spans->types.items[span->type];
     Text sentence = {0};
     describe_span(&sentence, analysis, row);
@@ -53,7 +53,7 @@ void report_span(Document *document, Analysis *analysis, uint32_t row)
         document_say(document, "It lies within %s.", spans->rows.items[span->parent].name);
     if (analysis->schedule->threads.count && schedule_caveat(analysis))
         document_say(document, "Note: %s.", schedule_caveat(analysis));
-    report_stints(document, analysis, span_thread(analysis, span), span->when, "states",
+    report_states(document, analysis, span_thread(analysis, span), span->when, "states",
                   "What its thread did");
     add_children(document, spans, row);
 }

@@ -3,7 +3,7 @@
 
 #include "gpugantt/analysis/contention.h"
 #include "gpugantt/analysis/stats.h"
-#include "gpugantt/base/beside.h"
+#include "gpugantt/base/async.h"
 #include "gpugantt/base/sort.h"
 
 enum { MOST_ROWS = 20, MOST_EVENT_ROWS = 8 };
@@ -30,7 +30,7 @@ static void add_overview(Document *document, const Selection *selection)
         DOCUMENT_ROW(document, NO_TARGET,
                      TEXT_CELL(DOCUMENT_FORMAT(document, "%s: %s", file->path, file->format)),
                      TEXT_CELL(file->path), TEXT_CELL(file->format));
-    Interval span = trace->span;
+    Interval span = trace->range;
     size_t jobs = trace->jobs.count;
     if (is_selected_window(trace)) {
         span = (Interval){CLAMP(trace->window.begin, span.begin, span.end),
@@ -315,7 +315,7 @@ void report_summary(Document *document, const Selection *selection)
     const Analysis *shared = selection->analysis;
     Selection jobs = *selection;
     JobSearch search = {.selection = selection, .tables.trace = document->trace};
-    Beside beside = {0};
+    AsyncCall beside = {0};
     if (shared->frames.is_built) {
         search_jobs(&search);
     } else {
@@ -324,12 +324,12 @@ void report_summary(Document *document, const Selection *selection)
         jobs.analysis = analysis_new(shared->trace);
         analysis_set_schedule(jobs.analysis, shared->schedule);
         analysis_set_frame_options(jobs.analysis, shared->frame_options);
-        beside = beside_start(search_jobs, &search);
+        beside = async_call(search_jobs, &search);
     }
     FindingList of_frames = add_verdicts(document, &jobs);
     if (jobs.analysis != shared)
         analysis_free(jobs.analysis);
-    beside_wait(beside);
+    async_join(beside);
     add_overview(document, selection);
     write_findings(document, selection, search.findings, of_frames);
     VEC_EACH(const Section, section, search.tables.sections)

@@ -35,15 +35,15 @@ static void add_times(Document *document, const Selection *selection)
 
 typedef struct {
     uint32_t thread;
-    Stint stint;
+    StateSlice slice;
 } CpuWait;
 
 static int compare_waits(const void *a, const void *b)
 {
     const CpuWait *left = a;
     const CpuWait *right = b;
-    int order = COMPARE(interval_length(right->stint.when), interval_length(left->stint.when));
-    order = order ? order : COMPARE(left->stint.when.begin, right->stint.when.begin);
+    int order = COMPARE(interval_length(right->slice.when), interval_length(left->slice.when));
+    order = order ? order : COMPARE(left->slice.when.begin, right->slice.when.begin);
     return order ? order : COMPARE(left->thread, right->thread);
 }
 
@@ -56,7 +56,7 @@ static void add_waits(Document *document, Analysis *analysis, const IndexVec *th
     const Schedule *schedule = analysis->schedule;
     VEC(CpuWait) waits = {0};
     VEC_EACH(const uint32_t, thread, *threads) {
-        Stint longest[LONGEST_WAITS];
+        StateSlice longest[LONGEST_WAITS];
         size_t count = longest_cpu_waits(schedule, *thread, range, longest);
         for (size_t i = 0; i < count; i++)
             VEC_PUSH(waits, (CpuWait){*thread, longest[i]});
@@ -64,25 +64,25 @@ static void add_waits(Document *document, Analysis *analysis, const IndexVec *th
     VEC_SORT(waits, compare_waits);
     DOCUMENT_SECTION(document, SECTION_TABLE, "waits", "Longest waits for a CPU, up to three a thread",
                      headings, MOST_WAITS);
-    Stint *stints = allocate(waits.count, sizeof *stints);
+    StateSlice *slices = allocate(waits.count, sizeof *slices);
     for (size_t i = 0; i < waits.count; i++)
-        stints[i] = waits.items[i].stint;
-    Rivals *all_rivals = rivals_of_each(schedule, stints, waits.count);
+        slices[i] = waits.items[i].slice;
+    RunQueueWait *all_rivals = runqueue_waits(schedule, slices, waits.count);
     VEC_EACH(const CpuWait, wait, waits) {
         const ScheduledThread *thread = &schedule->threads.items[wait->thread];
-        Nanos waited = interval_length(wait->stint.when);
-        Rivals rivals = all_rivals[wait - waits.items];
+        Nanos waited = interval_length(wait->slice.when);
+        RunQueueWait rivals = all_rivals[wait - waits.items];
         const ScheduledThread *rival = rivals.thread == NONE ? NULL : &schedule->threads.items[rivals.thread];
         DOCUMENT_ROW(
-            document, ((Target){NONE, wait->stint.when}), TEXT_CELL(thread->comm), ID_CELL(thread->tid),
-            INSTANT_CELL(wait->stint.when.begin), DURATION_CELL(waited), FLAG_CELL(wait->stint.preempted),
-            TEXT_CELL(wait->stint.preempted ? "preemption" : "wake-up"),
+            document, ((Target){NONE, wait->slice.when}), TEXT_CELL(thread->comm), ID_CELL(thread->tid),
+            INSTANT_CELL(wait->slice.when.begin), DURATION_CELL(waited), FLAG_CELL(wait->slice.preempted),
+            TEXT_CELL(wait->slice.preempted ? "preemption" : "wake-up"),
             ID_CELL(rivals.cpu == NO_CPU ? UNKNOWN : rivals.cpu), TEXT_CELL(rival ? rival->comm : NULL),
             ID_CELL(rival ? rival->tid : UNKNOWN), DURATION_CELL(rival ? rivals.time : UNKNOWN),
-            DURATION_CELL(rivals.idle), TEXT_CELL(rivals_phrase(analysis, rivals, waited)));
+            DURATION_CELL(rivals.idle), TEXT_CELL(runqueue_phrase(analysis, rivals, waited)));
     }
     free(all_rivals);
-    free(stints);
+    free(slices);
     VEC_FREE(waits);
 }
 

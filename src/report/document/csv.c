@@ -8,7 +8,7 @@ typedef struct {
     Rows rows;
     Text scratch;
     Arena quoted;
-    VEC(VEC(Span)) cells; /* by column and entity: each name is checked and quoted once */
+    VEC(VEC(StrView)) cells; /* by column and entity: each name is checked and quoted once */
 } RowWriter;
 
 static RowWriter start_writer(Rows rows)
@@ -29,15 +29,15 @@ static void add_quoted(RowWriter *writer, Text *out, uint32_t row, ColumnIndex c
 static void add_name(RowWriter *writer, Text *out, uint32_t row, ColumnIndex column, uint32_t entity)
 {
     VEC_COVER(writer->cells.items[column], entity);
-    Span *cell = &writer->cells.items[column].items[entity];
+    StrView *cell = &writer->cells.items[column].items[entity];
     if (cell->start) {
         text_append(out, cell->start, cell->length);
         return;
     }
     size_t start = out->count;
     add_quoted(writer, out, row, column);
-    *cell =
-        (Span){arena_copy(&writer->quoted, text_string(out) + start, out->count - start), out->count - start};
+    *cell = (StrView){arena_copy(&writer->quoted, text_string(out) + start, out->count - start),
+                      out->count - start};
 }
 
 static void add_column(RowWriter *writer, Text *out, uint32_t row, ColumnIndex column)

@@ -24,7 +24,7 @@ static bool may_break_at(const char *text, const char *space)
     return space > text && !(space - text > 2 && space[-2] == '-' && space[-3] == ' ');
 }
 
-Span wrap_line(const char *text, int width)
+StrView wrap_line(const char *text, int width)
 {
     const char *last_space = NULL;
     const char *at = text;
@@ -33,10 +33,10 @@ Span wrap_line(const char *text, int width)
         last_space = *at == ' ' && may_break_at(text, at) ? at : last_space;
         used += code_point_columns(utf8_next(&next));
         if (used > width && at > text)
-            return span_between(text, last_space ? last_space : at);
+            return str_between(text, last_space ? last_space : at);
         at = next;
     }
-    return span_between(text, at);
+    return str_between(text, at);
 }
 
 static void add_line(Layout *layout, Text *text, Line line)
@@ -131,7 +131,7 @@ static void add_wrapped(Layout *layout, Text *line, const char *text, int room, 
 {
     int indent = string_columns(text_string(line));
     for (; *text; text_repeat(line, " ", *text ? indent : 0)) {
-        Span part = wrap_line(text, MAX(room - indent, 1));
+        StrView part = wrap_line(text, MAX(room - indent, 1));
         text_append(line, part.start, part.length);
         add_line(layout, line, like);
         text += part.length + (text[part.length] == ' ');

@@ -115,9 +115,9 @@ const char *outlier_sentence(Analysis *analysis, const OutlierGroup *group)
 const char *hang_sentence(Analysis *analysis, uint32_t job)
 {
     const Trace *trace = analysis->trace;
-    const PendingJob *pending = pending_job(analysis, job);
+    const UnfinishedJob *unfinished = unfinished_job(analysis, job);
     return intern_format(trace->strings, "%s %s %s before the trace ends, and has not finished.",
                          job_label(trace, job),
-                         known(pending->running_since) ? "began to run" : "was handed to the driver",
-                         duration_label(trace->span.end - pending_since(trace, pending)).text);
+                         known(unfinished->running_since) ? "began to run" : "was handed to the driver",
+                         duration_label(trace->range.end - unfinished_since(trace, unfinished)).text);
 }

@@ -20,7 +20,7 @@ Interval job_surroundings(const Trace *trace, uint32_t job)
 static Interval run_up_to(const Trace *trace, uint32_t index)
 {
     const Job *job = &trace->jobs.items[index];
-    Nanos earliest = MAX(job->enqueue - LONGEST_RUN_UP, trace->span.begin);
+    Nanos earliest = MAX(job->enqueue - LONGEST_RUN_UP, trace->range.begin);
     Nanos burst = job->enqueue;
     while (index-- > 0 && job_life(&trace->jobs.items[index]).begin > earliest) {
         const Job *earlier = &trace->jobs.items[index];
@@ -65,7 +65,7 @@ static void add_run_up(Document *document, Analysis *analysis, uint32_t index)
     if (text.count)
         document_say(document, "%s", text_string(&text));
     VEC_FREE(text);
-    report_stints(document, analysis, thread, run_up, "before_enqueue", "Its owner, before the enqueue");
+    report_states(document, analysis, thread, run_up, "before_enqueue", "Its owner, before the enqueue");
 }
 
 static void add_waiters(Document *document, uint32_t job)

@@ -38,9 +38,9 @@ const char *flag_meaning(JobFlag flag)
     }
 }
 
-static const char *pending_state(const Job *job, const PendingJob *pending)
+static const char *pending_state(const Job *job, const UnfinishedJob *unfinished)
 {
-    if (known(pending->running_since))
+    if (known(unfinished->running_since))
         return "running";
     return job->flags & JOB_LATENCY ? "queued or running" : "waiting";
 }
@@ -49,7 +49,7 @@ static void describe_unfinished(Text *out, Analysis *analysis, uint32_t index)
 {
     const Trace *trace = analysis->trace;
     const Job *job = &trace->jobs.items[index];
-    const PendingJob *pending = pending_job(analysis, index);
+    const UnfinishedJob *unfinished = unfinished_job(analysis, index);
     if (known(job->end))
         text_add(out, "ended, but nothing earlier about it is in the trace");
     else if (job_end_is_untraced(job) && !(job->flags & JOB_SOFTWARE))
@@ -58,16 +58,16 @@ static void describe_unfinished(Text *out, Analysis *analysis, uint32_t index)
         text_add(out, "is handled by the driver, and never reaches the hardware");
     else if (job->flags & JOB_LOSS)
         text_add(out, "has no end in the trace: events were lost during its life");
-    else if (pending)
+    else if (unfinished)
         text_format(out, "has no end in the trace: it has been %s for %s when the trace ends",
-                    pending_state(job, pending),
-                    duration_label(trace->span.end - pending_since(trace, pending)).text);
+                    pending_state(job, unfinished),
+                    duration_label(trace->range.end - unfinished_since(trace, unfinished)).text);
     else
         text_format(out, "has no end in the trace: it was %s %s before the trace ends",
                     known(job->begin)    ? "started"
                     : known(job->submit) ? "submitted"
                                          : "enqueued",
-                    duration_label(trace->span.end - job_life(job).end).text);
+                    duration_label(trace->range.end - job_life(job).end).text);
 }
 
 /* Names the job that took most of the time, and says if there were more. */
@@ -165,6 +165,6 @@ const char *loss_sentence(const Trace *trace)
         trace->strings,
         "%s%sthe data is incomplete for %s (%s of the trace), which load leaves out; %s job%s flagged 'loss'",
         counted, *counted ? ", and " : "", duration_label(incomplete).text,
-        percent_label(incomplete, interval_length(trace->span)).text, count_label(flagged).text,
+        percent_label(incomplete, interval_length(trace->range)).text, count_label(flagged).text,
         flagged == 1 ? " is" : "s are");
 }

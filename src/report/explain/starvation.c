@@ -10,16 +10,16 @@ const char *starvation_phrase(Analysis *analysis, uint32_t job, Nanos idle)
     Starvation starvation = starvation_of(analysis->schedule, trace, waiter,
                                           (Interval){job_unblocked(trace, waiter), waiter->submit});
     Nanos starved = 0;
-    Stint longest = {0};
-    for (Stint stint; starvation_next(&starvation, &stint);) {
-        starved += interval_length(stint.when) -
-                   coverage_within(&trace->blocks.items[waiter->block].busy, stint.when);
-        longest = interval_length(stint.when) > interval_length(longest.when) ? stint : longest;
+    StateSlice longest = {0};
+    for (StateSlice slice; starvation_next(&starvation, &slice);) {
+        starved += interval_length(slice.when) -
+                   coverage_within(&trace->blocks.items[waiter->block].busy, slice.when);
+        longest = interval_length(slice.when) > interval_length(longest.when) ? slice : longest;
     }
     if (starved <= idle / 2)
         return NULL;
     uint32_t rival =
-        main_rival(rivals_of(analysis->schedule, &longest, longest.when), interval_length(longest.when));
+        main_rival(runqueue_wait(analysis->schedule, &longest, longest.when), interval_length(longest.when));
     return intern_format(trace->strings, "the driver's thread %s was starved of a CPU%s%s",
                          analysis->schedule->threads.items[starvation.thread].comm,
                          rival == NONE ? "" : " by ",

@@ -76,21 +76,21 @@ static void write_states(Export *export, uint32_t thread)
     const ScheduledThread *entry = &schedule->threads.items[thread];
     Who who = {entry->tid, entry->tgid, entry->comm};
     ScheduleWalk walk = thread_walk(schedule, thread, export->range);
-    for (Stint stint;
-         is_wanted(export, who) && output_drain(export->output) && thread_walk_next(&walk, &stint);) {
-        if (stint.state == THREAD_UNKNOWN)
+    for (StateSlice slice;
+         is_wanted(export, who) && output_drain(export->output) && thread_walk_next(&walk, &slice);) {
+        if (slice.state == THREAD_UNKNOWN)
             continue;
-        event_open_slice(export->json, "state", thread_state_names[stint.state],
+        event_open_slice(export->json, "state", thread_state_names[slice.state],
                          thread_track(export, who, STATE_TRACKS, " state"),
-                         interval_overlap(stint.when, export->range));
+                         interval_overlap(slice.when, export->range));
         json_open_object(export->json, "args");
         json_integer(export->json, "tid", entry->tid);
-        if (stint.cpu != NO_CPU)
-            json_integer(export->json, "cpu", stint.cpu);
-        if (stint.wake == WAKE_BY_THREAD)
-            json_integer(export->json, "waker", schedule->threads.items[stint.waker].tid);
-        if (stint.reason)
-            json_string(export->json, "reason", stint.reason);
+        if (slice.cpu != NO_CPU)
+            json_integer(export->json, "cpu", slice.cpu);
+        if (slice.wake == WAKE_BY_THREAD)
+            json_integer(export->json, "waker", schedule->threads.items[slice.waker].tid);
+        if (slice.reason)
+            json_string(export->json, "reason", slice.reason);
         json_close_object(export->json);
         json_close_object(export->json);
     }

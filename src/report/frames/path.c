@@ -60,13 +60,13 @@ static const char *detail_of(Document *document, Analysis *analysis, const PathS
     if (step->thread.scheduled == NONE)
         return "";
     Text text = {0};
-    Stint stint = thread_stint_at(analysis->schedule, step->thread.scheduled, step->when.begin);
+    StateSlice slice = thread_state_at(analysis->schedule, step->thread.scheduled, step->when.begin);
     if (step->state == THREAD_RUNNABLE) {
-        stint.when = interval_overlap(stint.when, step->when);
-        text_add(&text, rivals_phrase(analysis, rivals_of(analysis->schedule, &stint, step->when),
-                                      interval_length(step->when)));
+        slice.when = interval_overlap(slice.when, step->when);
+        text_add(&text, runqueue_phrase(analysis, runqueue_wait(analysis->schedule, &slice, step->when),
+                                        interval_length(step->when)));
     } else {
-        add_stint_detail(&text, analysis, step->thread.scheduled, &stint);
+        add_state_detail(&text, analysis, step->thread.scheduled, &slice);
     }
     const char *detail = DOCUMENT_FORMAT(document, "%s", text_string(&text));
     VEC_FREE(text);

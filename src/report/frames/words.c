@@ -175,7 +175,7 @@ static const char *cpu_clock_remark(const Analysis *analysis, const Step *step)
 {
     const Schedule *schedule = analysis->schedule;
     Nanos middle = step->when.begin + interval_length(step->when) / 2;
-    int32_t cpu = thread_stint_at(schedule, step->thread.scheduled, middle).cpu;
+    int32_t cpu = thread_state_at(schedule, step->thread.scheduled, middle).cpu;
     int64_t frequency = cpu_frequency_at(schedule, cpu, middle).value;
     if (!known(frequency))
         return NULL;

@@ -209,7 +209,7 @@ static void add_row(Linker *linker, const Stages *stages, Draft *draft)
     }
     if (draft->stage.job != NONE)
         link_touch_at(linker, draft->stage.job, draft->place);
-    trace->span.end = MAX(trace->span.end, draft->stage.when.end);
+    trace->range.end = MAX(trace->range.end, draft->stage.when.end);
     VEC_PUSH(trace->stages.rows, draft->stage);
 }
 

@@ -15,14 +15,14 @@
 #include "gpugantt/input/source.h"
 
 typedef struct {
-    Span engine;
+    StrView engine;
     QueueRole role;
     bool counts_alone;
 } Reading;
 
 /* Each of these takes something off the end of `rest`, or returns false. */
 
-static bool take_text(Span *rest, const char *text)
+static bool take_text(StrView *rest, const char *text)
 {
     size_t length = strlen(text);
     bool fits = rest->length >= length && has_magic(*rest, rest->length - length, text, length);
@@ -30,7 +30,7 @@ static bool take_text(Span *rest, const char *text)
     return fits;
 }
 
-static bool take_digits(Span *rest)
+static bool take_digits(StrView *rest)
 {
     size_t length = rest->length;
     while (rest->length && is_digit(rest->start[rest->length - 1]))
@@ -38,14 +38,14 @@ static bool take_digits(Span *rest)
     return rest->length < length;
 }
 
-static Span after(Span rest, Span whole)
+static StrView after(StrView rest, StrView whole)
 {
-    return span_between(rest.start + rest.length, whole.start + whole.length);
+    return str_between(rest.start + rest.length, whole.start + whole.length);
 }
 
-static bool read_turnip(Span name, Reading *reading)
+static bool read_turnip(StrView name, Reading *reading)
 {
-    Span rest = name;
+    StrView rest = name;
     bool is_comments = take_text(&rest, "Annotations") || take_text(&rest, "Performance Warnings");
     if (!is_comments && !(take_digits(&rest) && take_text(&rest, "GPU Queue ")))
         return false;
@@ -53,7 +53,7 @@ static bool read_turnip(Span name, Reading *reading)
     return rest.length == 0 || (take_text(&rest, "-") && take_digits(&rest) && take_text(&rest, "-"));
 }
 
-static bool take_intel_engine(Span *rest)
+static bool take_intel_engine(StrView *rest)
 {
     static const char *const classes[] = {"render", "compute",   "copy",   "blitter",
                                           "video",  "video-enh", "unknown"};
@@ -65,31 +65,31 @@ static bool take_intel_engine(Span *rest)
 }
 
 /* A kind has dashes too, and releases add kinds, so each dash is tried as the one before it. */
-static bool read_intel(Span name, Reading *reading)
+static bool read_intel(StrView name, Reading *reading)
 {
     for (size_t dash = name.length; dash-- > 0;) {
-        Span rest = {name.start, dash};
+        StrView rest = {name.start, dash};
         if (name.start[dash] != '-' || !take_digits(&rest) || !take_text(&rest, "-"))
             continue;
-        Span with_engine = rest;
+        StrView with_engine = rest;
         if (!take_intel_engine(&rest))
             continue;
-        Span kind = after((Span){name.start, dash + 1}, name);
+        StrView kind = after((StrView){name.start, dash + 1}, name);
         *reading = (Reading){.engine = after(rest, with_engine),
-                             .role = span_is(kind, "frame") || span_is(kind, "queue") ? QUEUE_LABELS
-                                     : span_is(kind, "cmd-buffer")                    ? QUEUE_WORK
-                                                                                      : QUEUE_PARTS,
+                             .role = str_is(kind, "frame") || str_is(kind, "queue") ? QUEUE_LABELS
+                                     : str_is(kind, "cmd-buffer")                   ? QUEUE_WORK
+                                                                                    : QUEUE_PARTS,
                              .counts_alone = true};
         /* There is one render engine, which OpenGL's programs share with Vulkan's. */
-        if (span_is(reading->engine, "render"))
-            reading->engine = span_of("render0");
+        if (str_is(reading->engine, "render"))
+            reading->engine = str_of("render0");
         return true;
     }
     return false;
 }
 
 /* "_Driver" spans the jobs of a command buffer, and "CPU" has those that the kernel does on a CPU. */
-static bool read_v3d(Span name, Reading *reading)
+static bool read_v3d(StrView name, Reading *reading)
 {
     static const struct {
         const char *ending;
@@ -101,15 +101,15 @@ static bool read_v3d(Span name, Reading *reading)
                   {"-_Driver", QUEUE_COMMENTS}};
     for (size_t i = 0; i < COUNT_OF(queues); i++)
         if (take_text(&name, queues[i].ending)) {
-            *reading = (Reading){.engine = span_of(queues[i].ending + 1), .role = queues[i].role};
+            *reading = (Reading){.engine = str_of(queues[i].ending + 1), .role = queues[i].role};
             return true;
         }
     return false;
 }
 
-static bool read_panvk(Span name, Reading *reading)
+static bool read_panvk(StrView name, Reading *reading)
 {
-    Span rest = name;
+    StrView rest = name;
     if (!take_digits(&rest) || !take_text(&rest, "queue-"))
         return false;
     *reading = (Reading){.engine = after(rest, name), .role = QUEUE_WORK};
@@ -118,14 +118,14 @@ static bool read_panvk(Span name, Reading *reading)
 
 StageQueue stage_queue_named(StringPool *strings, const char *name, uint32_t gpu)
 {
-    Span whole = span_of(name);
+    StrView whole = str_of(name);
     Reading reading;
     if (whole.length == 0)
-        reading = (Reading){.engine = span_of("unknown"), .role = QUEUE_NAMELESS};
+        reading = (Reading){.engine = str_of("unknown"), .role = QUEUE_NAMELESS};
     else if (!read_turnip(whole, &reading) && !read_v3d(whole, &reading) && !read_panvk(whole, &reading) &&
              !read_intel(whole, &reading))
         reading = (Reading){.engine = whole, .role = QUEUE_WORK};
-    Span engine = reading.engine;
+    StrView engine = reading.engine;
     return (StageQueue){
         gpu ? intern_format(strings, "GPU%u %.*s", (unsigned)gpu, (int)engine.length, engine.start)
             : intern(strings, engine.start, engine.length),

@@ -65,7 +65,7 @@ bool block_find(const Stream *stream, uint64_t offset, Bytes *room, PackedBlock 
     const size_t examined = BLOCK_HEADER_BYTES + MAGIC_BYTES;
     uint64_t limit = MIN(stream->end, offset + MOST_SEARCHED_BYTES);
     for (; offset < limit; offset += SEARCH_PIECE_BYTES) {
-        Span piece = read_padded(stream->buffer->source, offset, SEARCH_PIECE_BYTES + examined - 1, room);
+        StrView piece = read_padded(stream->buffer->source, offset, SEARCH_PIECE_BYTES + examined - 1, room);
         for (size_t at = 0; at + examined <= piece.length; at++)
             if (looks_like_block(stream, (const uint8_t *)piece.start + at, offset + at, block) &&
                 has_successor(stream, block))

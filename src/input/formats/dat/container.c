@@ -92,9 +92,9 @@ static void describe_dat(Capture *capture, const OpenFile *file, Trace *trace)
     task_table_describe(&dat->tasks, capture, trace);
 }
 
-static bool is_dat(Span head)
+static bool is_dat(StrView head)
 {
-    return span_starts_with(head, DAT_MAGIC);
+    return str_starts_with(head, DAT_MAGIC);
 }
 
 const Container dat_container = {

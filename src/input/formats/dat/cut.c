@@ -49,7 +49,7 @@ static const char *name_in_stretch(const Cutting *cutting, int32_t pid)
     return switched ? switched : last;
 }
 
-static void note_uses(Cutting *cutting, Format *format, Span event)
+static void note_uses(Cutting *cutting, Format *format, StrView event)
 {
     const Formats *formats = &cutting->dat->formats;
     int32_t pid = formats_pid_of(formats, (const uint8_t *)event.start, formats->layout.big_endian);
@@ -78,7 +78,7 @@ static void take_page(void *context, const uint8_t *page, size_t size, uint64_t 
         Format *format = &formats->events.items[formats_index_of(formats, bytes, walk.big_endian)];
         if (length < format->fixed_size)
             return;
-        Span event = {(const char *)bytes, length};
+        StrView event = {(const char *)bytes, length};
         Nanos time = clock_time(&cpu->clock, (Nanos)walk.time);
         if (!interval_holds_time(cutting->capture->stretch, time))
             continue;

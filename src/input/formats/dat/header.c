@@ -25,12 +25,12 @@ Reader header_reader(const Header *header, uint64_t offset)
     return reader;
 }
 
-Span header_text(Reader *reader, size_t size_bytes)
+StrView header_text(Reader *reader, size_t size_bytes)
 {
     uint64_t size = reader_number(reader, size_bytes);
     reader->failed |= size > MAX_TEXT_BYTES;
     const char *text = (const char *)reader_take(reader, size);
-    return text ? (Span){text, (size_t)size} : (Span){"", 0};
+    return text ? (StrView){text, (size_t)size} : (StrView){"", 0};
 }
 
 bool header_take_tag(Reader *reader, const char *tag)

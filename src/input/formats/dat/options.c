@@ -111,7 +111,7 @@ static void read_time_shift(DatFile *dat, Reader *option)
     }
 }
 
-static void keep_option(DatFile *dat, uint64_t id, Span data)
+static void keep_option(DatFile *dat, uint64_t id, StrView data)
 {
     if (id == OPTION_DATE || id == OPTION_OFFSET || id == OPTION_TIME_SHIFT || id == OPTION_TSC_TO_NS ||
         id == OPTION_UNAME || id == OPTION_RECORDER)
@@ -161,7 +161,8 @@ static void read_option(Header *header, uint64_t id, Reader *option)
         option->failed = false;
         break;
     case OPTION_CARRIED:
-        carried_read(dat->capture, dat->source->name, (Span){text, (size_t)(option->end - option->offset)});
+        carried_read(dat->capture, dat->source->name,
+                     (StrView){text, (size_t)(option->end - option->offset)});
         break;
     case OPTION_DONE:
         header->next_options = reader_number(option, 8);
@@ -179,7 +180,7 @@ void header_read_options(Header *header, Reader *reader)
         id = reader_number(reader, 2);
         if (id == OPTION_DONE && header->version == 6)
             return;
-        Span data = header_text(reader, 4);
+        StrView data = header_text(reader, 4);
         Reader option = {.end = data.length, .big_endian = reader->big_endian};
         option.window = (Bytes){memcpy(allocate(data.length + 1, 1), data.start, data.length), data.length,
                                 data.length + 1};

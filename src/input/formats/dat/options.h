@@ -32,7 +32,7 @@ typedef enum {
 
 typedef struct {
     OptionId id;
-    Span data;
+    StrView data;
 } DatOption;
 
 #endif

@@ -9,14 +9,14 @@
 /* Every CPU has chunks in flight, so with many CPUs they must be smaller. */
 enum { ALL_CPUS_CHUNK_BYTES = 4 << 20, MIN_CHUNK_BYTES = 16 << 10 };
 
-static void take_pages(const DatCpu *cpu, Span pages, uint64_t offset, PageSink sink)
+static void take_pages(const DatCpu *cpu, StrView pages, uint64_t offset, PageSink sink)
 {
     for (size_t at = 0; at + cpu->dat->formats.layout.data_offset <= pages.length; at += cpu->page_size)
         sink.take(sink.context, (const uint8_t *)pages.start + at, MIN(cpu->page_size, pages.length - at),
                   cpu->compressed ? offset : offset + at);
 }
 
-static void take_blocks(const DatCpu *cpu, Span stored, uint64_t offset, Worker *worker, PageSink sink)
+static void take_blocks(const DatCpu *cpu, StrView stored, uint64_t offset, Worker *worker, PageSink sink)
 {
     bool big_endian = cpu->dat->formats.layout.big_endian;
     for (size_t at = 0; at + BLOCK_HEADER_BYTES <= stored.length;) {
@@ -26,7 +26,7 @@ static void take_blocks(const DatCpu *cpu, Span stored, uint64_t offset, Worker 
         bool fits = stored_size > 0 && stored_size <= stored.length - at - BLOCK_HEADER_BYTES &&
                     size <= MAX_BLOCK_BYTES;
         if (fits && block_unpack(cpu->dat, worker, block + BLOCK_HEADER_BYTES, stored_size, size))
-            take_pages(cpu, (Span){(const char *)worker->plain.items, size}, offset + at, sink);
+            take_pages(cpu, (StrView){(const char *)worker->plain.items, size}, offset + at, sink);
         else
             sink.damage(sink.context, offset + at, "a compressed block is damaged");
         if (!fits)
@@ -40,7 +40,7 @@ void dat_read_pages(const Stream *stream, const Chunk *chunk, Worker *worker, Pa
     const DatCpu *cpu = stream->state;
     /* Only a chunk that steps over damage is longer, and its start shows that. */
     size_t wanted = (size_t)MIN(chunk->size, MAX_BLOCK_BYTES + 2 * CHUNK_BYTES);
-    Span stored = read_padded(cpu->dat->source, chunk->offset, wanted, &worker->stored);
+    StrView stored = read_padded(cpu->dat->source, chunk->offset, wanted, &worker->stored);
     if (cpu->compressed)
         take_blocks(cpu, stored, chunk->offset, worker, sink);
     else
@@ -68,7 +68,7 @@ void dat_decode(const Stream *stream, const Chunk *chunk, Worker *worker, Batch 
 }
 
 /* Of its first event. False for a page that has none. */
-static bool page_time(const DatCpu *cpu, Span page, Nanos *time)
+static bool page_time(const DatCpu *cpu, StrView page, Nanos *time)
 {
     const PageLayout *layout = &cpu->dat->formats.layout;
     if (page.length < layout->data_offset)
@@ -88,10 +88,10 @@ static bool seek_block(const Stream *stream, uint64_t offset, Worker *worker, La
     if (!block_find(stream, offset, &worker->stored, &block))
         return false;
     uint64_t data = block.offset + BLOCK_HEADER_BYTES;
-    Span stored = read_padded(cpu->dat->source, data, (size_t)(block.end - data), &worker->stored);
+    StrView stored = read_padded(cpu->dat->source, data, (size_t)(block.end - data), &worker->stored);
     found->offset = block.offset;
     return block_unpack(cpu->dat, worker, (const uint8_t *)stored.start, stored.length, (size_t)block.size) &&
-           page_time(cpu, (Span){(const char *)worker->plain.items, worker->plain.count}, &found->time);
+           page_time(cpu, (StrView){(const char *)worker->plain.items, worker->plain.count}, &found->time);
 }
 
 bool dat_seek(const Stream *stream, uint64_t offset, Worker *worker, Landmark *found)

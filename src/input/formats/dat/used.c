@@ -10,7 +10,8 @@ bool is_first_use(Map *used, uint64_t key)
     return first;
 }
 
-void dat_outline_strings(DatOutline *outline, Map *used, const Formats *formats, Format *format, Span event)
+void dat_outline_strings(DatOutline *outline, Map *used, const Formats *formats, Format *format,
+                         StrView event)
 {
     format_parse(formats, format);
     VEC_EACH(const Field, field, format->fields) {
@@ -44,11 +45,11 @@ void dat_outline_formats(DatOutline *outline, const Formats *formats, const bool
     for (size_t i = 1; i < formats->events.count; i++) {
         const Format *format = &formats->events.items[i];
         if (used[i] || is_partner(formats, used, format) || (i == formats->common_format && !has_common))
-            VEC_PUSH(outline->formats, (WrittenFormat){format->system, span_of(format->text)});
+            VEC_PUSH(outline->formats, (WrittenFormat){format->system, str_of(format->text)});
     }
 }
 
-void named_tasks_add(NamedTasks *named, const Formats *formats, Format *format, Span event)
+void named_tasks_add(NamedTasks *named, const Formats *formats, Format *format, StrView event)
 {
     size_t index = (size_t)(format - formats->events.items);
     VEC_COVER(named->offsets, index);
@@ -57,7 +58,7 @@ void named_tasks_add(NamedTasks *named, const Formats *formats, Format *format, 
         format_parse(formats, format);
         VEC_EACH(const Field, field, format->fields)
             if (field_is_scalar(field) && field->size == sizeof(int32_t) &&
-                is_task_field(span_of(field->name)))
+                is_task_field(str_of(field->name)))
                 VEC_PUSH(*offsets, field->offset);
     }
     VEC_EACH(const uint32_t, offset, *offsets)

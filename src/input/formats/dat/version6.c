@@ -17,7 +17,7 @@ static void read_cpu_table(const Header *header, Reader *reader, uint32_t cpus, 
     if (!header->has_clock_option || reader->failed)
         return;
     char list[256] = "";
-    Span text = header_text(reader, 8);
+    StrView text = header_text(reader, 8);
     memcpy(list, text.start, MIN(text.length, sizeof list - 1));
     if (strchr(list, '['))
         header_read_clock(buffer->clock, sizeof buffer->clock, list);

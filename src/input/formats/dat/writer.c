@@ -23,7 +23,7 @@ static void add_string(const Writer *writer, const char *string)
     text_append(writer->out, string, strlen(string) + 1);
 }
 
-static void add_sized(const Writer *writer, Span bytes, size_t size_bytes)
+static void add_sized(const Writer *writer, StrView bytes, size_t size_bytes)
 {
     add_number(writer, bytes.length, size_bytes);
     if (bytes.length)
@@ -32,7 +32,7 @@ static void add_sized(const Writer *writer, Span bytes, size_t size_bytes)
 
 static void add_text(const Writer *writer, const Text *text, size_t size_bytes)
 {
-    add_sized(writer, (Span){text->items, text->count}, size_bytes);
+    add_sized(writer, (StrView){text->items, text->count}, size_bytes);
 }
 
 static void add_page_headers(const Writer *writer)
@@ -93,7 +93,7 @@ static void add_systems(const Writer *writer)
     }
 }
 
-static void add_option(const Writer *writer, OptionId id, Span data)
+static void add_option(const Writer *writer, OptionId id, StrView data)
 {
     add_number(writer, id, 2);
     add_sized(writer, data, 4);
@@ -101,7 +101,7 @@ static void add_option(const Writer *writer, OptionId id, Span data)
 
 static void add_text_option(const Writer *writer, OptionId id, Text *text)
 {
-    add_option(writer, id, (Span){text_string(text), text->count + 1});
+    add_option(writer, id, (StrView){text_string(text), text->count + 1});
     text->count = 0;
 }
 
@@ -137,10 +137,10 @@ static void add_options(const Writer *writer, const uint64_t *tables)
     Text tasks = {0};
     dat_write_tasks(&outline->tasks, outline->big_endian, &tasks);
     if (tasks.count)
-        add_option(writer, OPTION_TASKS, (Span){tasks.items, tasks.count});
+        add_option(writer, OPTION_TASKS, (StrView){tasks.items, tasks.count});
     VEC_FREE(tasks);
     if (names_clocks(outline))
-        add_option(writer, OPTION_TRACE_CLOCK, (Span){0});
+        add_option(writer, OPTION_TRACE_CLOCK, (StrView){0});
     for (size_t i = 0; i < outline->buffers.count; i++) {
         const WrittenBuffer *buffer = &outline->buffers.items[i];
         add_stats(writer, buffer);

@@ -11,7 +11,7 @@
 
 typedef struct {
     const char *system; /* "ftrace" for the tracer's own events */
-    Span text;          /* its format file */
+    StrView text;       /* its format file */
 } WrittenFormat;
 
 typedef struct {

@@ -192,7 +192,7 @@ static void check_clocks(Trace *trace, const char *name, Interval recorded)
 {
     if (trace->events == 0)
         return;
-    if (recorded.end < trace->span.begin || recorded.begin > trace->span.end)
+    if (recorded.end < trace->range.begin || recorded.begin > trace->range.end)
         trace_note(trace, NOTE_WARNING,
                    "%s: does not overlap the trace events, so their clocks cannot agree; record those with "
                    "trace-cmd record -C mono",
@@ -213,7 +213,8 @@ static bool import_recording(const Source *source, bool is_xe, Trace *trace, Err
         Interval recorded = {recording.samples.items[0].time, VEC_LAST(recording.samples).time};
         Import import = {.recording = &recording, .trace = trace};
         check_clocks(trace, source->name, recorded);
-        trace->span = (Interval){MIN(trace->span.begin, recorded.begin), MAX(trace->span.end, recorded.end)};
+        trace->range =
+            (Interval){MIN(trace->range.begin, recorded.begin), MAX(trace->range.end, recorded.end)};
         find_engine(&import);
         if (import.traced_block != NONE && interval_length(interval_overlap(recorded, import.traced)) > 0) {
             trace_note(trace, NOTE_INFO,
@@ -229,12 +230,12 @@ static bool import_recording(const Source *source, bool is_xe, Trace *trace, Err
     return read;
 }
 
-static bool is_i915(Span head)
+static bool is_i915(StrView head)
 {
     return head.length >= 8 && memcmp(head.start, "\0\0\1\0\0\0\x10\0", 8) == 0;
 }
 
-static bool is_xe(Span head)
+static bool is_xe(StrView head)
 {
     return head.length >= 8 && memcmp(head.start, "\4\0\0\0\0\0\x10\0", 8) == 0;
 }

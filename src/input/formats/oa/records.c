@@ -113,7 +113,7 @@ static bool take_device(Decoder *decoder, const uint8_t *device, uint32_t *forma
     return true;
 }
 
-static bool bit_is_set(Span data, uint64_t offset, uint64_t bit)
+static bool bit_is_set(StrView data, uint64_t offset, uint64_t bit)
 {
     return offset + bit / 8 < data.length && (uint8_t)data.start[offset + bit / 8] >> bit % 8 & 1;
 }
@@ -134,7 +134,7 @@ static void take_topology(Decoder *decoder, const uint8_t *payload, size_t size)
     uint64_t words[WORDS];
     for (size_t i = 0; i < WORDS; i++)
         words[i] = number_at(payload, 2 * i, 2);
-    Span data = {(const char *)payload + sizeof(uint16_t) * WORDS, size - sizeof(uint16_t) * WORDS};
+    StrView data = {(const char *)payload + sizeof(uint16_t) * WORDS, size - sizeof(uint16_t) * WORDS};
     for (uint64_t slice = 0; slice < MIN(words[SLICES], MOST); slice++) {
         if (!bit_is_set(data, 0, slice))
             continue;

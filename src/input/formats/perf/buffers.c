@@ -6,7 +6,7 @@ enum { MISC_FILTERED = 1 << 15 };
 CpuBuffer *buffers_add(CpuBuffers *buffers, uint32_t cpu)
 {
     VEC_COVER(buffers->of_cpu, cpu);
-    buffers->of_cpu.items[cpu] = (CpuBuffer){.exists = true, .span = NO_TIME, .piece = NONE};
+    buffers->of_cpu.items[cpu] = (CpuBuffer){.exists = true, .range = NO_TIME, .piece = NONE};
     return &buffers->of_cpu.items[cpu];
 }
 
@@ -33,7 +33,7 @@ static int64_t count_at(PerfRecord record, size_t at, bool big_endian)
 
 static Nanos last_time(const CpuBuffer *buffer)
 {
-    return span_has_events(buffer->span) ? buffer->span.end : -TIME_LIMIT;
+    return range_has_events(buffer->range) ? buffer->range.end : -TIME_LIMIT;
 }
 
 static void add_missed(CpuBuffer *buffer, int64_t events, Nanos since)
@@ -101,9 +101,9 @@ static void add_late_starts(CpuBuffers *buffers, Interval span)
         fullest = MAX(fullest, buffer->bytes);
     for (uint32_t cpu = 0; cpu < buffers->of_cpu.count; cpu++) {
         const CpuBuffer *buffer = &buffers->of_cpu.items[cpu];
-        if (buffer->bytes > fullest / 2 && buffer->span.begin > span.begin)
+        if (buffer->bytes > fullest / 2 && buffer->range.begin > span.begin)
             VEC_PUSH(buffers->losses,
-                     (Loss){{span.begin, buffer->span.begin}, LOSS_LATE_START, (int32_t)cpu, UNKNOWN});
+                     (Loss){{span.begin, buffer->range.begin}, LOSS_LATE_START, (int32_t)cpu, UNKNOWN});
     }
 }
 
@@ -117,7 +117,7 @@ static void add_unreported(CpuBuffers *buffers)
         if (buffer->counted > buffer->reported)
             add_missed(buffer, buffer->counted - buffer->reported, last_time(buffer));
         spare -= MIN(spare, buffer->reported);
-        if (buffer->bytes && (!quietest || buffer->span.end < quietest->span.end))
+        if (buffer->bytes && (!quietest || buffer->range.end < quietest->range.end))
             quietest = buffer;
     }
     if (spare > 0 && quietest)
@@ -133,7 +133,7 @@ Losses buffers_finish(CpuBuffers *buffers, const Attributes *attributes, Interva
         if (buffers->of_cpu.items[cpu].exists && buffer_is_in_loss(buffers, &buffers->of_cpu.items[cpu]))
             buffers_end_loss(buffers, cpu, span.end);
     Losses losses = buffers->losses;
-    losses.count = span_has_events(span) ? losses.count : 0;
+    losses.count = range_has_events(span) ? losses.count : 0;
     VEC_EACH(Loss, loss, losses)
         loss->when = interval_overlap(loss->when, span);
     VEC_FREE(buffers->of_cpu);

@@ -11,7 +11,7 @@
 
 typedef struct {
     bool exists;
-    Interval span;    /* of its samples */
+    Interval range;   /* of its samples */
     uint64_t bytes;   /* likewise */
     uint32_t piece;   /* of its last sample, or NONE */
     uint64_t damages; /* of the file's, those that it has accounted for */

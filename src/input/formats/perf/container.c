@@ -11,16 +11,16 @@
 #include <time.h>
 #include <unistd.h>
 
-static bool is_perf(Span head)
+static bool is_perf(StrView head)
 {
-    return span_starts_with(head, PERF_MAGIC) || span_starts_with(head, PERF_MAGIC_BIG_ENDIAN);
+    return str_starts_with(head, PERF_MAGIC) || str_starts_with(head, PERF_MAGIC_BIG_ENDIAN);
 }
 
 bool perf_heads_directory(const char *path)
 {
     char magic[WORD];
     Source source = {.fd = open(path, O_RDONLY | O_CLOEXEC), .size = sizeof magic, .name = path};
-    bool heads = is_perf((Span){magic, source_read(&source, 0, magic, sizeof magic)});
+    bool heads = is_perf((StrView){magic, source_read(&source, 0, magic, sizeof magic)});
     source_close(&source);
     return heads;
 }
@@ -195,12 +195,12 @@ static bool open_perf(Capture *capture, OpenFile *opened, Error *error)
     capture->findings.clock = clock_name(&index->attributes);
     VEC_EACH(const Note, note, index->notes)
         trace_note(&capture->findings, note->kind, "%s", note->text);
-    carried_read(capture, opened->source.name, (Span){index->carried.items, index->carried.count});
+    carried_read(capture, opened->source.name, (StrView){index->carried.items, index->carried.count});
     Buffer *buffer = capture_add_buffer(capture, &opened->source, "");
     perf_add_streams(file, capture, buffer);
     if (opened->earlier) /* the capture copies the overview */
         return true;
-    buffer->overview = (Overview){.span = index->span, .has_all_losses = true};
+    buffer->overview = (Overview){.range = index->range, .has_all_losses = true};
     VEC_EACH(const Loss, loss, index->losses)
         VEC_PUSH(buffer->overview.losses, *loss);
     return true;

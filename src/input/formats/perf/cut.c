@@ -41,7 +41,7 @@ static void add_number(const Cutting *cutting, uint64_t value, size_t size)
     store_number(cutting->out, value, size, cutting->big_endian);
 }
 
-static void add_padded(const Cutting *cutting, Span bytes, size_t size)
+static void add_padded(const Cutting *cutting, StrView bytes, size_t size)
 {
     text_append(cutting->out, bytes.start, bytes.length);
     for (size_t i = bytes.length; i < size; i++)
@@ -105,7 +105,7 @@ static void add_name(Cutting *cutting, const Sample *sample)
     add_header(cutting, PERF_RECORD_COMM, WORD + COMM_BYTES + context_bytes(cutting, sample));
     add_number(cutting, (uint32_t)sample->tgid, 4);
     add_number(cutting, (uint32_t)sample->tid, 4);
-    add_padded(cutting, span_of(name ? name->comm : ""), COMM_BYTES);
+    add_padded(cutting, str_of(name ? name->comm : ""), COMM_BYTES);
     add_context(cutting, sample);
     add_id(cutting, sample->attribute);
 }
@@ -184,7 +184,7 @@ static bool write_samples(Cutting *cutting, const IndexVec *chunks, Output *outp
     RunHeap heap = {0};
     bool going = true;
     for (uint32_t i = 0; i < chunks->count && going; i++) {
-        write_samples_before(cutting, &heap, capture->chunks.items[chunks->items[i]].span.begin);
+        write_samples_before(cutting, &heap, capture->chunks.items[chunks->items[i]].range.begin);
         OpenChunk *open = open_chunk(cutting, chunks->items[i]);
         if (open->order.count)
             heap_push(&heap, (Run){open->order.items[0].key, chunks->items[i], 0, open});
@@ -219,7 +219,7 @@ static void write_attribute(const Cutting *cutting, const Attribute *attribute)
                flag_bit(FLAG_TRAILERS, cutting->big_endian) |
                    (attributes->has_own_clock ? flag_bit(FLAG_OWN_CLOCK, cutting->big_endian) : 0),
                WORD);
-    add_padded(cutting, span_of(""), offsetof(struct perf_event_attr, clockid) - ATTRIBUTE_FLAGS_AT - WORD);
+    add_padded(cutting, str_of(""), offsetof(struct perf_event_attr, clockid) - ATTRIBUTE_FLAGS_AT - WORD);
     add_number(cutting, (uint32_t)attributes->clock, 4);
     for (size_t i = 0; i < ids; i++)
         add_number(cutting, (uint64_t)(attribute - attributes->all.items) + 1 + i * attributes->all.count,
@@ -240,7 +240,7 @@ static void write_coverage(const Cutting *cutting)
         add_header(cutting, RECORD_THREAD_MAP, 2 * WORD + COMM_BYTES);
         add_number(cutting, 1, WORD);
         add_number(cutting, INT32_MAX, WORD);
-        add_padded(cutting, span_of(""), COMM_BYTES);
+        add_padded(cutting, str_of(""), COMM_BYTES);
     }
 }
 
@@ -255,7 +255,7 @@ static void write_carried(const Cutting *cutting, const CarriedList *carried)
         add_number(cutting, FEATURE_COMMAND_LINE, WORD);
         add_number(cutting, 1, 4);
         add_number(cutting, length, 4);
-        add_padded(cutting, (Span){line.items, line.count}, length);
+        add_padded(cutting, (StrView){line.items, line.count}, length);
     }
     VEC_FREE(line);
 }
@@ -294,7 +294,8 @@ static void write_header(Cutting *cutting, const CarriedList *carried, const Ind
     add_header(cutting, RECORD_TRACING_DATA, WORD);
     add_number(cutting, in_whole_words(tracing_data.count), 4);
     add_number(cutting, 0, 4);
-    add_padded(cutting, (Span){tracing_data.items, tracing_data.count}, in_whole_words(tracing_data.count));
+    add_padded(cutting, (StrView){tracing_data.items, tracing_data.count},
+               in_whole_words(tracing_data.count));
     VEC_FREE(tracing_data);
     dat_outline_free(&outline);
 }

@@ -54,7 +54,7 @@ static bool read_attributes(Reader *reader, Extent section, uint64_t entry_bytes
         size_t length = (size_t)entry_bytes - SECTION_BYTES;
         const uint8_t *bytes = reader_take(reader, length);
         if (bytes)
-            attributes_add(attributes, (Span){(const char *)bytes, length});
+            attributes_add(attributes, (StrView){(const char *)bytes, length});
         Extent list = read_section(reader);
         if (reader->failed || list.end > source->size)
             read = broken(source, reader->offset, "the list of events", error);
@@ -125,8 +125,8 @@ static bool take_attribute_record(PerfRecord record, Attributes *attributes)
     if (size < PERF_ATTR_SIZE_VER0 || WORD + size > record.size)
         return false;
     const char *body = (const char *)record.start + WORD;
-    attributes_add(attributes, (Span){body, (size_t)size});
-    attributes_add_ids(attributes, span_between(body + size, (const char *)record.start + record.size));
+    attributes_add(attributes, (StrView){body, (size_t)size});
+    attributes_add_ids(attributes, str_between(body + size, (const char *)record.start + record.size));
     return true;
 }
 

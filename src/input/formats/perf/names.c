@@ -2,7 +2,7 @@
 
 #include "gpugantt/base/sort.h"
 
-void names_add(Names *names, Nanos time, int32_t tid, Span comm)
+void names_add(Names *names, Nanos time, int32_t tid, StrView comm)
 {
     NameChange change = {.since = time, .tid = tid, .parent = -1};
     change.length = (uint8_t)strnlen(comm.start, MIN(comm.length, COMM_BYTES - 1));

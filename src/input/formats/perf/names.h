@@ -18,7 +18,7 @@ typedef struct {
     Map first_of_tid;
 } Names;
 
-void names_add(Names *names, Nanos time, int32_t tid, Span comm);
+void names_add(Names *names, Nanos time, int32_t tid, StrView comm);
 void names_add_fork(Names *names, Nanos time, int32_t tid, int32_t parent);
 void names_finish(Names *names);
 const NameChange *names_at(const Names *names, int32_t tid, Nanos time); /* NULL when it is unknown */

@@ -36,7 +36,7 @@ typedef struct __attribute__((packed)) {
 typedef struct {
     uint64_t position; /* in its stream */
     uint64_t offset;   /* in its source */
-    Interval span;
+    Interval range;
     uint32_t size;
     uint32_t source; /* in the index's, or COPIES */
     uint32_t before; /* during the scan: the piece with the previous sample of its first CPU, or NONE */
@@ -59,7 +59,7 @@ typedef struct {
     Extent tracing_data;
     VEC(Piece) pieces; /* by stream, then by time */
     Names names;
-    Interval span;
+    Interval range;
     Losses losses;
     VEC(Note) notes;
     Text carried;
@@ -100,7 +100,7 @@ void perf_decode(const Stream *stream, const Chunk *chunk, Worker *worker, Batch
 
 /* What is left of a chunk. */
 typedef struct {
-    Span bytes; /* padded; fewer than the chunk's when the file has shrunk */
+    StrView bytes; /* padded; fewer than the chunk's when the file has shrunk */
     bool are_copies;
 } Samples;
 

@@ -14,11 +14,11 @@ typedef struct {
 static uint32_t free_stream(Chains *chains, const Piece *piece, uint32_t preferred)
 {
     Int64Vec *ends = &chains->ends;
-    if (preferred < ends->count && ends->items[preferred] <= piece->span.begin)
+    if (preferred < ends->count && ends->items[preferred] <= piece->range.begin)
         return preferred;
     for (size_t tried = 0; tried < ends->count; tried++) {
         chains->last_used = chains->last_used + 1 < ends->count ? chains->last_used + 1 : 0;
-        if (ends->items[chains->last_used] < piece->span.begin)
+        if (ends->items[chains->last_used] < piece->range.begin)
             return (uint32_t)chains->last_used;
     }
     VEC_PUSH(*ends, 0);
@@ -31,7 +31,7 @@ bool perf_chain_pieces(PerfIndex *index, Error *error)
     KeyedVec order = {0};
     for (uint32_t i = 0; i < index->pieces.count; i++) {
         pieces[i].stream = NONE;
-        VEC_PUSH(order, (Keyed){pieces[i].span.begin, i});
+        VEC_PUSH(order, (Keyed){pieces[i].range.begin, i});
     }
     sort_keyed(order.items, order.count);
     Chains chains = {0};
@@ -39,7 +39,7 @@ bool perf_chain_pieces(PerfIndex *index, Error *error)
         Piece *piece = &pieces[order.items[i].index];
         piece->stream =
             free_stream(&chains, piece, piece->before == NONE ? NONE : pieces[piece->before].stream);
-        chains.ends.items[piece->stream] = piece->span.end;
+        chains.ends.items[piece->stream] = piece->range.end;
         order.items[i].key = piece->stream;
     }
     bool fits = chains.ends.count <= MAX_STREAMS;
@@ -90,7 +90,7 @@ bool perf_seek(const Stream *stream, uint64_t offset, Worker *worker, Landmark *
     if (offset > VEC_LAST(index->pieces).position)
         return false;
     const Piece *piece = piece_from(index, offset);
-    *found = (Landmark){piece->position, piece->span.begin};
+    *found = (Landmark){piece->position, piece->range.begin};
     return piece->position < stream->end;
 }
 
@@ -110,7 +110,7 @@ Samples perf_read_chunk(const PerfIndex *index, const Chunk *chunk, Bytes *room)
     return (Samples){read_padded(source, piece->offset, piece->size, room), are_copies};
 }
 
-static ALWAYS_INLINE bool next_copy(const PerfIndex *index, Span *bytes, Sample *sample)
+static ALWAYS_INLINE bool next_copy(const PerfIndex *index, StrView *bytes, Sample *sample)
 {
     CopiedSample copy;
     if (bytes->length < sizeof copy)
@@ -121,11 +121,11 @@ static ALWAYS_INLINE bool next_copy(const PerfIndex *index, Span *bytes, Sample 
         return false;
     *sample = (Sample){&index->attributes.all.items[copy.attribute], copy.time, copy.tgid, copy.tid, copy.cpu,
                        {bytes->start + sizeof copy, copy.raw_bytes}};
-    *bytes = (Span){bytes->start + size, bytes->length - size};
+    *bytes = (StrView){bytes->start + size, bytes->length - size};
     return true;
 }
 
-static ALWAYS_INLINE bool next_record(const PerfFile *file, Span *bytes, bool big_endian, Sample *sample)
+static ALWAYS_INLINE bool next_record(const PerfFile *file, StrView *bytes, bool big_endian, Sample *sample)
 {
     while (bytes->length >= WORD) {
         PerfRecord record = record_starting((const uint8_t *)bytes->start, big_endian);
@@ -137,7 +137,7 @@ static ALWAYS_INLINE bool next_record(const PerfFile *file, Span *bytes, bool bi
                 : SAMPLE_OF_OTHER;
         if (kind == SAMPLE_DAMAGED)
             break;
-        *bytes = (Span){bytes->start + record.size, bytes->length - record.size};
+        *bytes = (StrView){bytes->start + record.size, bytes->length - record.size};
         if (kind == SAMPLE_OF_TRACEPOINT)
             return true;
     }
@@ -161,7 +161,7 @@ bool perf_next_sample(const PerfFile *file, Samples *samples, Sample *sample)
 static ALWAYS_INLINE const char *comm_of(const PerfIndex *index, const Sample *sample, Worker *worker)
 {
     const NameChange *name = names_at(&index->names, sample->tid, sample->time);
-    return name ? worker_name(worker, (Span){name->comm, name->length})->text : NULL;
+    return name ? worker_name(worker, (StrView){name->comm, name->length})->text : NULL;
 }
 
 /* The sample adds to the event what ftrace does not know: the task's name at the time, and its process. */

@@ -10,7 +10,7 @@
 enum { FORMAT_LOST = 1 << 4 };
 
 /* An older kernel's attribute is shorter. */
-static uint64_t attribute_number(Span bytes, size_t at, size_t size, bool big_endian)
+static uint64_t attribute_number(StrView bytes, size_t at, size_t size, bool big_endian)
 {
     return at + size <= bytes.length ? load_number((const uint8_t *)bytes.start + at, size, big_endian) : 0;
 }
@@ -52,7 +52,7 @@ static void lay_out(Attribute *attribute, bool has_trailers)
     attribute->id_from_end = identifier_at ? WORD : id_at ? from_id : 0;
 }
 
-void attributes_add(Attributes *attributes, Span bytes)
+void attributes_add(Attributes *attributes, StrView bytes)
 {
     bool big_endian = attributes->big_endian;
     uint64_t flags = attribute_number(bytes, ATTRIBUTE_FLAGS_AT, WORD, big_endian);
@@ -75,7 +75,7 @@ void attributes_add(Attributes *attributes, Span bytes)
     attributes->clock = (int32_t)FIELD_OF(bytes, clockid, big_endian);
 }
 
-void attributes_add_ids(Attributes *attributes, Span ids)
+void attributes_add_ids(Attributes *attributes, StrView ids)
 {
     VEC_LAST(attributes->all).ids += (uint32_t)(ids.length / WORD);
     for (size_t at = 0; at + WORD <= ids.length; at += WORD)

@@ -77,12 +77,12 @@ typedef struct {
     Nanos time;
     int32_t tgid, tid; /* as perf's pid namespace has them; -1 when unknown */
     uint32_t cpu;      /* 0 when unknown */
-    Span raw;
+    StrView raw;
 } Sample;
 
 /* `bytes` hold a perf_event_attr of PERF_ATTR_SIZE_VER0 or more. */
-void attributes_add(Attributes *attributes, Span bytes);
-void attributes_add_ids(Attributes *attributes, Span ids);              /* of the last one added */
+void attributes_add(Attributes *attributes, StrView bytes);
+void attributes_add_ids(Attributes *attributes, StrView ids);           /* of the last one added */
 uint32_t format_of(const Attribute *attribute, const Formats *formats); /* 0 when they lack it */
 void attributes_bind(Attributes *attributes, const Formats *formats);
 void attributes_free(Attributes *attributes);

@@ -84,7 +84,7 @@ static Piece *begin_piece(Scan *scan, const Sample *sample, CpuBuffer *buffer, u
     if (follows_loss)
         buffers_end_loss(&scan->buffers, sample->cpu, sample->time);
     VEC_PUSH(index->pieces, (Piece){.offset = offset,
-                                    .span = NO_TIME,
+                                    .range = NO_TIME,
                                     .source = source,
                                     .before = buffer->piece,
                                     .follows_loss = follows_loss});
@@ -106,8 +106,8 @@ static ALWAYS_INLINE void take_sample(Scan *scan, const Sample *sample, uint32_t
         piece = begin_piece(scan, sample, buffer, source, offset);
     Interval instant = {sample->time, sample->time};
     piece->size = (uint32_t)(offset + size - piece->offset);
-    piece->span = span_joined(piece->span, instant);
-    buffer->span = span_joined(buffer->span, instant);
+    piece->range = range_joined(piece->range, instant);
+    buffer->range = range_joined(buffer->range, instant);
     buffer->bytes += size;
     buffer->piece = (uint32_t)index->pieces.count - 1;
     scan->latest = sample->time;
@@ -137,7 +137,7 @@ static bool take_other(Scan *scan, PerfRecord record)
         if (record.size <= COMM_AT)
             return false;
         names_add(names, time_of_name(scan, record), (int32_t)record_number(record, TID_AT, 4, big_endian),
-                  (Span){(const char *)record.start + COMM_AT, record.size - COMM_AT});
+                  (StrView){(const char *)record.start + COMM_AT, record.size - COMM_AT});
         return true;
     case PERF_RECORD_FORK:
         names_add_fork(names, (Nanos)(record_number(record, FORKED_AT, WORD, big_endian) % TIME_LIMIT),
@@ -207,7 +207,7 @@ static ALWAYS_INLINE uint64_t take_record(Scan *scan, PerfRecord record, uint64_
 }
 
 /* Returns how far it got: to a record that is not all there, or past the end when a payload follows. */
-static ALWAYS_INLINE uint64_t take_records_as(Scan *scan, Span bytes, uint64_t offset, bool was_packed,
+static ALWAYS_INLINE uint64_t take_records_as(Scan *scan, StrView bytes, uint64_t offset, bool was_packed,
                                               bool big_endian)
 {
     uint64_t at = 0;
@@ -228,7 +228,7 @@ static ALWAYS_INLINE uint64_t take_records_as(Scan *scan, Span bytes, uint64_t o
     return at;
 }
 
-static uint64_t take_records(Scan *scan, Span bytes, uint64_t offset, bool was_packed)
+static uint64_t take_records(Scan *scan, StrView bytes, uint64_t offset, bool was_packed)
 {
     if (scan->index->attributes.big_endian)
         return take_records_as(scan, bytes, offset, was_packed, true);
@@ -277,7 +277,7 @@ static void take_compressed(Scan *scan, PerfRecord record, uint64_t offset)
         unpacked->count += out.pos;
         scan->unpacked_total += out.pos;
         size_t taken =
-            (size_t)take_records(scan, (Span){(const char *)unpacked->items, unpacked->count}, 0, true);
+            (size_t)take_records(scan, (StrView){(const char *)unpacked->items, unpacked->count}, 0, true);
         unpacked->count -= taken;
         memmove(unpacked->items, unpacked->items + taken, unpacked->count);
         scan->failed = !spool_drain(&scan->spool) || !is_within_limits(scan);
@@ -305,7 +305,7 @@ static bool scan_source(Scan *scan, Extent data)
     scan->is_over = scan->is_astray = scan->extends = false;
     scan->unpacked_total = scan->unpacked.count = 0;
     for (uint64_t taken = 1; taken && offset < end && !scan->is_over && !scan->failed; offset += taken) {
-        Span bytes = read_padded(source, offset, (size_t)MIN(end - offset, READ_BYTES), &room);
+        StrView bytes = read_padded(source, offset, (size_t)MIN(end - offset, READ_BYTES), &room);
         taken = take_records(scan, bytes, offset, false);
         scan->failed = scan->failed || !is_within_limits(scan) ||
                        (!scan->zstd && !report_progress(scan->options, "indexing", offset, end, scan->error));
@@ -383,10 +383,10 @@ bool perf_scan(PerfFile *file, const PerfHeader *header, const CaptureOptions *o
         scan.failed = !spool_close(&scan.spool);
         index->copies = scan.spool.result;
     }
-    index->span = NO_TIME;
+    index->range = NO_TIME;
     VEC_EACH(const Piece, piece, index->pieces)
-        index->span = span_joined(index->span, piece->span);
-    index->losses = buffers_finish(&scan.buffers, &index->attributes, index->span);
+        index->range = range_joined(index->range, piece->range);
+    index->losses = buffers_finish(&scan.buffers, &index->attributes, index->range);
     if (scan.failed)
         return false;
     names_finish(&index->names);

@@ -23,7 +23,7 @@ static Nanos in_nanoseconds(const Clock *clock, uint64_t count)
     return clock->unit == 1 ? time : scale(time, clock->unit, 1);
 }
 
-bool clocks_take_snapshot(Clocks *clocks, uint32_t sequence, Span snapshot)
+bool clocks_take_snapshot(Clocks *clocks, uint32_t sequence, StrView snapshot)
 {
     enum { CLOCKS = 1, PRIMARY = 2 };
     enum { ID = 1, TIMESTAMP, IS_INCREMENTAL, UNIT };

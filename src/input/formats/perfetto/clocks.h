@@ -35,7 +35,7 @@ typedef struct {
 } Clocks;
 
 uint32_t clock_named(Clocks *clocks, uint32_t sequence, uint64_t id);
-bool clocks_take_snapshot(Clocks *clocks, uint32_t sequence, Span snapshot); /* false on damage */
+bool clocks_take_snapshot(Clocks *clocks, uint32_t sequence, StrView snapshot); /* false on damage */
 /* A packet's timestamp in nanoseconds, still on its own clock. Every packet of a sequence must pass here. */
 Nanos clock_advance(Clocks *clocks, uint32_t index, uint64_t timestamp);
 /* The trace's clock is BOOTTIME unless nothing ties it to the rest; then it is the primary one, or `usual`.

@@ -75,7 +75,7 @@ static bool open_perfetto(Capture *capture, OpenFile *opened, Error *error)
         capture->findings.clock = index->clock;
     VEC_EACH(const Note, note, index->notes)
         trace_note(&capture->findings, note->kind, "%s: %s", opened->source.name, note->text);
-    carried_read(capture, opened->source.name, (Span){index->carried.items, index->carried.count});
+    carried_read(capture, opened->source.name, (StrView){index->carried.items, index->carried.count});
     types_bind(file, capture);
     add_streams(file, capture);
     return true;
@@ -143,8 +143,8 @@ static void decode_chunk(const Stream *stream, const Chunk *chunk, Worker *worke
                             .counts = worker->format_counts.items + file->first_format};
     for (const Piece *piece = piece_from(list, chunk->offset);
          piece < end_of(list) && piece->position < chunk->offset + chunk->size; piece++) {
-        Span bytes = read_padded(piece->in_scratch ? &file->index->scratch : file->source, piece->offset,
-                                 piece->size, &worker->stored);
+        StrView bytes = read_padded(piece->in_scratch ? &file->index->scratch : file->source, piece->offset,
+                                    piece->size, &worker->stored);
         bool is_there = bytes.length == piece->size;
         decoder.piece = piece;
         if (is_there && (list->writer == NONE ? decode_entries : decode_bundle)(&decoder, bytes))
@@ -171,7 +171,7 @@ static void add_task(Capture *capture, const PerfettoFile *file, const KnownTask
         tally_name(capture, (TaskName){-TIME_LIMIT, task->tid, file->names[name]});
     uint32_t thread = thread_find(trace, task->tid, TIME_LIMIT);
     if (thread == NONE)
-        thread = thread_seen(trace, task->tid, NULL, trace->span.begin);
+        thread = thread_seen(trace, task->tid, NULL, trace->range.begin);
     thread_set_process(trace, thread, task->tgid, PROCESS_CERTAIN);
     Thread *entry = &trace->threads.items[thread];
     if (command && is_long_form(command, entry->renamed ? entry->comm : comm))
@@ -183,13 +183,13 @@ static void add_untraced_time(const Capture *capture, const PerfettoFile *file, 
 {
     Interval traced = NO_TIME;
     for (size_t i = 0; i < file->index->writers.count; i++)
-        traced = span_joined(traced, capture->buffers.items[file->first_buffer + i]->overview.span);
-    if (!span_has_events(traced) || capture->files.count > 1)
+        traced = range_joined(traced, capture->buffers.items[file->first_buffer + i]->overview.range);
+    if (!range_has_events(traced) || capture->files.count > 1)
         return;
     trace->kernel_end = traced.end;
     for (uint32_t block = 0; block < trace->blocks.count; block++) {
-        trace_add_unseen(trace, block, (Interval){trace->span.begin, traced.begin});
-        trace_add_unseen(trace, block, (Interval){traced.end, trace->span.end});
+        trace_add_unseen(trace, block, (Interval){trace->range.begin, traced.begin});
+        trace_add_unseen(trace, block, (Interval){traced.end, trace->range.end});
     }
 }
 

@@ -24,7 +24,7 @@ static void keep_frame_start(Scan *scan, WireField start, bool is_inside)
     wire_copy_message(&cutting->payload, start, ALL_FIELDS, is_surface ? FIELD(LAYER) : 0);
 }
 
-static void keep_frames(Scan *scan, Span event, bool is_inside)
+static void keep_frames(Scan *scan, StrView event, bool is_inside)
 {
     enum { END = 5, COOKIE = 1 };
     Cutting *cutting = scan->cutting;
@@ -39,7 +39,7 @@ static void keep_frames(Scan *scan, Span event, bool is_inside)
     }
 }
 
-static void keep_vulkan_call(Cutting *cutting, Span event)
+static void keep_vulkan_call(Cutting *cutting, StrView event)
 {
     enum { QUEUE_SUBMIT = 2, DURATION = 1, PID = 2, TID = 3, QUEUE = 4, SUBMISSION = 6 };
     Wire wire = wire_of(event);
@@ -49,7 +49,7 @@ static void keep_vulkan_call(Cutting *cutting, Span event)
 }
 
 /* An event of numbers, and at most a task's name. A field's number is 0 where it has no such field. */
-static void keep_flat_event(Scan *scan, Span bytes, unsigned task, unsigned comm)
+static void keep_flat_event(Scan *scan, StrView bytes, unsigned task, unsigned comm)
 {
     Cutting *cutting = scan->cutting;
     Message event;
@@ -106,7 +106,7 @@ static bool keep_payload(Scan *scan, const Packet *packet, WireField payload)
 }
 
 /* The defaults and the snapshots hold numbers, some of them in messages under one field. */
-static void keep_numbers(Text *out, uint32_t number, Span message, uint64_t numbers, uint32_t inner,
+static void keep_numbers(Text *out, uint32_t number, StrView message, uint64_t numbers, uint32_t inner,
                          uint64_t inner_numbers)
 {
     Text kept = {0};
@@ -196,7 +196,7 @@ static bool make_pass(Cutting cutting, Error *error)
     return is_made;
 }
 
-static void write_own_packet(Output *output, uint32_t number, Span bytes)
+static void write_own_packet(Output *output, uint32_t number, StrView bytes)
 {
     Text packet = {0};
     wire_put_bytes(&packet, number, bytes);
@@ -217,11 +217,11 @@ bool perfetto_cut(const Capture *capture, const CarriedList *carried, Output *ou
     }
     bool is_written = make_pass(cutting, error);
     /* By this it is known for a trace, however little else it holds. */
-    write_own_packet(output, PACKET_SYNC_MARKER, span_of(SYNC_MARKER));
+    write_own_packet(output, PACKET_SYNC_MARKER, str_of(SYNC_MARKER));
     Text facts = {0};
     carried_write(&facts, carried);
     if (facts.count)
-        write_own_packet(output, PACKET_CARRIED, (Span){facts.items, facts.count});
+        write_own_packet(output, PACKET_CARRIED, (StrView){facts.items, facts.count});
     VEC_FREE(facts);
     cutting.output = output;
     is_written = is_written && make_pass(cutting, error);

@@ -81,18 +81,18 @@ bool perfetto_cut(const Capture *capture, const CarriedList *carried, Output *ou
 void cut_packet(Scan *scan, const Packet *packet, const Envelope *envelope); /* once it has been scanned */
 
 /* cut_bundle.c. These return false when there is nothing to write. */
-bool keep_bundle(Scan *scan, const Sequence *sequence, Span bundle);
+bool keep_bundle(Scan *scan, const Sequence *sequence, StrView bundle);
 bool keep_last_losses(Cutting *cutting, CutCpu *cpu);
 
 /* cut_gpu.c. Of a packet that is not inside the stretch, these keep only the tables that others use. */
-void keep_render_stage(Scan *scan, const Sequence *sequence, Span event, bool is_inside);
-void keep_gpu_counters(Scan *scan, const Sequence *sequence, Span event, bool is_inside);
-void keep_interned(Scan *scan, const Sequence *sequence, Span data, Text *out);
+void keep_render_stage(Scan *scan, const Sequence *sequence, StrView bytes, bool is_inside);
+void keep_gpu_counters(Scan *scan, const Sequence *sequence, StrView bytes, bool is_inside);
+void keep_interned(Scan *scan, const Sequence *sequence, StrView data, Text *out);
 void forget_unresolved_ids(Scan *scan); /* once the stages are finished */
 
 /* cut_tracks.c */
-void keep_track_event(Scan *scan, const Sequence *sequence, Span event);
-void keep_track_descriptor(Scan *scan, Span descriptor);
+void keep_track_event(Scan *scan, const Sequence *sequence, StrView bytes);
+void keep_track_descriptor(Scan *scan, StrView bytes);
 
 /* cut_tasks.c */
 void use_task(Cutting *cutting, int32_t tid); /* with its names, and its process */

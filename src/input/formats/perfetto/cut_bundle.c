@@ -46,7 +46,7 @@ static Kept trim_times(Trimming *trimming, const Message *compact, uint32_t numb
     return kept;
 }
 
-static Span trimmed_array(Span array, Kept kept)
+static StrView trimmed_array(StrView array, Kept kept)
 {
     Wire wire = wire_of(array);
     const uint8_t *start = wire.end;
@@ -56,12 +56,12 @@ static Span trimmed_array(Span array, Kept kept)
         if (!wire_next_number(&wire, &number))
             break;
     }
-    return span_between((const char *)MIN(start, wire.at), (const char *)wire.at);
+    return str_between((const char *)MIN(start, wire.at), (const char *)wire.at);
 }
 
 /* The table of names is the whole bundle's, so it is made anew of those that the kept events give. */
 typedef struct {
-    VEC(Span) old;
+    VEC(StrView) old;
     Map new_place;
     Text fields;
 } Comms;
@@ -88,7 +88,7 @@ static void use_named_task(Cutting *cutting, uint64_t tid)
     note_use(cutting, USE_OWN_NAME, 0, tid);
 }
 
-static void trim_compact(Trimming *trimming, Span bytes, Text *out)
+static void trim_compact(Trimming *trimming, StrView bytes, Text *out)
 {
     Message compact;
     Text fields = {0};
@@ -124,7 +124,7 @@ static void trim_compact(Trimming *trimming, Span bytes, Text *out)
     map_free(&comms.new_place);
 }
 
-static void note_generic_uses(Cutting *cutting, Span payload)
+static void note_generic_uses(Cutting *cutting, StrView payload)
 {
     enum { FIELDS = 2, NAME = 1, SIGNED = 4, UNSIGNED = 5 };
     Wire wire = wire_of(payload);
@@ -154,9 +154,9 @@ static void note_payload_uses(const Trimming *trimming, WireField payload, int32
             continue;
         if (named->kind == '@')
             note_use(cutting, TABLE_KERNEL_SYMBOLS, trimming->sequence->epoch, field.value);
-        else if (is_task_field(span_of(named->name)) && names_tasks)
+        else if (is_task_field(str_of(named->name)) && names_tasks)
             use_named_task(cutting, field.value);
-        else if (is_task_field(span_of(named->name)))
+        else if (is_task_field(str_of(named->name)))
             use_task(cutting, as_pid(field.value));
         /* Where the tree does not give a marker's process, "B|pid|name" does. */
         else if (payload.number == PAYLOAD_PRINT && field.number == MARKER_TEXT &&
@@ -204,7 +204,7 @@ static void add_clock(const PerfettoIndex *index, Text *out)
     }
 }
 
-bool keep_bundle(Scan *scan, const Sequence *sequence, Span bundle)
+bool keep_bundle(Scan *scan, const Sequence *sequence, StrView bundle)
 {
     enum { DESCRIBED_NUMBER = 1 };
     Cutting *cutting = scan->cutting;

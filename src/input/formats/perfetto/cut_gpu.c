@@ -42,7 +42,7 @@ static void use_specification(Scan *scan, const Sequence *sequence, Table table,
 }
 
 /* Queues and stages are known by their places, so one that is not used stays, without its name. */
-static void keep_specifications(Cutting *cutting, const Sequence *sequence, Span bytes)
+static void keep_specifications(Cutting *cutting, const Sequence *sequence, StrView bytes)
 {
     enum { CONTEXTS = 1, QUEUES = 2, STAGES = 3, FIRST = 1 };
     static const Table tables[] = {
@@ -67,7 +67,7 @@ static void keep_specifications(Cutting *cutting, const Sequence *sequence, Span
     VEC_FREE(kept);
 }
 
-void keep_render_stage(Scan *scan, const Sequence *sequence, Span bytes, bool is_inside)
+void keep_render_stage(Scan *scan, const Sequence *sequence, StrView bytes, bool is_inside)
 {
     enum { EVENT_ID = 1, DURATION = 2, SUBMISSION = 10, GPU = 11 };
     Cutting *cutting = scan->cutting;
@@ -96,7 +96,7 @@ void keep_render_stage(Scan *scan, const Sequence *sequence, Span bytes, bool is
 }
 
 /* Adds a descriptor under `number`, if any of its counters is used. */
-static bool keep_counter_specs(const Cutting *cutting, uint32_t set, Span descriptor, uint32_t number,
+static bool keep_counter_specs(const Cutting *cutting, uint32_t set, StrView descriptor, uint32_t number,
                                Text *out)
 {
     enum { SPECS = 1, ID = 1, COUNTER_NAME = 2 };
@@ -114,7 +114,7 @@ static bool keep_counter_specs(const Cutting *cutting, uint32_t set, Span descri
     return has_any;
 }
 
-void keep_gpu_counters(Scan *scan, const Sequence *sequence, Span bytes, bool is_inside)
+void keep_gpu_counters(Scan *scan, const Sequence *sequence, StrView bytes, bool is_inside)
 {
     enum { DESCRIPTOR = 1, COUNTERS = 2, GPU = 3, DESCRIPTOR_ID = 4, ID = 1 };
     Cutting *cutting = scan->cutting;
@@ -152,7 +152,7 @@ static void keep_counter_set(const Cutting *cutting, const Sequence *sequence, W
 }
 
 /* An id that a stage lacked is kept where it comes later, if the whole file's reading took it from there. */
-void keep_interned(Scan *scan, const Sequence *sequence, Span data, Text *out)
+void keep_interned(Scan *scan, const Sequence *sequence, StrView data, Text *out)
 {
     enum { ID = 1, CONTENT = 2 };
     const Cutting *cutting = scan->cutting;

@@ -63,16 +63,16 @@ static void choose_entry(Cutting *cutting, int32_t id, bool is_thread, TreeEntry
 }
 
 /* A program that the events' name for the process contradicts is one that it ran at another time. */
-static Span program_to_keep(const Cutting *cutting, int32_t pid, Span process)
+static StrView program_to_keep(const Cutting *cutting, int32_t pid, StrView process)
 {
     Wire wire = wire_of(process);
     WireField first;
-    Span program = wire_find(&wire, COMMAND_LINE, &first) ? program_of(first.bytes) : span_of("");
+    StrView program = wire_find(&wire, COMMAND_LINE, &first) ? program_of(first.bytes) : str_of("");
     const char *comm = is_used(cutting, USE_OWN_NAME, 0, (uint32_t)pid)
                            ? capture_thread_name(cutting->capture, pid, NULL, cutting->capture->stretch.end)
                            : NULL;
-    bool is_wanted = is_used(cutting, USE_TASK_NAME, 0, (uint32_t)pid) && (!comm || span_find(program, comm));
-    return is_wanted || (pid == KTHREADD && span_is(program, "kthreadd")) ? program : span_of("");
+    bool is_wanted = is_used(cutting, USE_TASK_NAME, 0, (uint32_t)pid) && (!comm || str_find(program, comm));
+    return is_wanted || (pid == KTHREADD && str_is(program, "kthreadd")) ? program : str_of("");
 }
 
 static void keep_task(Cutting *cutting, WireField field, int32_t id, ThreadFields thread)
@@ -83,7 +83,7 @@ static void keep_task(Cutting *cutting, WireField field, int32_t id, ThreadField
                     !is_used(cutting, USE_OWN_NAME, 0, (uint32_t)id);
     Text kept = {0};
     wire_copy_fields(&kept, field.bytes, ALL_FIELDS, has_name ? FIELD(thread.name) : 0);
-    Span program = is_thread ? span_of("") : program_to_keep(cutting, id, field.bytes);
+    StrView program = is_thread ? str_of("") : program_to_keep(cutting, id, field.bytes);
     if (program.length)
         wire_put_bytes(&kept, COMMAND_LINE, program);
     Wire wire = wire_of(field.bytes);

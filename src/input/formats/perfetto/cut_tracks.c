@@ -24,7 +24,7 @@ static void use_track(Scan *scan, uint64_t uuid, bool needs_name)
     }
 }
 
-void keep_track_event(Scan *scan, const Sequence *sequence, Span bytes)
+void keep_track_event(Scan *scan, const Sequence *sequence, StrView bytes)
 {
     enum {
         LEGACY = 6,
@@ -89,7 +89,7 @@ static void keep_process(Text *out, WireField field)
     VEC_FREE(kept);
 }
 
-void keep_track_descriptor(Scan *scan, Span bytes)
+void keep_track_descriptor(Scan *scan, StrView bytes)
 {
     enum {
         UUID = 1,

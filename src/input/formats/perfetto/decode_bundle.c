@@ -19,8 +19,8 @@ typedef struct {
     /* The running task. */
     int32_t pid;
     const char *comm;
-    uint64_t priority; /* NO_MORE when unknown */
-    Span binder_call;  /* its latest, until a wake-up follows */
+    uint64_t priority;   /* NO_MORE when unknown */
+    StrView binder_call; /* its latest, until a wake-up follows */
     bool is_damaged;
 } Bundle;
 
@@ -180,7 +180,7 @@ static ALWAYS_INLINE void take_waking(Bundle *bundle)
     next_time(bundle, WAKING_TIMES, &bundle->waking_time);
 }
 
-static void open_arrays(Bundle *bundle, Span compact)
+static void open_arrays(Bundle *bundle, StrView compact)
 {
     Wire wire = wire_of(compact);
     for (WireField field; wire_next(&wire, &field);)
@@ -191,7 +191,7 @@ static void open_arrays(Bundle *bundle, Span compact)
     bundle->is_damaged = wire.is_damaged;
 }
 
-bool decode_bundle(const PieceDecoder *decoder, Span bytes)
+bool decode_bundle(const PieceDecoder *decoder, StrView bytes)
 {
     const Piece *piece = decoder->piece;
     Bundle bundle = {.decoder = decoder,
@@ -201,7 +201,7 @@ bool decode_bundle(const PieceDecoder *decoder, Span bytes)
                      .priority = NO_MORE};
     if (piece->follows_loss)
         batch_open_loss(decoder->batch, decoder->cpu, (LossKind)piece->loss_kind, UNKNOWN);
-    open_arrays(&bundle, (Span){bytes.start + piece->compact_at, piece->compact_size});
+    open_arrays(&bundle, (StrView){bytes.start + piece->compact_at, piece->compact_size});
     next_event(&bundle);
     next_time(&bundle, SWITCH_TIMES, &bundle.switch_time);
     next_time(&bundle, WAKING_TIMES, &bundle.waking_time);

@@ -1,7 +1,7 @@
 /* The entries that the index made of packets other than bundles. */
 #include "file.h"
 
-bool decode_entries(const PieceDecoder *decoder, Span bytes)
+bool decode_entries(const PieceDecoder *decoder, StrView bytes)
 {
     const PerfettoFile *file = decoder->file;
     for (size_t at = 0; at < bytes.length;) {

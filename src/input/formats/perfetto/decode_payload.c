@@ -29,7 +29,7 @@ static void find_process(const PieceDecoder *decoder, EventHead *head, const Eve
 }
 
 static void list_numbered(const PieceDecoder *decoder, const EventHead *head, const EventType *type,
-                          Span bytes)
+                          StrView bytes)
 {
     Wire wire = wire_of(bytes);
     listing_begin(decoder, head, type->name);
@@ -37,10 +37,10 @@ static void list_numbered(const PieceDecoder *decoder, const EventHead *head, co
         const TypeField *named = field.number < type->fields.count ? &type->fields.items[field.number] : NULL;
         Label unnamed;
         if (named && named->name) {
-            listing_add(decoder, span_of(named->name), named->kind, value_of(decoder, &field, named->kind));
+            listing_add(decoder, str_of(named->name), named->kind, value_of(decoder, &field, named->kind));
         } else {
             snprintf(unnamed.text, sizeof unnamed.text, "field%" PRIu32, field.number);
-            listing_add(decoder, span_of(unnamed.text), '-', value_of(decoder, &field, '-'));
+            listing_add(decoder, str_of(unnamed.text), '-', value_of(decoder, &field, '-'));
         }
     }
 }
@@ -52,7 +52,7 @@ static void take_damage(const PieceDecoder *decoder)
     batch_open_loss(decoder->batch, decoder->cpu, LOSS_DAMAGE, 1);
 }
 
-static void decode_numbered(const PieceDecoder *decoder, EventHead *head, uint32_t place, Span bytes)
+static void decode_numbered(const PieceDecoder *decoder, EventHead *head, uint32_t place, StrView bytes)
 {
     const EventType *type = &decoder->file->types[place];
     Batch *batch = decoder->batch;
@@ -79,7 +79,7 @@ static void decode_numbered(const PieceDecoder *decoder, EventHead *head, uint32
         record_end(decoder, record, type->spec, type->needed);
 }
 
-static CachedName *event_named(Worker *worker, Span name)
+static CachedName *event_named(Worker *worker, StrView name)
 {
     CachedName *cached = worker_name(worker, name);
     if (cached->counter == NONE) {
@@ -102,7 +102,7 @@ static void decode_unknown(const PieceDecoder *decoder, const EventHead *head, W
 }
 
 typedef struct {
-    Span name;
+    StrView name;
     char kind;
     FieldValue value;
 } GenericField;
@@ -129,7 +129,7 @@ static bool next_generic_field(Wire *event, GenericField *generic)
 }
 
 /* The worker's cache holds pointers, so a slot is kept as one into an array. */
-static unsigned slot_named(Worker *worker, const EventSpec *spec, Span name)
+static unsigned slot_named(Worker *worker, const EventSpec *spec, StrView name)
 {
     static const char slots[NOT_DECLARED + 1];
     const char *text = worker_name(worker, name)->text;
@@ -139,7 +139,7 @@ static unsigned slot_named(Worker *worker, const EventSpec *spec, Span name)
     return (unsigned)(slot->text - slots);
 }
 
-static bool decode_generic(const PieceDecoder *decoder, EventHead *head, Span bytes)
+static bool decode_generic(const PieceDecoder *decoder, EventHead *head, StrView bytes)
 {
     enum { EVENT_NAME = 1 };
     Worker *worker = decoder->worker;
@@ -175,7 +175,7 @@ static bool decode_generic(const PieceDecoder *decoder, EventHead *head, Span by
 }
 
 /* A switch names the task that leaves, whether or not the read wants the event. */
-static void learn_name(const PieceDecoder *decoder, const EventHead *head, Span bytes)
+static void learn_name(const PieceDecoder *decoder, const EventHead *head, StrView bytes)
 {
     enum { PREVIOUS_COMM = 1 };
     Wire wire = wire_of(bytes);

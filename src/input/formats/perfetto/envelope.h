@@ -46,7 +46,7 @@ typedef struct {
     uint64_t timestamp, clock_id, sequence, flags, pid, machine;
     bool has_timestamp, follows_drop;
     bool follows_loss; /* a drop that is not its sequence's first packet, or damage */
-    Span whole, interned, defaults, snapshot;
+    StrView whole, interned, defaults, snapshot;
     WireField payload;
 } Envelope;
 

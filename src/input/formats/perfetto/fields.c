@@ -31,7 +31,7 @@ void record_set(const PieceDecoder *decoder, Record *record, const EventSpec *sp
     FieldType type = spec->fields[slot].type;
     bool is_text = value.name || value.text.start;
     if (type == FIELD_MESSAGE)
-        batch_add_message(decoder->batch, record, slot, value.text.start ? value.text : span_of(""));
+        batch_add_message(decoder->batch, record, slot, value.text.start ? value.text : str_of(""));
     else if (type == FIELD_NAME || type == FIELD_FLAGS)
         record->values[slot].name = value.name ? value.name
                                     : is_text  ? worker_name(decoder->worker, value.text)->text
@@ -64,10 +64,10 @@ void listing_begin(const PieceDecoder *decoder, const EventHead *head, const cha
                        .name = name});
 }
 
-void listing_add(const PieceDecoder *decoder, Span name, char kind, FieldValue value)
+void listing_add(const PieceDecoder *decoder, StrView name, char kind, FieldValue value)
 {
     Text *out = &decoder->batch->listing_text;
-    Span text = value.name ? span_of(value.name) : value.text;
+    StrView text = value.name ? str_of(value.name) : value.text;
     if (out->count > VEC_LAST(decoder->batch->listed).fields_at)
         text_add_char(out, ' ');
     text_append(out, name.start, strnlen(name.start, name.length));
@@ -94,7 +94,7 @@ void take_values(const PieceDecoder *decoder, const EventHead *head, const Event
         listing_begin(decoder, head, type->name);
         for (; present; present &= present - 1) {
             int place = __builtin_ctz(present);
-            listing_add(decoder, span_of(fields[place].name), fields[place].kind, values[place]);
+            listing_add(decoder, str_of(fields[place].name), fields[place].kind, values[place]);
         }
         return;
     }

@@ -62,7 +62,7 @@ typedef struct {
     const Piece *piece;
     Worker *worker;
     Batch *batch;
-    CpuSpan *cpu;
+    CpuRange *cpu;
     uint64_t *counts; /* by type */
 } PieceDecoder;
 
@@ -78,7 +78,7 @@ typedef struct {
  * already. */
 typedef struct {
     uint64_t number;
-    Span text;
+    StrView text;
     const char *name;
 } FieldValue;
 
@@ -90,7 +90,7 @@ void record_set(const PieceDecoder *decoder, Record *record, const EventSpec *sp
 /* A field that was left out is zero, or empty. */
 void record_end(const PieceDecoder *decoder, Record *record, const EventSpec *spec, unsigned needed);
 void listing_begin(const PieceDecoder *decoder, const EventHead *head, const char *name);
-void listing_add(const PieceDecoder *decoder, Span name, char kind, FieldValue value);
+void listing_add(const PieceDecoder *decoder, StrView name, char kind, FieldValue value);
 /* Either of the two, for an event whose values are at hand in the order of its fields. */
 void take_values(const PieceDecoder *decoder, const EventHead *head, const EventType *type,
                  const FieldValue *values, unsigned present);
@@ -106,8 +106,8 @@ static ALWAYS_INLINE bool is_wanted(const PieceDecoder *decoder, Nanos time, uin
 }
 
 /* decode_bundle.c and decode_entries.c. False on damage; what came before it is kept. */
-bool decode_bundle(const PieceDecoder *decoder, Span bytes);
-bool decode_entries(const PieceDecoder *decoder, Span bytes);
+bool decode_bundle(const PieceDecoder *decoder, StrView bytes);
+bool decode_entries(const PieceDecoder *decoder, StrView bytes);
 /* decode_payload.c: an event that is not in a bundle's packed arrays. */
 bool decode_payload(const PieceDecoder *decoder, EventHead *head, WireField payload);
 

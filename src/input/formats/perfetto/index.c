@@ -7,7 +7,7 @@
 enum { PACKET_TAG = 1 << 3 | WIRE_BYTES, LONGEST_FRAMING = 1 + LONGEST_VARINT };
 enum { WINDOW_BYTES = 256 << 10, MOST_PACKET_BYTES = 256 << 20 };
 
-NameId scan_name(Scan *scan, Span text)
+NameId scan_name(Scan *scan, StrView text)
 {
     PerfettoIndex *index = scan->index;
     const char *name = intern(index->strings, text.start, MIN(text.length, MAX_MESSAGE_BYTES));
@@ -24,7 +24,7 @@ NameId scan_numbered_name(Scan *scan, const char *noun, uint64_t number)
 {
     Label name;
     snprintf(name.text, sizeof name.text, "%s %" PRIu64, noun, number);
-    return scan_name(scan, span_of(name.text));
+    return scan_name(scan, str_of(name.text));
 }
 
 void scan_note(Scan *scan, NoteKind kind, const char *format, ...)
@@ -73,13 +73,13 @@ void list_add_piece(PieceList *list, Piece piece)
 /* The lengths of a packet's tag and length together, and of what follows them. False when it is no packet. */
 static bool read_framing(const char *start, size_t *framing, uint64_t *length)
 {
-    Wire wire = wire_of((Span){start + 1, LONGEST_VARINT});
+    Wire wire = wire_of((StrView){start + 1, LONGEST_VARINT});
     *length = wire_varint(&wire);
     *framing = (size_t)((const char *)wire.at - start);
     return *start == PACKET_TAG && !wire.is_damaged && *length <= MOST_PACKET_BYTES;
 }
 
-static bool is_message(Span bytes)
+static bool is_message(StrView bytes)
 {
     Wire wire = wire_of(bytes);
     for (WireField field; wire_next(&wire, &field);)
@@ -88,7 +88,7 @@ static bool is_message(Span bytes)
 }
 
 /* Text may start with a line feed too, but has no small bytes, and soon fails to frame. */
-bool starts_with_packets(Span head)
+bool starts_with_packets(StrView head)
 {
     enum { ENOUGH_PACKETS = 2, BINARY_WITHIN = 1024 };
     bool is_binary = false;
@@ -105,7 +105,7 @@ bool starts_with_packets(Span head)
         at += framing;
         if (at + length > head.length)
             return packets > 0 || (framing > 2 && at < head.length && (head.start[at] & 5) == 0);
-        if (!is_message((Span){head.start + at, (size_t)length}))
+        if (!is_message((StrView){head.start + at, (size_t)length}))
             return false;
         at += (size_t)length;
         packets += length > 0;
@@ -116,12 +116,12 @@ bool starts_with_packets(Span head)
 typedef struct {
     const Source *source;
     Bytes room;
-    Span bytes;
+    StrView bytes;
     uint64_t offset;
 } Window;
 
 /* What the file has from `offset` on: `length` bytes or more, unless it ends first. */
-static Span window_at(Window *window, uint64_t offset, size_t length)
+static StrView window_at(Window *window, uint64_t offset, size_t length)
 {
     length = (size_t)MIN(length, window->source->size - offset);
     if (!window->bytes.start || offset < window->offset ||
@@ -130,14 +130,14 @@ static Span window_at(Window *window, uint64_t offset, size_t length)
         window->offset = offset;
     }
     size_t skipped = (size_t)(offset - window->offset);
-    return (Span){window->bytes.start + skipped, window->bytes.length - skipped};
+    return (StrView){window->bytes.start + skipped, window->bytes.length - skipped};
 }
 
 /* Where the packet after the next marker starts; the file's size when there is none. */
 static uint64_t find_footing(Window *window, uint64_t offset)
 {
     enum { MARKER_BYTES = sizeof SYNC_MARKER - 1, TRAILER_BYTES = 64, AHEAD = MARKER_BYTES + TRAILER_BYTES };
-    for (Span rest; (rest = window_at(window, offset, (size_t)2 * AHEAD)).length > MARKER_BYTES;) {
+    for (StrView rest; (rest = window_at(window, offset, (size_t)2 * AHEAD)).length > MARKER_BYTES;) {
         const char *marker = memmem(rest.start, rest.length, SYNC_MARKER, MARKER_BYTES);
         if (!marker) {
             offset += rest.length - MARKER_BYTES;
@@ -146,7 +146,7 @@ static uint64_t find_footing(Window *window, uint64_t offset)
         offset += (size_t)(marker - rest.start) + MARKER_BYTES;
         rest = window_at(window, offset, AHEAD);
         /* Its packet may go on with the writer's ids. */
-        Wire wire = wire_of((Span){rest.start, MIN(rest.length, TRAILER_BYTES)});
+        Wire wire = wire_of((StrView){rest.start, MIN(rest.length, TRAILER_BYTES)});
         for (WireField field; wire.at < wire.end && *wire.at != PACKET_TAG;)
             wire_next(&wire, &field);
         if (wire.at < wire.end)
@@ -166,9 +166,9 @@ static void read_packets(Scan *scan)
         bool is_framed =
             read_framing(window_at(&window, scan->offset, LONGEST_FRAMING).start, &framing, &length);
         bool fits = is_framed && framing + length <= source->size - scan->offset;
-        Span packet = fits ? window_at(&window, scan->offset, framing + (size_t)length) : (Span){"", 0};
+        StrView packet = fits ? window_at(&window, scan->offset, framing + (size_t)length) : (StrView){"", 0};
         if (fits && packet.length >= framing + length) {
-            scan_packet(scan, (Span){packet.start + framing, (size_t)length}, scan->offset + framing);
+            scan_packet(scan, (StrView){packet.start + framing, (size_t)length}, scan->offset + framing);
             scan->offset += framing + length;
         } else {
             uint64_t footing = find_footing(&window, scan->offset + 1);
@@ -251,7 +251,7 @@ static Scan scan_begin(const Source *source, const CaptureOptions *options, Erro
     index->scratch.fd = -1;
     index->format = "Perfetto";
     Scan scan = {.index = index, .source = source, .options = options, .error = error, .usual_clock = NONE};
-    scan_name(&scan, span_of(""));
+    scan_name(&scan, str_of(""));
     return scan;
 }
 

@@ -138,7 +138,7 @@ typedef struct {
 
 PerfettoIndex *index_build(const Source *source, const CaptureOptions *options, Error *error); /* or NULL */
 void index_release(PerfettoIndex *index);
-bool starts_with_packets(Span head);
+bool starts_with_packets(StrView head);
 
 static inline const KnownTask *index_task(const PerfettoIndex *index, int32_t tid)
 {

@@ -21,7 +21,7 @@ void sequence_intern(Scan *scan, Sequence *sequence, Table table, uint64_t id, u
     scan_allows(scan, scan->interned, MOST_INTERNED, "interned entries");
 }
 
-static bool scan_interned(Scan *scan, Sequence *sequence, Span data, bool is_ahead)
+static bool scan_interned(Scan *scan, Sequence *sequence, StrView data, bool is_ahead)
 {
     enum { ID = 1, CONTENT = 2 };
     Wire wire = wire_of(data);
@@ -34,7 +34,7 @@ static bool scan_interned(Scan *scan, Sequence *sequence, Span data, bool is_ahe
         if (!message_read(&entry, field.bytes))
             return false;
         uint64_t id = message_number(&entry, ID);
-        Span content = message_bytes(&entry, CONTENT);
+        StrView content = message_bytes(&entry, CONTENT);
         if (is_name || field.number == TABLE_CONTEXT_PIDS) {
             uint32_t value = is_name ? scan_name(scan, content) : (uint32_t)message_number(&entry, CONTENT);
             sequence_intern(scan, sequence, (Table)field.number, id, value);
@@ -50,7 +50,7 @@ static bool scan_interned(Scan *scan, Sequence *sequence, Span data, bool is_ahe
     return !wire.is_damaged;
 }
 
-static bool scan_defaults(Scan *scan, Sequence *sequence, Span bytes)
+static bool scan_defaults(Scan *scan, Sequence *sequence, StrView bytes)
 {
     enum { TRACK_EVENT_DEFAULTS = 11, TRACK = 11 };
     Message defaults;
@@ -103,7 +103,7 @@ static void follow_state(Scan *scan, Sequence *sequence, Envelope *envelope)
     }
 }
 
-static bool scan_compressed(Scan *scan, Span packed, bool is_zstd)
+static bool scan_compressed(Scan *scan, StrView packed, bool is_zstd)
 {
     const Bytes *plain = &scan->unpacker.plain;
     bool is_whole = unpack_packets(&scan->unpacker, packed, is_zstd);
@@ -115,13 +115,13 @@ static bool scan_compressed(Scan *scan, Span packed, bool is_zstd)
                 (size_t)(expansion_limit(scan->source->size) >> 20),
                 "MiB once unpacked, which is far more than a trace of its size holds");
     /* Only the checksum at a stream's end tells that what came out of it is right. */
-    Wire wire = wire_of((Span){(const char *)plain->items, is_whole ? plain->count : 0});
+    Wire wire = wire_of((StrView){(const char *)plain->items, is_whole ? plain->count : 0});
     for (WireField field; !scan->is_refused && wire_find(&wire, 1, &field);)
         scan_packet(scan, field.bytes, UNPACKED);
     return is_whole && !wire.is_damaged;
 }
 
-static bool read_envelope(Span bytes, Envelope *envelope)
+static bool read_envelope(StrView bytes, Envelope *envelope)
 {
     Wire wire = wire_of(bytes);
     for (WireField field; wire_next(&wire, &field);)
@@ -244,7 +244,7 @@ static bool scan_contents(Scan *scan, Envelope *envelope, uint64_t payload_offse
     return true;
 }
 
-void scan_packet(Scan *scan, Span bytes, uint64_t offset)
+void scan_packet(Scan *scan, StrView bytes, uint64_t offset)
 {
     Envelope envelope = {.whole = bytes};
     bool is_sound = read_envelope(bytes, &envelope);

@@ -24,7 +24,7 @@ static bool is_blank(char c)
     return (uint8_t)c <= ' ';
 }
 
-Span program_of(Span command)
+StrView program_of(StrView command)
 {
     const char *start = command.start;
     const char *limit = start + command.length;
@@ -33,19 +33,19 @@ Span program_of(Span command)
     const char *end = start;
     while (end < limit && !is_blank(*end))
         end++;
-    Span word = span_between(start, end);
+    StrView word = str_between(start, end);
     /* Wine's programs have a drive letter. The slash of a kernel thread's "kworker/0:1" is no folder's. */
     bool has_drive = has_magic(word, 1, ":\\", 2);
-    if (has_drive || span_starts_with(word, "/") || span_starts_with(word, ".")) {
+    if (has_drive || str_starts_with(word, "/") || str_starts_with(word, ".")) {
         const char *slash = memrchr(word.start, has_drive ? '\\' : '/', word.length);
         start = slash ? slash + 1 : start;
     }
     /* A server that rewrites its title puts a colon after its name: "sshd: ann@pts/0". */
-    return span_between(start, end - (end > start && end[-1] == ':'));
+    return str_between(start, end - (end > start && end[-1] == ':'));
 }
 
 /* The recorder lists an id for each namespace below the host's, the innermost last. */
-static void take_inner_ids(Scan *scan, Span task, uint32_t number, int32_t tid, int32_t tgid)
+static void take_inner_ids(Scan *scan, StrView task, uint32_t number, int32_t tid, int32_t tgid)
 {
     Wire wire = wire_of(task);
     int32_t innermost = NO_PID;
@@ -62,7 +62,7 @@ static void take_inner_ids(Scan *scan, Span task, uint32_t number, int32_t tid, 
         scan_inner_tid(scan, tgid, tid, innermost);
 }
 
-static void take_process(Scan *scan, int32_t pid, const Message *process, Span bytes)
+static void take_process(Scan *scan, int32_t pid, const Message *process, StrView bytes)
 {
     enum { PARENT = 2, COMMAND_LINE = 3, INNER_IDS = 6 };
     KnownTask *task = scan_task(scan, pid, pid);
@@ -74,7 +74,7 @@ static void take_process(Scan *scan, int32_t pid, const Message *process, Span b
     take_inner_ids(scan, bytes, INNER_IDS, pid, pid);
 }
 
-static void take_thread(Scan *scan, int32_t tid, const Message *thread, Span bytes)
+static void take_thread(Scan *scan, int32_t tid, const Message *thread, StrView bytes)
 {
     enum { NAME = 2, PROCESS = 3, INNER_IDS = 4 };
     int32_t tgid = as_pid(message_number(thread, PROCESS));
@@ -84,7 +84,7 @@ static void take_thread(Scan *scan, int32_t tid, const Message *thread, Span byt
     take_inner_ids(scan, bytes, INNER_IDS, tid, tgid);
 }
 
-bool scan_process_tree(Scan *scan, Span tree)
+bool scan_process_tree(Scan *scan, StrView tree)
 {
     enum { PROCESSES = 1, THREADS = 2, ID = 1 };
     Wire wire = wire_of(tree);

@@ -157,7 +157,7 @@ typedef struct {
 
 /* index.c */
 bool scan_for_cut(const Source *source, const CaptureOptions *options, Cutting *cutting, Error *error);
-NameId scan_name(Scan *scan, Span text);
+NameId scan_name(Scan *scan, StrView text);
 NameId scan_numbered_name(Scan *scan, const char *noun, uint64_t number); /* "queue 3" */
 void scan_note(Scan *scan, NoteKind kind, const char *format, ...) PRINTF_LIKE(3, 4);
 /* Refuses the file when there are more than `most` of something. */
@@ -167,7 +167,7 @@ void list_add_piece(PieceList *list, Piece piece);
 
 /* packets.c. `offset` is where the bytes are in the file, or UNPACKED. */
 #define UNPACKED UINT64_MAX
-void scan_packet(Scan *scan, Span bytes, uint64_t offset);
+void scan_packet(Scan *scan, StrView bytes, uint64_t offset);
 void scan_damage(Scan *scan);
 uint32_t sequence_lookup(const Sequence *sequence, Table table, uint64_t id); /* NONE when absent */
 void sequence_intern(Scan *scan, Sequence *sequence, Table table, uint64_t id, uint32_t value);
@@ -178,10 +178,10 @@ static inline int32_t as_pid(uint64_t number)
 }
 
 /* process_tree.c */
-bool scan_process_tree(Scan *scan, Span tree);
+bool scan_process_tree(Scan *scan, StrView tree);
 KnownTask *scan_task(Scan *scan, int32_t tid, int32_t tgid); /* NO_PID says nothing of its process */
 /* A command line's program, without its folder and its arguments: "/usr/bin/vkcube --c 9" is vkcube. */
-Span program_of(Span command);
+StrView program_of(StrView command);
 
 /* claims.c. A claim is made for the packet that is being read. Equal ones are shared, unless one is new. */
 uint32_t scan_claim(Scan *scan, int32_t pid, int32_t tid);
@@ -193,16 +193,16 @@ void scan_inner_tid(Scan *scan, int32_t pid, int32_t tid, int32_t inner);
 void scan_settle_claims(Scan *scan);
 
 /* scan_ftrace.c */
-bool scan_bundle(Scan *scan, const Packet *packet, Span bundle, uint64_t offset);
-bool scan_ftrace_counts(Scan *scan, const Packet *packet, Span stats);
+bool scan_bundle(Scan *scan, const Packet *packet, StrView bundle, uint64_t offset);
+bool scan_ftrace_counts(Scan *scan, const Packet *packet, StrView stats);
 void scan_finish_ftrace(Scan *scan);
 
 /* scan_kernel.c */
 int32_t scan_tid(Scan *scan, uint64_t tid); /* as as_pid(), but one that is too large gets a number */
-bool scan_task_state(Scan *scan, const Packet *packet, Span event);
-bool scan_task_rename(Scan *scan, const Packet *packet, Span event);
-bool scan_cpu_frequency(Scan *scan, const Packet *packet, Span event);
-bool scan_kernel_tree(Scan *scan, Span tree);
+bool scan_task_state(Scan *scan, const Packet *packet, StrView event);
+bool scan_task_rename(Scan *scan, const Packet *packet, StrView event);
+bool scan_cpu_frequency(Scan *scan, const Packet *packet, StrView event);
+bool scan_kernel_tree(Scan *scan, StrView tree);
 void resolve_task_state(const Scan *scan, Entry *entry);
 
 /* unread.c */
@@ -212,15 +212,15 @@ void scan_finish_unread(Scan *scan);
 /* scan_tracks.c */
 uint32_t scan_track_place(const Scan *scan, uint64_t uuid, int32_t writer); /* NONE when absent */
 const Track *scan_find_track(const Scan *scan, uint64_t uuid);              /* NULL when absent */
-Span described_process_name(const Message *process); /* of a ProcessDescriptor, without arguments */
-bool scan_track_descriptor(Scan *scan, Span descriptor);
-bool scan_track_event(Scan *scan, const Packet *packet, Span event);
+StrView described_process_name(const Message *process); /* of a ProcessDescriptor, without arguments */
+bool scan_track_descriptor(Scan *scan, StrView descriptor);
+bool scan_track_event(Scan *scan, const Packet *packet, StrView event);
 void scan_finish_tracks(Scan *scan);
 void resolve_track(const Scan *scan, Entry *entry, int32_t writer); /* once they are finished */
 
 /* scan_stages.c */
-bool scan_render_stage(Scan *scan, const Packet *packet, Span event);
-bool scan_vulkan_call(Scan *scan, const Packet *packet, Span event);
+bool scan_render_stage(Scan *scan, const Packet *packet, StrView event);
+bool scan_vulkan_call(Scan *scan, const Packet *packet, StrView event);
 /* An id that is interned now was missing before, perhaps. `is_ahead` if it comes in a table, before its use.
  */
 void scan_find_missing(Scan *scan, const Sequence *sequence, Table table, uint64_t id, uint32_t value,
@@ -230,11 +230,11 @@ void resolve_stage(Scan *scan, Entry *entry);
 
 /* scan_counters.c */
 bool scan_counter_set(Scan *scan, Sequence *sequence, const Message *interned);
-bool scan_gpu_counters(Scan *scan, const Packet *packet, Span event);
-bool scan_gpu_level(Scan *scan, const Packet *packet, EntryKind kind, Span event);
+bool scan_gpu_counters(Scan *scan, const Packet *packet, StrView event);
+bool scan_gpu_level(Scan *scan, const Packet *packet, EntryKind kind, StrView event);
 
 /* scan_frames.c */
-bool scan_frame(Scan *scan, const Packet *packet, Span event);
+bool scan_frame(Scan *scan, const Packet *packet, StrView event);
 void scan_finish_frames(Scan *scan);
 
 /* runs.c. `values` has a place for each of the kind's fields, of which `present` chooses. */

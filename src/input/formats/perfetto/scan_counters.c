@@ -2,7 +2,7 @@
 #include "scan.h"
 
 /* Units that count things, such as vertices, are left to the counter's name. */
-static void add_units(Text *out, Span spec, uint32_t number, const char *separator)
+static void add_units(Text *out, StrView spec, uint32_t number, const char *separator)
 {
     static const char *const units[] = {
         "",   "bit", "kbit", "Mbit", "Gbit", "Tbit", "Pbit", "B",  "kB", "MB", "GB",  "TB", "PB",
@@ -23,7 +23,7 @@ static uint64_t gpu_scope(uint32_t gpu)
     return key_of_pair(1, gpu);
 }
 
-static bool take_specs(Scan *scan, uint64_t scope, Span descriptor)
+static bool take_specs(Scan *scan, uint64_t scope, StrView descriptor)
 {
     enum { SPECS = 1, ID = 1, NAME = 2, NUMERATOR = 7, DENOMINATOR = 8, DIRECTION = 11, FORWARD = 2 };
     Wire wire = wire_of(descriptor);
@@ -38,7 +38,7 @@ static bool take_specs(Scan *scan, uint64_t scope, Span descriptor)
         *place = MIN(*place, (uint32_t)scan->counters.count);
         VEC_COVER(scan->counters, *place);
         scan->counters.items[*place] = (CounterSpec){scan_name(scan, message_bytes(&spec, NAME)),
-                                                     scan_name(scan, span_of(text_string(&unit))),
+                                                     scan_name(scan, str_of(text_string(&unit))),
                                                      message_number(&spec, DIRECTION) == FORWARD};
         scan_allows(scan, scan->counters.count, MOST_INTERNED, "interned entries");
         VEC_FREE(unit);
@@ -66,14 +66,14 @@ static CounterSpec spec_of(Scan *scan, uint64_t scope, bool is_interned, uint64_
     return spec;
 }
 
-bool scan_gpu_counters(Scan *scan, const Packet *packet, Span bytes)
+bool scan_gpu_counters(Scan *scan, const Packet *packet, StrView bytes)
 {
     enum { DESCRIPTOR = 1, COUNTERS = 2, GPU = 3, DESCRIPTOR_ID = 4, ID = 1, INTEGER = 2, REAL = 3 };
     Message event;
     if (!message_read(&event, bytes))
         return false;
     uint32_t gpu = (uint32_t)message_number(&event, GPU);
-    Span descriptor = message_bytes(&event, DESCRIPTOR);
+    StrView descriptor = message_bytes(&event, DESCRIPTOR);
     if (!take_specs(scan, gpu_scope(gpu), descriptor) || !take_specs(scan, ANY_GPU, descriptor))
         return false;
     bool is_interned = message_has(&event, DESCRIPTOR_ID);
@@ -104,7 +104,7 @@ bool scan_gpu_counters(Scan *scan, const Packet *packet, Span bytes)
 }
 
 /* These two have the fields of the kernel's events of the same names. */
-bool scan_gpu_level(Scan *scan, const Packet *packet, EntryKind kind, Span bytes)
+bool scan_gpu_level(Scan *scan, const Packet *packet, EntryKind kind, StrView bytes)
 {
     Message event;
     if (!message_read(&event, bytes))

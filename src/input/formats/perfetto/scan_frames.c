@@ -63,9 +63,9 @@ static void start_frame(Scan *scan, const Packet *packet, const Message *start, 
         .present_type = message_number(start, PRESENT_TYPE + shift),
         .on_time =
             message_has(start, ON_TIME + shift) ? message_number(start, ON_TIME + shift) != 0 : UINT64_MAX};
-    Span layer = message_bytes(start, LAYER);
+    StrView layer = message_bytes(start, LAYER);
     if (is_surface)
-        frame.layer = scan_name(scan, layer.length && *layer.start ? layer : span_of("layer"));
+        frame.layer = scan_name(scan, layer.length && *layer.start ? layer : str_of("layer"));
     end_frame(scan, message_number(start, COOKIE), UNKNOWN);
     uint32_t place = scan->free_frames.count ? scan->free_frames.items[--scan->free_frames.count]
                                              : (uint32_t)scan->frames.count;
@@ -75,7 +75,7 @@ static void start_frame(Scan *scan, const Packet *packet, const Message *start, 
     scan_allows(scan, scan->frames.count, MOST_INTERNED, "frames that never end");
 }
 
-bool scan_frame(Scan *scan, const Packet *packet, Span bytes)
+bool scan_frame(Scan *scan, const Packet *packet, StrView bytes)
 {
     enum { EXPECTED_DISPLAY = 1, EXPECTED_SURFACE = 3, END = 5, COOKIE = 1 };
     Wire wire = wire_of(bytes);

@@ -29,7 +29,7 @@ static PieceList *list_of(Scan *scan, uint32_t writer, uint32_t cpu)
 }
 
 /* From protobuf's own description of a message into schema.c's notation. */
-static bool describe_fields(Span descriptor, Text *out)
+static bool describe_fields(StrView descriptor, Text *out)
 {
     enum { FIELDS = 2, NAME = 1, NUMBER = 3, TYPE = 5, TYPE_SIGNED = 3, TYPE_STRING = 9 };
     Wire wire = wire_of(descriptor);
@@ -37,7 +37,7 @@ static bool describe_fields(Span descriptor, Text *out)
         Message field;
         if (!message_read(&field, entry.bytes))
             return false;
-        Span name = message_bytes(&field, NAME);
+        StrView name = message_bytes(&field, NAME);
         uint64_t type = message_number(&field, TYPE);
         text_format(out, "%" PRIu32 ":", (uint32_t)message_number(&field, NUMBER));
         for (size_t i = 0; i < MIN(name.length, MAX_NAME_BYTES); i++)
@@ -48,7 +48,7 @@ static bool describe_fields(Span descriptor, Text *out)
 }
 
 /* Every bundle repeats the descriptions that it uses. */
-static bool take_description(Scan *scan, uint32_t writer, Span bytes)
+static bool take_description(Scan *scan, uint32_t writer, StrView bytes)
 {
     enum { NUMBER = 1, DESCRIPTOR = 2, NAME = 1 };
     PerfettoIndex *index = scan->index;
@@ -66,28 +66,28 @@ static bool take_description(Scan *scan, uint32_t writer, Span bytes)
         scan_allows(scan, index->described.count + 1, MOST_DESCRIBED_EVENTS, "kinds of generic event")) {
         map_put(&index->described_of_number, writer, number, (uint32_t)index->described.count);
         VEC_PUSH(index->described, (DescribedEvent){scan_name(scan, message_bytes(&descriptor, NAME)),
-                                                    scan_name(scan, span_of(text_string(&fields)))});
+                                                    scan_name(scan, str_of(text_string(&fields)))});
     }
     VEC_FREE(fields);
     return is_sound;
 }
 
-static uint64_t first_number(Span array, uint64_t otherwise)
+static uint64_t first_number(StrView array, uint64_t otherwise)
 {
     Wire wire = wire_of(array);
     uint64_t number;
     return wire_next_number(&wire, &number) ? number : otherwise;
 }
 
-static uint64_t last_number(Span array)
+static uint64_t last_number(StrView array)
 {
     size_t start = array.length ? array.length - 1 : 0;
     while (start > 0 && (uint8_t)array.start[start - 1] >= 0x80)
         start--;
-    return first_number((Span){array.start + start, array.length - start}, UINT64_MAX);
+    return first_number((StrView){array.start + start, array.length - start}, UINT64_MAX);
 }
 
-static RunningTask last_switched_to(Scan *scan, Span bytes, const Message *compact)
+static RunningTask last_switched_to(Scan *scan, StrView bytes, const Message *compact)
 {
     uint64_t pid = last_number(message_bytes(compact, SWITCH_PIDS));
     uint64_t comm = last_number(message_bytes(compact, SWITCH_COMMS));
@@ -101,11 +101,11 @@ static RunningTask last_switched_to(Scan *scan, Span bytes, const Message *compa
 typedef struct {
     uint64_t numbers[BUNDLE_DESCRIPTOR];
     bool tells_previous_end;
-    Span compact;
+    StrView compact;
     uint64_t first_time; /* UINT64_MAX when it has no events */
 } Outline;
 
-static bool read_outline(Scan *scan, uint32_t writer, Span bundle, Outline *outline)
+static bool read_outline(Scan *scan, uint32_t writer, StrView bundle, Outline *outline)
 {
     Wire wire = wire_of(bundle);
     for (WireField field; wire_next(&wire, &field);) {
@@ -156,7 +156,7 @@ static void mark_loss(Piece *piece, PieceList *list, FtraceWriter *writer, const
         list->running = (RunningTask){NO_PID, 0};
 }
 
-bool scan_bundle(Scan *scan, const Packet *packet, Span bundle, uint64_t offset)
+bool scan_bundle(Scan *scan, const Packet *packet, StrView bundle, uint64_t offset)
 {
     uint32_t writer = writer_of(scan, packet->sequence);
     Outline outline = {.first_time = UINT64_MAX};
@@ -186,7 +186,7 @@ bool scan_bundle(Scan *scan, const Packet *packet, Span bundle, uint64_t offset)
     return true;
 }
 
-bool scan_ftrace_counts(Scan *scan, const Packet *packet, Span bytes)
+bool scan_ftrace_counts(Scan *scan, const Packet *packet, StrView bytes)
 {
     enum { PHASE = 1, CPUS = 2, AT_START = 1, CPU = 1, OVERRUN = 3, DROPPED = 8 };
     Message stats;

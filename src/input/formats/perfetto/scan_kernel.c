@@ -13,7 +13,7 @@ int32_t scan_tid(Scan *scan, uint64_t tid)
                : NO_PID;
 }
 
-bool scan_task_state(Scan *scan, const Packet *packet, Span bytes)
+bool scan_task_state(Scan *scan, const Packet *packet, StrView bytes)
 {
     enum { CPU = 1, COMM = 2, TID = 3, STATE = 4, PRIORITY = 5 };
     static const char *const states[] = {"unknown", "created", "runnable", "running",  "sleeping",
@@ -27,7 +27,7 @@ bool scan_task_state(Scan *scan, const Packet *packet, Span bytes)
                                [STATE_TID] = tid,
                                [STATE_COMM] = scan_name(scan, message_bytes(&event, COMM)),
                                [STATE_NAME] =
-                                   scan_name(scan, span_of(states[state < COUNT_OF(states) ? state : 0])),
+                                   scan_name(scan, str_of(states[state < COUNT_OF(states) ? state : 0])),
                                [STATE_PRIORITY] = message_number(&event, PRIORITY),
                                [STATE_IS_IDLE] = false};
     Entry entry = {
@@ -45,7 +45,7 @@ void resolve_task_state(const Scan *scan, Entry *entry)
     *entry_value(entry, STATE_IS_IDLE) = entry->tid == 0 || (task && task->is_idle);
 }
 
-bool scan_task_rename(Scan *scan, const Packet *packet, Span bytes)
+bool scan_task_rename(Scan *scan, const Packet *packet, StrView bytes)
 {
     enum { TID = 1, COMM = 2 };
     Message event;
@@ -62,7 +62,7 @@ bool scan_task_rename(Scan *scan, const Packet *packet, Span bytes)
 }
 
 /* It becomes Linux's event, which counts in kHz. */
-bool scan_cpu_frequency(Scan *scan, const Packet *packet, Span bytes)
+bool scan_cpu_frequency(Scan *scan, const Packet *packet, StrView bytes)
 {
     enum { CPU = 1, HERTZ = 2 };
     Message event;
@@ -77,7 +77,7 @@ static void take_process(Scan *scan, const Message *process)
 {
     enum { PID = 1, COMMAND_LINE = 3 };
     int32_t pid = as_pid(message_number(process, PID));
-    Span program = program_of(message_bytes(process, COMMAND_LINE));
+    StrView program = program_of(message_bytes(process, COMMAND_LINE));
     if (pid != NO_PID && program.length)
         scan_task(scan, pid, pid)->command = scan_name(scan, program);
 }
@@ -95,7 +95,7 @@ static void take_thread(Scan *scan, const Message *thread)
     task->is_idle |= message_number(thread, IS_IDLE) != 0;
 }
 
-bool scan_kernel_tree(Scan *scan, Span tree)
+bool scan_kernel_tree(Scan *scan, StrView tree)
 {
     enum { PROCESSES = 1, THREADS = 2 };
     Wire wire = wire_of(tree);

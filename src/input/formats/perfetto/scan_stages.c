@@ -25,7 +25,7 @@ enum {
 #define FIRST_LABEL_ID (UINT64_C(1) << 32)
 
 /* The older form lists its queues and stages once, and one writer's list serves all that have none. */
-static bool take_specifications(Scan *scan, Sequence *sequence, Span bytes)
+static bool take_specifications(Scan *scan, Sequence *sequence, StrView bytes)
 {
     enum { CONTEXT = 1, QUEUE = 2, STAGE = 3, NAME = 1, CONTEXT_ID = 1, CONTEXT_PID = 2 };
     uint32_t counts[2] = {0, 0};
@@ -133,7 +133,7 @@ static void add_gpu(Scan *scan, uint32_t id)
     scan_allows(scan, scan->gpu_ids.count, MOST_INTERNED, "interned entries");
 }
 
-bool scan_render_stage(Scan *scan, const Packet *packet, Span bytes)
+bool scan_render_stage(Scan *scan, const Packet *packet, StrView bytes)
 {
     enum { EVENT_ID = 1, DURATION = 2, CONTEXT = 5, SPECIFICATIONS = 7, SUBMISSION = 10, GPU = 11 };
     Sequence *sequence = packet->sequence;
@@ -161,7 +161,7 @@ bool scan_render_stage(Scan *scan, const Packet *packet, Span bytes)
     return true;
 }
 
-bool scan_vulkan_call(Scan *scan, const Packet *packet, Span bytes)
+bool scan_vulkan_call(Scan *scan, const Packet *packet, StrView bytes)
 {
     enum { QUEUE_SUBMIT = 2, DURATION = 1, PID = 2, TID = 3, QUEUE = 4, SUBMISSION = 6 };
     Message call;

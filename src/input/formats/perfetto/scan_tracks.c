@@ -18,7 +18,7 @@ const Track *scan_find_track(const Scan *scan, uint64_t uuid)
     return place == NONE ? NULL : &scan->tracks.items[place];
 }
 
-static bool take_counter(Scan *scan, Track *track, Span bytes)
+static bool take_counter(Scan *scan, Track *track, StrView bytes)
 {
     enum { UNIT = 3, FACTOR = 4, IS_INCREMENTAL = 5, UNIT_NAME = 6 };
     static const char *const units[] = {"", "ns", "", "B"};
@@ -28,7 +28,7 @@ static bool take_counter(Scan *scan, Track *track, Span bytes)
     uint64_t unit = message_number(&counter, UNIT);
     track->unit =
         scan_name(scan, message_has(&counter, UNIT_NAME) ? message_bytes(&counter, UNIT_NAME)
-                                                         : span_of(units[unit < COUNT_OF(units) ? unit : 0]));
+                                                         : str_of(units[unit < COUNT_OF(units) ? unit : 0]));
     track->factor = message_number(&counter, FACTOR) ? (double)(int64_t)message_number(&counter, FACTOR) : 1;
     track->is_incremental = message_number(&counter, IS_INCREMENTAL) != 0;
     return true;
@@ -36,17 +36,17 @@ static bool take_counter(Scan *scan, Track *track, Span bytes)
 
 /* The SDK gives a command line's first string, which may hold all of it. Chrome gives a role: "GPU Process".
  */
-Span described_process_name(const Message *process)
+StrView described_process_name(const Message *process)
 {
     enum { COMMAND_LINE = 2, PROCESS_NAME = 6 };
-    Span name = message_bytes(process, PROCESS_NAME);
-    bool is_command = message_has(process, COMMAND_LINE) || span_find(name, " -");
+    StrView name = message_bytes(process, PROCESS_NAME);
+    bool is_command = message_has(process, COMMAND_LINE) || str_find(name, " -");
     for (const char *sign = "/\\=@"; *sign; sign++)
         is_command |= memchr(name.start, *sign, name.length) != NULL;
     return is_command ? program_of(name) : name;
 }
 
-static bool take_owner(Scan *scan, Track *track, Span bytes, bool is_thread)
+static bool take_owner(Scan *scan, Track *track, StrView bytes, bool is_thread)
 {
     enum { PID = 1, TID = 2, THREAD_NAME = 5 };
     Message owner;
@@ -88,7 +88,7 @@ static Track *described_track(Scan *scan, uint64_t uuid)
     return &scan->tracks.items[place];
 }
 
-bool scan_track_descriptor(Scan *scan, Span bytes)
+bool scan_track_descriptor(Scan *scan, StrView bytes)
 {
     enum {
         UUID = 1,
@@ -140,7 +140,7 @@ static double counter_value(Scan *scan, const Packet *packet, uint64_t uuid, dou
 }
 
 /* Chrome's older macros give a phase of the JSON format in place of a type. */
-static bool take_legacy_event(Scan *scan, const Packet *packet, Span bytes, uint64_t *values)
+static bool take_legacy_event(Scan *scan, const Packet *packet, StrView bytes, uint64_t *values)
 {
     enum { PHASE = 2, MICROSECONDS = 3, UNSCOPED_ID = 6, LOCAL_ID = 10, GLOBAL_ID = 11 };
     Message event;
@@ -165,7 +165,7 @@ static bool take_legacy_event(Scan *scan, const Packet *packet, Span bytes, uint
     return true;
 }
 
-bool scan_track_event(Scan *scan, const Packet *packet, Span bytes)
+bool scan_track_event(Scan *scan, const Packet *packet, StrView bytes)
 {
     enum { LEGACY = 6, TYPE = 9, NAME_ID = 10, TRACK = 11, NAME = 23, INTEGER = 30, REAL = 44 };
     enum { TYPE_BEGIN = 1, TYPE_END, TYPE_INSTANT, TYPE_COUNTER };

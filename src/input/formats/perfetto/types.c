@@ -6,9 +6,9 @@ enum { MOST_FIELD_NUMBER = 255 };
 uint8_t spec_slot(const EventSpec *spec, const char *field)
 {
     for (uint8_t slot = 0; slot < MAX_FIELDS && spec->fields[slot].name; slot++) {
-        Span name;
+        StrView name;
         for (const char *names = spec->fields[slot].name; next_alternative(&names, &name);)
-            if (span_is(name, field))
+            if (str_is(name, field))
                 return slot;
     }
     return NOT_DECLARED;

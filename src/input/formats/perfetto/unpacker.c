@@ -14,7 +14,7 @@ static bool make_room(Bytes *plain)
     return plain->count <= (size_t)MOST_UNPACKED_MIB << 20;
 }
 
-static bool unpack_zlib(Bytes *plain, Span packed)
+static bool unpack_zlib(Bytes *plain, StrView packed)
 {
     z_stream stream = {.next_in = (const Bytef *)packed.start, .avail_in = (uInt)packed.length};
     if (inflateInit(&stream) != Z_OK)
@@ -30,7 +30,7 @@ static bool unpack_zlib(Bytes *plain, Span packed)
     return status == Z_STREAM_END;
 }
 
-static bool unpack_zstd(Unpacker *unpacker, Span packed)
+static bool unpack_zstd(Unpacker *unpacker, StrView packed)
 {
     Bytes *plain = &unpacker->plain;
     if (!unpacker->zstd && !(unpacker->zstd = ZSTD_createDCtx()))
@@ -47,7 +47,7 @@ static bool unpack_zstd(Unpacker *unpacker, Span packed)
     return false;
 }
 
-bool unpack_packets(Unpacker *unpacker, Span packed, bool is_zstd)
+bool unpack_packets(Unpacker *unpacker, StrView packed, bool is_zstd)
 {
     unpacker->plain.count = 0;
     bool is_whole = is_zstd ? unpack_zstd(unpacker, packed) : unpack_zlib(&unpacker->plain, packed);

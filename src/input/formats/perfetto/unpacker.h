@@ -12,7 +12,7 @@ typedef struct {
 } Unpacker;
 
 /* Fills `plain`, and pads it. It stops a little past the limit. False on damage. */
-bool unpack_packets(Unpacker *unpacker, Span packed, bool is_zstd);
+bool unpack_packets(Unpacker *unpacker, StrView packed, bool is_zstd);
 void unpacker_free(Unpacker *unpacker);
 
 #endif

@@ -81,7 +81,7 @@ void scan_finish_unread(Scan *scan)
     if (kinds.count > MOST_NAMED)
         text_format(&text, " and %zu more kind%s", kinds.count - MOST_NAMED,
                     plural(kinds.count - MOST_NAMED));
-    scan->index->unread = scan_name(scan, span_of(text_string(&text)));
+    scan->index->unread = scan_name(scan, str_of(text_string(&text)));
     VEC_FREE(text);
     VEC_FREE(kinds);
 }

@@ -26,17 +26,17 @@ void wire_put_number(Text *out, uint32_t number, uint64_t value)
     wire_put(out, (WireField){.number = number, .type = WIRE_VARINT, .value = value});
 }
 
-void wire_put_bytes(Text *out, uint32_t number, Span bytes)
+void wire_put_bytes(Text *out, uint32_t number, StrView bytes)
 {
     wire_put(out, (WireField){.number = number, .type = WIRE_BYTES, .bytes = bytes});
 }
 
 void wire_put_message(Text *out, uint32_t number, const Text *message)
 {
-    wire_put_bytes(out, number, (Span){message->count ? message->items : "", message->count});
+    wire_put_bytes(out, number, (StrView){message->count ? message->items : "", message->count});
 }
 
-void wire_copy_fields(Text *out, Span message, uint64_t numbers, uint64_t texts)
+void wire_copy_fields(Text *out, StrView message, uint64_t numbers, uint64_t texts)
 {
     Wire wire = wire_of(message);
     for (WireField field; wire_next(&wire, &field);)

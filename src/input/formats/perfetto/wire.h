@@ -20,10 +20,10 @@ typedef struct {
     uint32_t number;
     uint8_t type;
     uint64_t value;
-    Span bytes;
+    StrView bytes;
 } WireField;
 
-static ALWAYS_INLINE Wire wire_of(Span message)
+static ALWAYS_INLINE Wire wire_of(StrView message)
 {
     const uint8_t *start = (const uint8_t *)message.start;
     return (Wire){start, start ? start + message.length : start, false};
@@ -82,7 +82,7 @@ static ALWAYS_INLINE bool wire_next(Wire *wire, WireField *field)
         uint64_t length = wire_varint(wire);
         if (wire->at > wire->end || length > (uint64_t)(wire->end - wire->at))
             return wire_fail(wire);
-        field->bytes = (Span){(const char *)wire->at, (size_t)length};
+        field->bytes = (StrView){(const char *)wire->at, (size_t)length};
         wire->at += length;
     } else if (field->type == WIRE_EIGHT_BYTES || field->type == WIRE_FOUR_BYTES) {
         size_t size = field->type == WIRE_EIGHT_BYTES ? 8 : 4;
@@ -101,12 +101,12 @@ typedef struct {
     uint64_t present;
     struct {
         uint64_t value;
-        Span bytes;
+        StrView bytes;
     } fields[MESSAGE_FIELDS];
 } Message;
 
 /* False on damage. */
-static inline bool message_read(Message *message, Span bytes)
+static inline bool message_read(Message *message, StrView bytes)
 {
     Wire wire = wire_of(bytes);
     message->present = 0;
@@ -129,9 +129,9 @@ static inline uint64_t message_number(const Message *message, unsigned number)
     return message_has(message, number) ? message->fields[number].value : 0;
 }
 
-static inline Span message_bytes(const Message *message, unsigned number)
+static inline StrView message_bytes(const Message *message, unsigned number)
 {
-    return message_has(message, number) ? message->fields[number].bytes : (Span){"", 0};
+    return message_has(message, number) ? message->fields[number].bytes : (StrView){"", 0};
 }
 
 /* Steps to the next field with this number. */
@@ -147,13 +147,13 @@ static inline bool wire_find(Wire *wire, uint32_t number, WireField *field)
 void wire_put_varint(Text *out, uint64_t value);
 void wire_put(Text *out, WireField field);
 void wire_put_number(Text *out, uint32_t number, uint64_t value);
-void wire_put_bytes(Text *out, uint32_t number, Span bytes);
+void wire_put_bytes(Text *out, uint32_t number, StrView bytes);
 void wire_put_message(Text *out, uint32_t number, const Text *message);
 
 /* These copy only the fields whose bits are set: in `numbers` if they hold a number, else in `texts`. */
 #define FIELD(number) (UINT64_C(1) << (number))
 #define ALL_FIELDS UINT64_MAX
-void wire_copy_fields(Text *out, Span message, uint64_t numbers, uint64_t texts);
+void wire_copy_fields(Text *out, StrView message, uint64_t numbers, uint64_t texts);
 void wire_copy_message(Text *out, WireField message, uint64_t numbers, uint64_t texts);
 
 #endif

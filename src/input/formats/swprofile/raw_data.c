@@ -9,13 +9,13 @@ enum { MAX_ROW_BYTES = 4096, MAX_CHECKPOINTS = MAX_ROW_BYTES / 2, HEAD_BYTES = 1
 
 static const char raw_heading[] = "max samples:";
 
-static bool head_has(Span head, const char *text)
+static bool head_has(StrView head, const char *text)
 {
-    return span_find((Span){head.start, MIN(head.length, HEAD_BYTES)}, text) != NULL;
+    return str_find((StrView){head.start, MIN(head.length, HEAD_BYTES)}, text) != NULL;
 }
 
 /* What the file is, where it is not raw_data. */
-static const char *other_file(Span head)
+static const char *other_file(StrView head)
 {
     if (head_has(head, "Samples: ") && head_has(head, "  Perc "))
         return "nvgpu's 'percentiles' table, which holds no samples; open 'raw_data' from the same directory";
@@ -23,13 +23,13 @@ static const char *other_file(Span head)
         return "nvgpu's 'basic_stats' table, which holds no samples; open 'raw_data' from the same directory";
     if (head_has(head, "Number of kickoffs:"))
         return "nvgpu's old 'stats' table, which holds no samples; from L4T 35 on, open 'raw_data'";
-    if (span_starts_with(head, "Profiler not enabled") || span_starts_with(head, "Profiling disabled"))
+    if (str_starts_with(head, "Profiler not enabled") || str_starts_with(head, "Profiling disabled"))
         return "nvgpu's profiler is off; write 1 to its 'enable' file, run the workload, and open 'raw_data'";
     return NULL;
 }
 
 /* A marker in a trace may say any of these words. */
-static bool recognises(Span head)
+static bool recognises(StrView head)
 {
     return ((head_has(head, raw_heading) && head_has(head, "sample len:")) || other_file(head)) &&
            !text_starts_a_trace(head);
@@ -90,7 +90,7 @@ static void read_lines(Reader *reader, Trace *trace, Parse *parse)
     enum { ALIGNED_FIELD = 16 };
     bool after_heading = false;
     uint64_t number = 0;
-    Span span;
+    StrView span;
     bool whole;
     while (reader_line(reader, &span, &whole)) {
         char line[MAX_ROW_BYTES] = "";
@@ -110,7 +110,7 @@ static void read_lines(Reader *reader, Trace *trace, Parse *parse)
 static bool import(const Source *source, Trace *trace, Error *error)
 {
     char head[HEAD_BYTES];
-    const char *other = other_file((Span){head, source_read(source, 0, head, sizeof head)});
+    const char *other = other_file((StrView){head, source_read(source, 0, head, sizeof head)});
     if (other)
         return FAIL(error, "%s: %s", source->name, other);
     Parse parse = {0};

@@ -21,7 +21,7 @@ static bool seek_line(const Stream *stream, uint64_t offset, Worker *worker, Lan
                                &worker->stored);
         bool unterminated;
         EventLine line;
-        for (Span text; lines_next(&lines, &text, &unterminated);)
+        for (StrView text; lines_next(&lines, &text, &unterminated);)
             if (text_parse_event(worker->capture, text, &line)) {
                 *found = (Landmark){offset, line.time};
                 return true;
@@ -58,7 +58,7 @@ static bool has_trace_line(Lines lines)
 {
     bool unterminated;
     EventLine line;
-    for (Span text; lines_next(&lines, &text, &unterminated);)
+    for (StrView text; lines_next(&lines, &text, &unterminated);)
         if (text.start &&
             (parse_event_line(text, &(Columns){0}, &line) ? !line.from_log
                                                           : classify_line(text).kind == LINE_HEADER))
@@ -78,14 +78,14 @@ bool text_holds_a_trace(const Source *source)
     return found;
 }
 
-bool text_starts_a_trace(Span head)
+bool text_starts_a_trace(StrView head)
 {
     const char *end = head.start + head.length;
     return has_trace_line((Lines){head.start, end, end, false});
 }
 
 /* A serial console's log may hold a few NUL bytes. */
-static bool is_text(Span head)
+static bool is_text(StrView head)
 {
     return !foreign_format(head) && (!memchr(head.start, '\0', head.length) || text_starts_a_trace(head));
 }
@@ -94,7 +94,7 @@ static bool is_text(Span head)
 static void read_carried(Capture *capture, const Stream *stream)
 {
     const Source *source = stream->buffer->source;
-    uint64_t limit = stream->end == OPEN_END ? MOST_FLOWING_DUMP_BYTES : stream->end;
+    uint64_t limit = stream->end == OPEN_END ? MOST_STREAMED_DUMP_BYTES : stream->end;
     Text comments = {0};
     Bytes room = {0};
     bool is_comment = true;
@@ -102,13 +102,13 @@ static void read_carried(Capture *capture, const Stream *stream)
         Lines lines =
             lines_of(stream, &(Chunk){.offset = offset, .size = MIN(PROBE_BYTES, limit - offset)}, &room);
         bool unterminated;
-        for (Span line; is_comment && lines_next(&lines, &line, &unterminated);) {
-            is_comment = line.start && span_starts_with(line, "#") && !unterminated;
-            if (is_comment && span_starts_with(line, CARRIED_PREFIX))
+        for (StrView line; is_comment && lines_next(&lines, &line, &unterminated);) {
+            is_comment = line.start && str_starts_with(line, "#") && !unterminated;
+            if (is_comment && str_starts_with(line, CARRIED_PREFIX))
                 text_format(&comments, "%.*s\n", (int)line.length, line.start);
         }
     }
-    carried_read(capture, source->name, (Span){comments.items, comments.count});
+    carried_read(capture, source->name, (StrView){comments.items, comments.count});
     VEC_FREE(comments);
     VEC_FREE(room);
 }
@@ -138,7 +138,7 @@ void text_read_flows_end(Capture *capture, uint64_t size)
     const OpenFile *file = capture->files.items[0];
     Source ended = file->source;
     ended.size = size;
-    dump_read_tail(file->state, &ended, MOST_FLOWING_DUMP_BYTES, capture->strings);
+    dump_read_tail(file->state, &ended, MOST_STREAMED_DUMP_BYTES, capture->strings);
 }
 
 static void describe_text(Capture *capture, const OpenFile *file, Trace *trace)

@@ -44,12 +44,12 @@ static const char *past_instance(const EventLine *line, Text *out)
 }
 
 /* A NUL ends what the reader sees of a line. */
-static void add_rest(Text *out, const char *start, Span text)
+static void add_rest(Text *out, const char *start, StrView text)
 {
     text_append(out, start, strnlen(start, (size_t)(text.start + text.length - start)));
 }
 
-static void add_event(Cutting *cutting, Span text, const EventLine *line)
+static void add_event(Cutting *cutting, StrView text, const EventLine *line)
 {
     const char *start = line->task.start;
     if (line->from_log) {
@@ -65,7 +65,7 @@ static void add_event(Cutting *cutting, Span text, const EventLine *line)
     add_rest(cutting->out, start, text);
 }
 
-static void take_line(Cutting *cutting, Span text, bool unterminated)
+static void take_line(Cutting *cutting, StrView text, bool unterminated)
 {
     for (uint32_t cpu = 0; unterminated && cpu < cutting->cpus.count; cpu++)
         add_losses(cutting, cpu, ALL_TIME.end);
@@ -73,7 +73,7 @@ static void take_line(Cutting *cutting, Span text, bool unterminated)
     if (text_parse_event(cutting->capture, text, &line)) {
         bool in_stretch = interval_holds_time(cutting->capture->stretch, line.time);
         cutting->in_stack =
-            in_stretch && (span_is(line.name, "kernel_stack") || span_is(line.name, "user_stack"));
+            in_stretch && (str_is(line.name, "kernel_stack") || str_is(line.name, "user_stack"));
         if (!in_stretch)
             return;
         add_losses(cutting, line.cpu, line.time);
@@ -90,7 +90,7 @@ static void take_line(Cutting *cutting, Span text, bool unterminated)
     }
 }
 
-static void note_tasks(Cutting *cutting, Span text, bool unterminated)
+static void note_tasks(Cutting *cutting, StrView text, bool unterminated)
 {
     (void)unterminated;
     EventLine line;
@@ -99,7 +99,7 @@ static void note_tasks(Cutting *cutting, Span text, bool unterminated)
         return;
     map_put(&cutting->named, (uint32_t)line.pid, 0, 0);
     /* What an application wrote has no fields. */
-    if (span_is(line.name, "tracing_mark_write") || span_is(line.name, "print"))
+    if (str_is(line.name, "tracing_mark_write") || str_is(line.name, "print"))
         return;
     const char *end = line.fields.start + line.fields.length;
     for (const char *at = line.fields.start; (at = memchr(at, '=', (size_t)(end - at))) != NULL; at++) {
@@ -107,12 +107,12 @@ static void note_tasks(Cutting *cutting, Span text, bool unterminated)
         while (key > line.fields.start && is_identifier_char(key[-1]))
             key--;
         uint64_t tid;
-        if (is_task_field(span_between(key, at)) && scan_decimal(at + 1, &tid) > at + 1)
+        if (is_task_field(str_between(key, at)) && scan_decimal(at + 1, &tid) > at + 1)
             map_put(&cutting->named, tid, 0, 0);
     }
 }
 
-static bool each_line(Cutting *cutting, void (*take)(Cutting *, Span, bool), Output *output, Error *error)
+static bool each_line(Cutting *cutting, void (*take)(Cutting *, StrView, bool), Output *output, Error *error)
 {
     const Capture *capture = cutting->capture;
     Bytes room = {0};
@@ -120,7 +120,7 @@ static bool each_line(Cutting *cutting, void (*take)(Cutting *, Span, bool), Out
     for (uint32_t i = 0; i < capture->chunks.count && going; i++) {
         Lines lines = lines_of(capture->streams.items, &capture->chunks.items[i], &room);
         bool unterminated;
-        for (Span text; lines_next(&lines, &text, &unterminated);)
+        for (StrView text; lines_next(&lines, &text, &unterminated);)
             take(cutting, text, unterminated);
         going = cut_goes_on(capture, output, i, error);
     }

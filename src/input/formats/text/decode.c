@@ -10,7 +10,7 @@ static void count_unread(Batch *batch)
         batch->facts.unread.first = batch->facts.lines;
 }
 
-static void take_other_line(Worker *worker, Batch *batch, Span text)
+static void take_other_line(Worker *worker, Batch *batch, StrView text)
 {
     OtherLine line = classify_line(text);
     switch (line.kind) {
@@ -45,23 +45,23 @@ static void learn_name(Worker *worker, Batch *batch, const EventLine *line)
     if (!worker_meets_name(worker, line->pid, line->fields.start + (keyed ? strlen("prev_comm=") : 0)))
         return;
     const char *start = line->fields.start;
-    const char *end = span_find(line->fields, " prev_pid=");
+    const char *end = str_find(line->fields, " prev_pid=");
     if (end && keyed)
         start += strlen("prev_comm=");
-    else if ((end = span_find(line->fields, " [")) != NULL) /* trace-cmd's "comm:pid [prio]" */
+    else if ((end = str_find(line->fields, " [")) != NULL) /* trace-cmd's "comm:pid [prio]" */
         end = memrchr(start, ':', (size_t)(end - start));
     if (end)
-        batch_name_thread(batch, worker, (TaskName){line->time, line->pid, NULL}, span_between(start, end));
+        batch_name_thread(batch, worker, (TaskName){line->time, line->pid, NULL}, str_between(start, end));
 }
 
 static const CachedName *event_name(Worker *worker, const EventLine *line)
 {
     char joined[MAX_NAME_BYTES + 32];
-    Span text = line->name;
+    StrView text = line->name;
     if (line->name_prefix) {
         memset(joined, 0, sizeof joined);
         char *call = stpcpy(joined, line->name_prefix);
-        text = span_between(joined, mempcpy(call, text.start, MIN(text.length, MAX_NAME_BYTES)));
+        text = str_between(joined, mempcpy(call, text.start, MIN(text.length, MAX_NAME_BYTES)));
     }
     CachedName *name = worker_name(worker, text);
     if (name->counter == NONE) {
@@ -75,7 +75,7 @@ static const CachedName *event_name(Worker *worker, const EventLine *line)
 
 static const char *interned_comm(Worker *worker, const EventLine *line)
 {
-    Span comm = line->pid > 0 ? line_comm(line) : (Span){0};
+    StrView comm = line->pid > 0 ? line_comm(line) : (StrView){0};
     return comm.length ? worker_name(worker, comm)->text : NULL;
 }
 
@@ -86,7 +86,7 @@ static void list_event(Worker *worker, Batch *batch, const EventLine *line, cons
                               .pid = line->pid,
                               .comm = interned_comm(worker, line),
                               .name = name});
-    Span fields = {line->fields.start, strnlen(line->fields.start, line->fields.length)};
+    StrView fields = {line->fields.start, strnlen(line->fields.start, line->fields.length)};
     text_append(&batch->listing_text, fields.start, fields.length);
     const char *text = marker_start(line, fields.start);
     if (text <= fields.start + fields.length)
@@ -145,7 +145,7 @@ static bool is_tracepoint(const Capture *capture, const EventLine *line)
                UNDECLARED;
 }
 
-static ALWAYS_INLINE bool parse_next_event(const Capture *capture, Span text, Columns *columns,
+static ALWAYS_INLINE bool parse_next_event(const Capture *capture, StrView text, Columns *columns,
                                            EventLine *line)
 {
     if (!text.start || !parse_event_line(text, columns, line) || line->is_sample ||
@@ -156,7 +156,7 @@ static ALWAYS_INLINE bool parse_next_event(const Capture *capture, Span text, Co
     return true;
 }
 
-bool text_parse_event(const Capture *capture, Span text, EventLine *line)
+bool text_parse_event(const Capture *capture, StrView text, EventLine *line)
 {
     return parse_next_event(capture, text, &(Columns){0}, line);
 }
@@ -168,7 +168,7 @@ void text_decode(const Stream *stream, const Chunk *chunk, Worker *worker, Batch
         batch_damage(batch, chunk->offset, "the file shrank or cannot be read");
     Columns columns = {0};
     bool unterminated;
-    for (Span text; lines_next(&lines, &text, &unterminated);) {
+    for (StrView text; lines_next(&lines, &text, &unterminated);) {
         batch->facts.lines++;
         EventLine line;
         if (parse_next_event(worker->capture, text, &columns, &line))

@@ -41,22 +41,22 @@ static bool parse_bare_event(const char *at, const char *end, EventLine *line)
     static const char function[] = "function\0\0\0\0\0\0\0";
     static const char stack[] = "kernel_stack\0\0\0\0\0\0\0";
     const char *stop = skip_name(at);
-    Span rest = span_between(stop, end);
+    StrView rest = str_between(stop, end);
     bool entry = *stop == '(';
-    if (span_starts_with(span_between(at, stop), "sys_") && (entry || span_starts_with(rest, " -> "))) {
+    if (str_starts_with(str_between(at, stop), "sys_") && (entry || str_starts_with(rest, " -> "))) {
         line->name_prefix = entry ? "sys_enter_" : "sys_exit_";
-        line->name = span_between(at + strlen("sys_"), stop);
-        line->fields = span_between(entry ? stop : stop + strlen(" -> "), end);
+        line->name = str_between(at + strlen("sys_"), stop);
+        line->fields = str_between(entry ? stop : stop + strlen(" -> "), end);
         return true;
     }
-    line->fields = span_between(at, end);
-    bool is_stack = span_find(line->fields, "stack trace>") != NULL;
-    line->name = is_stack ? (Span){stack, strlen(stack)} : (Span){function, strlen(function)};
-    return is_stack || span_find(line->fields, " <-");
+    line->fields = str_between(at, end);
+    bool is_stack = str_find(line->fields, "stack trace>") != NULL;
+    line->name = is_stack ? (StrView){stack, strlen(stack)} : (StrView){function, strlen(function)};
+    return is_stack || str_find(line->fields, " <-");
 }
 
 /* As in cycles:ppp or sched:sched_switch:k. Only p may come twice. */
-static bool is_modifiers(Span word)
+static bool is_modifiers(StrView word)
 {
     for (size_t i = 0; i < word.length; i++)
         if (!strchr("ukhIGHpPSDWebR", word.start[i]) ||
@@ -79,7 +79,7 @@ static bool parse_perf_event(const char *at, const char *end, EventLine *line)
         return false;
     const char *stop = skip_name(colon + 1);
     bool has_system = !memchr(at, '/', (size_t)(colon - at)) && stop < word_end &&
-                      (*stop == ':' || *stop == '/') && !is_modifiers(span_between(colon + 1, stop));
+                      (*stop == ':' || *stop == '/') && !is_modifiers(str_between(colon + 1, stop));
     const char *fields = word_end;
     if (word_end[-1] != ':') { /* no blank before the fields */
         fields = (has_system ? stop : colon) + 1;
@@ -87,8 +87,8 @@ static bool parse_perf_event(const char *at, const char *end, EventLine *line)
             return false;
     }
     line->is_sample = !has_system && word_end[-1] == ':' && (has_period || skip_name(at) + 1 != word_end);
-    line->name = has_system ? span_between(colon + 1, stop) : span_between(at, colon);
-    line->fields = span_between(MIN(skip_blanks(fields), end), end);
+    line->name = has_system ? str_between(colon + 1, stop) : str_between(at, colon);
+    line->fields = str_between(MIN(skip_blanks(fields), end), end);
     return true;
 }
 
@@ -104,9 +104,9 @@ static ALWAYS_INLINE bool parse_event(const char *at, const char *end, EventLine
     line->is_sample = false;
     if (stop[0] != ':' || stop[1] > ' ' || stop == at || stop >= end)
         return parse_perf_event(at, end, line) || parse_bare_event(at, end, line);
-    line->name = span_between(at, stop);
+    line->name = str_between(at, stop);
     const char *fields = skip_blanks(stop + 1);
-    line->fields = span_between(MIN(fields, end), end);
+    line->fields = str_between(MIN(fields, end), end);
     return true;
 }
 
@@ -151,7 +151,7 @@ static ALWAYS_INLINE bool parse_task(const char *start, const char *at, EventLin
         line->tgid = separator = back_over_digits(start, separator);
     else if (*separator != '-' && !is_blank(*separator))
         return false;
-    line->task = span_between(start, separator);
+    line->task = str_between(start, separator);
     return true;
 }
 
@@ -236,18 +236,18 @@ static bool parse_graph(const char *start, const char *end, EventLine *line)
     const char *bar = memchr(at, '|', (size_t)(end - at));
     if (!bar || !parse_task(at + 1, bar, line)) {
         line->pid = -1;
-        line->task = (Span){at, 0};
+        line->task = (StrView){at, 0};
     }
-    const char *comment = span_find(span_between(at, end), "/* ");
+    const char *comment = str_find(str_between(at, end), "/* ");
     const char *last_bar = memrchr(at, '|', (size_t)((comment ? comment : end) - at));
     at = skip_blanks(last_bar ? last_bar + 1 : at + 1);
-    line->name = (Span){call, strlen(call)};
-    line->fields = span_between(MIN(at, end), end);
+    line->name = (StrView){call, strlen(call)};
+    line->fields = str_between(MIN(at, end), end);
     if (comment && at == comment && end - at > 6 && memcmp(end - 3, " */", 3) == 0 &&
         (!parse_event(at + 3, end - 3, line) || line->is_sample)) {
         line->is_sample = false;
-        line->name = (Span){marker, strlen(marker)};
-        line->fields = span_between(at + 3, end - 3);
+        line->name = (StrView){marker, strlen(marker)};
+        line->fields = str_between(at + 3, end - 3);
     }
     return true;
 }
@@ -282,8 +282,8 @@ static bool parse_logged(const LinePrefix *prefix, const char *end, EventLine *l
                         .no_cpu = prefix->cpu < 0,
                         .time = prefix->log_time,
                         .from_log = true,
-                        .name = span_between(at, colon),
-                        .fields = span_between(MIN(skip_blanks(colon + 1), end), end)};
+                        .name = str_between(at, colon),
+                        .fields = str_between(MIN(skip_blanks(colon + 1), end), end)};
     return true;
 }
 
@@ -300,7 +300,7 @@ static ALWAYS_INLINE bool parse_with_cpu(const char *start, const char *end, Col
            parse_graph(start, end, line);
 }
 
-bool parse_event_line(Span text, Columns *columns, EventLine *line)
+bool parse_event_line(StrView text, Columns *columns, EventLine *line)
 {
     const char *end = text.start + text.length;
     line->no_cpu = line->from_log = line->is_graph = line->is_sample = false;
@@ -344,15 +344,15 @@ FiredIn line_fired_in(const EventLine *line)
 /* trace-cmd puts the writer's symbol before a marker's text; with -R, its address. */
 const char *marker_start(const EventLine *line, const char *at)
 {
-    Span rest = span_between(at, line->fields.start + line->fields.length);
-    if (!span_is(line->name, "print"))
+    StrView rest = str_between(at, line->fields.start + line->fields.length);
+    if (!str_is(line->name, "print"))
         return at;
-    const char *separator = span_starts_with(rest, "ip=") ? " buf=" : ": ";
-    const char *found = span_find(rest, separator);
+    const char *separator = str_starts_with(rest, "ip=") ? " buf=" : ": ";
+    const char *found = str_find(rest, separator);
     return found ? found + strlen(separator) : at;
 }
 
-Span line_comm(const EventLine *line)
+StrView line_comm(const EventLine *line)
 {
     const char *end = line->task.start + line->task.length;
     const char *start = skip_blanks(line_start(line));
@@ -360,12 +360,12 @@ Span line_comm(const EventLine *line)
     end = back_over_blanks(start, end);
     /* Longer than any task's name: trace-cmd has put a buffer's or a file's name first. */
     for (const char *colon; end - start > (line->short_comm ? SHORT_COMM_LENGTH : COMM_LENGTH) &&
-                            (colon = span_find(span_between(start, end), ": ")) != NULL;)
+                            (colon = str_find(str_between(start, end), ": ")) != NULL;)
         start = skip_blanks(colon + 1);
-    Span comm = span_between(start, end);
+    StrView comm = str_between(start, end);
     if (comm.length == 0 || (*start != '<' && *start != ':'))
         return comm;
     /* "<...>", systrace's "<123>" and perf's ":123" all stand for a name that was lost. */
     bool numbered = comm.length > 1 && is_digit(start[1]);
-    return numbered || span_is(comm, "<...>") || span_is(comm, "<unknown>") ? (Span){start, 0} : comm;
+    return numbered || str_is(comm, "<...>") || str_is(comm, "<unknown>") ? (StrView){start, 0} : comm;
 }

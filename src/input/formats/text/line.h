@@ -7,8 +7,8 @@
 #include "gpugantt/input/record.h"
 
 typedef struct {
-    Span task;   /* with its padding, and any prefix or buffer name: see line_comm() */
-    int32_t pid; /* -1 when unknown */
+    StrView task; /* with its padding, and any prefix or buffer name: see line_comm() */
+    int32_t pid;  /* -1 when unknown */
     uint32_t cpu;
     const char *tgid, *flags; /* where those columns start; NULL when absent */
     Nanos time;
@@ -18,14 +18,14 @@ typedef struct {
     bool is_graph;   /* function_graph's layout, in which the task does not come first */
     bool is_sample;  /* of perf's counters or clocks, which is no event */
     bool short_comm; /* this layout cuts task names */
-    Span name;
+    StrView name;
     const char *name_prefix; /* for a system call, whose line names only the call; else NULL */
-    Span fields;
+    StrView fields;
 } EventLine;
 
 /* In all of these, the line must be followed in memory by a line end or a NUL, and by 16 more bytes. */
-bool parse_event_line(Span text, Columns *columns, EventLine *line);
-Span line_comm(const EventLine *line);         /* empty when unknown */
+bool parse_event_line(StrView text, Columns *columns, EventLine *line);
+StrView line_comm(const EventLine *line);      /* empty when unknown */
 const char *line_start(const EventLine *line); /* past any prefix */
 int32_t line_tgid(const EventLine *line);      /* 0 when unknown */
 FiredIn line_fired_in(const EventLine *line);
@@ -48,6 +48,6 @@ typedef struct {
     int64_t count; /* may be UNKNOWN */
 } OtherLine;
 
-OtherLine classify_line(Span text);
+OtherLine classify_line(StrView text);
 
 #endif

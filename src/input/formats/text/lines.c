@@ -9,7 +9,7 @@ Lines lines_of(const Stream *stream, const Chunk *chunk, Bytes *room)
     /* The byte before the chunk says whether a line starts with it. */
     uint64_t first = chunk->offset - (chunk->offset > stream->begin);
     size_t owned = (size_t)(chunk->offset + chunk->size - first);
-    Span text;
+    StrView text;
     size_t wanted;
     for (size_t overhang = USUAL_OVERHANG;; overhang = MAX_LINE_BYTES + 2) {
         wanted = (size_t)MIN(owned + overhang, stream->end - first);

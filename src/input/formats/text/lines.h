@@ -10,12 +10,13 @@ extern const Container text_container;
 
 /* Adds the lines between two offsets of a source, which must outlive the capture, as one stream. */
 void text_add_lines(Capture *capture, const Source *source, uint64_t begin, uint64_t end);
-bool text_starts_a_trace(Span head);
+bool text_starts_a_trace(StrView head);
 bool text_holds_a_trace(const Source *source);             /* in any line of it */
 void text_read_flows_end(Capture *capture, uint64_t size); /* while a flow with no copy still holds it */
 
 /* decode.c */
-bool text_parse_event(const Capture *capture, Span text, EventLine *line); /* with its time in nanoseconds */
+bool text_parse_event(const Capture *capture, StrView text,
+                      EventLine *line); /* with its time in nanoseconds */
 void text_decode(const Stream *stream, const Chunk *chunk, Worker *worker, Batch *batch);
 
 /* cut.c */
@@ -35,16 +36,16 @@ Lines lines_of(const Stream *stream, const Chunk *chunk, Bytes *room);
  * The next line, with no trailing blanks. One that is too long has no start. `unterminated` says that the
  * input ends with it, with no line end.
  */
-static ALWAYS_INLINE bool lines_next(Lines *lines, Span *line, bool *unterminated)
+static ALWAYS_INLINE bool lines_next(Lines *lines, StrView *line, bool *unterminated)
 {
     if (lines->at >= lines->owned_end)
         return false;
     const char *newline = memchr(lines->at, '\n', (size_t)(lines->end - lines->at));
-    *line = span_between(lines->at, newline ? newline : lines->end);
+    *line = str_between(lines->at, newline ? newline : lines->end);
     *unterminated = !newline;
     lines->at = newline ? newline + 1 : lines->end;
     if (line->length > MAX_LINE_BYTES)
-        *line = (Span){0};
+        *line = (StrView){0};
     for (; line->length && (uint8_t)line->start[line->length - 1] <= ' '; line->length--)
         *unterminated &= line->start[line->length - 1] != '\r';
     return true;

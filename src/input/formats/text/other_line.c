@@ -26,7 +26,7 @@ static OtherLine classify_comment(const char *at, const char *end)
     uint64_t second;
     if (scan_after(&at, "##### CPU ", &first))
         return about_cpu(LINE_BUFFER_STARTED, first, false, 0);
-    const char *totals = starts_with(at, "# latency:") ? span_find(span_between(at, end), ", #") : NULL;
+    const char *totals = starts_with(at, "# latency:") ? str_find(str_between(at, end), ", #") : NULL;
     if (totals ? scan_after(&totals, ", #", &first) && scan_after(&totals, "/", &second)
                : scan_after(&at, "# entries-in-buffer/entries-written: ", &first) &&
                      scan_after(&at, "/", &second))
@@ -36,7 +36,7 @@ static OtherLine classify_comment(const char *at, const char *end)
 
 /* perf script's frame: a tab, which an editor may have turned into blanks, an address, and a symbol or
  * module. */
-static bool is_call_chain_frame(Span text)
+static bool is_call_chain_frame(StrView text)
 {
     const char *address = skip_blanks(text.start);
     const char *after = address + strspn(address, "0123456789abcdef");
@@ -45,7 +45,7 @@ static bool is_call_chain_frame(Span text)
            (*text.start == '\t' || end[-1] == ')');
 }
 
-OtherLine classify_line(Span text)
+OtherLine classify_line(StrView text)
 {
     static const char *const chatter[] = {
         "TRACE:", "capturing trace",       "version = ",           "=> ", "-----",
@@ -60,20 +60,19 @@ OtherLine classify_line(Span text)
         return classify_comment(at, end);
     uint64_t cpu = 0;
     uint64_t count = 0;
-    const char *lost = span_find(text, "CPU:");
-    if (lost && scan_after(&lost, "CPU:", &cpu) &&
-        (span_find(text, "[LOST ") || span_find(text, "DROPPED]"))) {
+    const char *lost = str_find(text, "CPU:");
+    if (lost && scan_after(&lost, "CPU:", &cpu) && (str_find(text, "[LOST ") || str_find(text, "DROPPED]"))) {
         bool counted = starts_with(lost, " [LOST ") ? scan_after(&lost, " [LOST ", &count)
                                                     : scan_after(&lost, " [", &count);
         return about_cpu(LINE_LOST, cpu, counted, count);
     }
-    lost = span_find(text, "PERF_RECORD_LOST lost ");
-    const char *bracket = span_find(text, " [");
+    lost = str_find(text, "PERF_RECORD_LOST lost ");
+    const char *bracket = str_find(text, " [");
     if (lost && bracket && scan_after(&bracket, " [", &cpu)) {
         bool counted = scan_after(&lost, "PERF_RECORD_LOST lost ", &count);
         return about_cpu(LINE_LOST, cpu, counted, count);
     }
-    if (is_call_chain_frame(text) || span_find(text, " PERF_RECORD_") || starts_with(at, "PERF_RECORD_"))
+    if (is_call_chain_frame(text) || str_find(text, " PERF_RECORD_") || starts_with(at, "PERF_RECORD_"))
         return (OtherLine){.kind = LINE_IGNORED};
     if (starts_with(at, "cpus="))
         return (OtherLine){.kind = LINE_HEADER};
@@ -83,8 +82,8 @@ OtherLine classify_line(Span text)
     const char *colon = skip_name(at);
     if (prefix.is_log && !known(prefix.log_time) && starts_with(colon, ": ") && is_key(colon + 2))
         return (OtherLine){.kind = LINE_UNTIMED};
-    bool graph_switch = is_digit(*at) && span_find(text, ") ") && span_find(text, " => ");
-    bool empty_cpu = span_find(text, "CPU ") && span_find(text, " is empty");
+    bool graph_switch = is_digit(*at) && str_find(text, ") ") && str_find(text, " => ");
+    bool empty_cpu = str_find(text, "CPU ") && str_find(text, " is empty");
     return (OtherLine){.kind = graph_switch || empty_cpu || is_process_dump_line(text) ? LINE_IGNORED
                                                                                        : LINE_UNREADABLE};
 }

@@ -53,7 +53,7 @@ static const char *skip_level(const char *at, const char *end, LinePrefix *prefi
                                                                                                 : NULL;
 }
 
-static bool has_time_of_day(Span text)
+static bool has_time_of_day(StrView text)
 {
     for (const char *c = text.start; c + 3 < text.start + text.length; c++)
         if (is_digit(c[0]) && c[1] == ':' && is_digit(c[2]) && is_digit(c[3]))
@@ -77,7 +77,7 @@ static const char *skip_bracket(const char *at, const char *end, LinePrefix *pre
             prefix->pid = (int32_t)number;
         else if (*inside == 'C' && number < MAX_CPUS)
             prefix->cpu = (int32_t)number;
-    } else if (!has_time_of_day(span_between(at, close + 1))) {
+    } else if (!has_time_of_day(str_between(at, close + 1))) {
         return NULL;
     }
     prefix->is_log = true;
@@ -86,14 +86,14 @@ static const char *skip_bracket(const char *at, const char *end, LinePrefix *pre
 
 static const char *skip_log_header(const char *at, const char *end, LinePrefix *prefix)
 {
-    Span header = {at, (size_t)MIN(end - at, LONGEST_LOG_HEADER)};
-    const char *tag = span_find(header, "kernel:");
+    StrView header = {at, (size_t)MIN(end - at, LONGEST_LOG_HEADER)};
+    const char *tag = str_find(header, "kernel:");
     if (!tag || (tag > at && tag[-1] != ' '))
         return NULL;
     /* Before it stand a date and a host, or after a timestamp only the host. */
-    Span before = span_between(at, tag);
+    StrView before = str_between(at, tag);
     bool only_host = prefix->is_log && skip_blanks(skip_word(at)) >= tag;
-    if (!only_host && (!has_time_of_day(before) || span_find(before, ": ") || span_find(before, "[")))
+    if (!only_host && (!has_time_of_day(before) || str_find(before, ": ") || str_find(before, "[")))
         return NULL;
     prefix->is_log = true;
     return tag + strlen("kernel:");
@@ -116,7 +116,7 @@ static const char *skip_kmsg_header(const char *at, const char *end, LinePrefix 
     return semicolon + 1;
 }
 
-LinePrefix scan_prefix(Span text)
+LinePrefix scan_prefix(StrView text)
 {
     enum { MOST_FORMS = 32, FIRST_LOG_FORM = 3 };
     static PrefixForm *const forms[] = {skip_quote,   skip_line_number, skip_path_and_number, skip_level,

@@ -12,6 +12,6 @@ typedef struct {
 } LinePrefix;
 
 /* The text needs the padding that scan.h does. A prefix never reaches past it. */
-LinePrefix scan_prefix(Span text);
+LinePrefix scan_prefix(StrView text);
 
 #endif

@@ -25,19 +25,19 @@ typedef struct {
     int64_t process, process_size; /* the last, in a table that may mix */
 } DumpReader;
 
-static Span next_word(Span *rest)
+static StrView next_word(StrView *rest)
 {
     const char *end = rest->start + rest->length;
     const char *start = rest->start;
     while (start < end && *start == ' ')
         start++;
     const char *blank = memchr(start, ' ', (size_t)(end - start));
-    *rest = span_between(blank ? blank : end, end);
-    return span_between(start, rest->start);
+    *rest = str_between(blank ? blank : end, end);
+    return str_between(start, rest->start);
 }
 
 /* -1 for any other word. */
-static int64_t number_in(Span word)
+static int64_t number_in(StrView word)
 {
     enum { MOST_DIGITS = 18 };
     bool is_number =
@@ -45,32 +45,32 @@ static int64_t number_in(Span word)
     return is_number ? strtoll(word.start, NULL, 10) : -1;
 }
 
-static bool is_heading(Span line)
+static bool is_heading(StrView line)
 {
-    return span_is(next_word(&line), "USER") && span_is(next_word(&line), "PID");
+    return str_is(next_word(&line), "USER") && str_is(next_word(&line), "PID");
 }
 
-bool is_process_dump_line(Span line)
+bool is_process_dump_line(StrView line)
 {
-    if (span_is(line, TITLE) || is_heading(line))
+    if (str_is(line, TITLE) || is_heading(line))
         return true;
     return is_identifier_char(*line.start) && next_word(&line).length && number_in(next_word(&line)) >= 0 &&
            number_in(next_word(&line)) >= 0 && next_word(&line).length;
 }
 
-static void read_heading(DumpReader *reader, Span line)
+static void read_heading(DumpReader *reader, StrView line)
 {
     Heading heading = {0};
     bool has_state = false;
-    Span word;
+    StrView word;
     for (size_t i = 0; i < MOST_COLUMNS && !heading.name && (word = next_word(&line)).length; i++) {
-        heading.tid = span_is(word, "TID") ? i : heading.tid;
-        heading.parent = span_is(word, "PPID") ? i : heading.parent;
-        heading.size = span_is(word, "VSIZE") ? i : heading.size;
-        heading.wait_channel = span_is(word, "WCHAN") ? i : heading.wait_channel;
-        has_state |= span_is(word, "S");
-        heading.names_programs = span_is(word, "NAME");
-        heading.name = heading.names_programs || span_is(word, "CMD") ? i : 0;
+        heading.tid = str_is(word, "TID") ? i : heading.tid;
+        heading.parent = str_is(word, "PPID") ? i : heading.parent;
+        heading.size = str_is(word, "VSIZE") ? i : heading.size;
+        heading.wait_channel = str_is(word, "WCHAN") ? i : heading.wait_channel;
+        has_state |= str_is(word, "S");
+        heading.names_programs = str_is(word, "NAME");
+        heading.name = heading.names_programs || str_is(word, "CMD") ? i : 0;
     }
     /* systrace runs ps for the processes, and then again for the threads. */
     bool is_first_of_two = reader->has_title && reader->tables++ % 2 == 0;
@@ -93,23 +93,23 @@ static TaskRow *row_of(DumpReader *reader, int32_t tid, int32_t tgid)
     return row;
 }
 
-static const char *interned(const DumpReader *reader, Span name)
+static const char *interned(const DumpReader *reader, StrView name)
 {
     return name.length ? intern(reader->pool, name.start, MIN(name.length, MAX_NAME_BYTES)) : NULL;
 }
 
 /* A kernel thread's name is in brackets, and is no program's. Any further word may be an argument. */
-static const char *program_in(const DumpReader *reader, Span name)
+static const char *program_in(const DumpReader *reader, StrView name)
 {
-    Span word = next_word(&name);
-    if (span_starts_with(word, "[") || span_starts_with(word, "<"))
+    StrView word = next_word(&name);
+    if (str_starts_with(word, "[") || str_starts_with(word, "<"))
         return NULL;
     const char *slash = memrchr(word.start, '/', word.length);
-    bool is_path = span_starts_with(word, "/") || span_starts_with(word, ".");
-    return interned(reader, is_path && slash ? span_between(slash + 1, word.start + word.length) : word);
+    bool is_path = str_starts_with(word, "/") || str_starts_with(word, ".");
+    return interned(reader, is_path && slash ? str_between(slash + 1, word.start + word.length) : word);
 }
 
-static bool is_state(Span word)
+static bool is_state(StrView word)
 {
     return word.length == 1 && strchr("RSDTtZXIPW", *word.start);
 }
@@ -126,7 +126,7 @@ static bool is_id(int64_t number)
 }
 
 /* The wait channel may be blank, so where there is one, the name is found by the state before it. */
-static bool read_row(DumpReader *reader, Span line)
+static bool read_row(DumpReader *reader, StrView line)
 {
     const Heading *heading = &reader->heading;
     int64_t numbers[MOST_COLUMNS] = {0};
@@ -148,21 +148,21 @@ static bool read_row(DumpReader *reader, Span line)
         reader->process_size = numbers[heading->size];
     }
     TaskRow *row = row_of(reader, (int32_t)tid, (int32_t)tgid);
-    Span name =
-        span_between(MIN(skip_blanks(line.start), line.start + line.length), line.start + line.length);
+    StrView name =
+        str_between(MIN(skip_blanks(line.start), line.start + line.length), line.start + line.length);
     bool is_program = heading->names_programs && (tid == tgid || heading->tid);
     if (is_program && tid == tgid)
         row->program = program_in(reader, name);
     else if (!is_program)
-        row->comm = interned(reader, (Span){name.start, MIN(name.length, COMM_LENGTH)});
+        row->comm = interned(reader, (StrView){name.start, MIN(name.length, COMM_LENGTH)});
     return true;
 }
 
-static void read_line(DumpReader *reader, Span line)
+static void read_line(DumpReader *reader, StrView line)
 {
-    if (line.length > 1 && span_starts_with(line, "# "))
-        line = (Span){line.start + 2, line.length - 2};
-    if (span_is(line, TITLE))
+    if (line.length > 1 && str_starts_with(line, "# "))
+        line = (StrView){line.start + 2, line.length - 2};
+    if (str_is(line, TITLE))
         reader->has_title = true;
     else if (is_heading(line))
         read_heading(reader, line);
@@ -170,7 +170,7 @@ static void read_line(DumpReader *reader, Span line)
         reader->heading.name = 0;
 }
 
-static bool is_event(Span line)
+static bool is_event(StrView line)
 {
     EventLine event;
     return line.start && parse_event_line(line, &(Columns){0}, &event);
@@ -184,7 +184,7 @@ static bool read_step(const Stream *stream, uint64_t offset, DumpReader *reader,
     bool has_event = false;
     bool unterminated;
     /* A last line with no line end may have lost the end of a number or of a name. */
-    for (Span line; lines_next(&lines, &line, &unterminated);) {
+    for (StrView line; lines_next(&lines, &line, &unterminated);) {
         bool is_of_event = is_event(line);
         has_event |= is_of_event;
         if (reader && is_of_event)
@@ -216,7 +216,7 @@ static void finish_reading(DumpReader *reader)
 void dump_read_head(ProcessDump *dump, const Source *source, uint64_t begin, StringPool *pool)
 {
     Stream stream = {.buffer = &(Buffer){.source = source}, .begin = begin, .end = source->size};
-    uint64_t limit = source->size == OPEN_END ? MOST_FLOWING_DUMP_BYTES : MIN(source->size, MOST_DUMP_BYTES);
+    uint64_t limit = source->size == OPEN_END ? MOST_STREAMED_DUMP_BYTES : MIN(source->size, MOST_DUMP_BYTES);
     DumpReader reader = start_reading(dump, pool);
     Bytes room = {0};
     dump->head_end = begin;

@@ -16,7 +16,7 @@
 #include "input/core/task_table.h"
 #include "input/unwrap/flow.h"
 
-enum { MOST_DUMP_BYTES = 16 << 20, MOST_FLOWING_DUMP_BYTES = FLOW_CHUNKS * CHUNK_BYTES };
+enum { MOST_DUMP_BYTES = 16 << 20, MOST_STREAMED_DUMP_BYTES = FLOW_CHUNKS * CHUNK_BYTES };
 
 typedef struct {
     TaskTable tasks;
@@ -24,8 +24,8 @@ typedef struct {
     bool has_tail;     /* those after them were read too */
 } ProcessDump;
 
-bool is_process_dump_line(Span line); /* by its shape alone */
-/* The source may be flowing, and is then read no further than it can keep. */
+bool is_process_dump_line(StrView line); /* by its shape alone */
+/* The source may be streaming, and is then read no further than it can keep. */
 void dump_read_head(ProcessDump *dump, const Source *source, uint64_t begin, StringPool *pool);
 void dump_read_tail(ProcessDump *dump, const Source *source, uint64_t most_bytes,
                     StringPool *pool); /* only once */

@@ -22,11 +22,12 @@ struct TextSyntax {
     VEC(EventSyntax) events;
 };
 
-static void add_spelling(EventSyntax *syntax, size_t field, Span key, const char *suffix, Span conversion)
+static void add_spelling(EventSyntax *syntax, size_t field, StrView key, const char *suffix,
+                         StrView conversion)
 {
     Spelling spelling = {.field = (uint8_t)field,
                          .conversion = conversion.start[1],
-                         .fills_next = span_is(conversion, "%u:%u")};
+                         .fills_next = str_is(conversion, "%u:%u")};
     spelling.suffix_length = spelling.fills_next ? 0 : (uint8_t)(conversion.length - 2);
     spelling.fields = (uint16_t)((spelling.fills_next ? 3U : 1U) << field);
     memcpy(spelling.key, key.start, key.length);
@@ -45,14 +46,14 @@ static EventSyntax bind_event(const EventSpec *spec)
     EventSyntax syntax = {.spec = spec, .field_count = spec_field_count(spec)};
     for (size_t i = 0; i < syntax.field_count; i++) {
         const FieldSpec *field = &spec->fields[i];
-        Span text;
+        StrView text;
         for (const char *list = field->spellings; next_alternative(&list, &text);) {
-            const char *percent = span_find(text, "%");
-            add_spelling(&syntax, i, span_between(text.start, percent), "",
-                         span_between(percent, text.start + text.length));
+            const char *percent = str_find(text, "%");
+            add_spelling(&syntax, i, str_between(text.start, percent), "",
+                         str_between(percent, text.start + text.length));
         }
         for (const char *list = field->name; next_alternative(&list, &text);)
-            add_spelling(&syntax, i, text, "=", (Span){conversions[field->type], 2});
+            add_spelling(&syntax, i, text, "=", (StrView){conversions[field->type], 2});
         syntax.all |= (uint16_t)(1U << i);
         syntax.needed |= (uint16_t)(field->optional ? 0 : 1U << i);
     }
@@ -154,11 +155,11 @@ static const char *convert(Worker *worker, Batch *batch, Record *record, const S
         value->number = (uint64_t)(spelling->conversion - '0');
         break;
     case 'm':
-        batch_add_message(batch, record, spelling->field, span_between(marker_start(line, at), end));
+        batch_add_message(batch, record, spelling->field, str_between(marker_start(line, at), end));
         return end;
     default:
         end = name_end(at, end, spelling->conversion);
-        value->name = worker_name(worker, span_between(at, end))->text;
+        value->name = worker_name(worker, str_between(at, end))->text;
         return end;
     }
     at = at && spelling->suffix_length ? at + MIN(spelling->suffix_length, MAX(end - at, 0)) : at;
@@ -168,11 +169,11 @@ static const char *convert(Worker *worker, Batch *batch, Record *record, const S
 
 /* False when a value that is needed is absent, or is not of its field's type. */
 static bool convert_values(Worker *worker, Batch *batch, Record *record, const EventSyntax *syntax,
-                           const Span *values)
+                           const StrView *values)
 {
     for (unsigned i = 0; i < syntax->field_count; i++) {
         FieldType type = syntax->spec->fields[i].type;
-        Span text = values[i];
+        StrView text = values[i];
         if (!text.start)
             continue;
         const char *end = text.start + text.length;
@@ -195,11 +196,11 @@ static bool key_is_at(const Spelling *spelling, const char *at, uint64_t head, c
 }
 
 /* Whether a value that runs up to the end of the input is whole all the same. */
-static bool is_surely_whole(const Worker *worker, const Spelling *spelling, Span value)
+static bool is_surely_whole(const Worker *worker, const Spelling *spelling, StrView value)
 {
     if (spelling->conversion == 'r')
         return pool_holds(worker->capture->strings, value.start, value.length);
-    return spelling->conversion == 'm' || (spelling->conversion == 'u' && span_is(value, "0"));
+    return spelling->conversion == 'm' || (spelling->conversion == 'u' && str_is(value, "0"));
 }
 
 Record *text_decode_fields(Worker *worker, Batch *batch, uint8_t event, const EventLine *line,
@@ -209,7 +210,7 @@ Record *text_decode_fields(Worker *worker, Batch *batch, uint8_t event, const Ev
     Record *record = batch_begin_record(batch, line->time, line->cpu, event, syntax->field_count);
     const char *at = line->fields.start;
     const char *end = at + line->fields.length;
-    Span values[MAX_FIELDS];
+    StrView values[MAX_FIELDS];
     if (syntax->spec->fields[0].split &&
         syntax->spec->fields[0].split(line->fields, memset(values, 0, sizeof values))) {
         record->maybe_cut = unterminated;
@@ -231,7 +232,7 @@ Record *text_decode_fields(Worker *worker, Batch *batch, uint8_t event, const Ev
             if (!key_is_at(spelling, at, head, end) || present >> spelling->field & 1)
                 continue;
             const char *value = at + spelling->length;
-            bool whole = !unterminated || is_surely_whole(worker, spelling, span_between(value, end));
+            bool whole = !unterminated || is_surely_whole(worker, spelling, str_between(value, end));
             stop = convert(worker, batch, record, spelling, value, line);
             present |= stop ? spelling->fields : 0;
             if (!whole && stop == end)

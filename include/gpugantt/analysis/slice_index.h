@@ -1,6 +1,6 @@
 /* What ran on a block within a stretch, found without stepping through a deep queue. */
-#ifndef GPUGANTT_ANALYSIS_OCCUPANTS_H
-#define GPUGANTT_ANALYSIS_OCCUPANTS_H
+#ifndef GPUGANTT_ANALYSIS_SLICE_INDEX_H
+#define GPUGANTT_ANALYSIS_SLICE_INDEX_H
 
 #include "gpugantt/analysis/causes.h"
 
@@ -11,9 +11,9 @@ typedef struct {
     Int64Vec heaviest[WEIGHT_COUNT]; /* a binary tree in an array; UNKNOWN until asked for */
 } SliceIndex;
 
-typedef VEC(SliceIndex) Occupants; /* by block; filled as it is used */
+typedef VEC(SliceIndex) SliceIndexes; /* by block; filled as it is used */
 
-void occupants_free(Occupants *occupants);
+void slice_index_free(SliceIndexes *slice_index);
 
 /* Places in a block's `slices`. */
 typedef struct {

@@ -1,19 +1,19 @@
-#include "gpugantt/analysis/rivals.h"
+#include "gpugantt/analysis/runqueue.h"
 
 /* A wake-up may name the CPU that the thread last ran on, and not the one whose queue it joins. */
-static int32_t awaited_cpu(const Schedule *schedule, const Stint *stint)
+static int32_t awaited_cpu(const Schedule *schedule, const StateSlice *slice)
 {
-    if (stint->next_cpu == NO_CPU || stint->cpu == stint->next_cpu ||
-        (stint->preempted && stint->cpu != NO_CPU))
-        return stint->cpu;
-    Nanos queued = cpu_times(schedule, stint->cpu, stint->when).busy;
-    return queued > cpu_times(schedule, stint->next_cpu, stint->when).busy ? stint->cpu : stint->next_cpu;
+    if (slice->next_cpu == NO_CPU || slice->cpu == slice->next_cpu ||
+        (slice->preempted && slice->cpu != NO_CPU))
+        return slice->cpu;
+    Nanos queued = cpu_times(schedule, slice->cpu, slice->when).busy;
+    return queued > cpu_times(schedule, slice->next_cpu, slice->when).busy ? slice->cpu : slice->next_cpu;
 }
 
-Rivals rivals_of(const Schedule *schedule, const Stint *stint, Interval range)
+RunQueueWait runqueue_wait(const Schedule *schedule, const StateSlice *slice, Interval range)
 {
-    range = interval_overlap(range, stint->when);
-    Rivals rivals = {.cpu = awaited_cpu(schedule, stint), .thread = NONE};
+    range = interval_overlap(range, slice->when);
+    RunQueueWait rivals = {.cpu = awaited_cpu(schedule, slice), .thread = NONE};
     if (interval_length(range) == 0)
         return rivals;
     CpuShares shares = cpu_shares(schedule, rivals.cpu, range);
@@ -33,32 +33,32 @@ Starvation starvation_of(const Schedule *schedule, const Trace *trace, const Job
     Starvation starvation = {.thread = pid == NO_PID ? NONE : schedule_find(schedule, pid, job->submit),
                              .when = {when.begin, MIN(when.end, job->submit)}};
     if (starvation.thread != NONE)
-        starvation.stints = thread_walk(schedule, starvation.thread, starvation.when);
+        starvation.slices = thread_walk(schedule, starvation.thread, starvation.when);
     return starvation;
 }
 
-bool starvation_next(Starvation *starvation, Stint *stint)
+bool starvation_next(Starvation *starvation, StateSlice *slice)
 {
-    while (starvation->thread != NONE && thread_walk_next(&starvation->stints, stint))
-        if (stint->state == THREAD_RUNNABLE) {
-            stint->when = interval_overlap(stint->when, starvation->when);
+    while (starvation->thread != NONE && thread_walk_next(&starvation->slices, slice))
+        if (slice->state == THREAD_RUNNABLE) {
+            slice->when = interval_overlap(slice->when, starvation->when);
             return true;
         }
     return false;
 }
 
 size_t longest_cpu_waits(const Schedule *schedule, uint32_t thread, Interval range,
-                         Stint waits[LONGEST_WAITS])
+                         StateSlice waits[LONGEST_WAITS])
 {
     size_t count = 0;
     ScheduleWalk walk = thread_walk(schedule, thread, range);
     Nanos to_beat = 0;
-    for (Stint stint; thread_walk_next_long(&walk, THREAD_RUNNABLE, to_beat, &stint);) {
+    for (StateSlice slice; thread_walk_next_long(&walk, THREAD_RUNNABLE, to_beat, &slice);) {
         size_t place = count;
-        for (; place > 0 && interval_length(stint.when) > interval_length(waits[place - 1].when); place--)
+        for (; place > 0 && interval_length(slice.when) > interval_length(waits[place - 1].when); place--)
             if (place < LONGEST_WAITS)
                 waits[place] = waits[place - 1];
-        waits[place] = stint;
+        waits[place] = slice;
         count = MIN(count + 1, LONGEST_WAITS);
         to_beat = count == LONGEST_WAITS ? interval_length(waits[count - 1].when) : 0;
     }

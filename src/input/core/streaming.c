@@ -1,13 +1,13 @@
-#include "flowing.h"
+#include "streaming.h"
 
 #include "input/formats/text/lines.h"
 
-bool flowing_add_chunk(Capture *capture)
+bool streaming_add_chunk(Capture *capture)
 {
     Stream *stream = capture->streams.items;
     if (!capture->flow || stream->position >= flow_size(capture->flow))
         return false;
-    VEC_PUSH(capture->chunks, (Chunk){.offset = stream->position, .size = CHUNK_BYTES, .span = NO_TIME});
+    VEC_PUSH(capture->chunks, (Chunk){.offset = stream->position, .size = CHUNK_BYTES, .range = NO_TIME});
     stream->position += CHUNK_BYTES;
     stream->chunk_count++;
     return true;
@@ -28,11 +28,11 @@ static void end_stream(Capture *capture, uint64_t size, Damage damage)
     capture_warn_of_damage(capture, capture_name(capture), damage);
 }
 
-bool capture_settle(Capture *capture, Error *error)
+bool capture_spool_to_file(Capture *capture, Error *error)
 {
     if (!capture->flow)
         return true;
-    Spool spool = flow_settle(capture->flow, &capture->options, error);
+    Spool spool = flow_spool_to_file(capture->flow, &capture->options, error);
     Source *source = &capture->files.items[0]->source;
     bool is_spooled = spool_close(&spool);
     capture->flow = NULL;
@@ -43,10 +43,10 @@ bool capture_settle(Capture *capture, Error *error)
     return is_spooled;
 }
 
-bool flowing_finish(Capture *capture, Error *error)
+bool streaming_finish(Capture *capture, Error *error)
 {
     if (!capture->flow || flow_has_copy(capture->flow))
-        return capture_settle(capture, error);
+        return capture_spool_to_file(capture, error);
     text_read_flows_end(capture, flow_size(capture->flow));
     Damage damage;
     if (!flow_finish(capture->flow, &damage, error))

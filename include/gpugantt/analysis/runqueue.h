@@ -1,6 +1,6 @@
 /* Who had the CPU while a thread waited for it. */
-#ifndef GPUGANTT_ANALYSIS_RIVALS_H
-#define GPUGANTT_ANALYSIS_RIVALS_H
+#ifndef GPUGANTT_ANALYSIS_RUNQUEUE_H
+#define GPUGANTT_ANALYSIS_RUNQUEUE_H
 
 #include "gpugantt/model/schedule.h"
 
@@ -10,16 +10,16 @@ typedef struct {
     Nanos time;      /* that one's */
     size_t others;   /* how many more ran */
     Nanos idle;
-} Rivals;
+} RunQueueWait;
 
-/* During the part of a runnable stint that lies within `range`. */
-Rivals rivals_of(const Schedule *schedule, const Stint *stint, Interval range);
+/* During the part of a runnable slice that lies within `range`. */
+RunQueueWait runqueue_wait(const Schedule *schedule, const StateSlice *slice, Interval range);
 
-/* For each of these runnable stints, whole. The caller frees them. */
-Rivals *rivals_of_each(const Schedule *schedule, const Stint *waits, size_t count);
+/* For each of these runnable slices, whole. The caller frees them. */
+RunQueueWait *runqueue_waits(const Schedule *schedule, const StateSlice *waits, size_t count);
 
 /* The same where one thread took most of that time, and so can be blamed; else NONE. */
-static inline uint32_t main_rival(Rivals rivals, Nanos waited)
+static inline uint32_t main_rival(RunQueueWait rivals, Nanos waited)
 {
     return rivals.time > rivals.idle && rivals.time >= waited / 3 ? rivals.thread : NONE;
 }
@@ -28,16 +28,17 @@ static inline uint32_t main_rival(Rivals rivals, Nanos waited)
 typedef struct {
     uint32_t thread; /* the driver's; NONE when it is not known */
     Interval when;   /* the part of the asked stretch before the job's submit */
-    ScheduleWalk stints;
+    ScheduleWalk slices;
 } Starvation;
 
 Starvation starvation_of(const Schedule *schedule, const Trace *trace, const Job *job, Interval when);
-bool starvation_next(Starvation *starvation, Stint *stint); /* its next runnable stint, cut to the stretch */
+bool starvation_next(Starvation *starvation,
+                     StateSlice *slice); /* its next runnable slice, cut to the stretch */
 
 enum { LONGEST_WAITS = 3 };
 
 /* A thread's longest waits for a CPU that touch the range, the longest first. Returns how many there are. */
 size_t longest_cpu_waits(const Schedule *schedule, uint32_t thread, Interval range,
-                         Stint waits[LONGEST_WAITS]);
+                         StateSlice waits[LONGEST_WAITS]);
 
 #endif

@@ -1,4 +1,4 @@
-#include "gpugantt/link/two_deep.h"
+#include "gpugantt/link/job_slot.h"
 
 #include <assert.h>
 
@@ -11,7 +11,7 @@
  */
 enum { CONVINCING_PAUSES = 16 };
 
-static void end_running_job(Linker *linker, TwoDeepSlot *slot, uint32_t block, const SlotEvent *event,
+static void end_running_job(Linker *linker, JobSlot *slot, uint32_t block, const SlotEvent *event,
                             JobFlag doubt)
 {
     assert(slot->depth > 0);
@@ -31,7 +31,7 @@ static void end_running_job(Linker *linker, TwoDeepSlot *slot, uint32_t block, c
     link_job(linker, slot->jobs[0])->flags |= (uint16_t)(JOB_INFERRED | doubt);
 }
 
-static void apply(Linker *linker, TwoDeepSlot *slot, uint32_t block, const SlotEvent *event)
+static void apply(Linker *linker, JobSlot *slot, uint32_t block, const SlotEvent *event)
 {
     if (event->job == NONE) {
         if (slot->depth)
@@ -45,7 +45,7 @@ static void apply(Linker *linker, TwoDeepSlot *slot, uint32_t block, const SlotE
     slot->jobs[slot->depth++] = event->job;
 }
 
-static bool is_surely_never_full(const TwoDeepSlot *slot)
+static bool is_surely_never_full(const JobSlot *slot)
 {
     size_t pauses = 0;
     for (size_t i = 1; i < slot->held.count; i++)
@@ -55,7 +55,7 @@ static bool is_surely_never_full(const TwoDeepSlot *slot)
 }
 
 /* Takes the slot to have held as few jobs as its events allow. */
-static void release_held(Linker *linker, TwoDeepSlot *slot, uint32_t block)
+static void release_held(Linker *linker, JobSlot *slot, uint32_t block)
 {
     bool sure = slot->highest - slot->lowest == SLOT_DEPTH || is_surely_never_full(slot);
     slot->depth = (unsigned)-slot->lowest;
@@ -70,10 +70,10 @@ static void release_held(Linker *linker, TwoDeepSlot *slot, uint32_t block)
     slot->depth_known = true;
 }
 
-static void take(Linker *linker, TwoDeepSlots *slots, uint32_t block, uint32_t job)
+static void take(Linker *linker, JobSlots *slots, uint32_t block, uint32_t job)
 {
     VEC_COVER(*slots, block);
-    TwoDeepSlot *slot = &slots->items[block];
+    JobSlot *slot = &slots->items[block];
     SlotEvent event = {linker->record->time, job, link_place(linker)};
     if (slot->depth_known) {
         apply(linker, slot, block, &event);
@@ -87,7 +87,7 @@ static void take(Linker *linker, TwoDeepSlots *slots, uint32_t block, uint32_t j
         release_held(linker, slot, block);
 }
 
-uint32_t two_deep_start(Linker *linker, TwoDeepSlots *slots, uint32_t block, uint32_t thread)
+uint32_t job_slot_start(Linker *linker, JobSlots *slots, uint32_t block, uint32_t thread)
 {
     uint32_t job = link_new_job(linker, JOB_NO_ENQUEUE);
     Job *entry = link_job(linker, job);
@@ -100,31 +100,31 @@ uint32_t two_deep_start(Linker *linker, TwoDeepSlots *slots, uint32_t block, uin
     return job;
 }
 
-void two_deep_stop(Linker *linker, TwoDeepSlots *slots, uint32_t block)
+void job_slot_stop(Linker *linker, JobSlots *slots, uint32_t block)
 {
     take(linker, slots, block, NONE);
 }
 
 /* One lost stop would otherwise pair every later stop with the wrong start. */
-void two_deep_on_loss(Linker *linker, void *state)
+void job_slots_on_loss(Linker *linker, void *state)
 {
-    TwoDeepSlots *slots = state;
+    JobSlots *slots = state;
     for (uint32_t block = 0; block < slots->count; block++) {
-        TwoDeepSlot *slot = &slots->items[block];
+        JobSlot *slot = &slots->items[block];
         if (!slot->depth_known)
             release_held(linker, slot, block);
         for (unsigned i = 0; i < slot->depth; i++)
             if (slot->jobs[i] != NONE)
                 link_job(linker, slot->jobs[i])->flags |= JOB_LOSS;
-        *slot = (TwoDeepSlot){.after_loss = true, .loss_time = linker->record->time};
+        *slot = (JobSlot){.after_loss = true, .loss_time = linker->record->time};
     }
 }
 
-void two_deep_finish(Linker *linker, void *state)
+void job_slots_finish(Linker *linker, void *state)
 {
-    TwoDeepSlots *slots = state;
+    JobSlots *slots = state;
     for (uint32_t block = 0; block < slots->count; block++) {
-        TwoDeepSlot *slot = &slots->items[block];
+        JobSlot *slot = &slots->items[block];
         if (!slot->depth_known)
             release_held(linker, slot, block);
         if (slot->depth && slot->jobs[0] != NONE)
@@ -132,10 +132,10 @@ void two_deep_finish(Linker *linker, void *state)
     }
 }
 
-void two_deep_release(void *state)
+void job_slots_release(void *state)
 {
-    TwoDeepSlots *slots = state;
-    VEC_EACH(TwoDeepSlot, slot, *slots)
+    JobSlots *slots = state;
+    VEC_EACH(JobSlot, slot, *slots)
         VEC_FREE(slot->held);
     VEC_FREE(*slots);
 }

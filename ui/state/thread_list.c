@@ -1,4 +1,4 @@
-#include "roster.h"
+#include "thread_list.h"
 
 #include "gpugantt/base/sort.h"
 #include "gpugantt/model/waits.h"
@@ -47,16 +47,16 @@ uint32_t thread_living_at(const Lives *lives, Nanos time)
 }
 
 /* `latest` leads from an id to the last member that has it. */
-static uint32_t add_member(Roster *roster, Map *latest, Member member)
+static uint32_t add_member(ThreadList *thread_list, Map *latest, Member member)
 {
     uint32_t *place = map_slot(latest, (uint32_t)member.tid, 0);
-    member.namesakes = *place == NONE ? 0 : roster->members.items[*place].namesakes + 1;
-    *place = (uint32_t)roster->members.count;
-    VEC_PUSH(roster->members, member);
+    member.namesakes = *place == NONE ? 0 : thread_list->members.items[*place].namesakes + 1;
+    *place = (uint32_t)thread_list->members.count;
+    VEC_PUSH(thread_list->members, member);
     return *place;
 }
 
-static void add_trace_members(Roster *roster, Map *latest, const Trace *trace, const Roles *roles,
+static void add_trace_members(ThreadList *thread_list, Map *latest, const Trace *trace, const Roles *roles,
                               uint32_t *member_of)
 {
     Nanos most_drawing = 0;
@@ -68,7 +68,7 @@ static void add_trace_members(Roster *roster, Map *latest, const Trace *trace, c
         bool leads =
             role->jobs || role->drawing > most_drawing / DRAWING_DIVISOR || thread_wait_lane(trace, i);
         member_of[i] = !role->jobs && !role->has_lanes ? NONE
-                                                       : add_member(roster, latest,
+                                                       : add_member(thread_list, latest,
                                                                     (Member){.in_trace = i,
                                                                              .tid = thread->pid,
                                                                              .tgid = thread->tgid,
@@ -77,24 +77,25 @@ static void add_trace_members(Roster *roster, Map *latest, const Trace *trace, c
     }
 }
 
-static void list_members(Roster *roster, const Trace *trace, const Roles *roles, const Schedule *schedule)
+static void list_members(ThreadList *thread_list, const Trace *trace, const Roles *roles,
+                         const Schedule *schedule)
 {
     uint32_t *member_of = allocate(trace->threads.count, sizeof *member_of);
     Map latest = {0};
-    add_trace_members(roster, &latest, trace, roles, member_of);
+    add_trace_members(thread_list, &latest, trace, roles, member_of);
     for (uint32_t i = 0; i < schedule->threads.count; i++) {
         const ScheduledThread *thread = &schedule->threads.items[i];
         uint32_t place = thread->in_trace == NONE ? NONE : member_of[thread->in_trace];
         uint32_t namesake = map_get(&latest, (uint32_t)thread->tid, 0);
-        if (place == NONE && namesake != NONE && roster->members.items[namesake].name == thread->comm)
+        if (place == NONE && namesake != NONE && thread_list->members.items[namesake].name == thread->comm)
             place = namesake;
         if (place == NONE)
-            place = add_member(roster, &latest,
+            place = add_member(thread_list, &latest,
                                (Member){.in_trace = thread->in_trace,
                                         .tid = thread->tid,
                                         .tgid = thread->tgid,
                                         .name = thread->comm});
-        Member *member = &roster->members.items[place];
+        Member *member = &thread_list->members.items[place];
         VEC_PUSH(member->lives, (Life){thread->seen.end, i});
         if (member->in_trace != NONE && !trace->threads.items[member->in_trace].comm)
             member->name = thread->comm;
@@ -104,7 +105,7 @@ static void list_members(Roster *roster, const Trace *trace, const Roles *roles,
 }
 
 typedef struct {
-    RosterProcess process;
+    ListedProcess process;
     uint64_t jobs;
     Nanos drawing;
     uint32_t first_member;
@@ -112,13 +113,13 @@ typedef struct {
 
 typedef VEC(Candidate) Candidates;
 
-static Candidates gather_processes(Roster *roster, const Roles *roles)
+static Candidates gather_processes(ThreadList *thread_list, const Roles *roles)
 {
     Candidates candidates = {0};
-    VEC_RESERVE(candidates, roster->members.count);
+    VEC_RESERVE(candidates, thread_list->members.count);
     Map places = {0};
-    for (uint32_t i = 0; i < roster->members.count; i++) {
-        Member *member = &roster->members.items[i];
+    for (uint32_t i = 0; i < thread_list->members.count; i++) {
+        Member *member = &thread_list->members.items[i];
         uint32_t *place =
             map_slot(&places, member->tgid == NO_PID, member->tgid == NO_PID ? i : (uint32_t)member->tgid);
         if (*place == NONE) {
@@ -166,39 +167,39 @@ static int compare_members(const void *a, const void *b)
                                            : COMPARE(left->namesakes, right->namesakes);
 }
 
-Roster roster_build(const Trace *trace, const Roles *roles, const Schedule *schedule)
+ThreadList thread_list_build(const Trace *trace, const Roles *roles, const Schedule *schedule)
 {
-    Roster roster = {0};
-    VEC_RESERVE(roster.members, schedule->threads.count);
-    list_members(&roster, trace, roles, schedule);
-    Candidates candidates = gather_processes(&roster, roles);
+    ThreadList thread_list = {0};
+    VEC_RESERVE(thread_list.members, schedule->threads.count);
+    list_members(&thread_list, trace, roles, schedule);
+    Candidates candidates = gather_processes(&thread_list, roles);
     VEC_SORT(candidates, compare_candidates);
     uint32_t *place_of = allocate(candidates.count, sizeof *place_of); /* by the order before sorting */
-    RosterProcess rest = {.tgid = NO_PID};
+    ListedProcess rest = {.tgid = NO_PID};
     VEC_EACH(Candidate, candidate, candidates) {
         bool is_alone = candidate->process.size == 1;
         bool joins_rest = is_alone && !candidate->process.leads;
-        place_of[roster.members.items[candidate->first_member].process] =
-            joins_rest ? NONE : (uint32_t)roster.processes.count;
+        place_of[thread_list.members.items[candidate->first_member].process] =
+            joins_rest ? NONE : (uint32_t)thread_list.processes.count;
         candidate->process.tgid = is_alone ? NO_PID : candidate->process.tgid;
         rest.size += joins_rest;
         if (!joins_rest)
-            VEC_PUSH(roster.processes, candidate->process);
+            VEC_PUSH(thread_list.processes, candidate->process);
     }
-    VEC_EACH(Member, member, roster.members)
-        member->process = MIN(place_of[member->process], (uint32_t)roster.processes.count);
+    VEC_EACH(Member, member, thread_list.members)
+        member->process = MIN(place_of[member->process], (uint32_t)thread_list.processes.count);
     if (rest.size)
-        VEC_PUSH(roster.processes, rest);
-    VEC_SORT(roster.members, compare_members);
+        VEC_PUSH(thread_list.processes, rest);
+    VEC_SORT(thread_list.members, compare_members);
     free(place_of);
     VEC_FREE(candidates);
-    return roster;
+    return thread_list;
 }
 
-void roster_free(Roster *roster)
+void thread_list_free(ThreadList *thread_list)
 {
-    VEC_EACH(Member, member, roster->members)
+    VEC_EACH(Member, member, thread_list->members)
         VEC_FREE(member->lives);
-    VEC_FREE(roster->members);
-    VEC_FREE(roster->processes);
+    VEC_FREE(thread_list->members);
+    VEC_FREE(thread_list->processes);
 }

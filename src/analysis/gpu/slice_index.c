@@ -3,12 +3,12 @@
 
 enum { RUN_SLICES = 32 };
 
-void occupants_free(Occupants *occupants)
+void slice_index_free(SliceIndexes *slice_index)
 {
-    VEC_EACH(SliceIndex, index, *occupants)
+    VEC_EACH(SliceIndex, index, *slice_index)
         for (Weight weight = 0; weight < WEIGHT_COUNT; weight++)
             VEC_FREE(index->heaviest[weight]);
-    VEC_FREE(*occupants);
+    VEC_FREE(*slice_index);
 }
 
 SliceRange slices_around(Analysis *analysis, uint32_t block_index, Interval when)
@@ -113,8 +113,8 @@ void search_slices(Analysis *analysis, uint32_t block, Interval when, SliceSearc
         try_slices(&walk, walk.range.first, walk.range.end);
         return;
     }
-    VEC_COVER(analysis->occupants, analysis->trace->blocks.count);
-    SliceIndex *index = &analysis->occupants.items[block];
+    VEC_COVER(analysis->slice_index, analysis->trace->blocks.count);
+    SliceIndex *index = &analysis->slice_index.items[block];
     size_t leaves = 1;
     while (leaves * RUN_SLICES < walk.block->slices.count)
         leaves *= 2;

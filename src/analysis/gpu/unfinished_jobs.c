@@ -57,7 +57,7 @@ static bool is_candidate(const Trace *trace, const Job *job)
 {
     return !known(job->end) && known(job_start(job)) && job->block != NONE &&
            !(job->flags & (JOB_SOFTWARE | JOB_LOSS)) && !job_end_is_untraced(job) &&
-           !coverage_touches(&trace->lost, (Interval){job_start(job), trace->span.end});
+           !coverage_touches(&trace->lost, (Interval){job_start(job), trace->range.end});
 }
 
 /* The queue in which the job is certainly still waiting or running; NULL when there is none. */
@@ -76,28 +76,29 @@ static Queue *holding_queue(Survey *survey, const Job *job)
     return NULL;
 }
 
-static bool hangs(Analysis *analysis, const PendingJob *pending)
+static bool hangs(Analysis *analysis, const UnfinishedJob *unfinished)
 {
     const Trace *trace = analysis->trace;
-    Nanos silence = trace->span.end - pending_since(trace, pending);
-    const Norm *norm = silence < LEAST_HANG ? NULL : longest_norm(analysis, &trace->jobs.items[pending->job]);
+    Nanos silence = trace->range.end - unfinished_since(trace, unfinished);
+    const Norm *norm =
+        silence < LEAST_HANG ? NULL : longest_norm(analysis, &trace->jobs.items[unfinished->job]);
     return silence >= LEAST_HANG && (!norm || silence / HANG_FACTOR > norm->median);
 }
 
-static PendingJob describe(Analysis *analysis, uint32_t index, const Queue *queue)
+static UnfinishedJob describe(Analysis *analysis, uint32_t index, const Queue *queue)
 {
     const Job *job = &analysis->trace->jobs.items[index];
-    PendingJob pending = {index, UNKNOWN, false};
+    UnfinishedJob unfinished = {index, UNKNOWN, false};
     bool is_head = queue && queue->head == index;
     EACH_SLICE(slice, analysis->trace, job)
-        pending.running_since = slice->open ? slice->begin : pending.running_since;
-    if (is_head && !known(pending.running_since) && shares_a_ring(job))
-        pending.running_since = MAX(job->submit, queue->last_end);
-    pending.hangs = (is_head || known(pending.running_since)) && hangs(analysis, &pending);
-    return pending;
+        unfinished.running_since = slice->open ? slice->begin : unfinished.running_since;
+    if (is_head && !known(unfinished.running_since) && shares_a_ring(job))
+        unfinished.running_since = MAX(job->submit, queue->last_end);
+    unfinished.hangs = (is_head || known(unfinished.running_since)) && hangs(analysis, &unfinished);
+    return unfinished;
 }
 
-static void find_pending(Analysis *analysis, Survey *survey, const IndexVec *candidates)
+static void find_unfinished(Analysis *analysis, Survey *survey, const IndexVec *candidates)
 {
     const Job *jobs = analysis->trace->jobs.items;
     VEC_EACH(const uint32_t, index, *candidates) {
@@ -121,15 +122,15 @@ static void find_pending(Analysis *analysis, Survey *survey, const IndexVec *can
         bool is_blocked =
             ring->head != NONE && !known(job->begin) && job_start(job) >= job_start(&jobs[ring->head]);
         if (queue || is_blocked)
-            VEC_PUSH(analysis->pending, describe(analysis, *index, queue));
+            VEC_PUSH(analysis->unfinished, describe(analysis, *index, queue));
     }
 }
 
-const Pending *pending_jobs(Analysis *analysis)
+const UnfinishedJobs *unfinished_jobs(Analysis *analysis)
 {
-    if (analysis->pending.items)
-        return &analysis->pending;
-    VEC_RESERVE(analysis->pending, 1);
+    if (analysis->unfinished.items)
+        return &analysis->unfinished;
+    VEC_RESERVE(analysis->unfinished, 1);
     const Trace *trace = analysis->trace;
     Survey survey = {.trace = trace};
     IndexVec candidates = {0};
@@ -141,37 +142,37 @@ const Pending *pending_jobs(Analysis *analysis)
         }
     if (candidates.count) {
         survey_finished(&survey);
-        find_pending(analysis, &survey, &candidates);
+        find_unfinished(analysis, &survey, &candidates);
     }
     VEC_FREE(candidates);
     VEC_FREE(survey.queues);
     map_free(&survey.index);
-    return &analysis->pending;
+    return &analysis->unfinished;
 }
 
-const PendingJob *pending_job(Analysis *analysis, uint32_t job)
+const UnfinishedJob *unfinished_job(Analysis *analysis, uint32_t job)
 {
     if (known(analysis->trace->jobs.items[job].end))
         return NULL;
-    const Pending *pending = pending_jobs(analysis);
-    size_t at = VEC_COUNT_BELOW(*pending, job);
-    return at < pending->count && pending->items[at].job == job ? &pending->items[at] : NULL;
+    const UnfinishedJobs *unfinished = unfinished_jobs(analysis);
+    size_t at = VEC_COUNT_BELOW(*unfinished, job);
+    return at < unfinished->count && unfinished->items[at].job == job ? &unfinished->items[at] : NULL;
 }
 
-Nanos pending_since(const Trace *trace, const PendingJob *pending)
+Nanos unfinished_since(const Trace *trace, const UnfinishedJob *unfinished)
 {
-    return known(pending->running_since) ? pending->running_since
-                                         : job_life(&trace->jobs.items[pending->job]).end;
+    return known(unfinished->running_since) ? unfinished->running_since
+                                            : job_life(&trace->jobs.items[unfinished->job]).end;
 }
 
 KeyedVec selected_hangs(const Selection *selection)
 {
-    const Pending *pending = pending_jobs(selection->analysis);
+    const UnfinishedJobs *unfinished = unfinished_jobs(selection->analysis);
     KeyedVec hangs = {0};
-    for (uint32_t i = 0; i < pending->count; i++)
-        if (pending->items[i].hangs && selection->member.items[pending->items[i].job])
-            VEC_PUSH(hangs, (Keyed){pending_since(selection->analysis->trace, &pending->items[i]),
-                                    (uint32_t)pending->items[i].job});
+    for (uint32_t i = 0; i < unfinished->count; i++)
+        if (unfinished->items[i].hangs && selection->member.items[unfinished->items[i].job])
+            VEC_PUSH(hangs, (Keyed){unfinished_since(selection->analysis->trace, &unfinished->items[i]),
+                                    (uint32_t)unfinished->items[i].job});
     sort_keyed(hangs.items, hangs.count);
     return hangs;
 }

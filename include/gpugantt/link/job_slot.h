@@ -10,8 +10,8 @@
  * Stops name no job, so one job from before the capture shifts every pairing after it. How many the slot held
  * is known once it has been both empty and full, and its events are held back until then.
  */
-#ifndef GPUGANTT_LINK_TWO_DEEP_H
-#define GPUGANTT_LINK_TWO_DEEP_H
+#ifndef GPUGANTT_LINK_JOB_SLOT_H
+#define GPUGANTT_LINK_JOB_SLOT_H
 
 #include "gpugantt/link/linker.h"
 
@@ -31,17 +31,16 @@ typedef struct {
     int balance, lowest, highest; /* of starts over stops, among the held events */
     bool after_loss;
     Nanos loss_time;
-} TwoDeepSlot;
+} JobSlot;
 
-typedef VEC(TwoDeepSlot) TwoDeepSlots; /* by block; a driver's whole state */
+typedef VEC(JobSlot) JobSlots; /* by block; a driver's whole state */
 
-uint32_t two_deep_start(Linker *linker, TwoDeepSlots *slots, uint32_t block,
-                        uint32_t thread); /* the new job */
-void two_deep_stop(Linker *linker, TwoDeepSlots *slots, uint32_t block);
+uint32_t job_slot_start(Linker *linker, JobSlots *slots, uint32_t block, uint32_t thread); /* the new job */
+void job_slot_stop(Linker *linker, JobSlots *slots, uint32_t block);
 
 /* For the driver's table. */
-void two_deep_on_loss(Linker *linker, void *state);
-void two_deep_finish(Linker *linker, void *state);
-void two_deep_release(void *state);
+void job_slots_on_loss(Linker *linker, void *state);
+void job_slots_finish(Linker *linker, void *state);
+void job_slots_release(void *state);
 
 #endif

@@ -3,7 +3,7 @@
  * switches, so one window slides from wait to wait, in the order of Mo's algorithm, and only its edges are
  * read.
  */
-#include "gpugantt/analysis/rivals.h"
+#include "gpugantt/analysis/runqueue.h"
 
 #include "gpugantt/base/sort.h"
 
@@ -55,7 +55,7 @@ static void slide_to(Sweep *sweep, int32_t cpu, Interval when)
 }
 
 /* By CPU, then in batches by begin, and within a batch by end. */
-static KeyedVec sweep_order(const Stint *waits, const Rivals *rivals, size_t count)
+static KeyedVec sweep_order(const StateSlice *waits, const RunQueueWait *rivals, size_t count)
 {
     KeyedVec order = {0};
     for (uint32_t i = 0; i < count; i++)
@@ -74,11 +74,11 @@ static KeyedVec sweep_order(const Stint *waits, const Rivals *rivals, size_t cou
     return order;
 }
 
-Rivals *rivals_of_each(const Schedule *schedule, const Stint *waits, size_t count)
+RunQueueWait *runqueue_waits(const Schedule *schedule, const StateSlice *waits, size_t count)
 {
-    Rivals *rivals = allocate(count, sizeof *rivals);
+    RunQueueWait *rivals = allocate(count, sizeof *rivals);
     for (size_t i = 0; i < count; i++)
-        rivals[i] = rivals_of(schedule, &waits[i], (Interval){0, 0});
+        rivals[i] = runqueue_wait(schedule, &waits[i], (Interval){0, 0});
     Sweep sweep = {.schedule = schedule, .cpu = NO_CPU, .leaves = 2};
     while (sweep.leaves < schedule->threads.count)
         sweep.leaves *= 2;
@@ -89,12 +89,12 @@ Rivals *rivals_of_each(const Schedule *schedule, const Stint *waits, size_t coun
             node >= sweep.leaves ? (uint32_t)(node - sweep.leaves) : sweep.winners[2 * node];
     KeyedVec order = sweep_order(waits, rivals, count);
     VEC_EACH(const Keyed, entry, order) {
-        Rivals *found = &rivals[entry->index];
+        RunQueueWait *found = &rivals[entry->index];
         slide_to(&sweep, found->cpu, waits[entry->index].when);
         found->idle = cpu_times(schedule, found->cpu, sweep.when).idle;
         if (sweep.running)
-            *found = (Rivals){found->cpu, sweep.winners[1], sweep.times[sweep.winners[1]], sweep.running - 1,
-                              found->idle};
+            *found = (RunQueueWait){found->cpu, sweep.winners[1], sweep.times[sweep.winners[1]],
+                                    sweep.running - 1, found->idle};
     }
     VEC_FREE(order);
     free(sweep.times);

@@ -23,7 +23,7 @@ def zstd(data):
     return subprocess.run(["zstd", "-1"], input=data, capture_output=True, check=True).stdout
 
 
-class Flowing(Case):
+class Streaming(Case):
     @classmethod
     def setUpClass(cls):
         """Long lines of no driver's make it longer than the ring, and lie across the chunks' edges."""

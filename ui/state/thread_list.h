@@ -1,6 +1,6 @@
 /* The threads that have a lane, in the order that an expert would look at them. */
-#ifndef GPUGANTT_UI_STATE_ROSTER_H
-#define GPUGANTT_UI_STATE_ROSTER_H
+#ifndef GPUGANTT_UI_STATE_THREAD_LIST_H
+#define GPUGANTT_UI_STATE_THREAD_LIST_H
 
 #include "gpugantt/model/schedule.h"
 
@@ -30,7 +30,7 @@ typedef struct {
     int32_t tid, tgid;
     const char *name;
     bool leads;       /* it feeds the GPU, waits for it, or draws frames */
-    uint32_t process; /* among the roster's */
+    uint32_t process; /* among the list's */
 } Member;
 
 /* A run of members. Those whose process is unknown, or has no other thread, share the last. */
@@ -39,17 +39,17 @@ typedef struct {
     const char *name; /* NULL when its main thread is not known */
     uint32_t size;
     bool leads;
-} RosterProcess;
+} ListedProcess;
 
 typedef struct {
     VEC(Member) members;
-    VEC(RosterProcess) processes;
-} Roster;
+    VEC(ListedProcess) processes;
+} ThreadList;
 
 Roles find_roles(const Trace *trace);
-Roster roster_build(const Trace *trace, const Roles *roles, const Schedule *schedule);
+ThreadList thread_list_build(const Trace *trace, const Roles *roles, const Schedule *schedule);
 size_t life_at(const Lives *lives, Nanos time); /* the one then, else the next, else the last; 0 for none */
 uint32_t thread_living_at(const Lives *lives, Nanos time); /* that one's thread, or NONE */
-void roster_free(Roster *roster);
+void thread_list_free(ThreadList *thread_list);
 
 #endif

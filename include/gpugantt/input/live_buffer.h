@@ -2,8 +2,8 @@
  * Events as they come, from a kernel or a replay, and the last stretch of them in bounded memory. A thread of
  * its own takes them in, whatever the caller is doing.
  */
-#ifndef GPUGANTT_INPUT_KEPT_H
-#define GPUGANTT_INPUT_KEPT_H
+#ifndef GPUGANTT_INPUT_LIVE_BUFFER_H
+#define GPUGANTT_INPUT_LIVE_BUFFER_H
 
 #include "gpugantt/input/capture.h"
 
@@ -18,15 +18,15 @@ typedef struct {
     Interval stretch; /* that is kept */
     bool has_ended;
     const char *failure; /* what ended it; NULL when nothing went wrong */
-} KeptState;
+} LiveState;
 
-typedef struct Kept Kept;
+typedef struct LiveBuffer LiveBuffer;
 
-Kept *kept_start(Feed *feed, Nanos keep, Error *error); /* takes the feed, even on failure */
-void kept_stop(Kept *kept);                             /* ends the recording; what is kept stays */
-void kept_free(Kept *kept);
-KeptState kept_state(Kept *kept);
-const char *kept_next_warning(Kept *kept); /* each once; NULL when there is none */
+LiveBuffer *live_buffer_start(Feed *feed, Nanos keep, Error *error); /* takes the feed, even on failure */
+void live_buffer_stop(LiveBuffer *kept); /* ends the recording; what is kept stays */
+void live_buffer_free(LiveBuffer *kept);
+LiveState live_buffer_state(LiveBuffer *kept);
+const char *live_buffer_next_warning(LiveBuffer *kept); /* each once; NULL when there is none */
 
 /* How far back a copy reaches: to `from`, and beyond it for as long as it has under `events`. */
 typedef struct {
@@ -35,6 +35,6 @@ typedef struct {
 } Reach;
 
 /* A trace.dat of what is kept, up to the present. It shares its pages, so it costs nearly nothing. */
-Source kept_copy(Kept *kept, Reach reach, KeptState *copied);
+Source live_buffer_copy(LiveBuffer *kept, Reach reach, LiveState *copied);
 
 #endif

@@ -11,7 +11,7 @@ const char *scheduled_label(const Analysis *analysis, uint32_t thread)
                          entry->tid);
 }
 
-const char *rivals_phrase(const Analysis *analysis, Rivals rivals, Nanos waited)
+const char *runqueue_phrase(const Analysis *analysis, RunQueueWait rivals, Nanos waited)
 {
     StringPool *strings = analysis->trace->strings;
     if (rivals.thread == NONE && rivals.idle == 0)
@@ -27,69 +27,69 @@ const char *rivals_phrase(const Analysis *analysis, Rivals rivals, Nanos waited)
                          percent_label(rivals.time, waited).text);
 }
 
-static bool fence_wait_in(const Analysis *analysis, uint32_t thread, const Stint *stint, FenceWait *wait)
+static bool fence_wait_in(const Analysis *analysis, uint32_t thread, const StateSlice *slice, FenceWait *wait)
 {
     uint32_t in_trace = analysis->schedule->threads.items[thread].in_trace;
-    return (stint->state == THREAD_SLEEPING || stint->state == THREAD_BLOCKED) && in_trace != NONE &&
-           thread_wait_at(analysis->trace, in_trace, stint->when.begin + interval_length(stint->when) / 2,
+    return (slice->state == THREAD_SLEEPING || slice->state == THREAD_BLOCKED) && in_trace != NONE &&
+           thread_wait_at(analysis->trace, in_trace, slice->when.begin + interval_length(slice->when) / 2,
                           wait);
 }
 
-Target stint_target(Analysis *analysis, uint32_t thread, const Stint *stint)
+Target state_target(Analysis *analysis, uint32_t thread, const StateSlice *slice)
 {
     FenceWait wait;
-    return (Target){fence_wait_in(analysis, thread, stint, &wait) ? wait.fence.job : NONE, stint->when};
+    return (Target){fence_wait_in(analysis, thread, slice, &wait) ? wait.fence.job : NONE, slice->when};
 }
 
-static void add_sleep_detail(Text *out, Analysis *analysis, uint32_t thread, const Stint *stint)
+static void add_sleep_detail(Text *out, Analysis *analysis, uint32_t thread, const StateSlice *slice)
 {
     FenceWait wait;
-    if (fence_wait_in(analysis, thread, stint, &wait)) {
+    if (fence_wait_in(analysis, thread, slice, &wait)) {
         text_format(out, "waiting for %s",
                     wait.fence.job == NONE ? "a fence" : job_label(analysis->trace, wait.fence.job));
         return;
     }
     size_t start = out->count;
-    if (stint->in_io)
+    if (slice->in_io)
         text_add(out, "waiting for I/O");
-    if (stint->reason)
-        text_format(out, "%sin %s", stint->in_io ? " " : "", stint->reason);
-    if (stint->wake == WAKE_UNSEEN)
+    if (slice->reason)
+        text_format(out, "%sin %s", slice->in_io ? " " : "", slice->reason);
+    if (slice->wake == WAKE_UNSEEN)
         return;
     text_format(out, "%suntil %s woke it", out->count > start ? ", " : "",
-                stint->wake == WAKE_BY_INTERRUPT ? "an interrupt" : scheduled_label(analysis, stint->waker));
-    text_add(out, stint->wake == WAKE_PERHAPS_BY_THREAD ? ", or an interrupt did" : "");
+                slice->wake == WAKE_BY_INTERRUPT ? "an interrupt" : scheduled_label(analysis, slice->waker));
+    text_add(out, slice->wake == WAKE_PERHAPS_BY_THREAD ? ", or an interrupt did" : "");
 }
 
-void add_stint_detail(Text *out, Analysis *analysis, uint32_t thread, const Stint *stint)
+void add_state_detail(Text *out, Analysis *analysis, uint32_t thread, const StateSlice *slice)
 {
-    if (stint->state == THREAD_RUNNING)
-        text_format(out, "on CPU %" PRId32, stint->cpu);
-    else if (stint->state == THREAD_RUNNABLE)
-        text_format(out, "%s, while %s", stint->preempted ? "preempted" : "just woken",
-                    rivals_phrase(analysis, rivals_of(analysis->schedule, stint, ALL_TIME),
-                                  interval_length(stint->when)));
-    else if (stint->state != THREAD_UNKNOWN)
-        add_sleep_detail(out, analysis, thread, stint);
+    if (slice->state == THREAD_RUNNING)
+        text_format(out, "on CPU %" PRId32, slice->cpu);
+    else if (slice->state == THREAD_RUNNABLE)
+        text_format(out, "%s, while %s", slice->preempted ? "preempted" : "just woken",
+                    runqueue_phrase(analysis, runqueue_wait(analysis->schedule, slice, ALL_TIME),
+                                    interval_length(slice->when)));
+    else if (slice->state != THREAD_UNKNOWN)
+        add_sleep_detail(out, analysis, thread, slice);
 }
 
-void describe_stint(Text *out, Analysis *analysis, uint32_t thread, Nanos time)
+void describe_state(Text *out, Analysis *analysis, uint32_t thread, Nanos time)
 {
     static const char *const verbs[] = {[THREAD_RUNNING] = "ran",
                                         [THREAD_RUNNABLE] = "waited for a CPU",
                                         [THREAD_SLEEPING] = "slept",
                                         [THREAD_BLOCKED] = "was blocked (uninterruptible)"};
-    Stint stint = thread_stint_at(analysis->schedule, thread, time);
-    if (stint.state == THREAD_UNKNOWN) {
+    StateSlice slice = thread_state_at(analysis->schedule, thread, time);
+    if (slice.state == THREAD_UNKNOWN) {
         text_format(out, "the trace does not show what %s did then", scheduled_label(analysis, thread));
         return;
     }
-    bool is_cut = stint.when.end >= analysis->schedule->range.end;
-    text_format(out, "%s %s for %s%s%s", scheduled_label(analysis, thread), verbs[stint.state],
-                is_cut ? "at least " : "", duration_label(interval_length(stint.when)).text,
-                stint.state == THREAD_RUNNING ? " " : ", ");
+    bool is_cut = slice.when.end >= analysis->schedule->range.end;
+    text_format(out, "%s %s for %s%s%s", scheduled_label(analysis, thread), verbs[slice.state],
+                is_cut ? "at least " : "", duration_label(interval_length(slice.when)).text,
+                slice.state == THREAD_RUNNING ? " " : ", ");
     size_t start = out->count;
-    add_stint_detail(out, analysis, thread, &stint);
+    add_state_detail(out, analysis, thread, &slice);
     out->count -= out->count == start ? 2 : 0;
 }
 
@@ -112,7 +112,7 @@ void add_state_times(Text *out, StateTimes times)
                     words[order[i].index]);
 }
 
-void report_stints(Document *document, Analysis *analysis, uint32_t thread, Interval range, const char *key,
+void report_states(Document *document, Analysis *analysis, uint32_t thread, Interval range, const char *key,
                    const char *title)
 {
     enum { SHORTEST_SHARE = 25 }; /* so there are never more rows than that */
@@ -125,17 +125,17 @@ void report_stints(Document *document, Analysis *analysis, uint32_t thread, Inte
     uint32_t in_trace = analysis->schedule->threads.items[thread].in_trace;
     Text detail = {0};
     ScheduleWalk walk = thread_walk(analysis->schedule, thread, range);
-    for (Stint stint; thread_walk_next(&walk, &stint);) {
-        Interval part = interval_overlap(range, stint.when);
-        if (interval_length(part) <= interval_length(range) / SHORTEST_SHARE || stint.state == THREAD_UNKNOWN)
+    for (StateSlice slice; thread_walk_next(&walk, &slice);) {
+        Interval part = interval_overlap(range, slice.when);
+        if (interval_length(part) <= interval_length(range) / SHORTEST_SHARE || slice.state == THREAD_UNKNOWN)
             continue;
         uint32_t span = in_trace == NONE
                             ? NONE
                             : innermost_span_at(spans, in_trace, part.begin + interval_length(part) / 2);
         detail.count = 0;
-        add_stint_detail(&detail, analysis, thread, &stint);
-        DOCUMENT_ROW(document, stint_target(analysis, thread, &stint), INSTANT_CELL(part.begin),
-                     TEXT_CELL(thread_state_names[stint.state]), DURATION_CELL(interval_length(part)),
+        add_state_detail(&detail, analysis, thread, &slice);
+        DOCUMENT_ROW(document, state_target(analysis, thread, &slice), INSTANT_CELL(part.begin),
+                     TEXT_CELL(thread_state_names[slice.state]), DURATION_CELL(interval_length(part)),
                      TEXT_CELL(span == NONE ? NULL : spans->rows.items[span].name),
                      TEXT_CELL(DOCUMENT_FORMAT(document, "%s", text_string(&detail))));
     }

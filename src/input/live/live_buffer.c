@@ -9,7 +9,7 @@
 /* It sleeps between steps, rather than be woken by events: each wake-up would be an event itself. */
 #define STEP (100 * MILLISECOND)
 
-struct Kept {
+struct LiveBuffer {
     Feed *feed;
     pthread_t thread;
     bool has_thread;
@@ -26,15 +26,15 @@ void feed_free(Feed *feed)
 }
 
 /* Steps keep to a grid, so that a replay is divided alike every time. Only the last may be shorter. */
-static void catch_up(Kept *kept, bool is_last)
+static void catch_up(LiveBuffer *kept, bool is_last)
 {
     Feed *feed = kept->feed;
     History *history = &kept->history;
     if (feed->type->begin_round)
         feed->type->begin_round(feed, is_last);
     Nanos now = feed->type->now(feed);
-    is_last |= now >= feed->span.end;
-    Nanos end = MIN(now, feed->span.end);
+    is_last |= now >= feed->range.end;
+    Nanos end = MIN(now, feed->range.end);
     while (is_last ? history->stretch.end < end : history->stretch.end + STEP <= end) {
         Nanos next = MIN(history->stretch.end + STEP, end);
         history_advance(history, next, feed->patience && now - next > feed->patience);
@@ -44,7 +44,7 @@ static void catch_up(Kept *kept, bool is_last)
 
 static void *take_in(void *argument)
 {
-    Kept *kept = argument;
+    LiveBuffer *kept = argument;
     Feed *feed = kept->feed;
     pthread_mutex_lock(&kept->lock);
     while (!kept->has_ended) {
@@ -58,10 +58,10 @@ static void *take_in(void *argument)
     return NULL;
 }
 
-Kept *kept_start(Feed *feed, Nanos keep, Error *error)
+LiveBuffer *live_buffer_start(Feed *feed, Nanos keep, Error *error)
 {
-    Kept *kept = allocate(1, sizeof *kept);
-    *kept = (Kept){.feed = feed, .history = history_new(feed, keep)};
+    LiveBuffer *kept = allocate(1, sizeof *kept);
+    *kept = (LiveBuffer){.feed = feed, .history = history_new(feed, keep)};
     pthread_mutex_init(&kept->lock, NULL);
     pthread_condattr_t attributes;
     pthread_condattr_init(&attributes);
@@ -80,11 +80,11 @@ Kept *kept_start(Feed *feed, Nanos keep, Error *error)
     if (kept->has_thread)
         return kept;
     error_set(error, "%s: cannot start a thread to read it: %s", feed->name, strerror(fault));
-    kept_free(kept);
+    live_buffer_free(kept);
     return NULL;
 }
 
-void kept_stop(Kept *kept)
+void live_buffer_stop(LiveBuffer *kept)
 {
     pthread_mutex_lock(&kept->lock);
     kept->should_stop = true;
@@ -95,9 +95,9 @@ void kept_stop(Kept *kept)
     kept->has_thread = false;
 }
 
-void kept_free(Kept *kept)
+void live_buffer_free(LiveBuffer *kept)
 {
-    kept_stop(kept);
+    live_buffer_stop(kept);
     history_free(&kept->history);
     feed_free(kept->feed);
     pthread_cond_destroy(&kept->told_to_stop);
@@ -105,24 +105,24 @@ void kept_free(Kept *kept)
     free(kept);
 }
 
-static KeptState state_of(const Kept *kept)
+static LiveState state_of(const LiveBuffer *kept)
 {
     const Feed *feed = kept->feed;
-    return (KeptState){.start = feed->span.begin,
+    return (LiveState){.start = feed->range.begin,
                        .stretch = kept->history.stretch,
                        .has_ended = kept->has_ended,
                        .failure = kept->has_ended && *feed->failure.message ? feed->failure.message : NULL};
 }
 
-KeptState kept_state(Kept *kept)
+LiveState live_buffer_state(LiveBuffer *kept)
 {
     pthread_mutex_lock(&kept->lock);
-    KeptState state = state_of(kept);
+    LiveState state = state_of(kept);
     pthread_mutex_unlock(&kept->lock);
     return state;
 }
 
-const char *kept_next_warning(Kept *kept)
+const char *live_buffer_next_warning(LiveBuffer *kept)
 {
     Feed *feed = kept->feed;
     pthread_mutex_lock(&kept->lock);
@@ -131,7 +131,7 @@ const char *kept_next_warning(Kept *kept)
     return warning;
 }
 
-Source kept_copy(Kept *kept, Reach reach, KeptState *copied)
+Source live_buffer_copy(LiveBuffer *kept, Reach reach, LiveState *copied)
 {
     pthread_mutex_lock(&kept->lock);
     *copied = state_of(kept);

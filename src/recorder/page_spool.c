@@ -3,7 +3,7 @@
  * page, and so on. Saving merges a CPU's markers into its events, so that the file has the one buffer that
  * every tool shows. It goes through them twice: to count the new pages for the header, and to write them.
  */
-#include "gpugantt/recorder/reel.h"
+#include "gpugantt/recorder/page_spool.h"
 
 #include "processes.h"
 
@@ -31,7 +31,7 @@ typedef struct {
     Text latest; /* the run that is not yet in the file */
 } Strand;
 
-struct Reel {
+struct PageSpool {
     const TracingFacts *facts;
     Output *output;
     PageLayout layout;
@@ -44,14 +44,14 @@ typedef struct {
     const Strand *strand;
     size_t next_run;
     Text buffer;
-    Span rest; /* of the run */
+    StrView rest; /* of the run */
     PageWalk walk;
-    Span event;     /* at `walk.time`; its start is NULL after the last */
+    StrView event;  /* at `walk.time`; its start is NULL after the last */
     int64_t missed; /* before it */
 } Cursor;
 
 typedef struct {
-    Reel *reel;
+    PageSpool *spool;
     bool writes; /* the second pass */
     bool unreadable;
     uint64_t events;
@@ -62,31 +62,31 @@ typedef struct {
     DatOutline outline;
 } Saving;
 
-static bool fail_writing(const Reel *reel, int fault, Error *error)
+static bool fail_writing(const PageSpool *spool, int fault, Error *error)
 {
-    if (reel->output->path)
-        return FAIL(error, "%s: cannot write: %s", reel->output->name, strerror(fault));
+    if (spool->output->path)
+        return FAIL(error, "%s: cannot write: %s", spool->output->name, strerror(fault));
     return FAIL(error, "%s: cannot write a temporary copy: %s; set TMPDIR to a directory with room",
-                reel->output->name, strerror(fault));
+                spool->output->name, strerror(fault));
 }
 
-Reel *reel_new(const TracingFacts *facts, Output *output, Error *error)
+PageSpool *page_spool_new(const TracingFacts *facts, Output *output, Error *error)
 {
     Text path = {0};
     text_add(&path, output->path ? output->path : "");
     text_string(&path);
-    Reel *reel = allocate(1, sizeof *reel);
-    *reel = (Reel){.facts = facts,
-                   .output = output,
-                   .layout = {BIG_ENDIAN_HOST, sizeof(uint64_t), facts->long_bytes, facts->data_offset},
-                   .strands = allocate(facts->readers.count, sizeof(Strand))};
-    reel->file.fd = open_scratch_file(output->path ? dirname(path.items) : NULL);
+    PageSpool *spool = allocate(1, sizeof *spool);
+    *spool = (PageSpool){.facts = facts,
+                         .output = output,
+                         .layout = {BIG_ENDIAN_HOST, sizeof(uint64_t), facts->long_bytes, facts->data_offset},
+                         .strands = allocate(facts->readers.count, sizeof(Strand))};
+    spool->file.fd = open_scratch_file(output->path ? dirname(path.items) : NULL);
     int fault = errno;
     VEC_FREE(path);
-    if (reel->file.fd >= 0)
-        return reel;
-    fail_writing(reel, fault, error);
-    reel_free(reel);
+    if (spool->file.fd >= 0)
+        return spool;
+    fail_writing(spool, fault, error);
+    page_spool_free(spool);
     return NULL;
 }
 
@@ -96,28 +96,28 @@ static uint64_t whole_blocks(uint64_t bytes)
 }
 
 /* Runs share no blocks, so that each can be given back by itself. */
-static bool store_run(Reel *reel, Strand *strand, Error *error)
+static bool store_run(PageSpool *spool, Strand *strand, Error *error)
 {
-    Run run = {reel->file.size, strand->latest.count};
+    Run run = {spool->file.size, strand->latest.count};
     VEC_COVER(strand->latest, whole_blocks(run.size) - 1);
-    int fault = write_all(reel->file.fd, strand->latest.items, strand->latest.count);
+    int fault = write_all(spool->file.fd, strand->latest.items, strand->latest.count);
     VEC_PUSH(strand->runs, run);
-    reel->file.size += strand->latest.count;
+    spool->file.size += strand->latest.count;
     strand->latest.count = 0;
-    return !fault || fail_writing(reel, fault, error);
+    return !fault || fail_writing(spool, fault, error);
 }
 
-bool reel_add(Reel *reel, size_t reader, const Bytes *pages, Error *error)
+bool page_spool_add(PageSpool *spool, size_t reader, const Bytes *pages, Error *error)
 {
-    Strand *strand = &reel->strands[reader];
-    size_t page_size = reel->facts->page_size;
+    Strand *strand = &spool->strands[reader];
+    size_t page_size = spool->facts->page_size;
     for (size_t at = 0; at + page_size <= pages->count; at += page_size) {
         const uint8_t *page = pages->items + at;
-        PageWalk walk = page_open(&reel->layout, page, page_size);
-        size_t length = MIN((size_t)(walk.end - page) + reel->layout.commit_size, page_size);
+        PageWalk walk = page_open(&spool->layout, page, page_size);
+        size_t length = MIN((size_t)(walk.end - page) + spool->layout.commit_size, page_size);
         store_number(&strand->latest, length, LENGTH_BYTES, BIG_ENDIAN_HOST);
         text_append(&strand->latest, (const char *)page, length);
-        if (strand->latest.count >= RUN_BYTES && !store_run(reel, strand, error))
+        if (strand->latest.count >= RUN_BYTES && !store_run(spool, strand, error))
             return false;
     }
     return true;
@@ -129,17 +129,18 @@ static bool load_run(Saving *saving, Cursor *cursor)
     const Strand *strand = cursor->strand;
     size_t index = cursor->next_run++;
     if (index >= strand->runs.count) {
-        cursor->rest = (Span){strand->latest.items, index == strand->runs.count ? strand->latest.count : 0};
+        cursor->rest =
+            (StrView){strand->latest.items, index == strand->runs.count ? strand->latest.count : 0};
         return cursor->rest.length > 0;
     }
-    const Source *file = &saving->reel->file;
+    const Source *file = &saving->spool->file;
     Run run = strand->runs.items[index];
     VEC_RESERVE(cursor->buffer, run.size);
     saving->unreadable |= source_read(file, run.offset, cursor->buffer.items, run.size) != run.size;
     if (saving->writes)
         (void)fallocate(file->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)run.offset,
                         (off_t)whole_blocks(run.size));
-    cursor->rest = (Span){cursor->buffer.items, run.size};
+    cursor->rest = (StrView){cursor->buffer.items, run.size};
     return !saving->unreadable;
 }
 
@@ -156,39 +157,39 @@ static void advance(Saving *saving, Cursor *cursor)
             return;
         const uint8_t *stored = (const uint8_t *)cursor->rest.start;
         size_t length = (size_t)load_number(stored, LENGTH_BYTES, BIG_ENDIAN_HOST);
-        cursor->walk = page_open(&saving->reel->layout, stored + LENGTH_BYTES, length);
+        cursor->walk = page_open(&saving->spool->layout, stored + LENGTH_BYTES, length);
         cursor->missed = both_losses(cursor->missed, cursor->walk.missed);
-        cursor->rest =
-            (Span){cursor->rest.start + LENGTH_BYTES + length, cursor->rest.length - LENGTH_BYTES - length};
+        cursor->rest = (StrView){cursor->rest.start + LENGTH_BYTES + length,
+                                 cursor->rest.length - LENGTH_BYTES - length};
     }
 }
 
 /* The kernel remembers only so many names, 128 unless told otherwise. */
-static void name_task(Saving *saving, Span event)
+static void name_task(Saving *saving, StrView event)
 {
     int32_t pid = (int32_t)load_number((const uint8_t *)event.start + PID_OFFSET, PID_BYTES, BIG_ENDIAN_HOST);
     if (pid <= 0 || !is_first_use(&saving->named, (uint32_t)pid))
         return;
     const char *remembered = formats_lookup(&saving->known, &saving->known.comm_of_pid, (uint32_t)pid);
-    Label running = remembered || !saving->reel->facts->has_kernel_ids ? (Label){""} : task_name(pid);
+    Label running = remembered || !saving->spool->facts->has_kernel_ids ? (Label){""} : task_name(pid);
     if (remembered || *running.text)
         text_format(&saving->outline.cmdlines, "%" PRId32 " %s\n", pid,
                     remembered ? remembered : running.text);
 }
 
 /* Tools know a marker by the name of the function that logged it. */
-static void name_marker_function(Saving *saving, const Format *format, Span event)
+static void name_marker_function(Saving *saving, const Format *format, StrView event)
 {
     const Formats *known = &saving->known;
     if (saving->outline.kallsyms.count || format != saving->marker)
         return;
-    const Field *address = format_field(format, span_of("ip"));
+    const Field *address = format_field(format, str_of("ip"));
     if (field_is_scalar(address) && address->offset + address->size <= event.length)
         text_format(&saving->outline.kallsyms, "%" PRIx64 " t tracing_mark_write\n",
                     field_number(known, address, event));
 }
 
-static void note_uses(Saving *saving, Span event)
+static void note_uses(Saving *saving, StrView event)
 {
     Formats *known = &saving->known;
     if (event.length < PID_OFFSET + PID_BYTES)
@@ -212,20 +213,20 @@ static Cursor *earliest(Cursor *cursors, size_t count)
 /* Returns how many pages it made. */
 static uint64_t merge_cpu(Saving *saving, uint32_t cpu)
 {
-    Reel *reel = saving->reel;
-    const TracingFacts *facts = reel->facts;
+    PageSpool *spool = saving->spool;
+    const TracingFacts *facts = spool->facts;
     VEC(Cursor) cursors = {0};
     for (size_t i = 0; i < facts->readers.count; i++)
         if (facts->readers.items[i].cpu == cpu) {
-            VEC_PUSH(cursors, (Cursor){.strand = &reel->strands[i]});
+            VEC_PUSH(cursors, (Cursor){.strand = &spool->strands[i]});
             advance(saving, &VEC_LAST(cursors));
         }
     PageWriter pages = {.big_endian = BIG_ENDIAN_HOST,
                         .long_bytes = facts->long_bytes,
                         .page_size = facts->page_size,
-                        .out = saving->writes ? &reel->output->text : NULL};
+                        .out = saving->writes ? &spool->output->text : NULL};
     for (Cursor *next;
-         (next = earliest(cursors.items, cursors.count)) != NULL && output_drain(reel->output);) {
+         (next = earliest(cursors.items, cursors.count)) != NULL && output_drain(spool->output);) {
         bool added = page_add_event(&pages, next->walk.time, next->event, next->missed);
         if (added && !saving->writes) {
             note_uses(saving, next->event);
@@ -245,11 +246,11 @@ static uint64_t merge_cpu(Saving *saving, uint32_t cpu)
 
 static void outline_file(Saving *saving, const uint64_t *lost)
 {
-    const TracingFacts *facts = saving->reel->facts;
+    const TracingFacts *facts = saving->spool->facts;
     DatOutline *outline = &saving->outline;
     dat_outline_recording(outline, facts);
     VEC_EACH(const TracedEvent, event, facts->choice.events)
-        formats_add(&saving->known, event->system, span_of(event->format));
+        formats_add(&saving->known, event->system, str_of(event->format));
     VEC_EACH(const Format, format, saving->known.events)
         if (strcmp(format->name, "print") == 0 && strcmp(format->system, "ftrace") == 0)
             saving->marker = format;
@@ -265,11 +266,11 @@ static void outline_file(Saving *saving, const uint64_t *lost)
     VEC_PUSH(outline->buffers, buffer);
 }
 
-bool reel_save(Reel *reel, const uint64_t *lost, Span task_names, const TaskTable *tasks, uint64_t *events,
-               Error *error)
+bool page_spool_save(PageSpool *spool, const uint64_t *lost, StrView task_names, const TaskTable *tasks,
+                     uint64_t *events, Error *error)
 {
-    const TracingFacts *facts = reel->facts;
-    Saving saving = {.reel = reel,
+    const TracingFacts *facts = spool->facts;
+    Saving saving = {.spool = spool,
                      .outline = {.big_endian = BIG_ENDIAN_HOST,
                                  .long_bytes = facts->long_bytes,
                                  .page_size = facts->page_size}};
@@ -278,7 +279,7 @@ bool reel_save(Reel *reel, const uint64_t *lost, Span task_names, const TaskTabl
     formats_add_comms(&saving.known, task_names);
     outline_file(&saving, lost);
     saving.outline.tasks = task_table_select(tasks, &saving.mentioned.tids, ALL_TIME);
-    dat_write_header(&saving.outline, &reel->output->text);
+    dat_write_header(&saving.outline, &spool->output->text);
     saving.writes = true;
     for (uint32_t cpu = 0; cpu < facts->cpus; cpu++)
         merge_cpu(&saving, cpu);
@@ -289,18 +290,18 @@ bool reel_save(Reel *reel, const uint64_t *lost, Span task_names, const TaskTabl
     formats_free(&saving.known);
     pool_free(pool);
     return !saving.unreadable ||
-           FAIL(error, "%s: the temporary copy cannot be read back", reel->output->name);
+           FAIL(error, "%s: the temporary copy cannot be read back", spool->output->name);
 }
 
-void reel_free(Reel *reel)
+void page_spool_free(PageSpool *spool)
 {
-    if (!reel)
+    if (!spool)
         return;
-    for (size_t i = 0; i < reel->facts->readers.count; i++) {
-        VEC_FREE(reel->strands[i].runs);
-        VEC_FREE(reel->strands[i].latest);
+    for (size_t i = 0; i < spool->facts->readers.count; i++) {
+        VEC_FREE(spool->strands[i].runs);
+        VEC_FREE(spool->strands[i].latest);
     }
-    source_close(&reel->file);
-    free(reel->strands);
-    free(reel);
+    source_close(&spool->file);
+    free(spool->strands);
+    free(spool);
 }

@@ -3,7 +3,7 @@
 
 #include "input/ftrace/page_writer.h"
 
-#include "gpugantt/recorder/reel.h"
+#include "gpugantt/recorder/page_spool.h"
 #include "gpugantt/session/load.h"
 
 #include <stdio.h>
@@ -27,8 +27,8 @@ typedef struct {
     char text[200];
 } Marker;
 
-/* Deals numbered events out to the readers, and gives the reel each page as it fills. */
-static void feed(Reel *reel, uint32_t long_bytes, IndexVec *by_cpu)
+/* Deals numbered events out to the readers, and gives the spool each page as it fills. */
+static void feed(PageSpool *spool, uint32_t long_bytes, IndexVec *by_cpu)
 {
     Text pages = {0};
     PageWriter *writers = allocate(READERS, sizeof *writers);
@@ -43,14 +43,14 @@ static void feed(Reel *reel, uint32_t long_bytes, IndexVec *by_cpu)
         snprintf(marker.text, sizeof marker.text, "%u", number);
         time += 1 + roll(&seed, roll(&seed, 100) ? MICROSECOND : SECOND);
         if (number < EVENTS) {
-            page_add_event(&writers[reader], time, (Span){(const char *)&marker, 24 + roll(&seed, 190)},
+            page_add_event(&writers[reader], time, (StrView){(const char *)&marker, 24 + roll(&seed, 190)},
                            number == LOSS_AT ? LOST : 0);
             VEC_PUSH(by_cpu[reader % CPUS], number);
         } else {
             page_writer_finish(&writers[reader], 0);
         }
         Error error;
-        assert_true(reel_add(reel, reader, &(Bytes){(uint8_t *)pages.items, pages.count, 0}, &error));
+        assert_true(page_spool_add(spool, reader, &(Bytes){(uint8_t *)pages.items, pages.count, 0}, &error));
         pages.count = 0;
     }
     VEC_FREE(pages);
@@ -82,7 +82,7 @@ static void assert_pages_hold(const Text *file, uint32_t long_bytes, const Index
 
 static void assert_loads(const Text *file)
 {
-    char path[] = "/tmp/gpugantt-reel-XXXXXX";
+    char path[] = "/tmp/gpugantt-spool-XXXXXX";
     int fd = mkstemp(path);
     assert_int_equal(write(fd, file->items, file->count), file->count);
     close(fd);
@@ -114,23 +114,23 @@ TEST(each_cpu_gets_its_readers_events_in_order)
             VEC_PUSH(facts.readers, (TracingReader){i % CPUS, i >= CPUS, -1});
         Output output = output_to_descriptor(-1, "memory");
         Error error;
-        Reel *reel = reel_new(&facts, &output, &error);
+        PageSpool *spool = page_spool_new(&facts, &output, &error);
         IndexVec by_cpu[CPUS] = {{0}};
-        feed(reel, long_bytes, by_cpu);
+        feed(spool, long_bytes, by_cpu);
         uint64_t events;
         TaskRow rows[] = {{40, 40, ALL_TIME, .program = "the-games-launcher"},
                           {42, 40, ALL_TIME, .program = NULL},
                           {43, 43, ALL_TIME, .program = "bystander"}};
-        assert_true(reel_save(reel, (uint64_t[READERS]){0}, span_of("42 game\n43 bystander\n"),
-                              &(TaskTable){rows, COUNT_OF(rows), 0}, &events, &error));
+        assert_true(page_spool_save(spool, (uint64_t[READERS]){0}, str_of("42 game\n43 bystander\n"),
+                                    &(TaskTable){rows, COUNT_OF(rows), 0}, &events, &error));
         assert_int_equal(events, EVENTS);
         assert_pages_hold(&output.text, long_bytes, by_cpu);
         assert_loads(&output.text);
-        Span header = {output.text.items, PAGE_BYTES};
-        assert_non_null(span_find(header, "42 game\n"));
-        assert_null(span_find(header, "bystander"));
-        assert_non_null(span_find(header, "abc t tracing_mark_write\n"));
-        reel_free(reel);
+        StrView header = {output.text.items, PAGE_BYTES};
+        assert_non_null(str_find(header, "42 game\n"));
+        assert_null(str_find(header, "bystander"));
+        assert_non_null(str_find(header, "abc t tracing_mark_write\n"));
+        page_spool_free(spool);
         output_abandon(&output);
         for (size_t cpu = 0; cpu < CPUS; cpu++)
             VEC_FREE(by_cpu[cpu]);
