@@ -166,9 +166,10 @@ void schedule_take_carried(ScheduleBuilder *builder, const CarriedList *facts)
                              runs ? THREAD_RUNNING : THREAD_RUNNABLE});
         OpenCpu *cpu = open_cpu(builder, number);
         if (runs && !cpu->runs.begun)
-            *cpu = (OpenCpu){.runs = {{fact->when.begin, thread, 0, THREAD_RUNNING}, true},
-                             .tid = fact->tid,
-                             .is_carried = true};
+            *cpu =
+                (OpenCpu){.runs = {.pending = {fact->when.begin, thread, 0, THREAD_RUNNING}, .begun = true},
+                          .tid = fact->tid,
+                          .is_carried = true};
         builder->has_switches = true;
     }
 }
