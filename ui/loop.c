@@ -13,7 +13,6 @@
 #include "ui/sources/windows.h"
 #include "ui/state/matching.h"
 #include "ui/state/opening.h"
-#include "ui/state/scheduling.h"
 #include "ui/term/terminal.h"
 
 #include "gpugantt/analysis/frame_rows.h"
@@ -212,7 +211,7 @@ static void look_for_findings(View *view)
     }
 }
 
-/* Once for each schedule: what the user stops, or what fails, waits until it is asked for. */
+/* Once for each window: what the user stops, or what fails, waits until it is asked for. */
 static bool look_for_frames(View *view)
 {
     Error error;
@@ -235,9 +234,6 @@ bool app_settle(App *app)
         screen_lay_out(app);
         view_open_on_late_frame(view);
     }
-    Interval visible = viewport_visible(&view->choices.viewport);
-    has_changed |=
-        view_schedule_around(view, schedule_is_quick(&view->window, visible) ? visible : view->choices.point);
     if (!view->is_settled && !view->window.is_head)
         look_for_findings(view);
     preview_start(app);

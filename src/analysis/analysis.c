@@ -5,7 +5,7 @@ Analysis *analysis_new(const Trace *trace)
     Analysis *analysis = allocate(1, sizeof *analysis);
     analysis->trace = trace;
     analysis->causes = cause_index_new(trace);
-    analysis_set_schedule(analysis, NULL);
+    analysis->schedule = &trace->schedule;
     return analysis;
 }
 
@@ -23,15 +23,4 @@ void analysis_free(Analysis *analysis)
     map_free(&analysis->name_entities);
     percentile_cache_free(&analysis->percentiles);
     free(analysis);
-}
-
-void analysis_set_schedule(Analysis *analysis, const Schedule *schedule)
-{
-    static const Schedule empty;
-    analysis->schedule = schedule ? schedule : &empty;
-    analysis->spans.timed_id = 0;
-    thread_table_free(&analysis->threads);
-    percentile_cache_forget(&analysis->percentiles, &thread_kind);
-    percentile_cache_forget(&analysis->percentiles, &span_kind);
-    analysis_set_frame_options(analysis, analysis->frame_options);
 }

@@ -3,7 +3,6 @@
 
 #include "gpugantt/analysis/analysis.h"
 #include "gpugantt/analysis/frame_rows.h"
-#include "gpugantt/session/schedule_read.h"
 
 /* Of its silence, so that a job that hangs is still seen to. */
 #define HANG_SHOWN (2 * SECOND)
@@ -68,29 +67,16 @@ static Interval reach_of(Analysis *analysis, Interval range, uint64_t *jobs)
     return reach;
 }
 
-static bool goes_on(void *context, Nanos reached)
-{
-    const CaptureOptions *options = context;
-    (void)reached;
-    return !options->progress || options->progress(options->progress_context, "reading", 0, 0);
-}
-
 static bool cut_loaded(const Recording *from, Interval range, LoadOptions *options, Output *output,
                        Cut *result, Error *error)
 {
     const Trace *trace = &from->trace;
-    Schedule schedule = {0};
-    if (trace_has_switches(trace) &&
-        !schedule_read(from, ALL_TIME, (ScheduleProgress){goes_on, &options->capture}, &schedule))
-        return FAIL(error, "%s: the read was stopped, or the file has changed", capture_name(from->capture));
     Analysis *analysis = analysis_new(trace);
-    analysis_set_schedule(analysis, &schedule);
     *result = (Cut){.may_lack = trace->lacks_surroundings};
     Interval reach = reach_of(analysis, range, &result->jobs);
     analysis_free(analysis);
-    bool written = recording_cut(from, &schedule, reach, options, output, result, error);
-    schedule_free(&schedule);
-    return written;
+    options->with_states = false;
+    return recording_cut(from, reach, options, output, result, error);
 }
 
 bool cut_range(const Recording *from, Interval range, const LoadOptions *options, Output *output, Cut *result,
@@ -103,8 +89,10 @@ bool cut_range(const Recording *from, Interval range, const LoadOptions *options
         return FAIL(error, "%s: the range is past the end of the trace, which lasts %s s",
                     capture_name(from->capture), seconds_label(interval_length(whole), 3).text);
     range = interval_overlap(range, (Interval){-TIME_LIMIT, TIME_LIMIT});
-    LoadOptions plain = {
-        .capture = options->capture, .clock_offset = options->clock_offset, .needs_whole = true};
+    LoadOptions plain = {.capture = options->capture,
+                         .clock_offset = options->clock_offset,
+                         .needs_whole = true,
+                         .with_states = true};
     if (!from->trace.lacks_surroundings)
         return cut_loaded(from, range, &plain, output, result, error);
     Recording *loaded = recording_load_window(from, range, &plain, error);

@@ -5,7 +5,8 @@ static ExitStatus write_summary(Session *session, void *context)
 {
     (void)context;
     Document document = {.trace = &session->recording->trace};
-    if (states_come_at_once(document.trace) && session_read_schedule(session, ALL_TIME) != EXIT_OK)
+    Coverage all = {&(Stretch){ALL_TIME.begin, interval_length(ALL_TIME)}, 1, 1};
+    if (states_come_at_once(document.trace) && session_read_states(session, &all) != EXIT_OK)
         return EXIT_INPUT_OUTPUT;
     report_summary(&document, &session->selection);
     session_write(session, &document);
@@ -34,8 +35,6 @@ static ExitStatus write_why(Session *session, void *context)
     uint32_t job = session->options->view.job;
     if (check_job_exists(document.trace, job) != EXIT_OK)
         return EXIT_USAGE;
-    if (session_read_schedule(session, job_surroundings(document.trace, job)) != EXIT_OK)
-        return EXIT_INPUT_OUTPUT;
     report_row(&document, rows_of(&session->selection), job);
     session_write(session, &document);
     return EXIT_OK;

@@ -96,7 +96,6 @@ typedef struct {
     const Options *options;
     Recording *recording;
     bool needs_states; /* beyond the commands that always do */
-    Schedule schedule; /* empty unless the command needs it */
     Pattern *marker, *series;
     Selection selection;
     Output output;
@@ -104,7 +103,8 @@ typedef struct {
 
 Recording *load_files(const char *const *paths, size_t count, const LoadOptions *options);
 ExitStatus session_load(Session *session, const char *const *paths, size_t count); /* and selects */
-ExitStatus session_read_schedule(Session *session, Interval range); /* for a command that needs only a part */
+ExitStatus session_read_states(Session *session,
+                               const Coverage *stretches); /* for a command that needs only a part */
 ExitStatus session_select_frames(Session *session,
                                  Selection *frames); /* by the filter, --series and the range */
 ExitStatus session_open_output(Session *session);

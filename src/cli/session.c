@@ -1,6 +1,6 @@
 #include "cli.h"
 
-#include "gpugantt/session/schedule_read.h"
+#include "gpugantt/session/states.h"
 
 #include <errno.h>
 #include <sys/ioctl.h>
@@ -48,15 +48,14 @@ static bool needs_all_states(const Session *session)
     const Options *options = session->options;
     return session->needs_states || (options->kind != &job_kind && options->kind != &stage_kind) ||
            options->command == COMMAND_EXPORT || options->command == COMMAND_DIFF ||
-           (options->command == COMMAND_WHY && options->view.job == NONE);
+           options->command == COMMAND_CUT || options->command == COMMAND_WHY;
 }
 
 /* A copy is cheaper than unpacking twice. `summary` only re-reads a trace of few events. */
 static uint64_t uncopied_from_bytes(const Options *options)
 {
     enum { NEVER = 0, ALWAYS = 1, MANY_EVENTS_BYTES = 48 << 20 };
-    if (options->command == COMMAND_EVENTS || options->command == COMMAND_CUT ||
-        (options->command == COMMAND_WHY && options->view.job != NONE))
+    if (options->command == COMMAND_EVENTS || options->command == COMMAND_CUT)
         return NEVER;
     return options->command == COMMAND_SUMMARY ? MANY_EVENTS_BYTES : ALWAYS;
 }
@@ -94,7 +93,6 @@ static ExitStatus analyse(Session *session, Filter *filter)
         complain("warning: --from is past the end of the trace, which lasts %s",
                  duration_label(interval_length(trace->whole)).text);
     Analysis *analysis = session->selection.analysis = analysis_new(trace);
-    analysis_set_schedule(analysis, &session->schedule);
     analysis_set_frame_options(analysis, (FrameOptions){session->marker, options->target});
     if (options->kind == &frame_kind)
         return session_select_frames(session, &session->selection);
@@ -114,7 +112,7 @@ ExitStatus session_load(Session *session, const char *const *paths, size_t count
     load.needs_whole = options->command == COMMAND_CHECK || options->command == COMMAND_CUT;
     load.keep_origins = options->command == COMMAND_EVENTS && options->view.job != NONE;
     load.capture.uncopied_from_bytes = uncopied_from_bytes(options);
-    load.schedule = needs_all_states(session) ? &session->schedule : NULL;
+    load.with_states = needs_all_states(session);
     if (status == EXIT_OK) {
         session->recording = load_files(paths, count, &load);
         status = session->recording ? analyse(session, filter) : EXIT_INPUT_OUTPUT;
@@ -123,22 +121,15 @@ ExitStatus session_load(Session *session, const char *const *paths, size_t count
     return status;
 }
 
-ExitStatus session_read_schedule(Session *session, Interval range)
+ExitStatus session_read_states(Session *session, const Coverage *stretches)
 {
-    if (!trace_has_switches(&session->recording->trace))
-        return EXIT_OK;
     Error error;
-    if (!capture_spool_to_file(session->recording->capture, &error)) {
+    bool is_read = !trace_has_switches(&session->recording->trace) ||
+                   recording_read_states(session->recording, stretches, &error);
+    clear_progress();
+    if (!is_read)
         complain("%s", error.message);
-        return EXIT_INPUT_OUTPUT;
-    }
-    if (!schedule_read(session->recording, range, (ScheduleProgress){0}, &session->schedule)) {
-        complain("%s: the file changed while it was being read",
-                 session->recording->trace.files.items[0].path);
-        return EXIT_INPUT_OUTPUT;
-    }
-    analysis_set_schedule(session->selection.analysis, &session->schedule);
-    return EXIT_OK;
+    return is_read ? EXIT_OK : EXIT_INPUT_OUTPUT;
 }
 
 ExitStatus session_open_output(Session *session)
@@ -181,7 +172,6 @@ ExitStatus session_close(Session *session, ExitStatus status)
     analysis_free(session->selection.analysis);
     pattern_free(session->marker);
     pattern_free(session->series);
-    schedule_free(&session->schedule);
     recording_free(session->recording);
     return status;
 }

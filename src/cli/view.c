@@ -75,7 +75,7 @@ ExitStatus run_view(const Options *options)
     }
     Inputs inputs = {
         .paths = options->operands.items, .path_count = options->operands.count, .load = options->load};
-    inputs.load.shrink_to_fit = true;
+    inputs.load.shrink_to_fit = inputs.load.with_states = true;
     ViewOptions view = view_options_of(options);
     ExitStatus status = check_view_expressions(&view);
     if (status == EXIT_OK)

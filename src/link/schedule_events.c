@@ -36,13 +36,15 @@ static void contradict(OpenLog *open, const StateLog *log)
 
 static void contradict_thread(ScheduleBuilder *builder, uint32_t thread)
 {
-    contradict(&builder->threads.items[thread].log, &builder->schedule.threads.items[thread].states);
+    contradict(&builder->threads.items[thread].log, &builder->schedule.threads.items[thread]);
 }
 
 static void change(ScheduleBuilder *builder, uint32_t thread, StateChange to)
 {
     OpenThread *open = &builder->threads.items[thread];
-    open_log_change(&open->log, &builder->schedule.threads.items[thread].states, to);
+    if (!open->log.begun)
+        VEC_PUSH(builder->open_threads, thread);
+    open_log_change(&open->log, &builder->schedule.threads.items[thread], to);
     open->waking = open->maybe_dead = false;
 }
 
@@ -50,29 +52,6 @@ static bool runs_on(const ScheduleBuilder *builder, uint32_t thread, uint16_t cp
 {
     const StateChange *now = &builder->threads.items[thread].log.pending;
     return now->state == THREAD_RUNNING && now->cpu == cpu;
-}
-
-static uint32_t add_thread(ScheduleBuilder *builder, int32_t tid, Nanos time)
-{
-    Schedule *schedule = &builder->schedule;
-    uint32_t *latest = map_slot(&schedule->latest, (uint32_t)tid, 0);
-    uint32_t generation = *latest == NONE ? 0 : schedule->threads.items[*latest].generation + 1;
-    uint32_t far = *latest;
-    while (far != NONE && schedule->threads.items[far].generation > (generation & (generation - 1)))
-        far = schedule->threads.items[far].far;
-    VEC_PUSH(schedule->threads, (ScheduledThread){.tid = tid,
-                                                  .tgid = NO_PID,
-                                                  .comm = "",
-                                                  .seen = {time, time},
-                                                  .in_trace = NONE,
-                                                  .earlier = *latest,
-                                                  .generation = generation,
-                                                  .far = far});
-    VEC_PUSH(builder->threads, (OpenThread){.log.pending.state = THREAD_UNKNOWN,
-                                            .last_blocked = UNKNOWN,
-                                            .early_reason.since = UNKNOWN});
-    *latest = (uint32_t)schedule->threads.count - 1;
-    return *latest;
 }
 
 /* Its id has gone to another thread. */
@@ -88,27 +67,66 @@ static void supersede(ScheduleBuilder *builder, uint32_t thread, Nanos time)
     open->dead = true;
 }
 
-static uint32_t thread_named(ScheduleBuilder *builder, NamedTask task, Nanos time, bool newborn)
+static __attribute__((noinline)) void meet_thread(ScheduleBuilder *builder, uint32_t thread, Nanos time)
 {
-    uint32_t thread = map_get(&builder->schedule.latest, (uint32_t)task.tid, 0);
-    if (thread != NONE) {
-        const OpenThread *open = &builder->threads.items[thread];
-        if (newborn || open->dead ||
-            (open->maybe_dead && builder->schedule.threads.items[thread].comm != task.comm)) {
-            supersede(builder, thread, time);
-            thread = NONE;
-        }
-    }
-    if (thread == NONE)
-        thread = add_thread(builder, task.tid, time);
-    builder->schedule.threads.items[thread].comm = task.comm;
+    VEC_COVER(builder->schedule.threads, thread);
+    while (builder->threads.count <= thread)
+        VEC_PUSH(builder->threads,
+                 (OpenThread){.log.pending.state = THREAD_UNKNOWN, .last_blocked = UNKNOWN});
+    builder->threads.items[thread].comm = "";
+    uint32_t earlier = builder->trace->threads.items[thread].earlier;
+    if (earlier < builder->threads.count && builder->threads.items[earlier].log.begun)
+        supersede(builder, earlier, time);
+}
+
+static uint32_t open_thread(ScheduleBuilder *builder, uint32_t thread, Nanos time)
+{
+    if (thread >= builder->threads.count || !builder->threads.items[thread].comm)
+        meet_thread(builder, thread, time);
     return thread;
 }
 
+/* NONE unless the scheduler's events have named it. */
+static uint32_t known_thread(const ScheduleBuilder *builder, int32_t tid, Nanos time)
+{
+    uint32_t thread = thread_find(builder->trace, tid, time);
+    return thread < builder->threads.count && builder->threads.items[thread].comm ? thread : NONE;
+}
+
+/*
+ * Births and exits are other events' to tell, which are always read. An id that comes back from the dead
+ * without them is another thread only if it has another name.
+ */
+static uint32_t thread_of_task(ScheduleBuilder *builder, NamedTask task, Nanos time, bool newborn)
+{
+    uint32_t thread = open_thread(builder, thread_holding(builder->trace, task.tid, time), time);
+    OpenThread *open = &builder->threads.items[thread];
+    bool is_over = open->dead || open->maybe_dead || (newborn && open->log.begun);
+    if (is_over && *open->comm && open->comm != task.comm)
+        thread = open_thread(builder, thread_succeeded(builder->trace, thread, time), time);
+    else if (newborn && open->log.begun)
+        supersede(builder, thread, time);
+    builder->threads.items[thread].comm = task.comm;
+    builder->threads.items[thread].dead = false;
+    return thread;
+}
+
+/* "io_schedule+0x10/0x40" is that function. An address that nothing resolved is none. */
 static void add_reason(ScheduleBuilder *builder, uint32_t thread, BlockedReason reason, Nanos since)
 {
-    reason.since = since;
-    VEC_PUSH(builder->schedule.threads.items[thread].reasons, reason);
+    const char *caller = reason.function;
+    bool is_named = caller && !is_digit(*caller) && is_identifier_char(*caller) &&
+                    caller[strspn(caller, "0123456789abcdef")];
+    const char *function =
+        intern(builder->trace->strings, is_named ? caller : "", is_named ? strcspn(caller, "+ ") : 0);
+    schedule_add_interval(builder, reason.in_io ? THREAD_IO_WAIT : THREAD_KERNEL_WAIT, thread, since,
+                          schedule_label(builder, function));
+}
+
+static void note_process(ScheduleBuilder *builder, uint32_t thread, const LoggedAt *at)
+{
+    if (at->tgid > 0 && at->tid == builder->trace->threads.items[thread].pid)
+        thread_set_process(builder->trace, thread, at->tgid, PROCESS_CERTAIN);
 }
 
 static void leave(ScheduleBuilder *builder, uint32_t thread, const LoggedAt *at, Leaving leaving)
@@ -133,11 +151,10 @@ static void leave(ScheduleBuilder *builder, uint32_t thread, const LoggedAt *at,
     open->dead = leaving == LEAVES_DEAD;
     open->maybe_dead = leaving == LEAVES_DEAD_OR_PARKED;
     open->last_blocked = leaving == LEAVES_BLOCKED ? open->log.pending.begin : UNKNOWN;
-    if (leaving == LEAVES_BLOCKED && known(open->early_reason.since))
+    if (leaving == LEAVES_BLOCKED && open->early_reason.is_given)
         add_reason(builder, thread, open->early_reason, open->last_blocked);
-    open->early_reason.since = UNKNOWN;
-    if (at->tgid > 0 && at->tid == builder->schedule.threads.items[thread].tid)
-        builder->schedule.threads.items[thread].tgid = at->tgid;
+    open->early_reason.is_given = false;
+    note_process(builder, thread, at);
 }
 
 /* The CPU was thought to run another task than the one that it leaves. */
@@ -146,21 +163,22 @@ static void withdraw_run(ScheduleBuilder *builder, const LoggedAt *at)
     OpenLog *runs = &builder->cpus.items[at->cpu].runs;
     uint32_t thread = runs->pending.detail;
     VEC_PUSH(builder->gaps, (Loss){{runs->pending.begin, at->time}, LOSS_DROPPED, at->cpu, UNKNOWN});
-    contradict(runs, &builder->schedule.cpus.items[at->cpu].runs);
+    contradict(runs, &builder->schedule.cpus.items[at->cpu]);
     if (runs->pending.state == THREAD_RUNNING && runs_on(builder, thread, at->cpu)) {
         contradict_thread(builder, thread);
         change(builder, thread, (StateChange){.begin = at->time, .state = THREAD_UNKNOWN});
     }
 }
 
-void schedule_take_carried(ScheduleBuilder *builder, const CarriedList *facts)
+void schedule_take_carried(ScheduleBuilder *builder)
 {
-    VEC_EACH(const Carried, fact, *facts) {
+    VEC_EACH(const Carried, fact, builder->trace->carried) {
         if (fact->kind < CARRIED_RUNNING)
             continue;
         bool runs = fact->kind == CARRIED_RUNNING;
         uint16_t number = (uint16_t)fact->cpu;
-        uint32_t thread = thread_named(builder, (NamedTask){fact->tid, fact->comm}, fact->when.begin, false);
+        uint32_t thread =
+            thread_of_task(builder, (NamedTask){fact->tid, fact->comm}, fact->when.begin, false);
         change(builder, thread,
                (StateChange){fact->when.begin, runs ? 0 : DETAIL_WAKER_UNKNOWN, number,
                              runs ? THREAD_RUNNING : THREAD_RUNNABLE});
@@ -174,28 +192,30 @@ void schedule_take_carried(ScheduleBuilder *builder, const CarriedList *facts)
     }
 }
 
-/* The thread goes on as a new one under that id, in the same state. */
-static void take_id(ScheduleBuilder *builder, uint32_t thread, int32_t tid, Nanos time)
+/* The thread goes on as that id's next holder, in the same state. */
+static void take_id(ScheduleBuilder *builder, uint32_t thread, uint32_t heir, Nanos time)
 {
     StateChange state = builder->threads.items[thread].log.pending;
     bool is_running = state.state == THREAD_RUNNING;
+    int32_t tid = builder->trace->threads.items[heir].pid;
     change(builder, thread, (StateChange){.begin = time, .state = THREAD_UNKNOWN});
     builder->threads.items[thread].dead = true;
-    uint32_t heir =
-        thread_named(builder, (NamedTask){tid, builder->schedule.threads.items[thread].comm}, time, true);
-    builder->schedule.threads.items[heir].tgid = tid;
+    open_thread(builder, heir, time);
+    builder->threads.items[heir].comm = builder->threads.items[thread].comm;
+    thread_set_process(builder->trace, heir, tid, PROCESS_CERTAIN);
     state.begin = time;
     change(builder, heir, state);
     if (!is_running)
         return;
     builder->cpus.items[state.cpu].tid = tid;
-    open_log_change(&builder->cpus.items[state.cpu].runs, &builder->schedule.cpus.items[state.cpu].runs,
+    open_log_change(&builder->cpus.items[state.cpu].runs, &builder->schedule.cpus.items[state.cpu],
                     (StateChange){.begin = time, .detail = heir, .state = THREAD_RUNNING});
 }
 
-/* The thread that a CPU is known to run, or NONE. */
-static uint32_t running_on(const ScheduleBuilder *builder, uint16_t cpu)
+uint32_t schedule_running_on(const ScheduleBuilder *builder, uint16_t cpu)
 {
+    if (cpu >= builder->cpus.count)
+        return NONE;
     const OpenLog *runs = &builder->cpus.items[cpu].runs;
     bool is_known =
         runs->begun && runs->pending.state == THREAD_RUNNING && runs_on(builder, runs->pending.detail, cpu);
@@ -205,8 +225,9 @@ static uint32_t running_on(const ScheduleBuilder *builder, uint16_t cpu)
 void schedule_exec(ScheduleBuilder *builder, const LoggedAt *at, int32_t old_tid, int32_t tid)
 {
     if (old_tid != tid && tid > 0 && open_cpu(builder, at->cpu)->tid == old_tid &&
-        running_on(builder, at->cpu) != NONE)
-        take_id(builder, running_on(builder, at->cpu), tid, at->time);
+        schedule_running_on(builder, at->cpu) != NONE)
+        take_id(builder, schedule_running_on(builder, at->cpu), thread_holding(builder->trace, tid, at->time),
+                at->time);
 }
 
 /*
@@ -216,15 +237,17 @@ void schedule_exec(ScheduleBuilder *builder, const LoggedAt *at, int32_t old_tid
  */
 static int32_t follow_exec(ScheduleBuilder *builder, const LoggedAt *at, int32_t tid, bool dies)
 {
-    uint32_t running = running_on(builder, at->cpu);
-    uint32_t named = map_get(&builder->schedule.latest, (uint32_t)tid, 0);
+    uint32_t running = schedule_running_on(builder, at->cpu);
+    uint32_t named = known_thread(builder, tid, at->time);
     if (running == NONE || named == NONE || named == running)
         return tid;
     const OpenThread *other = &builder->threads.items[named];
     const StateChange *its = &other->log.pending;
     int32_t own = builder->cpus.items[at->cpu].tid;
     if (other->dead && at->time - its->begin <= LONGEST_EXEC && (at->tgid <= 0 || at->tgid == tid)) {
-        take_id(builder, running, tid, at->time);
+        uint32_t heir = thread_succeeded(builder->trace, named, at->time);
+        builder->trace->threads.items[heir].took_id = true;
+        take_id(builder, running, heir, at->time);
     } else if (dies && its->state == THREAD_RUNNING && (at->tgid <= 0 || at->tgid == own)) {
         return own;
     }
@@ -247,7 +270,7 @@ void schedule_switch(ScheduleBuilder *builder, const LoggedAt *at, NamedTask pre
     OpenCpu *cpu = open_cpu(builder, at->cpu);
     /* Perfetto's packed switches do not say who leaves. */
     if (cpu->is_carried && previous.tid < 0)
-        previous = (NamedTask){cpu->tid, builder->schedule.threads.items[cpu->runs.pending.detail].comm};
+        previous = (NamedTask){cpu->tid, builder->threads.items[cpu->runs.pending.detail].comm};
     cpu->is_carried = false;
     if (cpu->tid != previous.tid)
         previous.tid = follow_exec(builder, at, previous.tid, leaving == LEAVES_DEAD);
@@ -255,7 +278,7 @@ void schedule_switch(ScheduleBuilder *builder, const LoggedAt *at, NamedTask pre
     if (cpu->runs.begun && !expected)
         withdraw_run(builder, at);
     if (previous.tid > 0) {
-        uint32_t thread = thread_named(builder, previous, at->time, false);
+        uint32_t thread = thread_of_task(builder, previous, at->time, false);
         const StateChange *now = &builder->threads.items[thread].log.pending;
         /* CPUs' clocks can differ by more than a migration takes. */
         bool moved_on = expected && now->state == THREAD_RUNNING && now->cpu != at->cpu;
@@ -265,7 +288,7 @@ void schedule_switch(ScheduleBuilder *builder, const LoggedAt *at, NamedTask pre
     }
     StateChange run = {.begin = at->time, .state = THREAD_SLEEPING};
     if (next.tid > 0) {
-        uint32_t thread = thread_named(builder, next, at->time, false);
+        uint32_t thread = thread_of_task(builder, next, at->time, false);
         OpenThread *open = &builder->threads.items[thread];
         if (open->log.pending.state == THREAD_RUNNING)
             contradict_thread(builder, thread);
@@ -275,7 +298,7 @@ void schedule_switch(ScheduleBuilder *builder, const LoggedAt *at, NamedTask pre
         open->early_wakeup = DETAIL_PREEMPTED;
         run = (StateChange){.begin = at->time, .detail = thread, .state = THREAD_RUNNING};
     }
-    open_log_change(&cpu->runs, &builder->schedule.cpus.items[at->cpu].runs, run);
+    open_log_change(&cpu->runs, &builder->schedule.cpus.items[at->cpu], run);
     cpu->tid = next.tid;
     cpu->interrupts = 0;
     builder->has_switches = true;
@@ -293,22 +316,18 @@ static uint32_t waker_detail(ScheduleBuilder *builder, const LoggedAt *at, int32
         return DETAIL_BY_INTERRUPT;
     if (cpu->tid != tid)
         follow_exec(builder, at, tid, false);
-    uint32_t waker = map_get(&builder->schedule.latest, (uint32_t)tid, 0);
-    if (waker == NONE || builder->threads.items[waker].dead)
-        waker = add_thread(builder, tid, at->time);
-    if (at->tgid > 0)
-        builder->schedule.threads.items[waker].tgid = at->tgid;
+    uint32_t waker = open_thread(builder, thread_holding(builder->trace, tid, at->time), at->time);
+    note_process(builder, waker, at);
     return detail_of_waker(waker, surely_in_task || at->shows_interrupts || builder->has_interrupt_events);
 }
 
 void schedule_wakeup(ScheduleBuilder *builder, const LoggedAt *at, WakeupStage stage, NamedTask woken,
                      uint16_t target_cpu)
 {
-    builder->schedule.has_wakeups |= stage != WAKEUP_OF_NEWBORN;
     if (woken.tid <= 0)
         return;
     uint32_t detail = waker_detail(builder, at, woken.tid, stage == WAKEUP_OF_NEWBORN);
-    uint32_t thread = thread_named(builder, woken, at->time, stage == WAKEUP_OF_NEWBORN);
+    uint32_t thread = thread_of_task(builder, woken, at->time, stage == WAKEUP_OF_NEWBORN);
     OpenThread *open = &builder->threads.items[thread];
     StateChange *now = &open->log.pending;
     if (now->state == THREAD_RUNNING) {
@@ -334,10 +353,16 @@ void schedule_wakeup(ScheduleBuilder *builder, const LoggedAt *at, WakeupStage s
 
 void schedule_off_cpu(ScheduleBuilder *builder, Nanos time, NamedTask task, Leaving leaving)
 {
-    uint32_t thread = map_get(&builder->schedule.latest, (uint32_t)task.tid, 0);
+    uint32_t thread = known_thread(builder, task.tid, time);
+    const StateChange *last = thread == NONE ? NULL : &builder->threads.items[thread].log.pending;
+    if (last && last->state == THREAD_RUNNING) {
+        schedule_switch(builder, &(LoggedAt){.time = time, .cpu = last->cpu}, task, leaving,
+                        (NamedTask){0, ""});
+        return;
+    }
     if (leaving == LEAVES_DEAD && (thread == NONE || builder->threads.items[thread].dead))
         return;
-    thread = thread_named(builder, task, time, false);
+    thread = thread_of_task(builder, task, time, false);
     StateChange now = builder->threads.items[thread].log.pending;
     StateChange to = {time, DETAIL_WAKER_UNKNOWN, now.cpu,
                       leaving == LEAVES_RUNNABLE   ? THREAD_RUNNABLE
@@ -351,13 +376,12 @@ void schedule_off_cpu(ScheduleBuilder *builder, Nanos time, NamedTask task, Leav
     if (to.state != now.state)
         change(builder, thread, to);
     builder->threads.items[thread].dead = leaving == LEAVES_DEAD;
-    builder->schedule.has_wakeups = true;
 }
 
 /* Most kernels log it as the thread is woken, and some as it is about to block. */
-void schedule_blocked_reason(ScheduleBuilder *builder, int32_t tid, BlockedReason reason)
+void schedule_blocked_reason(ScheduleBuilder *builder, Nanos time, int32_t tid, BlockedReason reason)
 {
-    uint32_t thread = map_get(&builder->schedule.latest, (uint32_t)tid, 0);
+    uint32_t thread = known_thread(builder, tid, time);
     if (thread == NONE)
         return;
     OpenThread *open = &builder->threads.items[thread];
@@ -377,18 +401,25 @@ void schedule_interrupt(ScheduleBuilder *builder, uint16_t cpu, bool enters, boo
     builder->has_interrupt_events |= is_hardware;
 }
 
-void schedule_frequency(ScheduleBuilder *builder, uint16_t cpu, Nanos time, uint32_t kilohertz)
+void schedule_add_interval(ScheduleBuilder *builder, IntervalKind kind, uint32_t owner, Nanos time,
+                           int64_t value)
 {
-    open_cpu(builder, cpu);
-    state_log_add(&builder->schedule.cpus.items[cpu].frequency,
-                  (StateChange){.begin = time, .detail = kilohertz, .state = THREAD_RUNNING});
+    StateLogs *logs = &builder->schedule.intervals[kind];
+    if (is_cpu_interval(kind))
+        open_cpu(builder, (uint16_t)owner);
+    VEC_COVER(*logs, owner);
+    state_log_add(&logs->items[owner],
+                  (StateChange){.begin = time,
+                                .detail = known(value) ? (uint32_t)value : 0,
+                                .state = known(value) ? THREAD_RUNNING : THREAD_UNKNOWN});
 }
 
-void schedule_idle(ScheduleBuilder *builder, uint16_t cpu, Nanos time, int32_t state)
+uint32_t schedule_label(ScheduleBuilder *builder, const char *interned)
 {
-    open_cpu(builder, cpu);
-    state_log_add(&builder->schedule.cpus.items[cpu].idle,
-                  (StateChange){.begin = time,
-                                .detail = (uint32_t)MAX(state, 0),
-                                .state = state < 0 ? THREAD_RUNNING : THREAD_SLEEPING});
+    uint32_t *place = map_slot(&builder->label_places, key_of_address(interned), 0);
+    if (*place == NONE) {
+        *place = (uint32_t)builder->schedule.labels.count;
+        VEC_PUSH(builder->schedule.labels, interned);
+    }
+    return *place;
 }

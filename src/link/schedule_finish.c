@@ -132,41 +132,62 @@ static void close_log(StateLog *log, const OpenLog *open, Nanos end)
 
 static void close_thread(ScheduleBuilder *builder, uint32_t index, const Blindness *blind)
 {
-    ScheduledThread *thread = &builder->schedule.threads.items[index];
+    StateLog *log = &builder->schedule.threads.items[index];
     OpenThread *open = &builder->threads.items[index];
     StateChange *last = &open->log.pending;
     if (open->maybe_dead)
         last->state = THREAD_UNKNOWN;
     bool on_untraced_cpu = last->cpu >= builder->cpus.count || !builder->cpus.items[last->cpu].runs.begun;
     if (last->state == THREAD_RUNNABLE && on_untraced_cpu)
-        VEC_PUSH(open->log.contradicted, (uint32_t)thread->states.count);
-    thread->seen.end = open->dead || open->maybe_dead ? last->begin : builder->end;
-    close_log(&thread->states, &open->log, thread->seen.end);
+        VEC_PUSH(open->log.contradicted, (uint32_t)log->count);
+    close_log(log, &open->log, builder->end);
     bool looks_whole = open->met_idle && open->log.contradicted.count == 0;
-    withdraw(&thread->states, &open->log.contradicted, blind,
+    withdraw(log, &open->log.contradicted, blind,
              (Exposure){.cpu = NO_CPU, .is_thread = true, .to_gaps = !looks_whole});
 }
 
-static void withdraw_from_cpu(Schedule *schedule, int32_t number, const IndexVec *contradicted,
-                              const Blindness *blind)
+static void close_cpu(ScheduleBuilder *builder, int32_t cpu, const Blindness *blind)
 {
-    ScheduledCpu *cpu = &schedule->cpus.items[number];
-    withdraw(&cpu->runs, contradicted, blind, (Exposure){.cpu = number});
-    withdraw(&cpu->idle, &no_contradictions, blind, (Exposure){.cpu = number});
-    /* Any CPU may log another's frequency. */
-    withdraw(&cpu->frequency, &no_contradictions, blind, (Exposure){.cpu = NO_CPU});
+    StateLog *log = &builder->schedule.cpus.items[cpu];
+    close_log(log, &builder->cpus.items[cpu].runs, builder->end);
+    withdraw(log, &builder->cpus.items[cpu].runs.contradicted, blind, (Exposure){.cpu = cpu});
 }
 
-static void close_cpu(ScheduleBuilder *builder, int32_t number, const Blindness *blind)
+/* Any CPU may log another's frequency. A thread's reasons stand or fall with its states. */
+static void withdraw_intervals(Schedule *schedule, const Blindness *blind)
 {
-    static const OpenLog nothing_pending;
-    ScheduledCpu *cpu = &builder->schedule.cpus.items[number];
-    const OpenLog *runs = &builder->cpus.items[number].runs;
-    Nanos end = builder->end;
-    close_log(&cpu->runs, runs, end);
-    close_log(&cpu->idle, &nothing_pending, end);
-    close_log(&cpu->frequency, &nothing_pending, end);
-    withdraw_from_cpu(&builder->schedule, number, &runs->contradicted, blind);
+    for (IntervalKind kind = 0; is_cpu_interval(kind); kind++)
+        for (uint32_t cpu = 0; cpu < schedule->intervals[kind].count; cpu++)
+            withdraw(&schedule->intervals[kind].items[cpu], &no_contradictions, blind,
+                     (Exposure){.cpu = kind == CPU_FREQUENCY ? NO_CPU : (int32_t)cpu});
+}
+
+static void close_intervals(Schedule *schedule, Nanos end)
+{
+    for (IntervalKind kind = 0; kind < INTERVAL_KIND_COUNT; kind++)
+        VEC_EACH(StateLog, log, schedule->intervals[kind])
+            close_log(log, &(OpenLog){0}, end);
+}
+
+void schedule_skip(ScheduleBuilder *builder, Interval unread)
+{
+    Schedule *schedule = &builder->schedule;
+    coverage_add(&schedule->unread, unread);
+    VEC_EACH(const uint32_t, thread, builder->open_threads) {
+        OpenThread *open = &builder->threads.items[*thread];
+        close_log(&schedule->threads.items[*thread], &open->log, unread.begin);
+        *open = (OpenThread){.log = {.pending.state = THREAD_UNKNOWN, .contradicted = open->log.contradicted},
+                             .comm = open->comm,
+                             .met_idle = open->met_idle,
+                             .last_blocked = UNKNOWN};
+    }
+    builder->open_threads.count = 0;
+    for (size_t cpu = 0; cpu < builder->cpus.count; cpu++) {
+        OpenCpu *open = &builder->cpus.items[cpu];
+        close_log(&schedule->cpus.items[cpu], &open->runs, unread.begin);
+        *open = (OpenCpu){.runs.contradicted = open->runs.contradicted};
+    }
+    close_intervals(schedule, unread.begin);
 }
 
 /* Two threads share the logs, each of which may have to be written anew. */
@@ -188,51 +209,13 @@ static void *close_logs(void *argument)
     return NULL;
 }
 
-/* "io_schedule+0x10/0x40" is that function. An address that nothing resolved is none. */
-static const char *function_of(StringPool *strings, const char *caller)
+void schedule_build(ScheduleBuilder *builder)
 {
-    if (!caller || is_digit(*caller) || !is_identifier_char(*caller) ||
-        !caller[strspn(caller, "0123456789abcdef")])
-        return NULL;
-    return intern(strings, caller, strcspn(caller, "+ "));
-}
-
-/* Where births are not logged, the trace learns of an id's next holder later than the scheduler does. */
-static uint32_t trace_thread_of(const ScheduledThread *thread, const Trace *trace)
-{
-    uint32_t first = thread_find(trace, thread->tid, thread->seen.begin);
-    if (first != NONE && trace->threads.items[first].life.end >= thread->seen.begin)
-        return first;
-    uint32_t last = thread_find(trace, thread->tid, thread->seen.end);
-    return last == first && thread->earlier != NONE ? NONE : last;
-}
-
-static void identify(ScheduledThread *thread, const Trace *trace)
-{
-    VEC_EACH(BlockedReason, reason, thread->reasons)
-        reason->function = function_of(trace->strings, reason->function);
-    thread->in_trace = trace_thread_of(thread, trace);
-    if (thread->tgid == NO_PID)
-        thread->tgid = thread_process(trace, thread->in_trace);
-    if (!*thread->comm)
-        thread->comm = thread_comm(trace, thread->in_trace);
-}
-
-Schedule schedule_build(ScheduleBuilder *builder, const Trace *trace, Interval range)
-{
+    Trace *trace = builder->trace;
     Schedule *schedule = &builder->schedule;
-    /* Wake-ups alone would leave every thread runnable for ever. */
-    if (!builder->has_switches) {
-        VEC_EACH(OpenThread, open, builder->threads)
-            VEC_FREE(open->log.contradicted);
-        VEC_EACH(ScheduledThread, thread, schedule->threads) {
-            state_log_free(&thread->states);
-            VEC_FREE(thread->reasons);
-        }
-        builder->threads.count = schedule->threads.count = 0;
-        map_free(&schedule->latest);
-    }
-    schedule->range = interval_overlap(range, trace->range);
+    schedule->range = trace->range;
+    schedule->has_wakeups =
+        trace_event_count(trace, "sched_waking|sched_wakeup|generic_kernel_task_state") > 0;
     builder->end = MIN(schedule->range.end, trace->kernel_end);
     Blindness blind = blindness_of(trace->losses.items, trace->losses.count, schedule->range);
     add_gaps(&blind, builder);
@@ -240,22 +223,29 @@ Schedule schedule_build(ScheduleBuilder *builder, const Trace *trace, Interval r
     AsyncCall beside = async_call(close_logs, &closing);
     close_logs(&closing);
     async_join(beside);
-    VEC_EACH(ScheduledThread, thread, schedule->threads)
-        identify(thread, trace);
+    close_intervals(schedule, builder->end);
+    withdraw_intervals(schedule, &blind);
     blindness_free(&blind);
-    Schedule built = *schedule;
+    for (uint32_t i = 0; i < builder->threads.count; i++)
+        if (builder->threads.items[i].comm)
+            thread_named(trace, i, builder->threads.items[i].comm, builder->threads.items[i].dead);
+    /* Wake-ups alone would leave every thread runnable for ever. */
+    for (; !builder->has_switches && schedule->threads.count; schedule->threads.count--)
+        state_log_free(&VEC_LAST(schedule->threads));
+    schedule_free(&trace->schedule);
+    trace->schedule = *schedule;
     *schedule = (Schedule){0};
     schedule_builder_free(builder);
-    return built;
 }
 
 void schedule_withdraw(Schedule *schedule, const Loss *losses, size_t count)
 {
     Blindness blind = blindness_of(losses, count, schedule->range);
-    VEC_EACH(ScheduledThread, thread, schedule->threads)
-        withdraw(&thread->states, &no_contradictions, &blind, (Exposure){.cpu = NO_CPU, .is_thread = true});
+    VEC_EACH(StateLog, log, schedule->threads)
+        withdraw(log, &no_contradictions, &blind, (Exposure){.cpu = NO_CPU, .is_thread = true});
     for (size_t cpu = 0; cpu < schedule->cpus.count; cpu++)
-        withdraw_from_cpu(schedule, (int32_t)cpu, &no_contradictions, &blind);
+        withdraw(&schedule->cpus.items[cpu], &no_contradictions, &blind, (Exposure){.cpu = (int32_t)cpu});
+    withdraw_intervals(schedule, &blind);
     blindness_free(&blind);
 }
 
@@ -268,6 +258,8 @@ void schedule_builder_free(ScheduleBuilder *builder)
     VEC_FREE(builder->threads);
     VEC_FREE(builder->cpus);
     VEC_FREE(builder->gaps);
+    VEC_FREE(builder->open_threads);
+    map_free(&builder->label_places);
     schedule_free(&builder->schedule);
     *builder = (ScheduleBuilder){0};
 }

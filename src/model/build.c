@@ -35,6 +35,7 @@ void trace_free(Trace *trace)
     VEC_EACH(Block, block, trace->blocks)
         block_free(block);
     threads_free(&trace->threads);
+    schedule_free(&trace->schedule);
     lanes_free(&trace->lanes);
     stages_free(&trace->stages);
     VEC_FREE(trace->reported_frames);

@@ -34,31 +34,30 @@ static void carry_spans(const Trace *trace, Interval stretch, CarriedList *facts
 }
 
 /* Sleeping threads are left out: they would name programs that have no part in the stretch. */
-static void carry_states(const Trace *trace, const Schedule *schedule, Interval stretch, Nanos start,
-                         CarriedList *facts)
+static void carry_states(const Trace *trace, Interval stretch, Nanos start, CarriedList *facts)
 {
-    for (uint32_t i = 0; i < schedule->threads.count; i++) {
-        const ScheduledThread *thread = &schedule->threads.items[i];
-        StateSlice slice = thread_state_at(schedule, i, stretch.begin - 1);
-        const char *comm = thread_comm_at(trace, thread->in_trace, start);
+    for (uint32_t i = 0; i < trace->schedule.threads.count; i++) {
+        const Thread *thread = &trace->threads.items[i];
+        StateSlice slice = thread_state_at(&trace->schedule, i, stretch.begin - 1);
+        const char *comm = thread_comm_at(trace, i, start);
         if (slice.state <= THREAD_RUNNABLE)
             VEC_PUSH(*facts,
                      (Carried){.kind = slice.state == THREAD_RUNNING ? CARRIED_RUNNING : CARRIED_RUNNABLE,
                                .when = {start, UNKNOWN},
-                               .tid = thread->tid,
+                               .tid = thread->pid,
                                .tgid = thread->tgid,
                                .cpu = slice.cpu,
-                               .comm = *comm ? comm : thread->comm,
+                               .comm = comm,
                                .name = ""});
     }
 }
 
 /* A file needs events. Where only spans and threads last across the reach, it grows until it has some. */
-static bool reach_events(Loading *loading, const Trace *whole, const Schedule *schedule, Interval *reach)
+static bool reach_events(Loading *loading, const Trace *whole, Interval *reach)
 {
     CarriedList lasting = {0};
     carry_spans(whole, *reach, &lasting);
-    carry_states(whole, schedule, *reach, reach->begin, &lasting);
+    carry_states(whole, *reach, reach->begin, &lasting);
     bool lasts = lasting.count > 0;
     VEC_FREE(lasting);
     for (Nanos margin = MILLISECOND; lasts && margin < 2 * interval_length(loading->whole); margin *= 2) {
@@ -70,13 +69,12 @@ static bool reach_events(Loading *loading, const Trace *whole, const Schedule *s
     return true;
 }
 
-static bool cut_window(Loading *loading, const Trace *whole, const Schedule *schedule, Output *output,
-                       Cut *result)
+static bool cut_window(Loading *loading, const Trace *whole, Output *output, Cut *result)
 {
     const Recording *recording = loading->recording;
     const char *name = capture_name(recording->capture);
     Interval reach = loading->window;
-    if (!reach_events(loading, whole, schedule, &reach))
+    if (!reach_events(loading, whole, &reach))
         return false;
     Interval widest = jobs_reach(whole, reach);
     Nanos margin = MAX(time_of_bytes(loading, MOST_CUT_MARGIN_BYTES), USUAL_CUT_MARGIN);
@@ -101,7 +99,7 @@ static bool cut_window(Loading *loading, const Trace *whole, const Schedule *sch
     Interval stretch =
         interval_overlap(loading->stretch, (Interval){whole->range.begin, whole->range.end + 1});
     carry_spans(whole, stretch, &carried);
-    carry_states(whole, schedule, stretch, MAX(trace->range.begin, stretch.begin), &carried);
+    carry_states(whole, stretch, MAX(trace->range.begin, stretch.begin), &carried);
     VEC_EACH(const Carried, fact, whole->carried)
         if (fact->kind >= CARRIED_RUNNING && fact->when.begin >= stretch.begin)
             VEC_PUSH(carried, *fact);
@@ -110,12 +108,12 @@ static bool cut_window(Loading *loading, const Trace *whole, const Schedule *sch
     return written;
 }
 
-bool recording_cut(const Recording *from, const Schedule *schedule, Interval reach,
-                   const LoadOptions *options, Output *output, Cut *result, Error *error)
+bool recording_cut(const Recording *from, Interval reach, const LoadOptions *options, Output *output,
+                   Cut *result, Error *error)
 {
     Loading loading;
     bool written = window_begin(&loading, from, reach, options, error) &&
-                   cut_window(&loading, &from->trace, schedule, output, result);
+                   cut_window(&loading, &from->trace, output, result);
     recording_free(loading.recording);
     return written;
 }

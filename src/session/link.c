@@ -3,7 +3,6 @@
 #include "headroom.h"
 
 #include "gpugantt/drivers/table.h"
-#include "gpugantt/session/schedule_read.h"
 
 /* These add a few megabytes at most. */
 enum { RECORDS_PER_MEMORY_CHECK = 1 << 14 };
@@ -33,22 +32,20 @@ static void enter_driver(Linker *linker, uint32_t index)
     linker->driver_index = index;
 }
 
-static void forget_trace(Recording *recording, const LoadOptions *options)
+static void forget_trace(Recording *recording)
 {
     trace_free(&recording->trace);
-    if (options->schedule)
-        schedule_free(options->schedule);
 }
 
 static void start(Loader *loader, const Loading *loading)
 {
     Recording *recording = loading->recording;
     const LoadOptions *options = loading->options;
-    forget_trace(recording, options);
+    forget_trace(recording);
     *loader = (Loader){.linker = {.trace = &recording->trace,
                                   .clock_offset = options->clock_offset,
                                   .keep_origins = options->keep_origins,
-                                  .schedule = options->schedule},
+                                  .states.trace = &recording->trace},
                        .options = options,
                        .capture = recording->capture,
                        .states = allocate(driver_count, sizeof(void *)),
@@ -63,9 +60,8 @@ static void start(Loader *loader, const Loading *loading)
     }
     recording->trace.carried = capture_carried(recording->capture);
     link_begin_carried(&loader->linker);
-    for (uint32_t i = 0; i < driver_count; i++)
-        if (drivers[i]->start)
-            drivers[i]->start(&loader->linker, loader->states[i]);
+    if (options->with_states)
+        schedule_take_carried(&loader->linker.states);
 }
 
 static void stop(Loader *loader)
@@ -76,6 +72,7 @@ static void stop(Loader *loader)
         free(loader->states[i]);
     }
     free(loader->states);
+    schedule_builder_free(&loader->linker.states);
     link_release_marks(&loader->linker);
     link_release(&loader->linker);
 }
@@ -150,7 +147,7 @@ static void finish_drivers(Loader *loader)
     linker->record = NULL;
     for (uint32_t i = 0; i < driver_count; i++) {
         enter_driver(linker, i);
-        if ((drivers[i]->start || is_active(loader, drivers[i])) && drivers[i]->finish)
+        if (is_active(loader, drivers[i]) && drivers[i]->finish)
             drivers[i]->finish(linker, loader->states[i]);
     }
     rings_finish(linker);
@@ -193,6 +190,8 @@ static LinkResult run_drivers(Loader *loader, Loading *loading)
     }
     if (!capture_describe(recording->capture, trace, loading->error))
         return LINK_FAILED;
+    if (loader->options->with_states)
+        finish_states(recording, &loader->linker.states);
     finish_drivers(loader);
     if (!capture_import(recording->capture, trace, loading->error))
         return LINK_FAILED;
@@ -214,7 +213,7 @@ LinkResult link_stretch(Loading *loading, Interval stretch)
     stop(loader);
     free(loader);
     if (result != LINKED) {
-        forget_trace(recording, loading->options);
+        forget_trace(recording);
         return result;
     }
     loading->last_stray_end = UNKNOWN;
@@ -230,8 +229,6 @@ LinkResult link_stretch(Loading *loading, Interval stretch)
     VEC_FIT(trace->fences);
     VEC_EACH(Block, block, trace->blocks)
         VEC_FIT(block->busy);
-    if (loading->options->schedule)
-        schedule_take_background_losses(recording, loading->options->schedule);
     return LINKED;
 }
 
@@ -244,7 +241,7 @@ Recording *recording_new(const LoadOptions *options)
             VEC_PUSH(recording->catalog.events, &drivers[i]->events[event]);
     trace_init(&recording->trace, recording->strings);
     CaptureOptions capture = options->capture;
-    capture.with_on_demand = options->schedule != NULL;
+    capture.with_on_demand = options->with_states;
     recording->capture = capture_new(&recording->catalog, recording->strings, capture);
     return recording;
 }

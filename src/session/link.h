@@ -25,6 +25,8 @@ Recording *recording_new(const LoadOptions *options);
 /* Replaces the recording's trace, and adds to what it knows of the whole input. */
 LinkResult link_stretch(Loading *loading, Interval stretch);
 
+void finish_states(Recording *recording, ScheduleBuilder *builder); /* states.c */
+
 /* advice.c: notes which events the trace lacks, and how to record them where that would help. */
 void advise(const Linker *linker, const Catalog *catalog, const uint64_t *counts);
 

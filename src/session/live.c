@@ -1,17 +1,16 @@
 #include "gpugantt/session/live.h"
 
 #include "gpugantt/base/clock.h"
-#include "gpugantt/model/schedule.h"
 
 /* The share of one CPU that the whole process may take; looks come more slowly rather than exceed it. */
 enum { CPU_PERMILLE = 90, CALIBRATED_LOADS = 4 };
 
 static LiveLook look(Live *live, Reach reach, bool is_recent, LoadOptions options, Error *error)
 {
-    LiveLook result = {.schedule = allocate(1, sizeof(Schedule))};
+    LiveLook result = {0};
     Source source = live_buffer_copy(live->kept, reach, &result.state);
     bool inherits = is_recent && result.state.stretch.end < live->calibrated_until;
-    options.schedule = !is_recent || live->recent.with_threads ? result.schedule : NULL;
+    options.with_states = !is_recent || live->recent.with_threads;
     result.recording = recording_load_source(source, inherits ? &live->calibration : NULL, &options, error);
     if (!result.recording)
         live_look_free(&result);
@@ -56,9 +55,6 @@ Nanos live_rest(const Live *live)
 
 void live_look_free(LiveLook *look)
 {
-    if (look->schedule)
-        schedule_free(look->schedule);
-    free(look->schedule);
     recording_free(look->recording);
     *look = (LiveLook){0};
 }

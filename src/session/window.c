@@ -1,7 +1,5 @@
 #include "window.h"
 
-#include "gpugantt/session/schedule_read.h"
-
 enum { SAMPLES = 4, SAMPLE_BYTES = 4 << 20, GROWTH = 4 };
 
 /*

@@ -115,6 +115,7 @@ int main(int argc, char **argv)
 {
     Error error;
     Inputs inputs = {.paths = &(const char *){argv[argc - 1]}, .path_count = 1, .load = DEFAULT_LOAD_OPTIONS};
+    inputs.load.with_states = true;
     bool of_threads = strcmp(argv[1], "--threads") == 0;
     bool of_frames = strcmp(argv[1], "--frames") == 0;
     if (of_threads)

@@ -69,8 +69,8 @@ class LongWork(TerminalCase):
 
 
 class LargeTraces(TerminalCase):
-    def test_states_and_a_jobs_events_are_read_when_they_are_needed(self):
-        """Too large to keep which events made each job, or to read all its switches unasked."""
+    def test_a_large_trace_has_states_and_reads_a_jobs_events_again(self):
+        """Too large to keep which events made each job."""
         threads = "prev_comm={0} prev_pid={1} prev_prio=1 prev_state=S ==> next_comm={2} next_pid={3} next_prio=1"
         turn = [f"sched_switch: {threads.format(*names)}" for names in (("app", 1, "b", 2), ("b", 2, "app", 1))]
         noise = "a-1 [0] 10.000000: n: x\n" * 300
@@ -81,9 +81,9 @@ class LargeTraces(TerminalCase):
         self.keys("J")
         self.see("Events of job 7777", "gpu_job_enqueue: ctx_id=1 job_id=7777", without="job_id=777[68]")
         self.keys("q", "F")
-        self.see("^ app +states are not read at this zoom")
+        self.see("^ app +[▁-█]{60}")
         self.keys("o")
-        self.see("2 threads", r"app +1 +700 ms", without="states are not read")
+        self.see("2 threads", r"app +1 +700 ms")
 
 
 class StrayInput(TerminalCase):

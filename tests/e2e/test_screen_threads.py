@@ -107,7 +107,7 @@ class WithoutJobs(TerminalCase):
             machine.switch(start + 10, IDLE, "X")
         self.start(self.save("".join(machine.lines)))
         self.keys("F")
-        lanes = re.findall(r"^  helper .*", self.see("5 threads").split("Threads")[0], re.M)
+        lanes = re.findall(r"^  helper .*", self.see("─ Threads").split("Threads")[0], re.M)
         self.assertEqual([len(re.findall(r"▆▆▆+", lane)) for lane in lanes], [5])
 
     def test_instants_stand_for_the_time_until_the_next(self):

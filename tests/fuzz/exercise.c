@@ -6,7 +6,7 @@
 #include "gpugantt/report/frame_reports.h"
 #include "gpugantt/report/reports.h"
 #include "gpugantt/report/thread_reports.h"
-#include "gpugantt/session/schedule_read.h"
+#include "gpugantt/session/states.h"
 
 #include <assert.h>
 #include <stdio.h>
@@ -34,6 +34,7 @@ Recording *load_bytes(const uint8_t *data, size_t size)
     options.capture.threads = 1;
     options.capture.uncopied_from_bytes = size % 2;
     options.keep_origins = true;
+    options.with_states = size % 4 < 2;
     Error error = {0};
     Recording *recording = recording_load(&(const char *){path}, 1, &options, &error);
     assert(recording ? capture_spool_to_file(recording->capture, &error) : starts_with(error.message, path));
@@ -146,12 +147,13 @@ void exercise(const uint8_t *data, size_t size)
     if (!recording)
         return;
     const Trace *trace = &recording->trace;
+    Error error;
+    Stretch later_half = {trace->range.begin + interval_length(trace->range) / 2,
+                          interval_length(trace->range) / 2 + 1};
+    if (size % 4 >= 2)
+        recording_read_states(recording, &(Coverage){&later_half, 1, 1}, &error);
     Analysis *analysis = analysis_new(trace);
     Selection selection = {0};
-    Error error;
-    Schedule schedule = {0};
-    if (trace_has_switches(trace) && schedule_read(recording, ALL_TIME, (ScheduleProgress){0}, &schedule))
-        analysis_set_schedule(analysis, &schedule);
     select_rows(job_rows(analysis), NULL, ALL_TIME, &selection, &error);
     for (uint32_t job = 0; job < trace->jobs.count; job++)
         check_job(analysis, job);
@@ -175,7 +177,6 @@ void exercise(const uint8_t *data, size_t size)
     tracks_free(&tracks);
     selection_free(&selection);
     analysis_free(analysis);
-    schedule_free(&schedule);
     if (size % 4 == 0) /* it links the input a dozen times more */
         load_window_and_cut(recording);
     recording_free(recording);

@@ -4,24 +4,30 @@
 
 #include "support.h"
 
-#include "gpugantt/session/schedule_read.h"
+#include "gpugantt/session/states.h"
 
 #include <unistd.h>
 
 typedef struct {
     Recording *recording;
-    Schedule schedule;
+    const Schedule *schedule;
 } Loaded;
 
-static inline Loaded load_file(const char *path)
+static inline Loaded load_with(const char *path, bool states)
 {
     Loaded loaded = {0};
     LoadOptions options = DEFAULT_LOAD_OPTIONS;
-    options.schedule = &loaded.schedule;
+    options.with_states = states;
     Error error;
     loaded.recording = recording_load(&path, 1, &options, &error);
     assert_non_null(loaded.recording);
+    loaded.schedule = &loaded.recording->trace.schedule;
     return loaded;
+}
+
+static inline Loaded load_file(const char *path)
+{
+    return load_with(path, true);
 }
 
 static inline Loaded load_text(const char *text)
@@ -37,7 +43,6 @@ static inline Loaded load_text(const char *text)
 
 static inline void unload(Loaded *loaded)
 {
-    schedule_free(&loaded->schedule);
     recording_free(loaded->recording);
 }
 

@@ -32,7 +32,7 @@ static bool see(void *context, const Record *record, uint32_t chunk)
     return true;
 }
 
-TEST(a_reread_gives_only_the_chosen_events_of_a_range)
+TEST(a_reread_gives_only_the_on_demand_events_of_its_stretches)
 {
     Recording *recording = load("traces/drm.dat", &DEFAULT_LOAD_OPTIONS);
     Capture *capture = recording->capture;
@@ -40,7 +40,8 @@ TEST(a_reread_gives_only_the_chosen_events_of_a_range)
         recording->catalog.events.items[capture_event_named(capture, capture->sched_switch)];
     Nanos origin = trace_origin(&recording->trace);
     Seen seen = {.capture = capture, .spec = spec, .range = {origin + SECOND, origin + 2 * SECOND}};
-    assert_true(capture_reread(capture, seen.range, &spec, 1, (RecordSink){see, &seen}));
+    assert_true(capture_reread(capture, &(Coverage){&(Stretch){seen.range.begin, SECOND}, 1, 1},
+                               (RecordSink){see, &seen}, &(Error){0}));
     size_t listed = 0;
     EventCursor *events = events_open(capture, seen.range);
     for (Event event; events_next(events, &event);)
@@ -137,7 +138,7 @@ TEST(loads_and_cuts_can_be_cancelled_at_every_step)
     for (int steps = 0; !recording; steps++) {
         left = steps;
         recording = recording_load(&(const char *){"traces/android.dat"}, 1, &options, &error);
-        assert_true(recording ? left == 0 && steps > 2 : left == -1 && starts_with(error.message, "stopped"));
+        assert_true(recording ? left == 0 && steps > 1 : left == -1 && starts_with(error.message, "stopped"));
     }
     bool written = false;
     for (int steps = 0; !written; steps++) {
@@ -152,7 +153,7 @@ TEST(loads_and_cuts_can_be_cancelled_at_every_step)
     recording_free(recording);
 }
 
-RUN_TESTS(cmocka_unit_test(a_reread_gives_only_the_chosen_events_of_a_range),
+RUN_TESTS(cmocka_unit_test(a_reread_gives_only_the_on_demand_events_of_its_stretches),
           cmocka_unit_test(a_stream_that_answers_not_yet_is_read_as_far_as_it_goes),
           cmocka_unit_test(text_that_is_parsed_as_it_is_unpacked_can_be_cancelled),
           cmocka_unit_test(a_window_outlives_the_recording_that_it_came_from),

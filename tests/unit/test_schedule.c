@@ -2,9 +2,14 @@
 
 #include <stdio.h>
 
+static uint32_t thread_at(const Loaded *loaded, int32_t tid, int64_t at)
+{
+    return thread_find(&loaded->recording->trace, tid, ms(at));
+}
+
 static StateSlice slice(const Loaded *loaded, int32_t tid, int64_t at)
 {
-    return thread_state_at(&loaded->schedule, schedule_find(&loaded->schedule, tid, ms(at)), ms(at));
+    return thread_state_at(loaded->schedule, thread_at(loaded, tid, at), ms(at));
 }
 
 static void assert_state(StateSlice got, ThreadState state, int64_t begin, int64_t end)
@@ -59,8 +64,10 @@ TEST(a_log_answers_as_a_plain_list_does)
 }
 
 /* The tables come from `trace-cmd report`, by a script that shares no code with ours. */
-static void assert_matches_table(const Schedule *schedule, const char *table, Nanos slack_per_slice)
+static void assert_matches_table(const Loaded *loaded, const char *table, Nanos slack_per_slice)
 {
+    const Trace *trace = &loaded->recording->trace;
+    const Schedule *schedule = loaded->schedule;
     FILE *file = fopen(table, "r");
     assert_non_null(file);
     char line[256];
@@ -68,13 +75,13 @@ static void assert_matches_table(const Schedule *schedule, const char *table, Na
     assert_non_null(fgets(line, sizeof line, file));
     for (; fgets(line, sizeof line, file); rows++) {
         char *cell;
-        uint32_t thread = schedule_find(schedule, (int32_t)strtol(line, &cell, 10), TIME_LIMIT);
+        uint32_t thread = thread_find(trace, (int32_t)strtol(line, &cell, 10), TIME_LIMIT);
         assert_int_not_equal(thread, NONE);
         const char *comm = cell + 1;
         cell = strchr(comm, ',');
-        assert_true(str_is(str_between(comm, cell), schedule->threads.items[thread].comm));
+        assert_true(str_is(str_between(comm, cell), thread_comm(trace, thread)));
         StateTimes times = thread_times(schedule, thread, ALL_TIME);
-        Nanos slack = slack_per_slice * (Nanos)schedule->threads.items[thread].states.count;
+        Nanos slack = slack_per_slice * (Nanos)schedule->threads.items[thread].count;
         for (ThreadState kind = 0; kind < THREAD_UNKNOWN; kind++)
             assert_in_range(llabs(times.in[kind] - strtoll(cell + 1, &cell, 10)), 0, slack);
     }
@@ -93,13 +100,16 @@ TEST(recorded_schedules_match_their_tables)
                  {"traces/stutter-smp.txt.gz", "tests/expected/stutter-smp.threads.csv", MICROSECOND}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         Loaded loaded = load_file(cases[i].trace);
-        assert_true(trace_has_switches(&loaded.recording->trace) && loaded.schedule.has_wakeups);
-        assert_matches_table(&loaded.schedule, cases[i].table, cases[i].slack);
-        Schedule again;
-        assert_true(schedule_read(loaded.recording, ALL_TIME, (ScheduleProgress){0}, &again));
-        assert_matches_table(&again, cases[i].table, cases[i].slack);
-        schedule_free(&again);
+        assert_true(trace_has_switches(&loaded.recording->trace) && loaded.schedule->has_wakeups);
+        assert_matches_table(&loaded, cases[i].table, cases[i].slack);
         unload(&loaded);
+        Loaded later = load_with(cases[i].trace, false);
+        Error error;
+        assert_int_equal(later.schedule->threads.count, 0);
+        assert_true(
+            recording_read_states(later.recording, &(Coverage){&(Stretch){0, TIME_LIMIT}, 1, 1}, &error));
+        assert_matches_table(&later, cases[i].table, cases[i].slack);
+        unload(&later);
     }
 }
 
@@ -129,20 +139,21 @@ TEST(perf_text_agrees_with_the_kernels_own_trace)
         Loaded own = load_file(pairs[i][0]);
         Loaded perf = load_file(pairs[i][1]);
         size_t compared = 0;
-        for (uint32_t thread = 0; thread < own.schedule.threads.count; thread++) {
-            const ScheduledThread *entry = &own.schedule.threads.items[thread];
-            if (entry->seen.end == own.schedule.range.end)
+        for (uint32_t thread = 0; thread < own.schedule->threads.count; thread++) {
+            const Thread *entry = &own.recording->trace.threads.items[thread];
+            Interval life = thread_known(own.schedule, thread);
+            if (life.end == own.schedule->range.end || life.end < life.begin)
                 continue;
-            uint32_t twin = schedule_find(&perf.schedule, entry->tid, entry->seen.begin);
-            assert_string_equal(perf.schedule.threads.items[twin].comm, entry->comm);
-            assert_int_equal(perf.schedule.threads.items[twin].tgid, entry->tgid);
-            StateTimes wanted = thread_times(&own.schedule, thread, ALL_TIME);
-            StateTimes got = thread_times(&perf.schedule, twin, ALL_TIME);
+            uint32_t twin = thread_find(&perf.recording->trace, entry->pid, life.begin);
+            assert_string_equal(thread_comm(&perf.recording->trace, twin), entry->comm);
+            assert_int_equal(thread_process(&perf.recording->trace, twin), entry->tgid);
+            StateTimes wanted = thread_times(own.schedule, thread, ALL_TIME);
+            StateTimes got = thread_times(perf.schedule, twin, ALL_TIME);
             for (ThreadState kind = 0; kind < THREAD_UNKNOWN; kind++)
                 assert_in_range(llabs(got.in[kind] - wanted.in[kind]), 0,
-                                20 * MICROSECOND * (Nanos)entry->states.count);
-            WakeCounts by_flags = count_wakeups(&own.schedule, thread);
-            WakeCounts by_events = count_wakeups(&perf.schedule, twin);
+                                20 * MICROSECOND * (Nanos)own.schedule->threads.items[thread].count);
+            WakeCounts by_flags = count_wakeups(own.schedule, thread);
+            WakeCounts by_events = count_wakeups(perf.schedule, twin);
             assert_memory_equal(&by_flags, &by_events, sizeof by_flags);
             compared++;
         }
@@ -152,53 +163,41 @@ TEST(perf_text_agrees_with_the_kernels_own_trace)
     }
 }
 
-TEST(a_range_withdraws_states_and_changes_none)
+TEST(reading_only_some_stretches_withdraws_states_and_changes_none)
 {
     Loaded whole = load_file("traces/stutter-smp.dat");
+    Loaded part = load_with("traces/stutter-smp.dat", false);
+    Coverage stretches = {0};
     uint64_t seed = 9;
+    for (Nanos time = whole.schedule->range.begin; stretches.count < 20; time += 120 * MILLISECOND)
+        coverage_add(&stretches, (Interval){time + 10 * MILLISECOND,
+                                            time + (Nanos)roll(&seed, 100 * MILLISECOND) + 11 * MILLISECOND});
+    Error error;
+    assert_true(recording_read_states(part.recording, &stretches, &error));
     size_t compared = 0;
-    for (int round = 0; round < 8; round++) {
-        Nanos begin = whole.schedule.range.begin + (Nanos)roll(&seed, 2 * SECOND);
-        Interval range = {begin, begin + 300 * MILLISECOND};
-        Schedule part;
-        assert_true(schedule_read(whole.recording, range, (ScheduleProgress){0}, &part));
-        for (uint32_t thread = 0; thread < part.threads.count; thread++) {
-            uint32_t same = schedule_find(&whole.schedule, part.threads.items[thread].tid, begin);
-            ScheduleWalk walk = thread_walk(&part, thread, range);
-            for (StateSlice each; thread_walk_next(&walk, &each);) {
-                if (each.state == THREAD_UNKNOWN)
-                    continue;
-                assert_int_equal(thread_times(&whole.schedule, same, each.when).in[each.state],
-                                 interval_length(each.when));
-                compared++;
-            }
+    for (uint32_t thread = 0; thread < part.schedule->threads.count; thread++) {
+        int32_t tid = part.recording->trace.threads.items[thread].pid;
+        ScheduleWalk walk = thread_walk(part.schedule, thread, ALL_TIME);
+        for (StateSlice each; thread_walk_next(&walk, &each);) {
+            if (each.state == THREAD_UNKNOWN)
+                continue;
+            uint32_t same = thread_find(&whole.recording->trace, tid, each.when.begin);
+            assert_int_equal(thread_times(whole.schedule, same, each.when).in[each.state],
+                             interval_length(each.when));
+            assert_int_equal(coverage_within(&stretches, each.when), interval_length(each.when));
+            compared++;
         }
-        schedule_free(&part);
     }
     assert_true(compared > 1000);
-    unload(&whole);
-}
-
-static bool refuse(void *context, Nanos reached)
-{
-    *(Nanos *)context = reached;
-    return false;
-}
-
-TEST(a_read_can_be_stopped)
-{
-    Loaded whole = load_file("traces/stutter-smp.dat");
-    Nanos reached = UNKNOWN;
-    Schedule part;
-    assert_false(schedule_read(whole.recording, ALL_TIME, (ScheduleProgress){refuse, &reached}, &part));
-    assert_true(known(reached) && reached < whole.schedule.range.end && part.threads.count == 0);
+    VEC_FREE(stretches);
+    unload(&part);
     unload(&whole);
 }
 
 TEST(cpus_and_threads_tell_one_story)
 {
     Loaded loaded = load_file("traces/stutter-smp.dat");
-    const Schedule *schedule = &loaded.schedule;
+    const Schedule *schedule = loaded.schedule;
     Nanos *ran = allocate(schedule->threads.count, sizeof *ran);
     assert_int_equal(schedule->cpus.count, 3);
     for (int32_t cpu = 0; cpu < 3; cpu++) {
@@ -239,18 +238,18 @@ TEST(a_waker_is_named_unless_it_was_interrupted)
     StateSlice sleep = slice(&loaded, 7, 1);
     assert_state(sleep, THREAD_SLEEPING, 0, 2);
     assert_int_equal(sleep.wake, WAKE_BY_THREAD);
-    assert_int_equal(loaded.schedule.threads.items[sleep.waker].tid, 8);
+    assert_int_equal(loaded.recording->trace.threads.items[sleep.waker].pid, 8);
     StateSlice queued = slice(&loaded, 7, 2);
     assert_state(queued, THREAD_RUNNABLE, 2, 5);
     assert_true(queued.cpu == 1 && queued.next_cpu == 1 && !queued.preempted && queued.waker == sleep.waker);
     StateSlice blocked = slice(&loaded, 9, 3);
     assert_state(blocked, THREAD_BLOCKED, 0, 4);
     assert_true(blocked.wake == WAKE_BY_INTERRUPT && blocked.waker == NONE && blocked.in_io);
-    assert_string_equal(blocked.reason, "io_schedule");
+    assert_string_equal(blocked.function, "io_schedule");
     assert_true(slice(&loaded, 9, 5).cpu == 1 && slice(&loaded, 9, 5).next_cpu == 0 &&
                 slice(&loaded, 8, 7).preempted);
-    assert_int_equal(cpu_run_at(&loaded.schedule, 1, ms(4)).activity, CPU_IDLE);
-    assert_int_equal(cpu_run_at(&loaded.schedule, 2, ms(4)).activity, CPU_UNKNOWN);
+    assert_int_equal(cpu_run_at(loaded.schedule, 1, ms(4)).activity, CPU_IDLE);
+    assert_int_equal(cpu_run_at(loaded.schedule, 2, ms(4)).activity, CPU_UNKNOWN);
     unload(&loaded);
 }
 
@@ -260,7 +259,7 @@ TEST(a_wakeup_that_races_with_the_sleep_keeps_its_waker)
                                   WAKE("sched_waking", 1, "d..3", 001, 8, 7, 0) SWITCH(0, 002, 7, "S", 0)
                                       WAKE("sched_wakeup", 0, "dNh2", 003, 0, 7, 0) END(005));
     assert_state(slice(&loaded, 7, 2), THREAD_SLEEPING, 2, 3);
-    assert_int_equal(slice(&loaded, 7, 2).waker, schedule_find(&loaded.schedule, 8, ms(0)));
+    assert_int_equal(slice(&loaded, 7, 2).waker, thread_at(&loaded, 8, 0));
     unload(&loaded);
 }
 
@@ -306,9 +305,9 @@ TEST(every_spelling_of_a_switch_is_read)
         text_format(&text, EVENT(0, 000, 7, "sched_switch: %s") END(005), cases[i].text);
         Loaded loaded = load_text(text_string(&text));
         assert_int_equal(slice(&loaded, 7, 1).state, cases[i].state);
-        assert_string_equal(loaded.schedule.threads.items[0].comm, cases[i].comm);
+        assert_string_equal(thread_comm(&loaded.recording->trace, 0), cases[i].comm);
         assert_state(slice(&loaded, 8, 1), THREAD_RUNNING, 0, 5);
-        assert_false(loaded.schedule.has_wakeups);
+        assert_false(loaded.schedule->has_wakeups);
         unload(&loaded);
         VEC_FREE(text);
     }
@@ -326,7 +325,7 @@ TEST(lost_events_make_states_unknown)
     assert_state(slice(&loaded, 7, 8), THREAD_RUNNING, 7, 10);
     assert_state(slice(&loaded, 9, 1), THREAD_RUNNING, 0, 2);
     assert_int_equal(slice(&loaded, 9, 9).state, THREAD_UNKNOWN);
-    CpuTimes times = cpu_times(&loaded.schedule, 1, (Interval){ms(0), ms(10)});
+    CpuTimes times = cpu_times(loaded.schedule, 1, (Interval){ms(0), ms(10)});
     assert_true(times.busy == 5 * MILLISECOND && times.unknown == 5 * MILLISECOND);
     unload(&loaded);
 }
@@ -336,11 +335,11 @@ TEST(a_missing_switch_withdraws_what_it_contradicts)
     Loaded loaded = load_text(SWITCH(0, 000, 7, "S", 8) SWITCH(0, 004, 7, "S", 0) END(010));
     assert_int_equal(slice(&loaded, 7, 1).state, THREAD_UNKNOWN);
     assert_int_equal(slice(&loaded, 8, 1).state, THREAD_UNKNOWN);
-    assert_int_equal(cpu_run_at(&loaded.schedule, 0, ms(1)).activity, CPU_UNKNOWN);
+    assert_int_equal(cpu_run_at(loaded.schedule, 0, ms(1)).activity, CPU_UNKNOWN);
     assert_state(slice(&loaded, 7, 5), THREAD_SLEEPING, 4, 10);
     unload(&loaded);
     loaded = load_text(WAKE("sched_waking", 0, "d..3", 002, 8, 7, 0) END(010));
-    assert_int_equal(loaded.schedule.threads.count, 0);
+    assert_int_equal(loaded.schedule->threads.count, 0);
     unload(&loaded);
 }
 
@@ -356,13 +355,18 @@ TEST(a_filter_by_pid_leaves_the_other_threads_unknown)
     unload(&loaded);
 }
 
-TEST(an_id_that_is_used_again_is_another_thread)
+TEST(an_id_that_comes_back_from_the_dead_under_another_name_is_another_thread)
 {
-    Loaded loaded = load_text(SWITCH(0, 000, 0, "R", 7) SWITCH(0, 001, 7, "Z", 8) SWITCH(0, 004, 8, "x", 7)
-                                  SWITCH(0, 006, 7, "S", 8) END(010));
-    const Schedule *schedule = &loaded.schedule;
-    uint32_t first = schedule_find(schedule, 7, ms(0));
-    uint32_t second = schedule_find(schedule, 7, ms(5));
+    Loaded loaded = load_text(SWITCH(0, 000, 0, "R", 7) SWITCH(0, 001, 7, "Z", 8) EVENT(
+        0, 004, 8,
+        "sched_switch: prev_comm=t8 prev_pid=8 prev_prio=120 prev_state=x ==> next_comm=new next_pid=7 "
+        "next_prio=120") EVENT(0, 006, 7,
+                               "sched_switch: prev_comm=new prev_pid=7 prev_prio=120 prev_state=S ==> "
+                               "next_comm=t8 next_pid=8 next_prio=120") END(010));
+    const Schedule *schedule = loaded.schedule;
+    uint32_t first = thread_at(&loaded, 7, 0);
+    uint32_t second = thread_at(&loaded, 7, 5);
+    assert_string_equal(thread_comm(&loaded.recording->trace, first), "t7");
     assert_int_not_equal(first, second);
     assert_int_equal(thread_times(schedule, first, ALL_TIME).in[THREAD_RUNNING], MILLISECOND);
     assert_int_equal(thread_times(schedule, second, ALL_TIME).in[THREAD_RUNNING], 2 * MILLISECOND);
@@ -385,11 +389,9 @@ TEST(the_traces_threads_find_their_own_lifetimes)
         ThreadState state;
     } lives[] = {{1, 3, THREAD_RUNNING}, {6, 7, THREAD_RUNNABLE}};
     for (size_t i = 0; i < COUNT_OF(lives); i++) {
-        uint32_t in_trace = thread_find(trace, 7, ms(lives[i].at));
-        uint32_t thread = schedule_find_thread(&loaded.schedule, trace, in_trace, ms(0));
-        assert_int_equal(loaded.schedule.threads.items[thread].in_trace, in_trace);
-        assert_int_equal(loaded.schedule.threads.items[thread].tgid, lives[i].tgid);
-        assert_int_equal(thread_state_at(&loaded.schedule, thread, ms(lives[i].at)).state, lives[i].state);
+        uint32_t thread = thread_at(&loaded, 7, lives[i].at);
+        assert_int_equal(thread_process(trace, thread), lives[i].tgid);
+        assert_int_equal(thread_state_at(loaded.schedule, thread, ms(lives[i].at)).state, lives[i].state);
     }
     unload(&loaded);
 }
@@ -400,22 +402,22 @@ TEST(frequency_and_idle_state_hold_until_they_change)
                                   EVENT(4, 002, 0, "cpu_idle: state=2 cpu_id=4")
                                       EVENT(4, 003, 0, "cpu_idle: state=4294967295 cpu_id=4")
                                           EVENT(0, 005, 7, "cpu_frequency: state=2400000 cpu_id=4") END(010));
-    const Schedule *schedule = &loaded.schedule;
-    assert_int_equal(cpu_frequency_at(schedule, 4, ms(0)).value, UNKNOWN);
-    assert_int_equal(cpu_frequency_at(schedule, 4, ms(4)).value, 300000);
-    assert_int_equal(cpu_frequency_at(schedule, 4, ms(4)).when.end, ms(5));
-    assert_int_equal(cpu_frequency_at(schedule, 4, ms(5)).value, 2400000);
-    assert_int_equal(cpu_frequency_at(schedule, 0, ms(5)).value, UNKNOWN);
-    assert_int_equal(cpu_idle_state_at(schedule, 4, ms(2)).value, 2);
-    assert_int_equal(cpu_idle_state_at(schedule, 4, ms(3)).value, -1);
+    const Schedule *schedule = loaded.schedule;
+    assert_int_equal(interval_at(schedule, CPU_FREQUENCY, 4, ms(0)).value, UNKNOWN);
+    assert_int_equal(interval_at(schedule, CPU_FREQUENCY, 4, ms(4)).value, 300000);
+    assert_int_equal(interval_at(schedule, CPU_FREQUENCY, 4, ms(4)).when.end, ms(5));
+    assert_int_equal(interval_at(schedule, CPU_FREQUENCY, 4, ms(5)).value, 2400000);
+    assert_int_equal(interval_at(schedule, CPU_FREQUENCY, 0, ms(5)).value, UNKNOWN);
+    assert_int_equal(interval_at(schedule, CPU_IDLE_STATE, 4, ms(2)).value, 3);
+    assert_int_equal(interval_at(schedule, CPU_IDLE_STATE, 4, ms(3)).value, 0);
     unload(&loaded);
 }
 
 RUN_TESTS(cmocka_unit_test(a_log_answers_as_a_plain_list_does),
           cmocka_unit_test(recorded_schedules_match_their_tables),
           cmocka_unit_test(perf_text_agrees_with_the_kernels_own_trace),
-          cmocka_unit_test(a_range_withdraws_states_and_changes_none),
-          cmocka_unit_test(a_read_can_be_stopped), cmocka_unit_test(cpus_and_threads_tell_one_story),
+          cmocka_unit_test(reading_only_some_stretches_withdraws_states_and_changes_none),
+          cmocka_unit_test(cpus_and_threads_tell_one_story),
           cmocka_unit_test(a_waker_is_named_unless_it_was_interrupted),
           cmocka_unit_test(a_wakeup_that_races_with_the_sleep_keeps_its_waker),
           cmocka_unit_test(a_waker_is_in_doubt_where_interrupts_do_not_show),
@@ -423,6 +425,6 @@ RUN_TESTS(cmocka_unit_test(a_log_answers_as_a_plain_list_does),
           cmocka_unit_test(lost_events_make_states_unknown),
           cmocka_unit_test(a_missing_switch_withdraws_what_it_contradicts),
           cmocka_unit_test(a_filter_by_pid_leaves_the_other_threads_unknown),
-          cmocka_unit_test(an_id_that_is_used_again_is_another_thread),
+          cmocka_unit_test(an_id_that_comes_back_from_the_dead_under_another_name_is_another_thread),
           cmocka_unit_test(the_traces_threads_find_their_own_lifetimes),
           cmocka_unit_test(frequency_and_idle_state_hold_until_they_change))

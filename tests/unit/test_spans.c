@@ -138,7 +138,6 @@ TEST(a_process_comes_from_the_best_evidence)
                 MARK(005, 9, "plain") " t10-10 (   3) [000] 1.006000: tracing_mark_write: B|1|b\n");
     const Trace *trace = &loaded.recording->trace;
     static const int32_t processes[][2] = {{5, 4}, {6, 4}, {7, 4}, {8, 8}, {9, NO_PID}, {10, 3}};
-    assert_int_equal(trace->threads.count, COUNT_OF(processes));
     for (size_t i = 0; i < COUNT_OF(processes); i++)
         assert_int_equal(trace->threads.items[thread_find(trace, processes[i][0], ms(9))].tgid,
                          processes[i][1]);

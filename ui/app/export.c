@@ -2,7 +2,6 @@
 
 #include "snapshot.h"
 #include "ui/state/matching.h"
-#include "ui/state/scheduling.h"
 #include "ui/term/terminal.h"
 
 #include "gpugantt/analysis/cut.h"
@@ -198,8 +197,6 @@ static bool choose_contents(View *view, Exporting *exporting)
     }
     if (exporting->format == AS_COPY)
         return true;
-    if (exporting->format == AS_JSON && !view_schedule_all(view))
-        return false;
     if (exporting->format == AS_JSON && choices->listed != ITEM_JOB) {
         VEC_EACH(const uint32_t, job, view_matches(view, ITEM_JOB)->chosen)
             VEC_PUSH(chosen.rows, *job);

@@ -28,7 +28,7 @@ static const char *verdict_of(View *view)
 {
     static const WorkType type = {"Working out the verdict", find_verdict, free};
     Error error;
-    if (!view_know_frames(view, &error)) {
+    if (!view_find_frames(view, &error)) {
         say_failure(view, &error);
         return NULL;
     }

@@ -11,7 +11,7 @@ static int compare_places(Keyed a, Keyed b)
 void go_to_late_frame(View *view, bool forwards)
 {
     Error error;
-    if (!view_know_frames(view, &error)) {
+    if (!view_find_frames(view, &error)) {
         say_failure(view, &error);
         return;
     }

@@ -4,7 +4,6 @@
 #include "thread_jumps.h"
 #include "ui/sources/windows.h"
 #include "ui/state/matching.h"
-#include "ui/state/scheduling.h"
 
 #include "gpugantt/report/reports.h"
 
@@ -38,8 +37,6 @@ static void list_slowest_rows(App *app)
 static void list_longest_states(View *view, JumpList *jumps)
 {
     const Window *window = &view->window;
-    if (!view_schedule_all(view) || view->selected.kind != ITEM_STATE)
-        return;
     ThreadState state = state_slice_of(window, view->selected).state;
     Int64Vec *begins = &jumps->begins;
     KeyedVec order = {0};
@@ -194,8 +191,6 @@ static void go_back(App *app)
         !go_to_window_with(app, key.when.begin))
         return;
     view->choices.trail.count = rest; /* going back is not a jump to come back from */
-    if (key.kind == ITEM_STATE)
-        view_schedule_around(view, (Interval){key.when.begin, key.when.begin});
     Error error;
     if (key.kind == ITEM_FRAME && !view_find_frames(view, &error))
         say_failure(view, &error);

@@ -1,7 +1,5 @@
 #include "thread_jumps.h"
 
-#include "ui/state/scheduling.h"
-
 #include "gpugantt/model/waits.h"
 #include "gpugantt/report/reports.h"
 
@@ -19,10 +17,7 @@ static Item longest_wait(View *view)
     if (view->selected.kind == ITEM_STATE)
         return view->selected;
     Interval within = item_extent(window, view->selected);
-    view_schedule_around(view, within);
-    if (!schedule_covers(window, within) && !view_schedule_all(view))
-        return NO_ITEM;
-    uint32_t thread = item_thread(window, view->selected).scheduled;
+    uint32_t thread = item_thread(window, view->selected);
     if (thread == NONE) {
         say(view, "The trace does not show what this thread did.");
         return NO_ITEM;
@@ -87,7 +82,7 @@ void go_to_waker(View *view)
         say(view, "An interrupt woke it, and no thread.");
     } else if (sleep.waker != NONE) {
         say(view, "%s woke it, before the trace shows what that thread does.",
-            scheduled_label(window->workspace->analysis, sleep.waker));
+            thread_with_tid(window->workspace->analysis, sleep.waker));
     } else {
         say(view, window->schedule->has_wakeups ? "The trace does not show who woke it."
                                                 : "The trace has no wake-ups: record sched:sched_waking.");
@@ -130,8 +125,7 @@ bool go_to_owner(View *view)
     Nanos enqueue = window->trace->jobs.items[view_job(view)].enqueue;
     if (!known(enqueue))
         return false;
-    view_schedule_around(view, (Interval){enqueue, enqueue});
-    return jump_if_any(view, state_item(window, item_thread(window, view->selected).scheduled, enqueue));
+    return jump_if_any(view, state_item(window, item_thread(window, view->selected), enqueue));
 }
 
 bool go_to_waiter(View *view)

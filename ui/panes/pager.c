@@ -105,7 +105,7 @@ static bool build(Pager *pager, View *view, Action kind)
     *document = (Document){.trace = view->window.trace};
     if (kind == ACTION_HELP) {
         pager->write_help(document);
-    } else if (kind == ACTION_FRAMES && !view_know_frames(view, &error)) {
+    } else if (kind == ACTION_FRAMES && !view_find_frames(view, &error)) {
         say_failure(view, &error);
         return false;
     } else if (kind == ACTION_OPEN) {
@@ -154,8 +154,7 @@ static void prepare(void *state, View *view, Rect area)
     if (is_new)
         pager->scroll = (Scroll){0};
     if (is_new || !pager->is_current || pager->stamps.matches != view->stamps.matches ||
-        (kind == ACTION_OPEN && pager->stamps.lanes != view->stamps.lanes &&
-         schedule_covers(&view->window, view->choices.selected.when))) {
+        (kind == ACTION_OPEN && pager->stamps.lanes != view->stamps.lanes)) {
         forget(pager);
         pager->is_current = build(pager, view, kind);
     }

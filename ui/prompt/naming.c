@@ -1,7 +1,6 @@
 #include "naming.h"
 
 #include "ui/state/matching.h"
-#include "ui/state/scheduling.h"
 
 static const char *const nouns[ITEM_NONE] = {
     [ITEM_JOB] = "job",       [ITEM_FRAME] = "frame", [ITEM_SPAN] = "span",
@@ -29,8 +28,7 @@ static bool find_numbered(View *view, ItemKind kind, uint64_t number, Item *item
 {
     const Window *window = &view->window;
     *error = (Error){0};
-    if ((kind == ITEM_FRAME && !view_know_frames(view, error)) ||
-        (kind == ITEM_THREAD && !view_schedule_all(view)))
+    if (kind == ITEM_FRAME && !view_find_frames(view, error))
         return false;
     if (kind == ITEM_SPAN)
         analysis_spans(window->workspace->analysis);
@@ -39,7 +37,7 @@ static bool find_numbered(View *view, ItemKind kind, uint64_t number, Item *item
     if (kind == ITEM_THREAD)
         item->index = number > INT32_MAX
                           ? NONE
-                          : schedule_find(window->schedule, (int32_t)number, view->choices.point.begin);
+                          : thread_find(window->trace, (int32_t)number, view->choices.point.begin);
     return item->index != NONE ||
            FAIL(error, "there is no %s %llu; the %s has %s", nouns[kind], (unsigned long long)number,
                 window->is_part ? "window" : "trace", count_label(count).text);
@@ -79,7 +77,6 @@ bool select_named(View *view, const char *name, Error *error)
         return FAIL(error, "a %s needs a thread's id and a time, such as %s 123 1.5s", nouns[kind],
                     nouns[kind]);
     time = time_shifted(view->window.origin, time);
-    view_schedule_around(view, (Interval){time, time});
     Item item = find_item(&view->window, (ItemKey){kind, {time, time}, number, .hint = NONE});
     if (item.kind == ITEM_NONE)
         return FAIL(error, "the trace has no such %s", nouns[kind]);

@@ -68,9 +68,9 @@ static void enter_look(App *app, LiveLook look)
     Error error;
     app->following.state = look.state;
     view->is_fleeting = false;
-    replace_recording(app, look.recording, look.schedule);
+    replace_recording(app, look.recording);
     view->choices.viewport.bounds = look.state.stretch;
-    if (!view_know_frames(view, &error))
+    if (!view_find_frames(view, &error))
         say_failure(view, &error);
 }
 

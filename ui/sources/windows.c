@@ -3,7 +3,6 @@
 #include "ui/app/screen.h"
 #include "ui/state/matching.h"
 #include "ui/state/opening.h"
-#include "ui/state/scheduling.h"
 
 #include "gpugantt/analysis/frame_rows.h"
 
@@ -30,10 +29,10 @@ static void greet(View *view)
         say(view, "The trace has no GPU jobs; press 2 to see why.");
 }
 
-static void open_window(App *app, Schedule *schedule)
+static void open_window(App *app)
 {
     View *view = &app->view;
-    window_open(&view->window, app->inputs, schedule, &view->choices);
+    window_open(&view->window, app->inputs, &view->choices);
     view->choices.viewport.bounds = view->window.trace->range;
     view->stamps.matches++;
 }
@@ -74,7 +73,7 @@ bool choose_panes(App *app, const RowSchema *listed)
 
 void enter_first_window(App *app, const RowSchema *listed)
 {
-    open_window(app, NULL);
+    open_window(app);
     app->view.choices.page = interval_length(app->view.window.own);
     choose_panes(app, listed);
     greet(&app->view);
@@ -102,8 +101,6 @@ static void find_place(App *app, const Choices *before)
         visible = before->point.begin < own.begin
                       ? (Interval){own.begin, own.begin + interval_length(visible)}
                       : (Interval){own.end - interval_length(visible), own.end};
-    if (before->selected.kind == ITEM_STATE && stays)
-        view_schedule_around(view, before->point);
     Item selected =
         stays || before->selected.kind == ITEM_THREAD ? find_item(&view->window, before->selected) : NO_ITEM;
     if (selected.kind == ITEM_NONE && before->selected.kind != ITEM_NONE)
@@ -117,24 +114,24 @@ static void find_place(App *app, const Choices *before)
 }
 
 /* After app_leave_window(). With no fresh recording, it goes back into the old one. */
-static void apply_choices_to(App *app, Recording *fresh, Schedule *schedule)
+static void apply_choices_to(App *app, Recording *fresh)
 {
     View *view = &app->view;
     if (fresh) {
         recording_free(app->inputs->recording);
         app->inputs->recording = fresh;
     }
-    open_window(app, schedule);
+    open_window(app);
     Error error;
     if (!view_match_again(view, &error))
         say_error(view, "The filter and the range are cleared. %s", error.message);
     view_find_marks(view);
 }
 
-void replace_recording(App *app, Recording *fresh, Schedule *schedule)
+void replace_recording(App *app, Recording *fresh)
 {
     app_leave_window(app);
-    apply_choices_to(app, fresh, schedule);
+    apply_choices_to(app, fresh);
 }
 
 static void enter_recording(App *app, Recording *fresh)
@@ -147,7 +144,7 @@ static void enter_recording(App *app, Recording *fresh)
     Choices before = view->choices;
     if (!is_related)
         forget_times(&view->choices);
-    apply_choices_to(app, fresh, NULL);
+    apply_choices_to(app, fresh);
     if (is_related)
         find_place(app, &before);
     else

@@ -7,8 +7,8 @@
 void enter_first_window(App *app, const RowSchema *listed); /* which may be NULL */
 /* Chooses the table, the lower pane and the selection anew. False when there are no such rows to list. */
 bool choose_panes(App *app, const RowSchema *listed);
-/* Takes both, and leaves it to the caller to find a place in them. */
-void replace_recording(App *app, Recording *fresh, Schedule *schedule);
+/* Takes it, and leaves it to the caller to find a place in them. */
+void replace_recording(App *app, Recording *fresh);
 void enter_whole(App *app,
                  Recording *whole); /* in place of its head, keeping all that the user chose there */
 void forget_times(Choices *choices);

@@ -19,14 +19,13 @@ static Interval when_of_frame(const Window *window, Item item)
     return frame_of(window, item)->when;
 }
 
-static ItemThread thread_of_frame(const Window *window, Item item)
+static uint32_t thread_of_frame(const Window *window, Item item)
 {
     uint32_t thread = series_of(window, item)->thread;
-    return (ItemThread){
-        thread, schedule_find_thread(window->schedule, window->trace, thread, frame_of(window, item)->mark)};
+    return thread;
 }
 
-/* A frame's begin depends on whether thread states are read, and its mark does not. */
+/* A frame's begin depends on its target, and its mark does not. */
 static ItemKey key_of_frame(const Window *window, Item item)
 {
     const Frame *frame = frame_of(window, item);
@@ -73,7 +72,6 @@ static void describe_frame_item(const Window *window, Item item, Text *sentence)
         describe_step(window, item, &path, sentence);
     else
         describe_frame(sentence, window->workspace->analysis, item.index);
-    text_add(sentence, window->frames.lacks_states ? " [without thread states: 6 reads them]" : "");
     VEC_FREE(path);
 }
 

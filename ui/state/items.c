@@ -35,9 +35,9 @@ Interval item_extent(const Window *window, Item item)
     return (type->extent ? type->extent : type->when)(window, item);
 }
 
-ItemThread item_thread(const Window *window, Item item)
+uint32_t item_thread(const Window *window, Item item)
 {
-    return item.kind == ITEM_NONE ? (ItemThread){NONE, NONE} : item_type(item.kind)->thread(window, item);
+    return item.kind == ITEM_NONE ? NONE : item_type(item.kind)->thread(window, item);
 }
 
 void explain_item(const Window *window, Item item, Document *document)

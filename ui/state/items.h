@@ -24,16 +24,11 @@ static inline bool same_item(Item a, Item b)
     return a.kind == b.kind && a.index == b.index && a.at == b.at;
 }
 
-/* One thread by both its numbers. Either may be NONE. */
-typedef struct {
-    uint32_t in_trace, scheduled;
-} ItemThread;
-
 typedef struct {
     Interval (*when)(const Window *window, Item item);   /* to its last instant, inclusive */
     Interval (*extent)(const Window *window, Item item); /* what it stands for; NULL where that is the same */
-    ItemThread (*thread)(const Window *window, Item item);
-    ItemKey (*key)(const Window *window, Item item); /* whose name is still the trace's */
+    uint32_t (*thread)(const Window *window, Item item); /* may be NONE */
+    ItemKey (*key)(const Window *window, Item item);     /* whose name is still the trace's */
     Item (*find)(const Window *window, ItemKey key);
     const char *(*label)(const Window *window, Item item); /* a few words */
     void (*describe)(const Window *window, Item item, Text *sentence);
@@ -47,7 +42,7 @@ ItemKey key_of_item(const Window *window, Choices *choices, Item item);
 Item find_item(const Window *window, ItemKey key); /* NO_ITEM when this window does not have it */
 
 Interval item_extent(const Window *window, Item item);
-ItemThread item_thread(const Window *window, Item item);
+uint32_t item_thread(const Window *window, Item item);
 void explain_item(const Window *window, Item item, Document *document); /* beyond its sentence */
 
 /* job_items.c */
@@ -64,7 +59,7 @@ StateSlice state_slice_of(const Window *window, Item state);
 /* mark_items.c */
 Item item_of_mark(const Window *window, const Lane *lane, size_t mark);      /* a span, or else a mark */
 const Mark *mark_of_item(const Window *window, const Lane *lane, Item item); /* NULL when not in that lane */
-uint32_t thread_that_marked(const Window *window, Item item); /* of a span or a mark; the trace's */
+uint32_t thread_that_marked(const Window *window, Item item);                /* of a span or a mark */
 /* Adds the places of the marks like this one that have complete data, the longest extent first. */
 void rank_marks_like(const Window *window, Item item, Interval range, IndexVec *places);
 

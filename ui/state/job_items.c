@@ -71,11 +71,10 @@ static void explain_job(const Window *window, Item item, Document *document)
         report_row(document, job_rows(window->workspace->analysis), item.index);
 }
 
-static ItemThread owner_of_job(const Window *window, Item item)
+static uint32_t owner_of_job(const Window *window, Item item)
 {
     const Job *job = &window->trace->jobs.items[item.index];
-    return (ItemThread){
-        job->thread, schedule_find_thread(window->schedule, window->trace, job->thread, job_life(job).begin)};
+    return job->thread;
 }
 
 const ItemType job_items = {.when = when_of_job,

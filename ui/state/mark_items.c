@@ -23,10 +23,10 @@ static Interval when_of_span(const Window *window, Item item)
     return span_row(window, item)->when;
 }
 
-static ItemThread thread_of_span(const Window *window, Item item)
+static uint32_t thread_of_span(const Window *window, Item item)
 {
     const Span *span = span_row(window, item);
-    return (ItemThread){span->thread, span_thread(window->workspace->analysis, span)};
+    return span->thread;
 }
 
 static ItemKey key_of_span(const Window *window, Item item)
@@ -182,11 +182,10 @@ void rank_marks_like(const Window *window, Item item, Interval range, IndexVec *
     VEC_FREE(order);
 }
 
-static ItemThread thread_of_mark(const Window *window, Item item)
+static uint32_t thread_of_mark(const Window *window, Item item)
 {
     uint32_t thread = lane_of(window, item)->thread;
-    return (ItemThread){
-        thread, schedule_find_thread(window->schedule, window->trace, thread, mark_of(window, item)->begin)};
+    return thread;
 }
 
 static const char *label_mark(const Window *window, Item item)
@@ -233,7 +232,7 @@ static void describe_mark(const Window *window, Item item, Text *sentence)
         return;
     }
     Interval period = extent_of_mark(window, item);
-    ItemThread thread = thread_of_mark(window, item);
+    uint32_t thread = thread_of_mark(window, item);
     text_add(sentence, mark_of(window, item)->label);
     if (interval_length(period) == 0) {
         text_format(sentence, " at %s", instant_label(period.begin, window->origin).text);
@@ -242,9 +241,9 @@ static void describe_mark(const Window *window, Item item, Text *sentence)
     text_format(sentence, ": %s to the next", duration_label(interval_length(period)).text);
     if (coverage_touches(&window->trace->lost, period)) {
         text_add(sentence, ", but events were lost meanwhile");
-    } else if (thread.scheduled != NONE) {
-        text_format(sentence, "; %s: ", thread_label(window->trace, thread.in_trace));
-        add_state_times(sentence, thread_times(window->schedule, thread.scheduled, period));
+    } else if (thread != NONE) {
+        text_format(sentence, "; %s: ", thread_label(window->trace, thread));
+        add_state_times(sentence, thread_times(window->schedule, thread, period));
     }
 }
 
@@ -256,9 +255,9 @@ static void explain_mark(const Window *window, Item item, Document *document)
                  thread_label(window->trace, lane_of(window, item)->thread));
     if (interval_length(extent) == 0)
         return;
-    if (schedule_caveat(analysis) && window->has_whole_schedule)
+    if (schedule_caveat(analysis))
         document_say(document, "Note: %s.", schedule_caveat(analysis));
-    report_states(document, analysis, thread_of_mark(window, item).scheduled, extent, NULL,
+    report_states(document, analysis, thread_of_mark(window, item), extent, NULL,
                   is_wait(window, item) ? "What its thread did" : "What its thread did until the next");
 }
 

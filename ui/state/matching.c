@@ -1,7 +1,5 @@
 #include "matching.h"
 
-#include "scheduling.h"
-
 #include "gpugantt/analysis/frame_rows.h"
 #include "gpugantt/analysis/stats.h"
 #include "gpugantt/ui/ui.h"
@@ -132,11 +130,8 @@ static void take_results(View *view, Matching *matching)
         window_take_jobs(window);
 }
 
-/* No count or filter of a table may depend on which part of the scheduling happens to be read. */
 static bool make_ready(View *view, Matching *matching)
 {
-    if ((matching->filters[ITEM_SPAN] || matching->filters[ITEM_THREAD]) && !view_schedule_all(view))
-        return false;
     matching->builds_frames |= matching->filters[ITEM_FRAME] && !view->window.frames.is_built;
     return !matching->builds_frames || !view->window.frames.is_built || tasks_await_abandoned(&view->tasks);
 }
@@ -186,20 +181,20 @@ uint32_t related_row(const View *view)
     const Selection *matches = view_matches(view, listed);
     if (selected_row(view) != NONE)
         return selected_row(view);
-    ItemThread thread = item_thread(&view->window, view->selected);
+    uint32_t thread = item_thread(&view->window, view->selected);
     Interval point = view->choices.point;
     uint32_t row = NONE;
     if (listed == ITEM_THREAD)
-        row = thread.scheduled;
+        row = thread;
     else if (listed == ITEM_FRAME)
         row = frame_at(matches, &view->window.frames, point.begin);
     else if (listed == ITEM_JOB && view->selected.kind == ITEM_FRAME)
         row = job_of_frame(view);
-    else if (listed == ITEM_SPAN && view->selected.kind == ITEM_FRAME && thread.in_trace != NONE)
-        row = span_at(analysis_spans(matches->analysis), thread.in_trace, 0,
+    else if (listed == ITEM_SPAN && view->selected.kind == ITEM_FRAME && thread != NONE)
+        row = span_at(analysis_spans(matches->analysis), thread, 0,
                       frame_of(&view->window, view->selected)->mark);
-    else if (listed == ITEM_SPAN && thread.in_trace != NONE)
-        row = innermost_span_at(analysis_spans(matches->analysis), thread.in_trace, point.begin);
+    else if (listed == ITEM_SPAN && thread != NONE)
+        row = innermost_span_at(analysis_spans(matches->analysis), thread, point.begin);
     return row != NONE && matches->member.items[row] ? row : NONE;
 }
 
@@ -265,15 +260,9 @@ bool view_find_frames(View *view, Error *error)
     return view->window.frames.is_built || view_choose_frames(view, view->choices.frames, error);
 }
 
-bool view_know_frames(View *view, Error *error)
-{
-    *error = (Error){0};
-    return view_schedule_all(view) && view_find_frames(view, error);
-}
-
 bool view_list(View *view, ItemKind kind, Error *error)
 {
-    if (kind == ITEM_FRAME && !view_know_frames(view, error))
+    if (kind == ITEM_FRAME && !view_find_frames(view, error))
         return false;
     if (!view_matches(view, kind)->kind) {
         Matching *matching = new_matching(view, view->choices.range);
@@ -292,18 +281,15 @@ bool view_match_again(View *view, Error *error)
 {
     Choices *choices = &view->choices;
     *error = (Error){0};
-    if (choices->listed != ITEM_FRAME || view_schedule_all(view)) {
-        Matching *matching = new_matching(view, choices->range);
-        if (choices->listed != ITEM_JOB)
-            include_kind(view, matching, choices->listed);
-        if (choices->filters[ITEM_JOB].count ||
-            choices_have_range(choices)) /* a window opens with all of them */
-            include_kind(view, matching, ITEM_JOB);
-        if (frames_come_at_once(&view->window))
-            include_kind(view, matching, ITEM_FRAME);
-        if (apply(view, matching, error))
-            return true;
-    }
+    Matching *matching = new_matching(view, choices->range);
+    if (choices->listed != ITEM_JOB)
+        include_kind(view, matching, choices->listed);
+    if (choices->filters[ITEM_JOB].count || choices_have_range(choices)) /* a window opens with all of them */
+        include_kind(view, matching, ITEM_JOB);
+    if (frames_come_at_once(&view->window))
+        include_kind(view, matching, ITEM_FRAME);
+    if (apply(view, matching, error))
+        return true;
     choices->filters[ITEM_JOB].count = choices->filters[choices->listed].count = 0;
     choices->range = ALL_TIME;
     choices->listed = ITEM_JOB;

@@ -16,8 +16,7 @@ static inline bool frames_come_at_once(const Window *window)
 bool view_set_filter(View *view, const char *filter, Error *error); /* of the listed kind */
 bool view_set_range(View *view, Interval range, Error *error);
 bool view_choose_frames(View *view, FrameChoices choices, Error *error);
-bool view_find_frames(View *view, Error *error); /* from as much of the scheduling as is read */
-bool view_know_frames(View *view, Error *error); /* from all of it, as the commands do */
+bool view_find_frames(View *view, Error *error);
 bool view_list(View *view, ItemKind kind, Error *error);
 /* Applies the choices to a new window. Where that fails, they are dropped. */
 bool view_match_again(View *view, Error *error);

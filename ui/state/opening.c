@@ -77,8 +77,7 @@ static const Lane *leading_lane(const Window *window)
 {
     const Lane *best = NULL;
     VEC_EACH(const Member, member, window->thread_list.members) {
-        const Lane *lane =
-            member->in_trace == NONE ? NULL : thread_marker_lane(window->trace, member->in_trace, 0);
+        const Lane *lane = thread_marker_lane(window->trace, member->thread, 0);
         if (lane && lane->marks.count &&
             (!best || window->roles.items[lane->thread].drawing > window->roles.items[best->thread].drawing))
             best = lane;
@@ -117,8 +116,8 @@ static void open_on_busiest_thread(View *view)
     const Schedule *schedule = view->window.schedule;
     Keyed busiest = {-1, NONE};
     for (uint32_t i = 0; i < schedule->threads.count; i++)
-        if (schedule->threads.items[i].states.totals[THREAD_RUNNING] > busiest.key)
-            busiest = (Keyed){schedule->threads.items[i].states.totals[THREAD_RUNNING], i};
+        if (schedule->threads.items[i].totals[THREAD_RUNNING] > busiest.key)
+            busiest = (Keyed){schedule->threads.items[i].totals[THREAD_RUNNING], i};
     view_select(view, busiest.index == NONE ? NO_ITEM : (Item){.kind = ITEM_THREAD, .index = busiest.index});
 }
 

@@ -1,38 +1,40 @@
-/* Threads, and the slices in which they are in one state. Both are numbered by the window's schedule. */
+/* Threads, and the slices in which they are in one state. */
 #include "items.h"
 
 #include "gpugantt/report/reports.h"
 
-static const ScheduledThread *thread_of(const Window *window, Item item)
+static uint32_t tid_of(const Window *window, Item item)
 {
-    return &window->schedule->threads.items[item.index];
+    return (uint32_t)window->trace->threads.items[item.index].pid;
 }
 
-static ItemThread both_threads(const Window *window, Item item)
+static uint32_t own_thread(const Window *window, Item item)
 {
-    return (ItemThread){thread_of(window, item)->in_trace, item.index};
+    (void)window;
+    return item.index;
 }
 
 static Interval life_of_thread(const Window *window, Item item)
 {
-    return thread_of(window, item)->seen;
+    return thread_known(window->schedule, item.index);
 }
 
 static ItemKey key_of_thread(const Window *window, Item item)
 {
-    const ScheduledThread *thread = thread_of(window, item);
-    return (ItemKey){ITEM_THREAD, thread->seen, (uint32_t)thread->tid, "", .hint = item.index};
+    return (ItemKey){ITEM_THREAD, life_of_thread(window, item), tid_of(window, item), "", .hint = item.index};
 }
 
 static Item find_thread(const Window *window, ItemKey key)
 {
-    uint32_t thread = schedule_find(window->schedule, (int32_t)key.id, key.when.begin);
-    return thread == NONE ? NO_ITEM : (Item){.kind = ITEM_THREAD, .index = thread};
+    uint32_t thread = thread_find(window->trace, (int32_t)key.id, key.when.begin);
+    return state_log_of(&window->schedule->threads, thread)->count == 0
+               ? NO_ITEM
+               : (Item){.kind = ITEM_THREAD, .index = thread};
 }
 
 static const char *label_thread(const Window *window, Item item)
 {
-    return scheduled_label(window->workspace->analysis, item.index);
+    return thread_with_tid(window->workspace->analysis, item.index);
 }
 
 static void describe_thread_item(const Window *window, Item item, Text *sentence)
@@ -46,7 +48,7 @@ static void explain_thread(const Window *window, Item item, Document *document)
 }
 
 const ItemType thread_items = {.when = life_of_thread,
-                               .thread = both_threads,
+                               .thread = own_thread,
                                .key = key_of_thread,
                                .find = find_thread,
                                .label = label_thread,
@@ -71,14 +73,12 @@ static Interval when_of_state(const Window *window, Item item)
 
 static ItemKey key_of_state(const Window *window, Item item)
 {
-    return (ItemKey){ITEM_STATE, when_of_state(window, item), (uint32_t)thread_of(window, item)->tid, "",
-                     .hint = NONE};
+    return (ItemKey){ITEM_STATE, when_of_state(window, item), tid_of(window, item), "", .hint = NONE};
 }
 
 static Item find_state(const Window *window, ItemKey key)
 {
-    return state_item(window, schedule_find(window->schedule, (int32_t)key.id, key.when.begin),
-                      key.when.begin);
+    return state_item(window, thread_find(window->trace, (int32_t)key.id, key.when.begin), key.when.begin);
 }
 
 static const char *label_state(const Window *window, Item item)
@@ -116,7 +116,7 @@ static void add_rivals(const Window *window, const StateSlice *slice, Document *
                      headings, MOST_SHOWN);
     VEC_EACH(const CpuShare, share, shares)
         DOCUMENT_ROW(document, NO_TARGET,
-                     TEXT_CELL(scheduled_label(window->workspace->analysis, share->thread)),
+                     TEXT_CELL(thread_with_tid(window->workspace->analysis, share->thread)),
                      DURATION_CELL(share->time), SHARE_CELL(share->time, interval_length(slice->when)));
     VEC_FREE(shares);
 }
@@ -126,11 +126,8 @@ static void explain_state(const Window *window, Item item, Document *document)
     static const Heading headings[] = {{NULL, ""}, {NULL, "state"}, {NULL, "for"}, {NULL, ""}};
     Analysis *analysis = window->workspace->analysis;
     StateSlice slice = state_slice_of(window, item);
-    uint32_t in_trace = thread_of(window, item)->in_trace;
     const Spans *spans = analysis_spans(analysis);
-    uint32_t span = in_trace == NONE ? NONE
-                                     : innermost_span_at(spans, in_trace,
-                                                         slice.when.begin + interval_length(slice.when) / 2);
+    uint32_t span = innermost_span_at(spans, item.index, slice.when.begin + interval_length(slice.when) / 2);
     document_say(document, "From %s to %s%s%s.", instant_label(slice.when.begin, window->origin).text,
                  instant_label(slice.when.end, window->origin).text,
                  span == NONE ? "" : "; half way, it is in ",
@@ -148,7 +145,7 @@ static void explain_state(const Window *window, Item item, Document *document)
 }
 
 const ItemType state_items = {.when = when_of_state,
-                              .thread = both_threads,
+                              .thread = own_thread,
                               .key = key_of_state,
                               .find = find_state,
                               .label = label_state,

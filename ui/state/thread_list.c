@@ -35,29 +35,7 @@ Roles find_roles(const Trace *trace)
     return roles;
 }
 
-size_t life_at(const Lives *lives, Nanos time)
-{
-    size_t ended = VEC_COUNT_BELOW(*lives, time + 1);
-    return MIN(ended, MAX(lives->count, 1) - 1);
-}
-
-uint32_t thread_living_at(const Lives *lives, Nanos time)
-{
-    return lives->count ? lives->items[life_at(lives, time)].thread : NONE;
-}
-
-/* `latest` leads from an id to the last member that has it. */
-static uint32_t add_member(ThreadList *thread_list, Map *latest, Member member)
-{
-    uint32_t *place = map_slot(latest, (uint32_t)member.tid, 0);
-    member.namesakes = *place == NONE ? 0 : thread_list->members.items[*place].namesakes + 1;
-    *place = (uint32_t)thread_list->members.count;
-    VEC_PUSH(thread_list->members, member);
-    return *place;
-}
-
-static void add_trace_members(ThreadList *thread_list, Map *latest, const Trace *trace, const Roles *roles,
-                              uint32_t *member_of)
+static void list_members(ThreadList *thread_list, const Trace *trace, const Roles *roles)
 {
     Nanos most_drawing = 0;
     VEC_EACH(const Role, role, *roles)
@@ -65,43 +43,16 @@ static void add_trace_members(ThreadList *thread_list, Map *latest, const Trace 
     for (uint32_t i = 0; i < trace->threads.count; i++) {
         const Role *role = &roles->items[i];
         const Thread *thread = &trace->threads.items[i];
-        bool leads =
-            role->jobs || role->drawing > most_drawing / DRAWING_DIVISOR || thread_wait_lane(trace, i);
-        member_of[i] = !role->jobs && !role->has_lanes ? NONE
-                                                       : add_member(thread_list, latest,
-                                                                    (Member){.in_trace = i,
-                                                                             .tid = thread->pid,
-                                                                             .tgid = thread->tgid,
-                                                                             .name = thread_label(trace, i),
-                                                                             .leads = leads});
+        if (role->jobs || role->has_lanes || state_log_of(&trace->schedule.threads, i)->count)
+            VEC_PUSH(thread_list->members,
+                     (Member){.thread = i,
+                              .namesakes = thread->generation,
+                              .tid = thread->pid,
+                              .tgid = thread->tgid,
+                              .name = thread_label(trace, i),
+                              .leads = role->jobs || role->drawing > most_drawing / DRAWING_DIVISOR ||
+                                       thread_wait_lane(trace, i)});
     }
-}
-
-static void list_members(ThreadList *thread_list, const Trace *trace, const Roles *roles,
-                         const Schedule *schedule)
-{
-    uint32_t *member_of = allocate(trace->threads.count, sizeof *member_of);
-    Map latest = {0};
-    add_trace_members(thread_list, &latest, trace, roles, member_of);
-    for (uint32_t i = 0; i < schedule->threads.count; i++) {
-        const ScheduledThread *thread = &schedule->threads.items[i];
-        uint32_t place = thread->in_trace == NONE ? NONE : member_of[thread->in_trace];
-        uint32_t namesake = map_get(&latest, (uint32_t)thread->tid, 0);
-        if (place == NONE && namesake != NONE && thread_list->members.items[namesake].name == thread->comm)
-            place = namesake;
-        if (place == NONE)
-            place = add_member(thread_list, &latest,
-                               (Member){.in_trace = thread->in_trace,
-                                        .tid = thread->tid,
-                                        .tgid = thread->tgid,
-                                        .name = thread->comm});
-        Member *member = &thread_list->members.items[place];
-        VEC_PUSH(member->lives, (Life){thread->seen.end, i});
-        if (member->in_trace != NONE && !trace->threads.items[member->in_trace].comm)
-            member->name = thread->comm;
-    }
-    map_free(&latest);
-    free(member_of);
 }
 
 typedef struct {
@@ -131,10 +82,8 @@ static Candidates gather_processes(ThreadList *thread_list, const Roles *roles)
         candidate->process.leads |= member->leads;
         if (member->tid == member->tgid)
             candidate->process.name = member->name;
-        if (member->in_trace != NONE) {
-            candidate->jobs += roles->items[member->in_trace].jobs;
-            candidate->drawing += roles->items[member->in_trace].drawing;
-        }
+        candidate->jobs += roles->items[member->thread].jobs;
+        candidate->drawing += roles->items[member->thread].drawing;
     }
     map_free(&places);
     return candidates;
@@ -167,11 +116,10 @@ static int compare_members(const void *a, const void *b)
                                            : COMPARE(left->namesakes, right->namesakes);
 }
 
-ThreadList thread_list_build(const Trace *trace, const Roles *roles, const Schedule *schedule)
+ThreadList thread_list_build(const Trace *trace, const Roles *roles)
 {
     ThreadList thread_list = {0};
-    VEC_RESERVE(thread_list.members, schedule->threads.count);
-    list_members(&thread_list, trace, roles, schedule);
+    list_members(&thread_list, trace, roles);
     Candidates candidates = gather_processes(&thread_list, roles);
     VEC_SORT(candidates, compare_candidates);
     uint32_t *place_of = allocate(candidates.count, sizeof *place_of); /* by the order before sorting */
@@ -198,8 +146,6 @@ ThreadList thread_list_build(const Trace *trace, const Roles *roles, const Sched
 
 void thread_list_free(ThreadList *thread_list)
 {
-    VEC_EACH(Member, member, thread_list->members)
-        VEC_FREE(member->lives);
     VEC_FREE(thread_list->members);
     VEC_FREE(thread_list->processes);
 }

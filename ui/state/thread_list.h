@@ -2,7 +2,7 @@
 #ifndef GPUGANTT_UI_STATE_THREAD_LIST_H
 #define GPUGANTT_UI_STATE_THREAD_LIST_H
 
-#include "gpugantt/model/schedule.h"
+#include "gpugantt/model/trace.h"
 
 /* How much a thread of the trace has to do with what is drawn. */
 typedef struct {
@@ -12,20 +12,10 @@ typedef struct {
     bool has_lanes;   /* of markers or waits */
 } Role;
 
-typedef VEC(Role) Roles; /* by the trace's thread */
+typedef VEC(Role) Roles; /* by thread */
 
-/* One of the schedule's threads, which takes each death for the end of one. */
 typedef struct {
-    Nanos until;
     uint32_t thread;
-} Life;
-
-typedef VEC(Life) Lives; /* in order */
-
-/* An id that keeps coming back under one name has one lane. */
-typedef struct {
-    uint32_t in_trace; /* may be NONE */
-    Lives lives;
     uint32_t namesakes; /* how many others had its id before */
     int32_t tid, tgid;
     const char *name;
@@ -47,9 +37,7 @@ typedef struct {
 } ThreadList;
 
 Roles find_roles(const Trace *trace);
-ThreadList thread_list_build(const Trace *trace, const Roles *roles, const Schedule *schedule);
-size_t life_at(const Lives *lives, Nanos time); /* the one then, else the next, else the last; 0 for none */
-uint32_t thread_living_at(const Lives *lives, Nanos time); /* that one's thread, or NONE */
+ThreadList thread_list_build(const Trace *trace, const Roles *roles);
 void thread_list_free(ThreadList *thread_list);
 
 #endif

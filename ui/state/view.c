@@ -77,7 +77,7 @@ static void find_culprits(View *view, uint32_t job)
 static bool has_sleep(const View *view, Item item)
 {
     const Window *window = &view->window;
-    uint32_t thread = item_thread(window, item).scheduled;
+    uint32_t thread = item_thread(window, item);
     return thread != NONE && item.kind != ITEM_THREAD &&
            thread_times(window->schedule, thread, item_extent(window, item)).in[THREAD_SLEEPING] > 0;
 }
@@ -115,16 +115,9 @@ void view_select(View *view, Item item)
         choices->point = step_in_hand(view)->when;
 }
 
-/* Beyond the part of the schedule that is read, what was said of it stands, and a state is selected again
- * when that part is back. */
 void view_refresh_selection(View *view)
 {
-    Item item = find_item(&view->window, view->choices.selected);
-    if (view->choices.selected.kind == ITEM_FRAME ||
-        schedule_covers(&view->window, view->choices.selected.when))
-        take_selection(view, item);
-    else
-        view->selected = item;
+    take_selection(view, find_item(&view->window, view->choices.selected));
 }
 
 void view_jump(View *view, Item item)
@@ -139,7 +132,7 @@ void view_jump(View *view, Item item)
 static Item item_lasting(const View *view, Interval when)
 {
     const Window *window = &view->window;
-    uint32_t thread = item_thread(window, view->selected).scheduled;
+    uint32_t thread = item_thread(window, view->selected);
     Interval slice = thread_state_at(window->schedule, thread, when.begin).when;
     if (interval_length(when) == 0)
         return NO_ITEM;

@@ -18,7 +18,7 @@ typedef struct {
     uint64_t selection, jumps;
     uint64_t matches; /* a filter, the range, the marker, or which kind is listed */
     uint64_t bucket;
-    uint64_t lanes;    /* which there are, or how much of the schedule is read */
+    uint64_t lanes;    /* which there are */
     uint64_t openings; /* of the lower pane */
 } Stamps;
 
@@ -59,7 +59,7 @@ static inline bool step_is_on_thread(const Step *step)
 
 void view_select(View *view, Item item);
 void view_jump(View *view, Item item);   /* selects it, and remembers the way back */
-void view_refresh_selection(View *view); /* after the schedule has changed */
+void view_refresh_selection(View *view); /* after the frames or the range have changed */
 void view_go_to(View *view, Target target);
 void view_go_to_time(View *view, Nanos time);
 

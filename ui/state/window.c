@@ -5,7 +5,6 @@
 #include "gpugantt/analysis/filter.h"
 #include "gpugantt/analysis/frame_rows.h"
 #include "gpugantt/base/async.h"
-#include "gpugantt/session/schedule_read.h"
 
 #include <assert.h>
 
@@ -24,14 +23,6 @@ Interval window_from_start(const Trace *trace)
     Interval window = trace->window;
     return (Interval){window.begin > ALL_TIME.begin ? window.begin - trace_origin(trace) : UNKNOWN,
                       window.end < ALL_TIME.end ? window.end - trace_origin(trace) : UNKNOWN};
-}
-
-bool schedule_covers(const Window *window, Interval when)
-{
-    Interval read = window->schedule->range;
-    when = interval_overlap(when, window->trace->range);
-    return window->has_whole_schedule ||
-           (read.end > read.begin && when.begin >= read.begin && when.end <= read.end);
 }
 
 bool window_has_rows(const Window *window, ItemKind kind)
@@ -131,9 +122,6 @@ static Workspace *workspace_copy(const Window *window)
     Workspace *copy =
         workspace_new(original->analysis->trace, original->baseline ? original->baseline->trace : NULL);
     copy->analysis->job_cells.classes = window->job_classes;
-    analysis_set_schedule(copy->analysis, window->schedule);
-    if (copy->baseline)
-        analysis_set_schedule(copy->baseline, &window->old_schedule);
     workspace_lend_frames(copy, &window->frames, window->frame_choices);
     for (size_t kind = 0; kind < LISTED_KINDS; kind++) {
         copy->matches[kind] = copy_selection(&original->matches[kind], copy->analysis);
@@ -235,61 +223,22 @@ void window_take_jobs(Window *window)
         tracks_match(&window->tracks[i], &window->workspace->matches[ITEM_JOB]);
 }
 
-static int64_t find_top_frequency(const Schedule *schedule)
-{
-    int64_t top = 0;
-    VEC_EACH(const ScheduledCpu, cpu, schedule->cpus)
-        for (StateCursor at = state_log_at(&cpu->frequency, ALL_TIME.begin); state_log_step(&at);)
-            if (at.now.state == THREAD_RUNNING)
-                top = MAX(top, at.now.detail);
-    return top;
-}
-
-static void drop_schedule(Window *window)
-{
-    thread_list_free(&window->thread_list);
-    if (window->schedule)
-        schedule_free(window->schedule);
-    free(window->schedule);
-}
-
-void window_take_schedule(Window *window, Schedule *schedule, bool is_whole)
-{
-    assert(!window->workspace->matches[ITEM_THREAD].kind);
-    Workspace *workspace = window->workspace;
-    return_frames(workspace);
-    analysis_set_schedule(workspace->analysis, schedule);
-    /* Frames take no notice of a part of the schedule, and are found anew from the whole. */
-    if (is_whole) {
-        window->frames_were_sought = false;
-        window_take_frames(window, (Frames){0}, window->frame_choices);
-        selection_free(&workspace->matches[ITEM_FRAME]);
-        workspace->matches[ITEM_FRAME] = (Selection){0};
-    }
-    workspace->analysis->frames = window->frames;
-    workspace->borrows_frames = window->frames.is_built;
-    drop_schedule(window);
-    window->schedule = schedule;
-    window->has_whole_schedule = is_whole;
-    window->top_frequency = MAX(window->top_frequency, find_top_frequency(schedule));
-    window->thread_list = thread_list_build(window->trace, &window->roles, schedule);
-}
-
-static void open_cpu_side(Window *window, Schedule *given)
+static void open_cpu_side(Window *window)
 {
     const Trace *trace = window->trace;
     VEC_EACH(const Lane, lane, trace->lanes)
         window->has_spans |= lane_holds_spans(lane) && lane->marks.count;
     window->has_switches = trace_has_switches(trace);
     window->roles = find_roles(trace);
-    Schedule *schedule = given ? given : allocate(1, sizeof *schedule);
-    bool is_whole = given || !window->has_switches ||
-                    (states_come_at_once(trace) &&
-                     schedule_read(window->recording, ALL_TIME, (ScheduleProgress){0}, schedule));
-    window_take_schedule(window, schedule, is_whole);
+    window->schedule = &trace->schedule;
+    for (uint32_t cpu = 0; cpu < trace->schedule.cpus.count; cpu++) {
+        int64_t top = highest_value(window->schedule, CPU_FREQUENCY, cpu);
+        window->top_frequency = MAX(window->top_frequency, top);
+    }
+    window->thread_list = thread_list_build(trace, &window->roles);
 }
 
-void window_open(Window *window, const Inputs *inputs, Schedule *schedule, Choices *choices)
+void window_open(Window *window, const Inputs *inputs, Choices *choices)
 {
     const Recording *recording = inputs->recording;
     const Recording *baseline = inputs->baseline;
@@ -314,10 +263,7 @@ void window_open(Window *window, const Inputs *inputs, Schedule *schedule, Choic
     window->own_rows[ITEM_JOB] = jobs->chosen.count;
     Loads loads = measure_loads(jobs);
     workspace->analysis->job_cells.classes = window->job_classes = job_classes_of(trace);
-    open_cpu_side(window, schedule);
-    if (baseline && trace_has_switches(&baseline->trace) && states_come_at_once(&baseline->trace) &&
-        schedule_read(baseline, ALL_TIME, (ScheduleProgress){0}, &window->old_schedule))
-        analysis_set_schedule(workspace->baseline, &window->old_schedule);
+    open_cpu_side(window);
     workspace_lend_frames(workspace, &window->frames, window->frame_choices);
     async_join(beside);
     window_take_jobs(window);
@@ -356,8 +302,7 @@ void window_close(Window *window)
         VEC_FREE(*sums);
     VEC_FREE(window->counter_sums);
     VEC_FREE(window->late_frames);
-    schedule_free(&window->old_schedule);
-    drop_schedule(window);
+    thread_list_free(&window->thread_list);
     VEC_FREE(window->roles);
     VEC_FREE(window->inks);
     map_free(&window->marked);

@@ -58,17 +58,13 @@ typedef struct {
     size_t findings;
 
     bool has_spans, has_switches;
-    Schedule *schedule;    /* never NULL; scheduling.h says how much of it there is */
-    Schedule old_schedule; /* the baseline's, where that is quick to read */
-    bool has_whole_schedule;
-    bool schedule_is_gone; /* a file has changed, so no more can be read */
-    int64_t top_frequency; /* of any CPU in it, in kHz */
+    const Schedule *schedule; /* the trace's */
+    int64_t top_frequency;    /* of any CPU in it, in kHz */
     Roles roles;
     ThreadList thread_list;
 } Window;
 
-/* Takes `schedule`, which is the whole of it, or NULL where that was not read with the trace. */
-void window_open(Window *window, const Inputs *inputs, Schedule *schedule, Choices *choices);
+void window_open(Window *window, const Inputs *inputs, Choices *choices);
 void window_close(Window *window);
 const Tracks *window_tracks(Window *window, bool by_context);
 const CounterSums *window_counter_sums(Window *window, uint32_t lane);
@@ -78,10 +74,7 @@ void window_take_frames(Window *window, Frames frames, FrameChoices choices);
 bool workspace_build_frames(Workspace *workspace, FrameChoices choices, Frames *frames, Error *error);
 void workspace_lend_frames(Workspace *workspace, const Frames *frames, FrameChoices choices);
 const Loads *window_loads(Window *window);
-void window_take_jobs(Window *window); /* after the matching jobs have changed */
-/* Takes it over. No work may be using the old one, and threads must not have been listed from it. */
-void window_take_schedule(Window *window, Schedule *schedule, bool is_whole);
-bool schedule_covers(const Window *window, Interval when);
+void window_take_jobs(Window *window);                     /* after the matching jobs have changed */
 bool window_has_rows(const Window *window, ItemKind kind); /* without reading or building them */
 bool window_shows_profile(const Window *window);
 Interval window_from_start(const Trace *trace); /* as --window gives it */

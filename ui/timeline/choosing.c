@@ -85,8 +85,8 @@ static IndexVec match_any_bands(Timeline *timeline, View *view, const char *what
 {
     Error unused;
     IndexVec matches = match_bands(timeline, view, what, error);
-    bool knows_all = view->window.has_whole_schedule && view->window.frames.is_built;
-    return matches.count || knows_all || !view_know_frames(view, &unused)
+    bool knows_all = view->window.frames.is_built;
+    return matches.count || knows_all || !view_find_frames(view, &unused)
                ? matches
                : match_bands(timeline, view, what, error);
 }

@@ -14,23 +14,22 @@ static void list(View *view, Bands *bands)
     const Schedule *schedule = view->window.schedule;
     uint32_t size = 0;
     for (uint32_t cpu = 0; cpu < schedule->cpus.count; cpu++) {
-        const ScheduledCpu *logs = &schedule->cpus.items[cpu];
-        if (!logs->runs.count && !logs->frequency.count)
+        bool has_frequency = state_log_of(&schedule->intervals[CPU_FREQUENCY], cpu)->count > 0;
+        if (!schedule->cpus.items[cpu].count && !has_frequency)
             continue;
         const char *name = intern_format(view->choices.keys, "CPU %lu", (unsigned long)cpu);
         size++;
-        VEC_PUSH(bands->all,
-                 (Band){.type = &cpu_bands,
-                        .index = cpu,
-                        .parts = 1 + (logs->frequency.count > 0),
-                        .main_parts = 1,
-                        .key = name,
-                        .name = name,
-                        .family = "cpus",
-                        .name_room = LOAD_COLUMNS + (logs->frequency.count ? FREQUENCY_COLUMNS : 1),
-                        .tier = TIER_CPUS,
-                        .folder = (uint32_t)bands->folders.count,
-                        .leads = true});
+        VEC_PUSH(bands->all, (Band){.type = &cpu_bands,
+                                    .index = cpu,
+                                    .parts = 1 + has_frequency,
+                                    .main_parts = 1,
+                                    .key = name,
+                                    .name = name,
+                                    .family = "cpus",
+                                    .name_room = LOAD_COLUMNS + (has_frequency ? FREQUENCY_COLUMNS : 1),
+                                    .tier = TIER_CPUS,
+                                    .folder = (uint32_t)bands->folders.count,
+                                    .leads = true});
     }
     if (size)
         VEC_PUSH(bands->folders, (Folder){stable_key(&view->choices, "CPUs"), "CPUs", NULL, size});
@@ -38,15 +37,20 @@ static void list(View *view, Bands *bands)
 
 static Sighting look(View *view, const Band *band, uint32_t part, Interval visible)
 {
-    const ScheduledCpu *cpu = &view->window.schedule->cpus.items[band->index];
-    StateTimes times = state_log_times(part == PART_FREQUENCY ? &cpu->frequency : &cpu->runs, visible);
+    const Schedule *schedule = view->window.schedule;
+    StateTimes times = state_log_times(
+        state_log_of(part == PART_FREQUENCY ? &schedule->intervals[CPU_FREQUENCY] : &schedule->cpus,
+                     band->index),
+        visible);
     return (Sighting){.has_any = times.in[THREAD_RUNNING] > 0};
 }
 
 static int64_t frequency_at_point(const View *view, int32_t cpu)
 {
     Interval point = view->choices.point;
-    return cpu_frequency_at(view->window.schedule, cpu, point.begin + interval_length(point) / 2).value;
+    return interval_at(view->window.schedule, CPU_FREQUENCY, (uint32_t)cpu,
+                       point.begin + interval_length(point) / 2)
+        .value;
 }
 
 static Label frequency_label(int64_t kilohertz)
@@ -65,8 +69,9 @@ static Caption draw_frequency(const View *view, int32_t cpu, Rect line)
     const Schedule *schedule = view->window.schedule;
     int64_t peak = MAX(view->window.top_frequency, 1);
     for (int cell = 0; cell < viewport->cells; cell++) {
-        int64_t value =
-            cpu_frequency_at(schedule, cpu, viewport_cell(viewport, cell).begin + viewport->step / 2).value;
+        int64_t value = interval_at(schedule, CPU_FREQUENCY, (uint32_t)cpu,
+                                    viewport_cell(viewport, cell).begin + viewport->step / 2)
+                            .value;
         if (known(value))
             draw_text(line, cell, ink(INK_DIM), glyph_high((int)((value * TALLEST + peak - 1) / peak)));
     }
@@ -84,9 +89,7 @@ static Ink ink_of_run(const View *view, const CpuRun *run)
 {
     if (run->activity != CPU_BUSY)
         return INK_DIM;
-    return is_selected(view, run)
-               ? INK_DEFAULT
-               : ink_of_thread(view, view->window.schedule->threads.items[run->thread].in_trace, INK_DIM);
+    return is_selected(view, run) ? INK_DEFAULT : ink_of_thread(view, run->thread, INK_DIM);
 }
 
 typedef struct {
@@ -96,14 +99,14 @@ typedef struct {
 
 static void draw_wide_runs(const View *view, Rect line, const WideRun *runs, size_t count)
 {
-    const ScheduledThread *threads = view->window.schedule->threads.items;
+    const Trace *trace = view->window.trace;
     Siblings names = {.numbers_differ = true};
     Text label = {0};
     for (const WideRun *wide = runs; wide < runs + count; wide++)
-        siblings_add(&names, threads[wide->run.thread].comm);
+        siblings_add(&names, thread_label(trace, wide->run.thread));
     for (const WideRun *wide = runs; wide < runs + count; wide++) {
         label.count = 0;
-        add_cut_label(&label, threads[wide->run.thread].comm, wide->to - wide->from - 1, &names,
+        add_cut_label(&label, thread_label(trace, wide->run.thread), wide->to - wide->from - 1, &names,
                       glyph(GLYPH_ELLIPSIS));
         draw_bar(line, wide->from, wide->to - wide->from, ink_of_run(view, &wide->run), text_string(&label));
     }
@@ -143,8 +146,6 @@ static Caption draw(View *view, const Band *band, uint32_t part, Rect line)
 {
     enum { HALF_PERCENTS = 200 };
     int32_t cpu = (int32_t)band->index;
-    if (draw_unread_notice(view, line))
-        return (Caption){0};
     if (part == PART_FREQUENCY)
         return draw_frequency(view, cpu, line);
     draw_runs(view, cpu, line);
@@ -186,7 +187,7 @@ static Item visit(View *view, const Band *band, uint32_t part, Nanos time)
     const Window *window = &view->window;
     int32_t cpu = (int32_t)band->index;
     if (part == PART_FREQUENCY) {
-        CpuLevel level = cpu_frequency_at(window->schedule, cpu, time);
+        IntervalValue level = interval_at(window->schedule, CPU_FREQUENCY, (uint32_t)cpu, time);
         if (known(level.value))
             say(view, "%s: %s since %s", band->name, frequency_label(level.value).text,
                 instant_label(level.when.begin, window->origin).text);

@@ -39,8 +39,7 @@ static Label figure_of(const View *view, const FrameSeries *series)
     size_t late = late_count(view, series);
     Label figure = {"frames"};
     if (late)
-        snprintf(figure.text, sizeof figure.text, "%s%.20s late",
-                 view->window.frames.lacks_states ? glyph(GLYPH_AT_LEAST) : "", count_label(late).text);
+        snprintf(figure.text, sizeof figure.text, "%s%.20s late", "", count_label(late).text);
     return figure;
 }
 

@@ -32,10 +32,8 @@ static void make_bands(Timeline *timeline, View *view)
     timeline->has_bands = true;
     timeline->detailed = timeline->kept = NONE;
     timeline->widest_name = LEAST_WIDTH;
-    /* Threads that come and go with the part of the schedule that is read must not shift the plot. */
     VEC_EACH(const Band, band, timeline->bands.all)
-        if (band->tier != TIER_OTHER_THREADS || view->window.has_whole_schedule)
-            timeline->widest_name = MAX(timeline->widest_name, string_columns(band->name) + band->name_room);
+        timeline->widest_name = MAX(timeline->widest_name, string_columns(band->name) + band->name_room);
 }
 
 void show_part(Timeline *timeline, View *view, uint32_t index, uint32_t part)
@@ -77,7 +75,7 @@ static Step step_of_culprit(const View *view, const Step *step)
     uint32_t thread = step->waker;
     if (step_is_on_thread(step) && slice.state == THREAD_RUNNABLE)
         thread = main_rival(runqueue_wait(schedule, &slice, step->when), interval_length(step->when));
-    return (Step){.kind = STEP_THREAD, .thread = {NONE, thread}, .job = NONE};
+    return (Step){.kind = STEP_THREAD, .thread = {thread, thread}, .job = NONE};
 }
 
 static void find_path(Timeline *timeline, View *view, uint32_t frame_band)

@@ -54,7 +54,7 @@ static Nanos busiest_block(const Window *window, Interval when)
 static Nanos all_cpus(const Window *window, Interval when)
 {
     Nanos busy = 0;
-    for (uint32_t cpu = 0; cpu < window->schedule->cpus.count && window->has_whole_schedule; cpu++)
+    for (uint32_t cpu = 0; cpu < window->schedule->cpus.count; cpu++)
         busy = saturating_add(busy, cpu_times(window->schedule, (int32_t)cpu, when).busy);
     return busy;
 }

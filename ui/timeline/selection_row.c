@@ -45,8 +45,8 @@ static void draw_on_thread(const View *view, Rect labels, Rect line, Item item)
     if (span)
         draw_format(labels, x, A_BOLD, " %lu", (unsigned long)item.index + 1);
     draw_stretch(view, line, extent, ink(INK_DIM), glyph(GLYPH_UNSEEN));
-    ItemThread thread = item_thread(window, item);
-    draw_states(view, line, thread.in_trace, &(Lives){&(Life){ALL_TIME.end, thread.scheduled}, 1, 1}, extent);
+    uint32_t thread = item_thread(window, item);
+    draw_states(view, line, thread, extent);
     if (item.kind != ITEM_THREAD)
         draw_brackets(&view->choices.viewport, line, extent, !span || known(span_end(span)));
 }

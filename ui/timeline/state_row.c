@@ -6,32 +6,21 @@
 
 #include "cells.h"
 #include "mark_rows.h"
-#include "ui/state/scheduling.h"
 
 #include "gpugantt/model/waits.h"
 
-Ink ink_of_thread(const View *view, uint32_t in_trace, Ink otherwise)
+Ink ink_of_thread(const View *view, uint32_t thread, Ink otherwise)
 {
-    const Role *role = in_trace == NONE ? NULL : &view->window.roles.items[in_trace];
+    const Role *role = thread == NONE ? NULL : &view->window.roles.items[thread];
     return role && role->jobs      ? ink_of_context(view, role->context)
            : role && role->drawing ? INK_ACCENT
                                    : otherwise;
 }
 
-bool draw_unread_notice(const View *view, Rect line)
-{
-    if (schedule_covers(&view->window, viewport_visible(&view->choices.viewport)))
-        return false;
-    if (!schedule_is_quick(&view->window, viewport_visible(&view->choices.viewport)))
-        draw_text(line, 1, ink(INK_DIM), "states are not read at this zoom: zoom in, or o reads them all");
-    return true;
-}
-
 typedef struct {
     const View *view;
     Rect line;
-    uint32_t in_trace;
-    const Lives *lives;
+    uint32_t thread;
     Ink own;
 } Pen;
 
@@ -45,8 +34,8 @@ typedef struct {
 static Phase phase_at(const Pen *pen, ThreadState state, Nanos time)
 {
     FenceWait wait;
-    bool on_fence = state != THREAD_RUNNING && state != THREAD_RUNNABLE && pen->in_trace != NONE &&
-                    thread_wait_at(pen->view->window.trace, pen->in_trace, time, &wait);
+    bool on_fence = state != THREAD_RUNNING && state != THREAD_RUNNABLE && pen->thread != NONE &&
+                    thread_wait_at(pen->view->window.trace, pen->thread, time, &wait);
     return (Phase){state, on_fence, on_fence ? wait.fence.job : NONE};
 }
 
@@ -77,8 +66,8 @@ static void add_state_label(Text *label, const StateSlice *slice, Phase phase)
         text_add(label, "fence");
     else if (phase.state == THREAD_RUNNING)
         text_format(label, "CPU %d", (int)slice->cpu);
-    else if (phase.state == THREAD_BLOCKED && slice->reason)
-        text_add(label, slice->reason);
+    else if (phase.state == THREAD_BLOCKED && slice->function)
+        text_add(label, slice->function);
     else if (phase.state != THREAD_SLEEPING)
         text_add(label, thread_state_names[phase.state]);
 }
@@ -94,21 +83,9 @@ static void draw_run(const Pen *pen, const StateSlice *slice, Phase phase, int f
     VEC_FREE(label);
 }
 
-static StateTimes times_within(const Pen *pen, Interval cell)
-{
-    StateTimes sum = {{0}};
-    for (size_t at = life_at(pen->lives, cell.begin);
-         at < pen->lives->count && at <= life_at(pen->lives, cell.end); at++) {
-        StateTimes times = thread_times(pen->view->window.schedule, pen->lives->items[at].thread, cell);
-        for (ThreadState state = 0; state < THREAD_UNKNOWN; state++)
-            sum.in[state] += times.in[state];
-    }
-    return sum;
-}
-
 static void draw_mixed_cell(const Pen *pen, int index, Interval cell)
 {
-    StateTimes times = times_within(pen, cell);
+    StateTimes times = thread_times(pen->view->window.schedule, pen->thread, cell);
     ThreadState main =
         times.in[THREAD_RUNNABLE] > times.in[THREAD_RUNNING] ? THREAD_RUNNABLE : THREAD_RUNNING;
     main = times.in[THREAD_BLOCKED] > times.in[main] ? THREAD_BLOCKED : main;
@@ -128,7 +105,7 @@ static void draw_mixed_cell(const Pen *pen, int index, Interval cell)
 
 static const Lane *waits_of(const Pen *pen)
 {
-    return pen->in_trace == NONE ? NULL : thread_wait_lane(pen->view->window.trace, pen->in_trace);
+    return pen->thread == NONE ? NULL : thread_wait_lane(pen->view->window.trace, pen->thread);
 }
 
 /* Each draws from a cell on, no further than `end`, and returns the next cell. */
@@ -167,18 +144,18 @@ static bool holds_selection(const Pen *pen)
     const Window *window = &pen->view->window;
     Item item = pen->view->selected;
     const Lane *waits = waits_of(pen);
-    return (item.kind == ITEM_STATE && item.index == thread_living_at(pen->lives, item.at)) ||
+    return (item.kind == ITEM_STATE && item.index == pen->thread) ||
            (waits && item.kind == ITEM_MARK && mark_of_item(window, waits, item));
 }
 
-void draw_states(const View *view, Rect line, uint32_t in_trace, const Lives *lives, Interval within)
+void draw_states(const View *view, Rect line, uint32_t thread, Interval within)
 {
     const Viewport *viewport = &view->choices.viewport;
-    Pen pen = {view, line, in_trace, lives, ink_of_thread(view, in_trace, INK_ACCENT)};
+    Pen pen = {view, line, thread, ink_of_thread(view, thread, INK_ACCENT)};
     int end = MIN(viewport_cell_of(viewport, MAX(within.end - 1, within.begin)) + 1, viewport->cells);
     for (int cell = MAX(viewport_cell_of(viewport, within.begin), 0); cell < end;) {
         Nanos time = viewport_cell(viewport, cell).begin;
-        StateSlice slice = thread_state_at(view->window.schedule, thread_living_at(lives, time), time);
+        StateSlice slice = thread_state_at(view->window.schedule, thread, time);
         cell = slice.state == THREAD_UNKNOWN ? draw_unknown(&pen, &slice, cell, end)
                                              : draw_known(&pen, &slice, cell, end);
     }

@@ -5,8 +5,7 @@
 #include "ui/state/view.h"
 
 /* Only the cells that `within` touches are drawn. */
-void draw_states(const View *view, Rect line, uint32_t in_trace, const Lives *lives, Interval within);
-bool draw_unread_notice(const View *view, Rect line); /* false where the scheduling in view is read */
-Ink ink_of_thread(const View *view, uint32_t in_trace, Ink otherwise); /* by what it does for the GPU */
+void draw_states(const View *view, Rect line, uint32_t thread, Interval within);
+Ink ink_of_thread(const View *view, uint32_t thread, Ink otherwise); /* by what it does for the GPU */
 
 #endif

@@ -12,7 +12,7 @@ static const Member *member_of(const View *view, const Band *band)
 
 static const Lane *waits_of(const View *view, const Member *member)
 {
-    return member->in_trace == NONE ? NULL : thread_wait_lane(view->window.trace, member->in_trace);
+    return thread_wait_lane(view->window.trace, member->thread);
 }
 
 static bool has_state_row(const View *view, const Member *member)
@@ -24,9 +24,7 @@ static bool has_state_row(const View *view, const Member *member)
 static const Lane *lane_at(const View *view, const Member *member, uint32_t part)
 {
     uint32_t first = has_state_row(view, member);
-    return part < first || member->in_trace == NONE
-               ? NULL
-               : thread_marker_lane(view->window.trace, member->in_trace, part - first);
+    return part < first ? NULL : thread_marker_lane(view->window.trace, member->thread, part - first);
 }
 
 static uint32_t add_folder(View *view, const ListedProcess *process, Bands *bands)
@@ -37,8 +35,7 @@ static uint32_t add_folder(View *view, const ListedProcess *process, Bands *band
     const char *name =
         process->tgid != NO_PID
             ? intern_format(keys, "%s %d", process->name ? process->name : "process", process->tgid)
-        : view->window.has_whole_schedule ? "other threads"
-                                          : "other threads around here";
+            : "other threads";
     VEC_PUSH(bands->folders,
              (Folder){intern_format(keys, "process %d", process->tgid), name, "thread", process->size});
     return (uint32_t)bands->folders.count - 1;
@@ -78,9 +75,7 @@ static Sighting look_for_states(const View *view, const Member *member, Interval
 {
     const Schedule *schedule = view->window.schedule;
     Nanos middle = MIN(visible.begin + interval_length(visible) / 2, schedule->range.end - 1);
-    StateSlice slice = thread_state_at(schedule, thread_living_at(&member->lives, middle), middle);
-    size_t life = life_at(&member->lives, middle);
-    slice.when.begin = life ? MAX(slice.when.begin, member->lives.items[life - 1].until) : slice.when.begin;
+    StateSlice slice = thread_state_at(schedule, member->thread, middle);
     if (slice.state != THREAD_SLEEPING && slice.state != THREAD_UNKNOWN)
         return (Sighting){true, slice.when};
     slice.when.end = slice.when.end >= schedule->range.end ? ALL_TIME.end : slice.when.end;
@@ -99,19 +94,12 @@ static Sighting look(View *view, const Band *band, uint32_t part, Interval visib
     const Lane *lane = lane_at(view, member, part);
     if (lane)
         return look_for_marks(lane, visible);
-    return schedule_covers(&view->window, visible) ? look_for_states(view, member, visible)
-                                                   : (Sighting){.has_any = member->leads};
+    return look_for_states(view, member, visible);
 }
 
 static bool has_step(View *view, const Band *band, const Step *step)
 {
-    const Member *member = member_of(view, band);
-    if (!step_is_on_thread(step))
-        return false;
-    if (step->thread.in_trace != NONE && step->thread.in_trace == member->in_trace)
-        return true;
-    return step->thread.scheduled != NONE &&
-           view->window.schedule->threads.items[step->thread.scheduled].tid == member->tid;
+    return step_is_on_thread(step) && step->thread.in_trace == member_of(view, band)->thread;
 }
 
 static Caption draw(View *view, const Band *band, uint32_t part, Rect line)
@@ -120,23 +108,18 @@ static Caption draw(View *view, const Band *band, uint32_t part, Rect line)
     const Lane *lane = lane_at(view, member, part);
     if (lane)
         draw_marks(view, line, lane);
-    else if (!draw_unread_notice(view, line))
-        draw_states(view, line, member->in_trace, &member->lives, ALL_TIME);
+    else
+        draw_states(view, line, member->thread, ALL_TIME);
     return (Caption){0};
 }
 
 static uint32_t part_holding(View *view, const Band *band, Item item)
 {
     const Member *member = member_of(view, band);
-    if (item.kind == ITEM_STATE || item.kind == ITEM_THREAD) {
-        const ScheduledThread *thread = &view->window.schedule->threads.items[item.index];
-        for (size_t i = 0; thread->tid == member->tid && i < member->lives.count; i++)
-            if (member->lives.items[i].thread == item.index)
-                return 0;
-        return NONE;
-    }
+    if (item.kind == ITEM_STATE || item.kind == ITEM_THREAD)
+        return item.index == member->thread ? 0 : NONE;
     if (item.kind == ITEM_JOB || item.kind == ITEM_FRAME ||
-        member->in_trace != thread_that_marked(&view->window, item))
+        member->thread != thread_that_marked(&view->window, item))
         return NONE;
     for (uint32_t part = 0; part < band->parts; part++) {
         const Lane *lane = lane_at(view, member, part);
@@ -172,7 +155,7 @@ static Item visit(View *view, const Band *band, uint32_t part, Nanos time)
 {
     const Member *member = member_of(view, band);
     const Lane *lane = lane_at(view, member, part);
-    Item state = lane ? NO_ITEM : state_in_cell(view, thread_living_at(&member->lives, time), time);
+    Item state = lane ? NO_ITEM : state_in_cell(view, member->thread, time);
     lane = lane ? lane : waits_of(view, member);
     return state.kind != ITEM_NONE || !lane ? state : nearest_mark(view, lane, time);
 }

@@ -13,7 +13,7 @@
 /* Not thread-safe: its caches fill as it is used. */
 struct Analysis {
     const Trace *trace;
-    const Schedule *schedule; /* borrowed; empty until one is given */
+    const Schedule *schedule; /* the trace's */
     CauseIndex causes;
     Norms norms;
     SliceIndexes slice_index;
@@ -29,9 +29,6 @@ struct Analysis {
 
 Analysis *analysis_new(const Trace *trace); /* which must outlive it */
 void analysis_free(Analysis *analysis);
-/* Of the whole trace or a part of it, or NULL. It must outlive its use here. Selections of threads and frames
- * become invalid. */
-void analysis_set_schedule(Analysis *analysis, const Schedule *schedule);
 uint32_t name_entity(Analysis *analysis, const char *interned); /* a small number that stands for it */
 
 #endif

@@ -4,7 +4,8 @@
 
 #include "gpugantt/session/cut.h"
 
-/* `range` is in the trace's own times, and may lie outside `from`'s window. The caller finishes the output.
+/* `from` has its states. `range` is in the trace's own times, and may lie outside `from`'s window. The caller
+ * finishes the output.
  */
 bool cut_range(const Recording *from, Interval range, const LoadOptions *options, Output *output, Cut *result,
                Error *error);

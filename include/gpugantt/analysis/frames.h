@@ -14,8 +14,7 @@
 #include "gpugantt/analysis/pattern.h"
 #include "gpugantt/analysis/rows.h"
 #include "gpugantt/base/map.h"
-#include "gpugantt/model/state_log.h"
-#include "gpugantt/model/thread.h"
+#include "gpugantt/model/trace.h"
 
 typedef enum {
     FRAME_CPU,      /* one of its own threads computes */

@@ -43,6 +43,7 @@ typedef struct {
     /* In a text column with few distinct values, a small number that stands for this row's; else NONE. */
     uint32_t (*entity)(Analysis *analysis, uint32_t row, ColumnIndex column);
     Interval (*when)(Analysis *analysis, uint32_t row); /* from its first instant to its last, inclusive */
+    bool (*is_listed)(const Analysis *analysis, uint32_t row); /* NULL where all rows are */
 
     /* Like is compared with like: percentiles are per type. Every row has one. */
     uint32_t (*type_count)(const Analysis *analysis);

@@ -2,7 +2,7 @@
 #ifndef GPUGANTT_ANALYSIS_RUNQUEUE_H
 #define GPUGANTT_ANALYSIS_RUNQUEUE_H
 
-#include "gpugantt/model/schedule.h"
+#include "gpugantt/model/trace.h"
 
 typedef struct {
     int32_t cpu;     /* NO_CPU when the trace does not show which it waited for */

@@ -1,4 +1,4 @@
-/* Threads and spans as rows. Their states come from the analysis's schedule, and are unknown beyond it. */
+/* Threads and spans as rows. */
 #ifndef GPUGANTT_ANALYSIS_THREAD_ROWS_H
 #define GPUGANTT_ANALYSIS_THREAD_ROWS_H
 
@@ -45,14 +45,14 @@ extern const RowSchema thread_kind, span_kind;
 
 typedef struct {
     int32_t tgid;
-    const char *name; /* its main thread's; NULL when that is not in the schedule */
+    const char *name; /* its main thread's; NULL when that is not in the trace */
 } Process;
 
 /* Filled as it is used. Zeroed, it is empty. */
 typedef struct {
     bool is_built;
     Interval range;        /* that `times` are of */
-    VEC(StateTimes) times; /* by the schedule's thread */
+    VEC(StateTimes) times; /* by thread */
     IndexVec process_of;   /* likewise; NONE where it is unknown */
     VEC(Process) processes;
 } ThreadTable;
@@ -65,11 +65,9 @@ typedef struct {
 
 void thread_table_free(ThreadTable *table);
 
-Rows thread_rows(
-    Analysis *analysis); /* one for each of the schedule's threads; times are of the last range selected */
+Rows thread_rows(Analysis *analysis); /* those that have states; times are of the last range selected */
 Rows span_rows(Analysis *analysis);
 const Spans *analysis_spans(Analysis *analysis);
-uint32_t span_thread(const Analysis *analysis, const Span *span); /* in the schedule; else NONE */
 StateTimes span_times(Analysis *analysis, uint32_t row);
 
 #endif

@@ -72,11 +72,10 @@ bool capture_count_window(Capture *capture, Trace *trace, Error *error);
 bool capture_import(Capture *capture, Trace *trace, Error *error);
 
 /*
- * After a read: hands over once more, in time order, these declared events within `range`, and every
- * buffer's losses. False when it was stopped or cancelled, or when a file has changed.
+ * After a read: hands over in time order the events that are read on demand, and every buffer's losses. They
+ * are those within the stretches, and maybe some between them.
  */
-bool capture_reread(Capture *capture, Interval range, const EventSpec *const *specs, size_t count,
-                    RecordSink sink);
+bool capture_reread(Capture *capture, const Coverage *stretches, RecordSink sink, Error *error);
 const EventSpec *capture_spec(const Capture *capture, const Record *record); /* NULL for a loss */
 
 typedef VEC(Loss) Losses;

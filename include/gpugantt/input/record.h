@@ -78,7 +78,10 @@ typedef enum {
     ROLE_JOB,
     ROLE_BYSTANDER,  /* the same, but logged in whichever task was running, whose name is not decoded */
     ROLE_BACKGROUND, /* says nothing about jobs */
-    ROLE_ON_DEMAND,  /* the same, with no name decoded, and stepped over unless a read asks for it */
+    ROLE_REREAD,     /* the same, and it comes again with those on demand */
+    /* It only adds to the linker's `states`, has no name decoded, and is stepped over unless a read asks for
+       it. */
+    ROLE_ON_DEMAND,
 } EventRole;
 
 static inline bool role_makes_jobs(EventRole role)

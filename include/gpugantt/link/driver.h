@@ -20,10 +20,8 @@ struct Driver {
     const char *clues;      /* how its other events' names start, or its name in dma_fence's and a '_' */
     size_t state_size;      /* zeroed, and given to every handler */
     /* Each of these may be NULL. */
-    void (*start)(Linker *linker, void *state);
     void (*on_loss)(Linker *linker, void *state);
-    void (*finish)(Linker *linker,
-                   void *state); /* only if it has a start or saw an event; trace->lost is known by then */
+    void (*finish)(Linker *linker, void *state); /* only if it saw an event; trace->lost is known by then */
     void (*release)(void *state);
 };
 

@@ -13,6 +13,7 @@
 #include "gpugantt/input/capture.h"
 #include "gpugantt/link/calibration.h"
 #include "gpugantt/link/marks.h"
+#include "gpugantt/link/schedule_builder.h"
 
 typedef struct Driver Driver;
 
@@ -75,10 +76,11 @@ typedef struct {
 
 struct Linker {
     Trace *trace;
-    Nanos clock_offset;        /* added to device times; UNKNOWN to estimate it */
-    bool keep_origins;         /* remember which events made each job */
-    struct Schedule *schedule; /* to fill; NULL for none */
-    const Record *record;      /* being handled; NULL while drivers finish */
+    Nanos clock_offset;     /* added to device times; UNKNOWN to estimate it */
+    bool keep_origins;      /* remember which events made each job */
+    ScheduleBuilder states; /* for the handlers of on-demand events */
+    bool rereads;           /* only those events come, and the trace is finished */
+    const Record *record;   /* being handled; NULL while drivers finish */
     uint32_t chunk;
     const Driver *driver;
     uint32_t driver_index;

@@ -1,9 +1,9 @@
-/* Makes a Schedule from the scheduler's events, which must come in order of time. Zeroed, it has seen none.
- */
+/* Makes a trace's schedule from events that come in order of time. Zeroed but for its trace, it has seen
+ * none. */
 #ifndef GPUGANTT_LINK_SCHEDULE_BUILDER_H
 #define GPUGANTT_LINK_SCHEDULE_BUILDER_H
 
-#include "gpugantt/model/schedule.h"
+#include "gpugantt/model/trace.h"
 
 /* A task as an event names it. The idle task's id is 0. */
 typedef struct {
@@ -40,7 +40,13 @@ typedef struct {
 } OpenLog;
 
 typedef struct {
+    const char *function; /* interned, as it was logged; may be NULL */
+    bool in_io, is_given;
+} BlockedReason;
+
+typedef struct {
     OpenLog log;
+    const char *comm; /* the last name that a switch or a wake-up gave; NULL before the first */
     /* A sched_waking that found it still on its CPU: its detail, else DETAIL_PREEMPTED; and its time. */
     uint32_t early_wakeup;
     Nanos early_wakeup_time;
@@ -48,7 +54,7 @@ typedef struct {
     bool dead, maybe_dead;
     bool met_idle; /* a switch between it and the idle task was logged, so no filter by pid leaves it out */
     Nanos last_blocked; /* when the slice began that its last switch-out made, if blocked; else UNKNOWN */
-    BlockedReason early_reason; /* logged just before it blocks; `since` is UNKNOWN when there is none */
+    BlockedReason early_reason; /* logged just before it blocks */
 } OpenThread;
 
 typedef struct {
@@ -59,33 +65,41 @@ typedef struct {
 } OpenCpu;
 
 typedef struct {
+    Trace *trace;
     Schedule schedule;
     VEC(OpenThread) threads;
+    IndexVec open_threads; /* those that have had a state since the last gap */
+    Map label_places;
     VEC(OpenCpu) cpus;
     VEC(Loss) gaps; /* in which a CPU must have switched unseen */
     Nanos end;      /* of all states, once it is being built */
     bool has_switches, has_interrupt_events;
 } ScheduleBuilder;
 
-void schedule_take_carried(ScheduleBuilder *builder, const CarriedList *facts); /* before any event */
+void schedule_take_carried(ScheduleBuilder *builder);          /* before any event */
+void schedule_skip(ScheduleBuilder *builder, Interval unread); /* its events will not come */
+uint32_t schedule_running_on(const ScheduleBuilder *builder,
+                             uint16_t cpu); /* NONE unless a thread is known to */
 void schedule_switch(ScheduleBuilder *builder, const LoggedAt *at, NamedTask previous, Leaving leaving,
                      NamedTask next);
 void schedule_wakeup(ScheduleBuilder *builder, const LoggedAt *at, WakeupStage stage, NamedTask woken,
                      uint16_t target_cpu);
-/* For kernels that log states: a thread that is on no CPU changes to the one that `leaving` leads to. */
+/* For kernels that log states: the thread leaves its CPU, if it has one, for the state that `leaving` leads
+ * to. */
 void schedule_off_cpu(ScheduleBuilder *builder, Nanos time, NamedTask task, Leaving leaving);
 /* A thread that is not its process's leader takes the leader's id in exec. */
 void schedule_exec(ScheduleBuilder *builder, const LoggedAt *at, int32_t old_tid, int32_t tid);
-void schedule_blocked_reason(ScheduleBuilder *builder, int32_t tid,
-                             BlockedReason reason); /* `since` is now */
+void schedule_blocked_reason(ScheduleBuilder *builder, Nanos time, int32_t tid, BlockedReason reason);
 void schedule_interrupt(ScheduleBuilder *builder, uint16_t cpu, bool enters, bool is_hardware);
-void schedule_frequency(ScheduleBuilder *builder, uint16_t cpu, Nanos time, uint32_t kilohertz);
-void schedule_idle(ScheduleBuilder *builder, uint16_t cpu, Nanos time,
-                   int32_t state); /* negative on waking */
 
-/* Ends what is open at the range's end, withdraws what the trace's losses put in doubt, and empties the
- * builder. */
-Schedule schedule_build(ScheduleBuilder *builder, const Trace *trace, Interval range);
+/* For any driver. An interval lasts until the next of its kind and owner; with an UNKNOWN value, it only ends
+ * the last. */
+void schedule_add_interval(ScheduleBuilder *builder, IntervalKind kind, uint32_t owner, Nanos time,
+                           int64_t value);
+uint32_t schedule_label(ScheduleBuilder *builder, const char *interned); /* as an interval's value */
+
+/* Ends what is open, withdraws what the trace's losses put in doubt, and gives the trace the result. */
+void schedule_build(ScheduleBuilder *builder);
 /* Withdraws what further losses put in doubt. */
 void schedule_withdraw(Schedule *schedule, const Loss *losses, size_t count);
 void schedule_builder_free(ScheduleBuilder *builder);

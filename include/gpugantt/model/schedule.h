@@ -8,59 +8,52 @@
  *   unknown   before the first event that names it, after it died, and from where events are lost that could
  *             have changed its state until the next that names it.
  *
- * Switches can be half of a trace, so they are not part of a Trace. A Schedule is a value of its own that is
- * made on request (schedule_read.h), and is only read afterwards, from any thread. Its strings are the
- * trace's. Its threads have numbers of their own, since most of them are in no Trace; `thread` below is
- * always such a number. A zeroed Schedule is empty. Queries are O(log n) unless they say otherwise.
+ * Switches can be half of a trace, so a trace's schedule is empty unless it was asked for (session/states.h).
+ * Threads are the trace's. A zeroed Schedule is empty. Queries are O(log n) unless they say otherwise.
  */
 #ifndef GPUGANTT_MODEL_SCHEDULE_H
 #define GPUGANTT_MODEL_SCHEDULE_H
 
+#include "gpugantt/base/map.h"
+#include "gpugantt/model/coverage.h"
 #include "gpugantt/model/state_log.h"
-#include "gpugantt/model/trace.h"
 
 extern const char *const thread_state_names[THREAD_STATE_COUNT]; /* "running", ... "unknown" */
 
 #define NO_CPU (-1)
 
-typedef struct {
-    Nanos since;          /* when the blocked slice began */
-    const char *function; /* NULL when the trace has only an address */
-    bool in_io;
-} BlockedReason;
+/* What drivers say of a CPU or a thread beside its state. Each interval has a number, or a label. */
+typedef enum {
+    CPU_FREQUENCY,      /* in kHz */
+    CPU_IDLE_STATE,     /* from 1; 0 while it is awake */
+    THREAD_IO_WAIT,     /* from when it blocked: the kernel function, or "" */
+    THREAD_KERNEL_WAIT, /* likewise, where the kernel says that it is no wait for I/O */
+    INTERVAL_KIND_COUNT,
+} IntervalKind;
+
+static inline bool is_cpu_interval(IntervalKind kind)
+{
+    return kind < THREAD_IO_WAIT;
+}
+
+typedef VEC(StateLog) StateLogs; /* by thread or CPU, as far as the last that has any */
 
 typedef struct {
-    int32_t tid, tgid; /* the tgid is NO_PID when unknown */
-    const char *comm;  /* the last name that a switch or a wake-up gave; never NULL */
-    Interval seen;     /* from its first event until it died, or the schedule ends */
-    uint32_t in_trace; /* the same thread among the trace's; NONE when it has no jobs, marks or task events */
-    uint32_t earlier;  /* the thread that had its id before, or NONE */
-    uint32_t generation, far; /* how many had it before; and the one whose generation lacks the lowest bit */
-    StateLog states;
-    VEC(BlockedReason) reasons;
-} ScheduledThread;
-
-typedef struct {
-    StateLog runs;      /* running: a thread, which is the detail; sleeping: the idle task */
-    StateLog frequency; /* running: the detail is in kHz */
-    StateLog idle;      /* sleeping: in the idle state that the detail numbers; running: out of it */
-} ScheduledCpu;
-
-typedef struct Schedule {
-    Interval range;               /* what was read, within the trace */
-    VEC(ScheduledThread) threads; /* in order of appearance; without the idle task */
-    VEC(ScheduledCpu) cpus;       /* by number; one that logged nothing has empty logs */
-    Map latest;                   /* tid -> the last thread to have it */
+    Interval range;    /* of the trace */
+    Coverage unread;   /* the stretches that were not asked for; all states are unknown there */
+    StateLogs threads; /* empty where the trace has no switches */
+    StateLogs cpus;    /* running: a thread, which is the detail; sleeping: the idle task */
+    StateLogs intervals[INTERVAL_KIND_COUNT]; /* running: within one, whose value is the detail */
+    VEC(const char *) labels;
     /* Without wake-ups, a thread seems asleep until it runs: runnable time is a lower bound. Say so. */
     bool has_wakeups;
 } Schedule;
 
 void schedule_free(Schedule *schedule);
-
-/* Who had the id at that instant, or else was next to have it; NONE when no event names it. */
-uint32_t schedule_find(const Schedule *schedule, int32_t tid, Nanos time);
-/* The same for one of the trace's threads, such as a job's owner or a span's thread, which may be NONE. */
-uint32_t schedule_find_thread(const Schedule *schedule, const Trace *trace, uint32_t in_trace, Nanos time);
+const StateLog *state_log_of(const StateLogs *logs, uint32_t owner); /* an empty one where there is none */
+/* From a thread's first state until it died, or the schedule ends. It ends before it begins if there is none.
+ */
+Interval thread_known(const Schedule *schedule, uint32_t thread);
 
 typedef enum {
     WAKE_UNSEEN,       /* no wake-up was logged, or not by whom */
@@ -79,10 +72,9 @@ typedef struct {
     /* The wake-up that began a runnable slice, or that ended a sleeping, blocked or unknown one. */
     WakeKind wake;
     uint32_t waker; /* NONE unless the kind names a thread */
-    /* Of a blocked one, from sched_blocked_reason: the kernel function or NULL, and whether it waits for I/O.
-     */
-    const char *reason;
-    bool in_io;
+    /* Of a blocked one, where the kernel gives its reason. The function is NULL where that is an address. */
+    const char *function;
+    bool in_io, has_reason;
 } StateSlice;
 
 /*
@@ -96,7 +88,8 @@ StateTimes thread_times(const Schedule *schedule, uint32_t thread, Interval rang
 
 /* Walks forwards in O(1) a step. Slices come whole, not cut to the range; those of no length are left out. */
 typedef struct {
-    const ScheduledThread *thread; /* NULL on a CPU's walk */
+    const Schedule *schedule;
+    uint32_t thread; /* NONE on a CPU's walk */
     StateCursor cursor;
     Interval rest;
 } ScheduleWalk;
@@ -137,15 +130,13 @@ typedef VEC(CpuShare) CpuShares;
 /* Who ran there within the range, the longest first. O(log n + the switches within). The caller frees it. */
 CpuShares cpu_shares(const Schedule *schedule, int32_t cpu, Interval range);
 
-/* A value, and for how long it held. */
 typedef struct {
     Interval when;
-    int64_t value; /* UNKNOWN before the first event that gives it, and after lost data */
-} CpuLevel;
+    int64_t value; /* UNKNOWN between intervals, and after lost data */
+} IntervalValue;
 
-CpuLevel cpu_frequency_at(const Schedule *schedule, int32_t cpu, Nanos time); /* in kHz */
-CpuLevel cpu_idle_state_at(const Schedule *schedule, int32_t cpu,
-                           Nanos time); /* from 0; -1 when it is awake */
+IntervalValue interval_at(const Schedule *schedule, IntervalKind kind, uint32_t owner, Nanos time);
+int64_t highest_value(const Schedule *schedule, IntervalKind kind, uint32_t owner); /* or 0; O(n) */
 
 /* How a runnable thread's detail is packed; for the schedule's builder and its queries. */
 enum { DETAIL_PREEMPTED, DETAIL_WAKER_UNKNOWN, DETAIL_BY_INTERRUPT, DETAIL_FIRST_WAKER };

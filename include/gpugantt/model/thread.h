@@ -37,7 +37,7 @@ typedef struct {
     const char *comm;         /* its last name; NULL when unknown */
     const char *command;      /* of a main thread: its process's name in full, where the trace has it */
     Interval life;            /* as ALL_TIME at an end that the trace does not show */
-    uint32_t earlier;         /* the thread that had its id before, or NONE */
+    uint32_t earlier, later;  /* the threads that had its id before and after, or NONE */
     uint32_t generation, far; /* how many had it before; and the one whose generation lacks the lowest bit */
     uint32_t creator;         /* the thread of its process that made it, or NONE */
     /* The rest is for threads.c. */
@@ -46,6 +46,7 @@ typedef struct {
     ProcessEvidence evidence;
     bool renamed; /* the kernel logs its names, so those from the kernel's cache of names are ignored */
     bool gone;    /* it can log nothing more */
+    bool took_id; /* of its process's leader, in an exec that is yet to be logged */
 } Thread;
 
 /* A rename that does not say whose it is. */
@@ -67,6 +68,11 @@ typedef struct {
 /* Finds or adds the thread that has this id now, and notes its name. */
 uint32_t thread_seen(Trace *trace, int32_t pid, const char *comm, Nanos time);
 uint32_t thread_born(Trace *trace, int32_t pid, const char *comm, Nanos time); /* always a new one */
+/* These two are for the scheduler's events, which may be read after all others. */
+uint32_t thread_holding(Trace *trace, int32_t pid, Nanos time);       /* finds or adds it */
+uint32_t thread_succeeded(Trace *trace, uint32_t thread, Nanos time); /* its id is another's by then */
+/* Unless a surer name is known. A final one is what it was called as it died. */
+void thread_named(Trace *trace, uint32_t thread, const char *comm, bool is_final);
 void thread_renamed(Trace *trace, uint32_t thread, const char *old_comm, ThreadName name);
 /* A thread that exits still runs for a moment, and may log events; one that is `gone` does not. */
 void thread_exited(Trace *trace, uint32_t thread, Nanos time, bool gone);

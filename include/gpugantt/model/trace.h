@@ -9,6 +9,7 @@
 #include "gpugantt/model/coverage.h"
 #include "gpugantt/model/lane.h"
 #include "gpugantt/model/metrics.h"
+#include "gpugantt/model/schedule.h"
 #include "gpugantt/model/stages.h"
 #include "gpugantt/model/thread.h"
 
@@ -181,7 +182,7 @@ struct Trace {
     StringPool *strings; /* borrowed; holds every string in the trace */
     Interval range;      /* of all events and jobs */
     Interval whole;      /* of all the input, of which the trace may be a window */
-    Interval window;  /* what was asked for, to which `span` adds margins; ALL_TIME unless it is a window */
+    Interval window;  /* what was asked for, to which `range` adds margins; ALL_TIME unless it is a window */
     Nanos kernel_end; /* when the kernel's events stop, where others go on after them; else ALL_TIME's end */
     VEC(Job) jobs;
     VEC(Slice) slices;   /* those that are stored */
@@ -198,6 +199,7 @@ struct Trace {
     VEC(Block) blocks;
     VEC(Context) contexts;
     Threads threads;
+    Schedule schedule;
     VEC(const char *) types;
     Map non_rendering_types;   /* of jobs that draw nothing, such as those that set up a display */
     VEC(const char *) sources; /* the drivers and formats that made jobs */
@@ -273,6 +275,8 @@ void trace_index_losses(Trace *trace);
 void trace_finish(Trace *trace);
 
 /* Reading. */
+bool trace_has_switches(const Trace *trace);                       /* whether there is a schedule to be had */
+uint64_t trace_event_count(const Trace *trace, const char *names); /* of those that '|' parts */
 Interval job_life(const Job *job); /* from its first known instant to its last, inclusive */
 uint64_t fence_value(const Trace *trace, const Fence *fence); /* whole; the fence is one of `fences` */
 /* When the job stops holding up a waiter on this fence; UNKNOWN if the trace does not show it. */

@@ -1,4 +1,4 @@
-/* What is said about threads and spans. A `thread` here is one of the analysis's schedule. */
+/* What is said about threads and spans. */
 #ifndef GPUGANTT_REPORT_THREAD_REPORTS_H
 #define GPUGANTT_REPORT_THREAD_REPORTS_H
 
@@ -7,7 +7,7 @@
 #include "gpugantt/report/document.h"
 
 /* states.c. Strings are interned. */
-const char *scheduled_label(const Analysis *analysis, uint32_t thread); /* "RenderThread (123)" */
+const char *thread_with_tid(const Analysis *analysis, uint32_t thread); /* "RenderThread (123)" */
 const char *runqueue_phrase(const Analysis *analysis, RunQueueWait rivals,
                             Nanos waited); /* "irq-hog (97) had CPU 0" */
 /* Adds why it was so, or where: "on CPU 1", "until an interrupt woke it". Nothing where that is unknown. */
@@ -38,8 +38,6 @@ void report_span(Document *document, Analysis *analysis, uint32_t row);
 const char *starvation_phrase(Analysis *analysis, uint32_t job, Nanos idle);
 
 /* owner.c */
-Interval job_surroundings(const Trace *trace,
-                          uint32_t job); /* the part of the schedule that the next needs */
 /* What its owner did just before the enqueue, and who waited for it. */
 void report_owner(Document *document, Analysis *analysis, uint32_t job);
 

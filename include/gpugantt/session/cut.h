@@ -2,7 +2,6 @@
 #ifndef GPUGANTT_SESSION_CUT_H
 #define GPUGANTT_SESSION_CUT_H
 
-#include "gpugantt/model/schedule.h"
 #include "gpugantt/session/load.h"
 
 typedef struct {
@@ -13,9 +12,9 @@ typedef struct {
     bool may_lack;     /* the trace was too big to be searched for what lasts across the range */
 } Cut;
 
-/* Writes at least `reach`, which `from` and its schedule hold. Leaves `result->jobs` alone.
+/* Writes at least `reach`, which `from` holds with its states. Leaves `result->jobs` alone.
  */
-bool recording_cut(const Recording *from, const Schedule *schedule, Interval reach,
-                   const LoadOptions *options, Output *output, Cut *result, Error *error);
+bool recording_cut(const Recording *from, Interval reach, const LoadOptions *options, Output *output,
+                   Cut *result, Error *error);
 
 #endif

@@ -29,9 +29,8 @@ typedef struct {
 } Live;
 
 typedef struct {
-    Recording *recording;      /* NULL on failure */
-    struct Schedule *schedule; /* likewise; of all of it, or else empty */
-    LiveState state;           /* whose stretch is the look's */
+    Recording *recording; /* NULL on failure */
+    LiveState state;      /* whose stretch is the look's */
 } LiveLook;
 
 /* Reaches back to `from` at least, if that is still kept. */

@@ -9,9 +9,8 @@ typedef struct {
     CaptureOptions capture;
     Nanos clock_offset; /* added to device times; UNKNOWN to estimate it */
     bool keep_origins;  /* remember which events made each job */
-    /* Zeroed, to be filled in the same pass; NULL for none. See schedule_read.h. */
-    struct Schedule *schedule;
-    Interval window; /* to load, counted from the start of the input; an end is UNKNOWN when not given */
+    bool with_states;   /* read the trace's schedule in the same pass */
+    Interval window;    /* to load, counted from the start of the input; an end is UNKNOWN when not given */
     bool
         needs_whole; /* however large the input, a window is selected from all of it if that fits in memory */
     bool shrink_to_fit; /* what is too big for the free memory gives its first part, and a warning */

@@ -30,7 +30,7 @@ RunQueueWait runqueue_wait(const Schedule *schedule, const StateSlice *slice, In
 Starvation starvation_of(const Schedule *schedule, const Trace *trace, const Job *job, Interval when)
 {
     int32_t pid = when.begin < job->submit && schedule->threads.count ? job_submitter(trace, job) : NO_PID;
-    Starvation starvation = {.thread = pid == NO_PID ? NONE : schedule_find(schedule, pid, job->submit),
+    Starvation starvation = {.thread = pid == NO_PID ? NONE : thread_find(trace, pid, job->submit),
                              .when = {when.begin, MIN(when.end, job->submit)}};
     if (starvation.thread != NONE)
         starvation.slices = thread_walk(schedule, starvation.thread, starvation.when);

@@ -84,14 +84,6 @@ void walk_whole_frame(Walk *walk, const Frame *frame)
                           .may_be_idle = true});
 }
 
-static const char *process_name(const Analysis *analysis, uint32_t thread)
-{
-    const ScheduledThread *entry = &analysis->schedule->threads.items[thread];
-    uint32_t main =
-        entry->tgid == NO_PID ? NONE : schedule_find(analysis->schedule, entry->tgid, entry->seen.begin);
-    return main == NONE ? entry->comm : analysis->schedule->threads.items[main].comm;
-}
-
 const char *step_culprit(Analysis *analysis, const Step *step)
 {
     const Schedule *schedule = analysis->schedule;
@@ -104,16 +96,15 @@ const char *step_culprit(Analysis *analysis, const Step *step)
     case FRAME_RUNNABLE:
     case FRAME_STARVED:
         rival = main_rival(runqueue_wait(schedule, &slice, step->when), interval_length(step->when));
-        return rival == NONE || step->is_crowded ? NULL : schedule->threads.items[rival].comm;
+        return rival == NONE || step->is_crowded ? NULL : thread_label(analysis->trace, rival);
     case FRAME_BLOCKED:
-        return schedule->threads.items[step->waker].comm;
+        return thread_label(analysis->trace, step->waker);
     case FRAME_IO:
-        return slice.reason;
+        return slice.function;
     case FRAME_OTHERS:
-        return step->thread.scheduled == NONE ? owner_name(analysis, step->thread.in_trace)
-                                              : process_name(analysis, step->thread.scheduled);
+        return owner_name(analysis, step->thread.in_trace);
     case FRAME_DISPLAY:
-        return step->waker == NONE ? NULL : process_name(analysis, step->waker);
+        return step->waker == NONE ? NULL : owner_name(analysis, step->waker);
     default:
         return NULL;
     }

@@ -8,7 +8,6 @@
 #include "gpugantt/analysis/stats.h"
 #include "gpugantt/base/async.h"
 #include "gpugantt/base/sort.h"
-#include "gpugantt/session/schedule_read.h"
 
 enum { SAMPLED_FRAMES = 63, LEAST_GOOD_FRAMES = 3 };
 
@@ -279,12 +278,6 @@ bool states_come_at_once(const Trace *trace)
     return trace->events <= MOST_EVENTS;
 }
 
-static bool is_whole(const Trace *trace, const Schedule *schedule)
-{
-    return schedule->threads.count && schedule->range.begin <= trace->range.begin &&
-           schedule->range.end >= trace->range.end;
-}
-
 const Frames *analysis_frames(Analysis *analysis)
 {
     Frames *frames = &analysis->frames;
@@ -292,7 +285,7 @@ const Frames *analysis_frames(Analysis *analysis)
         return frames;
     const Trace *trace = analysis->trace;
     frames->is_built = true;
-    frames->lacks_states = trace_has_switches(trace) && !is_whole(trace, analysis->schedule);
+    frames->lacks_states = trace_has_switches(trace) && analysis->schedule->threads.count == 0;
     find_series(analysis, frames);
     find_sole_users(trace, frames);
     VEC_EACH(FrameSeries, series, frames->series)

@@ -22,12 +22,13 @@ StateSlice walk_state(Walk *walk, uint32_t thread, Nanos time)
 
 uint32_t id_of_thread(const Walk *walk, uint32_t thread)
 {
-    return thread == NONE ? NONE : (uint32_t)walk->schedule->threads.items[thread].tid;
+    return thread == NONE ? NONE : (uint32_t)walk->analysis->trace->threads.items[thread].pid;
 }
 
 Actor actor_in_trace(const Walk *walk, uint32_t thread, Nanos time)
 {
-    return (Actor){thread, schedule_find_thread(walk->schedule, walk->analysis->trace, thread, time)};
+    (void)walk, (void)time;
+    return (Actor){thread, thread};
 }
 
 uint32_t span_type_at(const Walk *walk, Actor actor, Interval when)
@@ -42,8 +43,6 @@ uint32_t span_type_at(const Walk *walk, Actor actor, Interval when)
 const char *actor_name(const Analysis *analysis, Actor actor, Nanos time)
 {
     const char *name = thread_comm_at(analysis->trace, actor.in_trace, time);
-    if (!*name && actor.scheduled != NONE)
-        name = analysis->schedule->threads.items[actor.scheduled].comm;
     if (!*name)
         name = thread_label(analysis->trace, actor.in_trace);
     return *name ? name : NULL;

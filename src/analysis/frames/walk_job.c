@@ -32,8 +32,7 @@ static void walk_idle_block(Walk *walk, uint32_t index, Interval when)
         walk_add(walk, job_step(walk, index, STEP_JOB_WAITS, (Interval){when.begin, starved.when.begin}));
         starved.cause = FRAME_STARVED;
         starved.state = THREAD_RUNNABLE;
-        starved.thread =
-            (Actor){walk->schedule->threads.items[starvation.thread].in_trace, starvation.thread};
+        starved.thread = (Actor){starvation.thread, starvation.thread};
         walk_add(walk, starved);
         when.begin = starved.when.end;
     }

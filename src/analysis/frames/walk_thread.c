@@ -25,12 +25,13 @@ typedef struct {
 
 static Actor scheduled_actor(const Walk *walk, uint32_t thread)
 {
-    return (Actor){walk->schedule->threads.items[thread].in_trace, thread};
+    (void)walk;
+    return (Actor){thread, thread};
 }
 
 static bool is_of_other_process(const Walk *walk, Actor actor)
 {
-    int32_t tgid = actor.scheduled != NONE ? walk->schedule->threads.items[actor.scheduled].tgid
+    int32_t tgid = actor.scheduled != NONE ? walk->analysis->trace->threads.items[actor.scheduled].tgid
                                            : thread_process(walk->analysis->trace, actor.in_trace);
     return walk->owner >= 0 && tgid != NO_PID && tgid != walk->owner;
 }
@@ -39,7 +40,7 @@ static bool is_own(const Walk *walk, uint32_t thread)
 {
     if (is_of_other_process(walk, scheduled_actor(walk, thread)))
         return false;
-    uint32_t in_trace = walk->schedule->threads.items[thread].in_trace;
+    uint32_t in_trace = thread;
     if (walk->report && in_trace != NONE &&
         (in_trace == walk->report->first_thread || in_trace == walk->report->last_thread))
         return true;
@@ -200,7 +201,7 @@ static uint32_t believed_waker(const Walk *walk, const StateSlice *slice)
 {
     if (slice->wake != WAKE_PERHAPS_BY_THREAD)
         return slice->wake == WAKE_BY_THREAD ? slice->waker : NONE;
-    bool is_kin = walk->owner >= 0 && walk->schedule->threads.items[slice->waker].tgid == walk->owner;
+    bool is_kin = walk->owner >= 0 && walk->analysis->trace->threads.items[slice->waker].tgid == walk->owner;
     return is_kin || (!walk->learns && is_own(walk, slice->waker)) ? slice->waker : NONE;
 }
 
@@ -239,7 +240,7 @@ static bool was_handed_work(const Turn *turn, Nanos before)
 
 static bool has_own_series(const Walk *walk, uint32_t thread)
 {
-    int32_t tgid = walk->schedule->threads.items[thread].tgid;
+    int32_t tgid = walk->analysis->trace->threads.items[thread].tgid;
     VEC_EACH(const FrameSeries, series, walk->frames->series)
         if (tgid != NO_PID && series->tgid == tgid && series->owner != walk->owner && !series->is_slow &&
             (series->evidence != EVIDENCE_REPORTED || series->is_compositor))

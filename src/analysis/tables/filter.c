@@ -360,7 +360,8 @@ bool select_rows(Rows rows, Filter *filter, Interval range, Selection *selection
         uint32_t *next = result.chosen.items + result.chosen.count;
         size_t size = 0;
         for (uint32_t row = first; row < MIN(first + ROW_BATCH, count); row++)
-            if (!ranged || row_is_in_range(rows, row, range))
+            if ((!ranged || row_is_in_range(rows, row, range)) &&
+                (!rows.kind->is_listed || rows.kind->is_listed(rows.analysis, row)))
                 next[size++] = row;
         Batch batch = {.rows = next, .count = size};
         for (size_t i = 0; i < terms; i++)

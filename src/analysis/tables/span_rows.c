@@ -48,22 +48,14 @@ static const Span *span_in(const Analysis *analysis, uint32_t row)
     return &analysis->spans.spans.rows.items[row];
 }
 
-uint32_t span_thread(const Analysis *analysis, const Span *span)
-{
-    return span->flags & SPAN_ASYNC
-               ? NONE
-               : schedule_find_thread(analysis->schedule, analysis->trace, span->thread, span->when.begin);
-}
-
 StateTimes span_times(Analysis *analysis, uint32_t row)
 {
     SpanTable *table = &analysis->spans;
     if (table->timed_id != row + 1) {
         const Span *span = span_in(analysis, row);
-        uint32_t thread = span_thread(analysis, span);
         table->timed_id = row + 1;
-        table->times = thread == NONE ? (StateTimes){.in[THREAD_UNKNOWN] = interval_length(span->when)}
-                                      : thread_times(analysis->schedule, thread, span->when);
+        table->times =
+            thread_times(analysis->schedule, span->flags & SPAN_ASYNC ? NONE : span->thread, span->when);
     }
     return table->times;
 }

@@ -26,16 +26,16 @@ void thread_table_free(ThreadTable *table)
     table->is_built = false;
 }
 
-static void find_processes(ThreadTable *table, const Schedule *schedule)
+static void find_processes(ThreadTable *table, const Trace *trace)
 {
     Map places = {0};
-    VEC_EACH(const ScheduledThread, thread, schedule->threads) {
+    VEC_EACH(const Thread, thread, trace->threads) {
         uint32_t *place = thread->tgid == NO_PID ? NULL : map_slot(&places, (uint32_t)thread->tgid, 0);
         if (place && *place == NONE) {
             *place = (uint32_t)table->processes.count;
             VEC_PUSH(table->processes, (Process){thread->tgid, NULL});
         }
-        if (place && thread->tid == thread->tgid)
+        if (place && thread->pid == thread->tgid)
             table->processes.items[*place].name = thread->comm;
         VEC_PUSH(table->process_of, place ? *place : NONE);
     }
@@ -49,12 +49,12 @@ static void measure_threads(Analysis *analysis, Interval range)
     if (table->is_built && memcmp(&table->range, &range, sizeof range) == 0)
         return;
     if (!table->is_built)
-        find_processes(table, schedule);
+        find_processes(table, analysis->trace);
     table->is_built = true;
     table->range = range;
     table->times.count = 0;
-    for (uint32_t i = 0; i < schedule->threads.count; i++) {
-        Interval seen = interval_overlap(range, schedule->threads.items[i].seen);
+    for (uint32_t i = 0; i < analysis->trace->threads.count; i++) {
+        Interval seen = interval_overlap(range, thread_known(schedule, i));
         seen.end = MAX(seen.begin, seen.end);
         VEC_PUSH(table->times, thread_times(schedule, i, seen));
     }
@@ -70,14 +70,14 @@ Rows thread_rows(Analysis *analysis)
 
 static uint32_t count_threads(const Analysis *analysis)
 {
-    return (uint32_t)analysis->schedule->threads.count;
+    return (uint32_t)analysis->trace->threads.count;
 }
 
 static int64_t thread_value(Analysis *analysis, uint32_t row, ColumnIndex column)
 {
-    const ScheduledThread *thread = &analysis->schedule->threads.items[row];
+    const Thread *thread = &analysis->trace->threads.items[row];
     if (column == THREAD_COLUMN_TID)
-        return thread->tid;
+        return thread->pid;
     if (column == THREAD_COLUMN_TGID)
         return thread->tgid == NO_PID ? UNKNOWN : thread->tgid;
     return thread_columns[column].kind == KIND_DURATION
@@ -89,7 +89,7 @@ static int64_t thread_value(Analysis *analysis, uint32_t row, ColumnIndex column
 static const char *thread_name(const Analysis *analysis, uint32_t row, ColumnIndex column)
 {
     if (column == THREAD_COLUMN_COMM)
-        return analysis->schedule->threads.items[row].comm;
+        return thread_comm(analysis->trace, row);
     if (column != THREAD_COLUMN_PROCESS)
         return NULL;
     uint32_t process = analysis->threads.process_of.items[row];
@@ -113,7 +113,12 @@ static uint32_t thread_entity(Analysis *analysis, uint32_t row, ColumnIndex colu
 
 static Interval thread_when(Analysis *analysis, uint32_t row)
 {
-    return analysis->schedule->threads.items[row].seen;
+    return thread_known(analysis->schedule, row);
+}
+
+static bool has_states(const Analysis *analysis, uint32_t row)
+{
+    return state_log_of(&analysis->schedule->threads, row)->count > 0;
 }
 
 static uint32_t one_type(const Analysis *analysis)
@@ -175,6 +180,7 @@ const RowSchema thread_kind = {
     .text = thread_text,
     .entity = thread_entity,
     .when = thread_when,
+    .is_listed = has_states,
     .type_count = one_type,
     .type = thread_type,
     .type_name = thread_type_name,

@@ -1,4 +1,4 @@
-/* The CPU scheduler's events. They make no part of the trace: see schedule.h. */
+/* The CPU scheduler's events. */
 #include "sched_text.h"
 #include "task_states.h"
 #include "tasks.h"
@@ -7,9 +7,6 @@
 
 enum { REASON_PID, REASON_IN_IO, REASON_CALLER };
 enum { EXEC_PID, EXEC_OLD_PID };
-enum { LEVEL_STATE, LEVEL_CPU };
-
-/* These handlers also serve schedule_read(), which has no linker to give them. */
 
 static LoggedAt logged_at(const Record *record)
 {
@@ -29,10 +26,10 @@ static NamedTask task_in(const Record *record, unsigned pid, unsigned comm)
 /* With no CPU column, switches cannot be told to follow each other. */
 static void on_switch(Linker *linker, void *state, const Record *record)
 {
-    (void)linker;
+    (void)state;
     LoggedAt at = logged_at(record);
     if (!record->no_cpu)
-        schedule_switch(state, &at, task_in(record, PREVIOUS_PID, PREVIOUS_COMM),
+        schedule_switch(&linker->states, &at, task_in(record, PREVIOUS_PID, PREVIOUS_COMM),
                         leaving_of(record_name(record, PREVIOUS_STATE)),
                         task_in(record, NEXT_PID, NEXT_COMM));
 }
@@ -47,105 +44,63 @@ static void take_wakeup(ScheduleBuilder *builder, const Record *record, WakeupSt
 
 static void on_waking(Linker *linker, void *state, const Record *record)
 {
-    (void)linker;
-    take_wakeup(state, record, WAKEUP_BEGUN);
+    (void)state;
+    take_wakeup(&linker->states, record, WAKEUP_BEGUN);
 }
 
 static void on_wakeup(Linker *linker, void *state, const Record *record)
 {
-    (void)linker;
-    take_wakeup(state, record, WAKEUP_DONE);
+    (void)state;
+    take_wakeup(&linker->states, record, WAKEUP_DONE);
 }
 
 static void on_first_wakeup(Linker *linker, void *state, const Record *record)
 {
-    (void)linker;
-    take_wakeup(state, record, WAKEUP_OF_NEWBORN);
+    (void)state;
+    take_wakeup(&linker->states, record, WAKEUP_OF_NEWBORN);
 }
 
 static void on_blocked_reason(Linker *linker, void *state, const Record *record)
 {
-    (void)linker;
-    schedule_blocked_reason(state, record_i32(record, REASON_PID),
-                            (BlockedReason){record->time,
-                                            record->maybe_cut ? NULL : record_name(record, REASON_CALLER),
-                                            record_u32(record, REASON_IN_IO) != 0});
+    (void)state;
+    schedule_blocked_reason(&linker->states, record->time, record_i32(record, REASON_PID),
+                            (BlockedReason){record->maybe_cut ? NULL : record_name(record, REASON_CALLER),
+                                            record_u32(record, REASON_IN_IO) != 0, true});
 }
 
 static void on_exec(Linker *linker, void *state, const Record *record)
 {
+    (void)state;
     if (record->maybe_cut)
         return;
     LoggedAt at = logged_at(record);
-    if (linker)
+    if (!linker->rereads)
         task_executed(linker, record_i32(record, EXEC_OLD_PID), record_i32(record, EXEC_PID));
     if (!record->no_cpu)
-        schedule_exec(state, &at, record_i32(record, EXEC_OLD_PID), record_i32(record, EXEC_PID));
-}
-
-static bool names_cpu(const Record *record)
-{
-    return record_u64(record, LEVEL_CPU) < MAX_CPUS && !record->maybe_cut;
-}
-
-static void on_frequency(Linker *linker, void *state, const Record *record)
-{
-    (void)linker;
-    if (names_cpu(record))
-        schedule_frequency(state, (uint16_t)record_u32(record, LEVEL_CPU), record->time,
-                           record_u32(record, LEVEL_STATE));
-}
-
-static void on_idle(Linker *linker, void *state, const Record *record)
-{
-    (void)linker;
-    if (names_cpu(record))
-        schedule_idle(state, (uint16_t)record_u32(record, LEVEL_CPU), record->time,
-                      record_i32(record, LEVEL_STATE));
+        schedule_exec(&linker->states, &at, record_i32(record, EXEC_OLD_PID), record_i32(record, EXEC_PID));
 }
 
 static void on_interrupt_entry(Linker *linker, void *state, const Record *record)
 {
-    (void)linker;
-    schedule_interrupt(state, record->cpu, true, true);
+    (void)state;
+    schedule_interrupt(&linker->states, record->cpu, true, true);
 }
 
 static void on_softirq_entry(Linker *linker, void *state, const Record *record)
 {
-    (void)linker;
-    schedule_interrupt(state, record->cpu, true, false);
+    (void)state;
+    schedule_interrupt(&linker->states, record->cpu, true, false);
 }
 
 static void on_interrupt_exit(Linker *linker, void *state, const Record *record)
 {
-    (void)linker;
-    schedule_interrupt(state, record->cpu, false, false);
-}
-
-static void start(Linker *linker, void *state)
-{
-    if (linker->schedule)
-        schedule_take_carried(state, &linker->trace->carried);
-}
-
-static void finish(Linker *linker, void *state)
-{
-    Schedule *schedule = linker->schedule;
-    if (!schedule)
-        return;
-    schedule_free(schedule);
-    *schedule = schedule_build(state, linker->trace, ALL_TIME);
-}
-
-static void release(void *state)
-{
-    schedule_builder_free(state);
+    (void)state;
+    schedule_interrupt(&linker->states, record->cpu, false, false);
 }
 
 #define WAKEUP_FIELDS                                                                                        \
     [WOKEN_COMM] = {.name = "comm", .type = FIELD_NAME, .split = split_wakeup},                              \
     [WOKEN_PID] = {.name = "pid"}, [WOKEN_CPU] = {.name = "target_cpu", .optional = true}
-#define LEVEL_FIELDS [LEVEL_STATE] = {.name = "state"}, [LEVEL_CPU] = {.name = "cpu_id"}
 
 static const EventSpec events[] = {
     {"sched_switch",
@@ -173,11 +128,9 @@ static const EventSpec events[] = {
      }},
     {"sched_process_exec",
      "sched",
-     ROLE_BACKGROUND,
+     ROLE_REREAD,
      on_exec,
      {[EXEC_PID] = {.name = "pid"}, [EXEC_OLD_PID] = {.name = "old_pid"}}},
-    {"cpu_frequency", "power", ROLE_ON_DEMAND, on_frequency, {LEVEL_FIELDS}},
-    {"cpu_idle", "power", ROLE_ON_DEMAND, on_idle, {LEVEL_FIELDS}},
     {"generic_kernel_task_state",
      NULL,
      ROLE_ON_DEMAND,
@@ -204,11 +157,4 @@ static const EventSpec events[] = {
      {{0}}},
 };
 
-const Driver sched_driver = {
-    .name = "sched",
-    DRIVER_EVENTS(events),
-    .state_size = sizeof(ScheduleBuilder),
-    .start = start,
-    .finish = finish,
-    .release = release,
-};
+const Driver sched_driver = {.name = "sched", DRIVER_EVENTS(events)};

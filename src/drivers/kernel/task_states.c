@@ -11,29 +11,20 @@ enum { RENAME_COMM };
 
 static const NamedTask idle_task = {0, ""};
 
-/* Takes the thread off the CPU that it runs on. False when there is none. */
-static bool leave_cpu(ScheduleBuilder *builder, Nanos time, NamedTask task, Leaving leaving)
-{
-    uint32_t thread = map_get(&builder->schedule.latest, (uint32_t)task.tid, 0);
-    const StateChange *now = thread == NONE ? NULL : &builder->threads.items[thread].log.pending;
-    if (!now || now->state != THREAD_RUNNING)
-        return false;
-    schedule_switch(builder, &(LoggedAt){.time = time, .cpu = now->cpu}, task, leaving, idle_task);
-    return true;
-}
-
 static NamedTask running_on(const ScheduleBuilder *builder, uint16_t cpu)
 {
-    int32_t tid = cpu < builder->cpus.count ? builder->cpus.items[cpu].tid : 0;
-    uint32_t thread = tid > 0 ? map_get(&builder->schedule.latest, (uint32_t)tid, 0) : NONE;
-    return thread == NONE ? idle_task : (NamedTask){tid, builder->schedule.threads.items[thread].comm};
+    uint32_t thread = schedule_running_on(builder, cpu);
+    return thread == NONE ? idle_task
+                          : (NamedTask){builder->cpus.items[cpu].tid, builder->threads.items[thread].comm};
 }
 
 static void start_running(ScheduleBuilder *builder, Nanos time, uint16_t cpu, NamedTask task)
 {
     if (task.tid > 0 && running_on(builder, cpu).tid == task.tid)
         return;
-    leave_cpu(builder, time, task, LEAVES_UNKNOWN);
+    uint32_t thread = thread_find(builder->trace, task.tid, time);
+    if (thread < builder->threads.count && builder->threads.items[thread].log.pending.state == THREAD_RUNNING)
+        schedule_off_cpu(builder, time, task, LEAVES_UNKNOWN);
     schedule_switch(builder, &(LoggedAt){.time = time, .cpu = cpu}, running_on(builder, cpu), LEAVES_UNKNOWN,
                     task);
 }
@@ -52,9 +43,10 @@ static Leaving leaving_for(const char *state)
     return LEAVES_UNKNOWN;
 }
 
-void on_task_state(Linker *linker, void *builder, const Record *record)
+void on_task_state(Linker *linker, void *unused, const Record *record)
 {
-    (void)linker;
+    (void)unused;
+    ScheduleBuilder *builder = &linker->states;
     const char *state = record_name(record, TASK_STATE);
     bool is_idle = record_u32(record, TASK_IS_IDLE);
     bool has_cpu = record_u64(record, TASK_CPU) < MAX_CPUS;
@@ -64,7 +56,7 @@ void on_task_state(Linker *linker, void *builder, const Record *record)
         return;
     if (strcmp(state, "running") == 0 && has_cpu)
         start_running(builder, record->time, cpu, task);
-    else if (!is_idle && !leave_cpu(builder, record->time, task, leaving_for(state)))
+    else if (!is_idle)
         schedule_off_cpu(builder, record->time, task, leaving_for(state));
 }
 

@@ -7,6 +7,6 @@
 enum { TASK_CPU, TASK_COMM, TASK_STATE, TASK_IS_IDLE };
 
 /* One of the scheduler driver's handlers, whose state is a ScheduleBuilder. */
-void on_task_state(Linker *linker, void *builder, const Record *record);
+void on_task_state(Linker *linker, void *unused, const Record *record);
 
 #endif

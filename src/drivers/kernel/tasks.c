@@ -82,7 +82,10 @@ void task_executed(Linker *linker, int32_t old_pid, int32_t pid)
     Trace *trace = linker->trace;
     if (old_pid != pid) {
         thread_exited(trace, link_thread_of(linker, old_pid), linker->record->time, true);
-        thread_born(trace, pid, NULL, linker->record->time);
+        uint32_t holder = link_thread_of(linker, pid);
+        if (!trace->threads.items[holder].took_id)
+            thread_born(trace, pid, NULL, linker->record->time);
+        trace->threads.items[holder].took_id = false;
     }
     thread_set_process(trace, link_thread_of(linker, pid), pid, PROCESS_CERTAIN);
 }

@@ -121,6 +121,7 @@ void batch_decode(Batch *batch, Worker *worker, const Chunk *chunk)
 {
     const Stream *stream = &worker->capture->streams.items[chunk->stream];
     reset(batch);
+    batch->page_starts.count = 0;
     batch->stretch = worker->capture->stretch;
     memset(worker->seen_names, 0, sizeof worker->seen_names);
     stream->container->decode(stream, chunk, worker, batch);
@@ -144,6 +145,7 @@ void batch_free(Batch *batch)
     VEC_FREE(batch->records);
     facts_free(&batch->facts);
     VEC_FREE(batch->names);
+    VEC_FREE(batch->page_starts);
     VEC_FREE(batch->listed);
     VEC_FREE(batch->listing_text);
 }

@@ -23,6 +23,7 @@ typedef struct {
     bool unsorted;
     Facts facts;
     VEC(TaskName) names;
+    PageStarts page_starts; /* for a container to add to, in order */
     bool listing; /* describe every event in the worker's demand, instead of decoding the declared ones */
     VEC(ListedEvent) listed;
     Text listing_text;

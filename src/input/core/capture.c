@@ -55,6 +55,7 @@ void capture_free(Capture *capture)
     VEC_FREE(capture->buffers);
     VEC_FREE(capture->streams);
     VEC_FREE(capture->chunks);
+    VEC_FREE(capture->page_starts);
     VEC_FREE(capture->counts);
     VEC_FREE(capture->thread_names);
     VEC_FREE(capture->format_names);

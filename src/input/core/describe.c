@@ -114,6 +114,10 @@ bool capture_describe(Capture *capture, Trace *trace, Error *error)
     VEC_EACH(const EventCount, count, capture->counts)
         VEC_PUSH(trace->event_counts, *count);
     VEC_SORT(trace->event_counts, compare_counts);
+    /* So that the table of threads is the same whether or not their states were read. */
+    VEC_EACH(const KnownName, name, capture->thread_names)
+        if (thread_find(trace, name->first_seen.pid, TIME_LIMIT) == NONE)
+            thread_seen(trace, name->first_seen.pid, NULL, name->first_seen.time);
     VEC_EACH(OpenFile *const, file, capture->files)
         if ((*file)->container && (*file)->container->describe)
             (*file)->container->describe(capture, *file, trace);

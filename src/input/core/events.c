@@ -40,7 +40,8 @@ static Listing *listing_read(EventCursor *cursor, uint32_t chunk)
     batch_decode(&listing->batch, cursor->worker, &cursor->capture->chunks.items[chunk]);
     text_add_char(&listing->batch.listing_text, '\0');
     if (!cursor->changed_file)
-        cursor->changed_file = changed_file(cursor->capture, chunk, &listing->batch);
+        cursor->changed_file =
+            changed_file(cursor->capture, &cursor->capture->chunks.items[chunk], &listing->batch);
     for (uint32_t i = 0; i < listing->batch.listed.count; i++)
         VEC_PUSH(listing->order, (Keyed){listing->batch.listed.items[i].event.time, i});
     sort_keyed(listing->order.items, listing->order.count);

@@ -56,6 +56,6 @@ static inline Nanos heap_second_time(const RunHeap *heap)
 /* The chunks with events in `range`, in order of their first event. The caller frees the vector. */
 IndexVec chunks_by_time(const Capture *capture, Interval range);
 /* The chunk's file, if it no longer decodes to what it first did; else NULL. */
-const char *changed_file(const Capture *capture, uint32_t chunk, const Batch *batch);
+const char *changed_file(const Capture *capture, const Chunk *place, const Batch *batch);
 
 #endif

@@ -18,7 +18,7 @@ enum { TASKS_AHEAD_PER_THREAD = 12, PREFETCH_BYTES = 512 };
 
 /* Chunks that are opened one after the other. */
 typedef struct {
-    const uint32_t *chunks; /* NULL when they are consecutive from `first` */
+    const ChunkPart *parts; /* NULL when they are whole chunks, from `first` on */
     uint32_t first, count, requested;
     Task *oldest, *newest; /* requested and not yet opened */
 } Queue;
@@ -30,7 +30,7 @@ typedef struct {
     RunHeap heap;
     Nanos now;
     bool out_of_order, failed;
-    Interval range;
+    const Coverage *stretches;
     size_t opened, total; /* chunks; the total is 0 while they are still being added */
     Error *error;
 } Merge;
@@ -52,11 +52,10 @@ IndexVec chunks_by_time(const Capture *capture, Interval range)
     return chunks;
 }
 
-const char *changed_file(const Capture *capture, uint32_t chunk, const Batch *batch)
+const char *changed_file(const Capture *capture, const Chunk *place, const Batch *batch)
 {
-    const Chunk *indexed = &capture->chunks.items[chunk];
-    bool same = batch->facts.events == indexed->events && batch->facts.range.end == indexed->range.end;
-    return same ? NULL : capture->streams.items[indexed->stream].buffer->source->name;
+    bool same = batch->facts.events == place->events && batch->facts.range.end == place->range.end;
+    return same ? NULL : capture->streams.items[place->stream].buffer->source->name;
 }
 
 static void request_next(Merge *merge, Queue *queue)
@@ -64,9 +63,11 @@ static void request_next(Merge *merge, Queue *queue)
     queue->count += streaming_add_chunk(merge->capture);
     if (queue->requested == queue->count)
         return;
-    uint32_t chunk = queue->chunks ? queue->chunks[queue->requested] : queue->first + queue->requested;
-    queue->requested++;
-    Task *task = pipeline_request(merge->pipeline, chunk);
+    const Capture *capture = merge->capture;
+    uint32_t next = queue->first + queue->requested++;
+    Task *task = pipeline_request(
+        merge->pipeline,
+        queue->parts ? queue->parts[next] : (ChunkPart){capture->chunks.items[next], next, capture->stretch});
     if (queue->oldest)
         queue->newest->next_in_order = task;
     else
@@ -88,13 +89,13 @@ static bool open_chunk(Merge *merge, Queue *queue)
     request_next(merge, queue);
     pipeline_await(merge->pipeline, task);
     if (!capture->indexed)
-        tally_batch(capture, task->chunk, &task->batch);
-    const char *changed = capture->indexed ? changed_file(capture, task->chunk, &task->batch) : NULL;
+        tally_batch(capture, task->part.chunk, &task->batch);
+    const char *changed = capture->indexed ? changed_file(capture, &task->part.place, &task->batch) : NULL;
     if (changed) {
         error_set(merge->error, "%s: the file changed while it was being read", changed);
         merge->failed = true;
     }
-    uint64_t done = merge->total ? ++merge->opened : task->place.offset;
+    uint64_t done = merge->total ? ++merge->opened : task->part.place.offset;
     merge->failed =
         merge->failed || !report_progress(&capture->options, "reading", done, merge->total, merge->error);
     bool has_records = task->batch.records.count > 0;
@@ -103,7 +104,7 @@ static bool open_chunk(Merge *merge, Queue *queue)
         pipeline_release(merge->pipeline, task);
         return false;
     }
-    heap_push(&merge->heap, (Run){record_at(task, 0)->time, task->chunk, 0, task});
+    heap_push(&merge->heap, (Run){record_at(task, 0)->time, task->part.chunk, 0, task});
     return true;
 }
 
@@ -115,9 +116,8 @@ static void open_next_with_records(Merge *merge, Queue *queue)
 
 static void open_chunks_now_due(Merge *merge, Queue *queue)
 {
-    const Chunk *chunks = merge->capture->chunks.items;
     while (queue->oldest && !merge->failed &&
-           (merge->heap.count == 0 || chunks[queue->oldest->chunk].range.begin <= merge->heap.items[0].time))
+           (merge->heap.count == 0 || queue->oldest->part.place.range.begin <= merge->heap.items[0].time))
         open_chunk(merge, queue);
 }
 
@@ -126,7 +126,7 @@ static Nanos next_turn(const Merge *merge)
 {
     const Task *unopened = merge->capture->indexed ? merge->queues->oldest : NULL;
     Nanos open = heap_second_time(&merge->heap);
-    return unopened ? MIN(open, merge->capture->chunks.items[unopened->chunk].range.begin) : open;
+    return unopened ? MIN(open, unopened->part.place.range.begin) : open;
 }
 
 /* Delivers the first run's records for as long as it is sure to be first. False when the sink stops. */
@@ -141,16 +141,16 @@ static bool deliver_turn(Merge *merge, RecordSink sink)
         record = record_at(task, next);
         next += record->words;
         __builtin_prefetch((const char *)record + PREFETCH_BYTES); /* another core wrote it */
-        bool wanted = record->event != LOSS_EVENT || interval_holds_time(merge->range, record->time);
-        if (wanted && !sink.take(sink.context, record, task->chunk))
+        bool wanted = record->event != LOSS_EVENT || interval_holds_time(task->part.wanted, record->time);
+        if (wanted && !sink.take(sink.context, record, task->part.chunk))
             return false;
     } while (next < words && record_at(task, next)->time < until);
     merge->now = MAX(merge->now, record->time);
     if (next < words) {
-        heap_replace_first(&merge->heap, (Run){record_at(task, next)->time, task->chunk, next, task});
+        heap_replace_first(&merge->heap, (Run){record_at(task, next)->time, task->part.chunk, next, task});
         return true;
     }
-    uint32_t stream = merge->capture->chunks.items[task->chunk].stream;
+    uint32_t stream = task->part.place.stream;
     heap_pop(&merge->heap);
     pipeline_release(merge->pipeline, task);
     if (!merge->capture->indexed)
@@ -195,13 +195,13 @@ static ReadResult read_streams(Merge *merge, RecordSink sink, size_t ahead)
 
 static ReadResult read_by_index(Merge *merge, RecordSink sink, size_t ahead)
 {
-    IndexVec chunks = chunks_by_time(merge->capture, merge->range);
-    merge->total = chunks.count;
-    merge->queues[0] = (Queue){.chunks = chunks.items, .count = (uint32_t)chunks.count};
+    ChunkParts parts = chunk_parts(merge->capture, merge->stretches);
+    merge->total = parts.count;
+    merge->queues[0] = (Queue){.parts = parts.items, .count = (uint32_t)parts.count};
     while (ahead--)
         request_next(merge, merge->queues);
     ReadResult result = deliver(merge, sink);
-    VEC_FREE(chunks);
+    VEC_FREE(parts);
     return result;
 }
 
@@ -234,7 +234,6 @@ static ReadResult run_merge(Merge merge, const Demand *demand, RecordSink sink)
     merge.pipeline = pipeline_start(capture, demand);
     merge.queues = allocate(capture->streams.count, sizeof(Queue));
     merge.now = -TIME_LIMIT;
-    merge.range = demand->when;
     merge.total = capture->chunks.count;
     size_t ahead = (size_t)TASKS_AHEAD_PER_THREAD * pipeline_threads(merge.pipeline);
     if (capture->flow) /* one more is requested before the oldest is awaited */
@@ -254,7 +253,11 @@ ReadResult capture_read(Capture *capture, RecordSink sink, Error *error)
     for (size_t i = 0; i < capture->catalog->events.count; i++)
         demand.records[i] =
             capture->catalog->events.items[i]->role != ROLE_ON_DEMAND || capture->options.with_on_demand;
-    ReadResult result = run_merge((Merge){.capture = capture, .error = error}, &demand, sink);
+    Coverage stretch = {0};
+    coverage_add(&stretch, capture->stretch);
+    ReadResult result =
+        run_merge((Merge){.capture = capture, .stretches = &stretch, .error = error}, &demand, sink);
+    VEC_FREE(stretch);
     if (result != READ_DONE && result != READ_AGAIN)
         return result;
     if (!streaming_finish(capture, error))
@@ -264,14 +267,12 @@ ReadResult capture_read(Capture *capture, RecordSink sink, Error *error)
     return result == READ_DONE || capture_spool_to_file(capture, error) ? result : READ_FAILED;
 }
 
-bool capture_reread(Capture *capture, Interval range, const EventSpec *const *specs, size_t count,
-                    RecordSink sink)
+bool capture_reread(Capture *capture, const Coverage *stretches, RecordSink sink, Error *error)
 {
     assert(capture->indexed && !capture->flow);
-    Demand demand = {.when = range};
+    Demand demand = {0};
     for (size_t i = 0; i < capture->catalog->events.count; i++)
-        for (size_t chosen = 0; chosen < count; chosen++)
-            demand.records[i] |= capture->catalog->events.items[i] == specs[chosen];
-    Error error;
-    return run_merge((Merge){.capture = capture, .error = &error}, &demand, sink) == READ_DONE;
+        demand.records[i] = capture->catalog->events.items[i]->role >= ROLE_REREAD;
+    return run_merge((Merge){.capture = capture, .stretches = stretches, .error = error}, &demand, sink) ==
+           READ_DONE;
 }

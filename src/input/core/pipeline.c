@@ -48,7 +48,8 @@ static void run(Pipeline *pipeline, Task *task, Worker *worker)
     unqueue(pipeline, task);
     task->state = TASK_RUNNING;
     pthread_mutex_unlock(&pipeline->lock);
-    batch_decode(&task->batch, worker, &task->place);
+    worker->demand.when = task->part.wanted;
+    batch_decode(&task->batch, worker, &task->part.place);
     pthread_mutex_lock(&pipeline->lock);
     task->state = TASK_DONE;
     pthread_cond_signal(&pipeline->done);
@@ -61,9 +62,9 @@ static void run(Pipeline *pipeline, Task *task, Worker *worker)
 static bool draw_ahead(Pipeline *pipeline)
 {
     const Task *last = pipeline->last_queued;
-    if (!pipeline->capture->flow || !last || last->place.offset < pipeline->drawn_to)
+    if (!pipeline->capture->flow || !last || last->part.place.offset < pipeline->drawn_to)
         return false;
-    pipeline->drawn_to = last->place.offset + last->place.size;
+    pipeline->drawn_to = last->part.place.offset + last->part.place.size;
     pthread_mutex_unlock(&pipeline->lock);
     flow_draw_to(pipeline->capture->flow, pipeline->drawn_to + USUAL_OVERHANG);
     pthread_mutex_lock(&pipeline->lock);
@@ -123,7 +124,7 @@ unsigned pipeline_threads(const Pipeline *pipeline)
     return pipeline->threads;
 }
 
-Task *pipeline_request(Pipeline *pipeline, uint32_t chunk)
+Task *pipeline_request(Pipeline *pipeline, ChunkPart part)
 {
     Task *task = pipeline->free_tasks;
     if (task) {
@@ -132,8 +133,7 @@ Task *pipeline_request(Pipeline *pipeline, uint32_t chunk)
         task = allocate(1, sizeof *task);
         VEC_PUSH(pipeline->all_tasks, task);
     }
-    task->chunk = chunk;
-    task->place = pipeline->capture->chunks.items[chunk];
+    task->part = part;
     task->next_queued = task->next_in_order = NULL;
     pthread_mutex_lock(&pipeline->lock);
     task->state = TASK_QUEUED;

@@ -2,7 +2,7 @@
 #ifndef GPUGANTT_INPUT_CORE_PIPELINE_H
 #define GPUGANTT_INPUT_CORE_PIPELINE_H
 
-#include "state.h"
+#include "parts.h"
 
 typedef enum { TASK_QUEUED, TASK_RUNNING, TASK_DONE } TaskState;
 
@@ -10,8 +10,7 @@ typedef struct Task Task;
 
 struct Task {
     Batch batch;
-    uint32_t chunk;
-    Chunk place; /* a copy, since the list may grow */
+    ChunkPart part; /* a copy, since the list may grow */
     TaskState state;
     Task *next_queued;   /* or next free */
     Task *next_in_order; /* for the caller's use */
@@ -21,7 +20,7 @@ typedef struct Pipeline Pipeline;
 
 Pipeline *pipeline_start(Capture *capture, const Demand *demand);
 unsigned pipeline_threads(const Pipeline *pipeline);
-Task *pipeline_request(Pipeline *pipeline, uint32_t chunk);
+Task *pipeline_request(Pipeline *pipeline, ChunkPart part);
 void pipeline_await(Pipeline *pipeline, Task *task);
 void pipeline_release(Pipeline *pipeline, Task *task); /* of a task that was awaited */
 /* Frees every task. With `count_events`, adds what the threads saw to the capture's counts. */

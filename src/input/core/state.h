@@ -32,6 +32,7 @@ struct Capture {
     /* From reading the stretch. */
     Interval stretch;
     VEC(Chunk) chunks;
+    PageStarts page_starts;
     bool indexed; /* every chunk's span is known */
     VEC(EventCount) counts;
     Map counter_of_name;

@@ -40,11 +40,22 @@ typedef struct {
     Losses losses; /* within the stretch, with both ends, once the read is described */
 } Buffer;
 
+/* A place within a chunk from which it can be decoded too, so that a short stretch need not cost all of it.
+ */
+typedef struct {
+    Nanos after;     /* the time of the last event before it */
+    uint32_t offset; /* from the chunk's start */
+    uint32_t events; /* before it */
+} PageStart;
+
+typedef VEC(PageStart) PageStarts;
+
 typedef struct {
     uint64_t offset, size; /* in the source */
     uint32_t stream;
     Interval range; /* known after the first read */
     uint64_t events;
+    uint32_t first_page, page_count; /* among the capture's page starts */
 } Chunk;
 
 /* A place where a chunk may start, and the time of the events there. */

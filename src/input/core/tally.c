@@ -59,6 +59,15 @@ void tally_batch(Capture *capture, uint32_t chunk, const Batch *batch)
     Facts *total = &buffer->facts;
     indexed->range = part->range;
     indexed->events = part->events;
+    indexed->first_page = (uint32_t)capture->page_starts.count;
+    Nanos reached = part->range.begin;
+    bool in_order = true;
+    VEC_EACH(const PageStart, page, batch->page_starts) {
+        in_order &= page->after >= reached;
+        reached = page->after;
+        VEC_PUSH(capture->page_starts, *page);
+    }
+    indexed->page_count = in_order ? (uint32_t)batch->page_starts.count : 0;
     tally_cpus(total, part);
     if (total->unread.count == 0)
         total->unread.first = total->lines + part->unread.first;
@@ -115,7 +124,7 @@ void tally_forget(Capture *capture)
     VEC_EACH(Buffer *, buffer, capture->buffers)
         facts_clear(&(*buffer)->facts);
     capture->indexed = false;
-    capture->counts.count = capture->thread_names.count = 0;
+    capture->counts.count = capture->thread_names.count = capture->page_starts.count = 0;
     map_free(&capture->counter_of_name);
     map_free(&capture->name_index);
 }

@@ -7,17 +7,18 @@ static bool holds_within(const TaskRow *row, Interval span)
     return row->when.begin <= span.end && row->when.end > span.begin;
 }
 
-/* NONE when the row cannot be tied to one thread. Threads that only the scheduler names are added. */
+/* NONE when the row cannot be tied to one thread. */
 static uint32_t thread_of_row(const TaskRow *row, Trace *trace)
 {
     Nanos time = MAX(row->when.begin, trace->range.begin);
     uint32_t last = thread_find(trace, row->tid, TIME_LIMIT);
-    if (last == NONE)
-        return thread_seen(trace, row->tid, NULL, time);
-    if (row->is_undated)
+    if (row->is_undated && last != NONE)
         return trace->threads.items[last].earlier == NONE ? last : NONE;
     uint32_t thread = thread_find(trace, row->tid, time);
-    return thread != NONE && trace->threads.items[thread].life.end >= time ? thread : NONE;
+    if (thread == NONE)
+        return row->when.begin < trace->range.begin || last == NONE ? thread_holding(trace, row->tid, time)
+                                                                    : NONE;
+    return trace->threads.items[thread].life.end >= time ? thread : NONE;
 }
 
 void task_table_describe(const TaskTable *table, Capture *capture, Trace *trace)

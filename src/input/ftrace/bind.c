@@ -39,7 +39,7 @@ static void bind_fields(const Formats *formats, Format *format, const EventSpec 
     }
     format->event = event;
     format->makes_jobs = role_makes_jobs(spec->role);
-    format->needs_comm = spec->role == ROLE_JOB || spec->role == ROLE_BACKGROUND;
+    format->needs_comm = spec->role == ROLE_JOB || spec->role == ROLE_BACKGROUND || spec->role == ROLE_REREAD;
 }
 
 static void bind_common_fields(Formats *formats, const Format *format)

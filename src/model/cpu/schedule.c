@@ -1,4 +1,4 @@
-#include "gpugantt/model/schedule.h"
+#include "gpugantt/model/trace.h"
 
 #include "gpugantt/base/sort.h"
 
@@ -8,61 +8,52 @@ const char *const thread_state_names[THREAD_STATE_COUNT] = {[THREAD_RUNNING] = "
                                                             [THREAD_BLOCKED] = "blocked",
                                                             [THREAD_UNKNOWN] = "unknown"};
 
-static const ScheduledThread no_thread;
-static const ScheduledCpu no_cpu;
-
-static const ScheduledThread *thread_or_none(const Schedule *schedule, uint32_t thread)
+uint64_t trace_event_count(const Trace *trace, const char *names)
 {
-    return thread == NONE ? &no_thread : &schedule->threads.items[thread];
+    uint64_t count = 0;
+    for (StrView name; next_alternative(&names, &name);)
+        VEC_EACH(const EventCount, event, trace->event_counts)
+            count += str_is(name, event->name) ? event->count : 0;
+    return count;
 }
 
-static const ScheduledCpu *cpu_or_none(const Schedule *schedule, int32_t cpu)
+bool trace_has_switches(const Trace *trace)
 {
-    return cpu < 0 || (size_t)cpu >= schedule->cpus.count ? &no_cpu : &schedule->cpus.items[cpu];
+    VEC_EACH(const Carried, fact, trace->carried)
+        if (fact->kind >= CARRIED_RUNNING)
+            return true;
+    return trace_event_count(trace, "sched_switch|generic_kernel_task_state") > 0;
+}
+
+const StateLog *state_log_of(const StateLogs *logs, uint32_t owner)
+{
+    static const StateLog empty;
+    return owner < logs->count ? &logs->items[owner] : &empty;
+}
+
+static void free_logs(StateLogs *logs)
+{
+    VEC_EACH(StateLog, log, *logs)
+        state_log_free(log);
+    VEC_FREE(*logs);
 }
 
 void schedule_free(Schedule *schedule)
 {
-    VEC_EACH(ScheduledThread, thread, schedule->threads) {
-        state_log_free(&thread->states);
-        VEC_FREE(thread->reasons);
-    }
-    VEC_EACH(ScheduledCpu, cpu, schedule->cpus) {
-        state_log_free(&cpu->runs);
-        state_log_free(&cpu->frequency);
-        state_log_free(&cpu->idle);
-    }
-    VEC_FREE(schedule->threads);
-    VEC_FREE(schedule->cpus);
-    map_free(&schedule->latest);
+    free_logs(&schedule->threads);
+    free_logs(&schedule->cpus);
+    for (IntervalKind kind = 0; kind < INTERVAL_KIND_COUNT; kind++)
+        free_logs(&schedule->intervals[kind]);
+    VEC_FREE(schedule->labels);
+    VEC_FREE(schedule->unread);
     *schedule = (Schedule){0};
 }
 
-static bool came_after(const ScheduledThread *threads, uint32_t index, Nanos time)
+Interval thread_known(const Schedule *schedule, uint32_t thread)
 {
-    return threads[index].earlier != NONE && threads[index].seen.begin > time &&
-           threads[threads[index].earlier].seen.end >= time;
-}
-
-uint32_t schedule_find(const Schedule *schedule, int32_t tid, Nanos time)
-{
-    const ScheduledThread *threads = schedule->threads.items;
-    uint32_t index = map_get(&schedule->latest, (uint32_t)tid, 0);
-    while (index != NONE && came_after(threads, index, time))
-        index = came_after(threads, threads[index].far, time) ? threads[index].far : threads[index].earlier;
-    return index;
-}
-
-uint32_t schedule_find_thread(const Schedule *schedule, const Trace *trace, uint32_t in_trace, Nanos time)
-{
-    if (in_trace == NONE)
-        return NONE;
-    const Thread *thread = &trace->threads.items[in_trace];
-    uint32_t index = schedule_find(schedule, thread->pid, CLAMP(time, thread->life.begin, thread->life.end));
-    if (index == NONE)
-        return NONE;
-    Interval both = interval_overlap(schedule->threads.items[index].seen, thread->life);
-    return both.begin <= both.end ? index : NONE;
+    const StateLog *log = state_log_of(&schedule->threads, thread);
+    return log->count ? (Interval){log->checkpoints.items[0].begin, log->last.begin}
+                      : (Interval){TIME_LIMIT, -TIME_LIMIT};
 }
 
 static void take_wakeup(StateSlice *slice, uint32_t detail)
@@ -75,16 +66,20 @@ static void take_wakeup(StateSlice *slice, uint32_t detail)
     }
 }
 
-static void take_reason(StateSlice *slice, const ScheduledThread *thread)
+static void take_reason(StateSlice *slice, const Schedule *schedule, uint32_t thread)
 {
-    size_t given = VEC_COUNT_BELOW(thread->reasons, slice->when.begin + 1);
-    if (given && thread->reasons.items[given - 1].since == slice->when.begin) {
-        slice->reason = thread->reasons.items[given - 1].function;
-        slice->in_io = thread->reasons.items[given - 1].in_io;
+    for (IntervalKind kind = THREAD_IO_WAIT; kind <= THREAD_KERNEL_WAIT; kind++) {
+        IntervalValue reason = interval_at(schedule, kind, thread, slice->when.begin);
+        if (known(reason.value) && reason.when.begin == slice->when.begin) {
+            slice->function =
+                *schedule->labels.items[reason.value] ? schedule->labels.items[reason.value] : NULL;
+            slice->in_io = kind == THREAD_IO_WAIT;
+            slice->has_reason = true;
+        }
     }
 }
 
-static StateSlice state_slice_of(const ScheduledThread *thread, const StateChange *now,
+static StateSlice state_slice_of(const Schedule *schedule, uint32_t thread, const StateChange *now,
                                  const StateChange *next)
 {
     StateSlice slice = {.when = {now->begin, next->begin},
@@ -103,27 +98,25 @@ static StateSlice state_slice_of(const ScheduledThread *thread, const StateChang
         take_wakeup(&slice, next->detail);
     }
     if (now->state == THREAD_BLOCKED)
-        take_reason(&slice, thread);
+        take_reason(&slice, schedule, thread);
     return slice;
 }
 
 StateSlice thread_state_at(const Schedule *schedule, uint32_t thread, Nanos time)
 {
-    const ScheduledThread *entry = thread_or_none(schedule, thread);
-    StateCursor cursor = state_log_at(&entry->states, time);
-    return state_slice_of(entry, &cursor.now, &cursor.next);
+    StateCursor cursor = state_log_at(state_log_of(&schedule->threads, thread), time);
+    return state_slice_of(schedule, thread, &cursor.now, &cursor.next);
 }
 
 StateSlice thread_state_near(const Schedule *schedule, uint32_t thread, Nanos time, StateReader *reader)
 {
-    const ScheduledThread *entry = thread_or_none(schedule, thread);
-    const StateChange *now = state_log_read(&entry->states, time, reader);
-    return state_slice_of(entry, now, now + 1);
+    const StateChange *now = state_log_read(state_log_of(&schedule->threads, thread), time, reader);
+    return state_slice_of(schedule, thread, now, now + 1);
 }
 
 StateTimes thread_times(const Schedule *schedule, uint32_t thread, Interval range)
 {
-    return state_log_times(&thread_or_none(schedule, thread)->states, range);
+    return state_log_times(state_log_of(&schedule->threads, thread), range);
 }
 
 /* Moves to the change that covers the start of what is left of the range. */
@@ -140,15 +133,15 @@ static bool walk_on(ScheduleWalk *walk)
 
 ScheduleWalk thread_walk(const Schedule *schedule, uint32_t thread, Interval range)
 {
-    const ScheduledThread *entry = thread_or_none(schedule, thread);
-    return (ScheduleWalk){entry, state_log_at(&entry->states, range.begin), range};
+    return (ScheduleWalk){schedule, thread,
+                          state_log_at(state_log_of(&schedule->threads, thread), range.begin), range};
 }
 
 bool thread_walk_next(ScheduleWalk *walk, StateSlice *slice)
 {
     if (!walk_on(walk))
         return false;
-    *slice = state_slice_of(walk->thread, &walk->cursor.now, &walk->cursor.next);
+    *slice = state_slice_of(walk->schedule, walk->thread, &walk->cursor.now, &walk->cursor.next);
     return true;
 }
 
@@ -157,7 +150,7 @@ bool thread_walk_next_long(ScheduleWalk *walk, ThreadState state, Nanos longer_t
     if (!walk_on(walk) || !state_log_find(&walk->cursor, state, longer_than, walk->rest.end))
         return false;
     walk->rest.begin = walk->cursor.next.begin;
-    *slice = state_slice_of(walk->thread, &walk->cursor.now, &walk->cursor.next);
+    *slice = state_slice_of(walk->schedule, walk->thread, &walk->cursor.now, &walk->cursor.next);
     return true;
 }
 
@@ -175,19 +168,19 @@ static CpuRun run_of(const StateCursor *cursor)
 
 CpuRun cpu_run_at(const Schedule *schedule, int32_t cpu, Nanos time)
 {
-    StateCursor cursor = state_log_at(&cpu_or_none(schedule, cpu)->runs, time);
+    StateCursor cursor = state_log_at(state_log_of(&schedule->cpus, (uint32_t)cpu), time);
     return run_of(&cursor);
 }
 
 CpuTimes cpu_times(const Schedule *schedule, int32_t cpu, Interval range)
 {
-    StateTimes times = state_log_times(&cpu_or_none(schedule, cpu)->runs, range);
+    StateTimes times = state_log_times(state_log_of(&schedule->cpus, (uint32_t)cpu), range);
     return (CpuTimes){times.in[THREAD_RUNNING], times.in[THREAD_SLEEPING], times.in[THREAD_UNKNOWN]};
 }
 
 CpuTimes cpu_sweep(const Schedule *schedule, int32_t cpu, Interval range, StateSweep *sweep, CpuRun *middle)
 {
-    sweep->cursor.log = &cpu_or_none(schedule, cpu)->runs;
+    sweep->cursor.log = state_log_of(&schedule->cpus, (uint32_t)cpu);
     state_sweep_to(sweep, range.begin);
     StateTimes from = sweep->before;
     state_sweep_to(sweep, range.begin + interval_length(range) / 2);
@@ -200,7 +193,8 @@ CpuTimes cpu_sweep(const Schedule *schedule, int32_t cpu, Interval range, StateS
 
 ScheduleWalk cpu_walk(const Schedule *schedule, int32_t cpu, Interval range)
 {
-    return (ScheduleWalk){NULL, state_log_at(&cpu_or_none(schedule, cpu)->runs, range.begin), range};
+    return (ScheduleWalk){schedule, NONE,
+                          state_log_at(state_log_of(&schedule->cpus, (uint32_t)cpu), range.begin), range};
 }
 
 bool cpu_walk_next(ScheduleWalk *walk, CpuRun *run)
@@ -239,18 +233,19 @@ CpuShares cpu_shares(const Schedule *schedule, int32_t cpu, Interval range)
     return shares;
 }
 
-CpuLevel cpu_frequency_at(const Schedule *schedule, int32_t cpu, Nanos time)
+IntervalValue interval_at(const Schedule *schedule, IntervalKind kind, uint32_t owner, Nanos time)
 {
-    StateCursor cursor = state_log_at(&cpu_or_none(schedule, cpu)->frequency, time);
-    return (CpuLevel){{cursor.now.begin, cursor.next.begin},
-                      cursor.now.state == THREAD_UNKNOWN ? UNKNOWN : (int64_t)cursor.now.detail};
+    StateCursor cursor = state_log_at(state_log_of(&schedule->intervals[kind], owner), time);
+    return (IntervalValue){{cursor.now.begin, cursor.next.begin},
+                           cursor.now.state == THREAD_UNKNOWN ? UNKNOWN : (int64_t)cursor.now.detail};
 }
 
-CpuLevel cpu_idle_state_at(const Schedule *schedule, int32_t cpu, Nanos time)
+int64_t highest_value(const Schedule *schedule, IntervalKind kind, uint32_t owner)
 {
-    StateCursor cursor = state_log_at(&cpu_or_none(schedule, cpu)->idle, time);
-    CpuLevel level = {{cursor.now.begin, cursor.next.begin}, UNKNOWN};
-    if (cursor.now.state != THREAD_UNKNOWN)
-        level.value = cursor.now.state == THREAD_SLEEPING ? (int64_t)cursor.now.detail : -1;
-    return level;
+    int64_t highest = 0;
+    for (StateCursor at = state_log_at(state_log_of(&schedule->intervals[kind], owner), ALL_TIME.begin);
+         state_log_step(&at);)
+        if (at.now.state == THREAD_RUNNING)
+            highest = MAX(highest, at.now.detail);
+    return highest;
 }

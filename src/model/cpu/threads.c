@@ -11,8 +11,10 @@ static uint32_t add_thread(Threads *threads, int32_t pid, Nanos begin)
 {
     uint32_t *latest = map_slot(&threads->latest, (uint32_t)pid, 0);
     uint32_t index = (uint32_t)threads->count;
-    if (*latest != NONE)
+    if (*latest != NONE) {
         threads->items[*latest].life.end = MIN(threads->items[*latest].life.end, begin);
+        threads->items[*latest].later = index;
+    }
     uint32_t generation = *latest == NONE ? 0 : threads->items[*latest].generation + 1;
     uint32_t far = *latest;
     while (far != NONE && threads->items[far].generation > (generation & (generation - 1)))
@@ -23,6 +25,7 @@ static uint32_t add_thread(Threads *threads, int32_t pid, Nanos begin)
                                 .tgid = NO_PID,
                                 .life = {begin, ALL_TIME.end},
                                 .earlier = *latest,
+                                .later = NONE,
                                 .creator = NONE,
                                 .kin = index});
     *latest = index;
@@ -66,6 +69,50 @@ uint32_t thread_born(Trace *trace, int32_t pid, const char *comm, Nanos time)
     uint32_t index = add_thread(&trace->threads, pid, time);
     add_name(&trace->threads.items[index], (ThreadName){time, comm});
     return index;
+}
+
+uint32_t thread_holding(Trace *trace, int32_t pid, Nanos time)
+{
+    Threads *threads = &trace->threads;
+    uint32_t index = thread_find(trace, pid, time);
+    if (index != NONE)
+        return threads->items[index].later == NONE && time > threads->items[index].life.end
+                   ? thread_seen(trace, pid, NULL, time)
+                   : index;
+    uint32_t last = map_take(&threads->latest, (uint32_t)pid, 0);
+    index = add_thread(threads, pid, ALL_TIME.begin);
+    if (last == NONE)
+        return index;
+    /* It had the id before the first thread that other events name. */
+    map_put(&threads->latest, (uint32_t)pid, 0, last);
+    while (threads->items[last].earlier != NONE)
+        last = threads->items[last].far != NONE ? threads->items[last].far : threads->items[last].earlier;
+    threads->items[last].earlier = index;
+    threads->items[index].later = last;
+    threads->items[index].life.end = threads->items[last].life.begin;
+    return index;
+}
+
+/* Where births are not logged, other events show an id's next holder later than the scheduler's do. */
+uint32_t thread_succeeded(Trace *trace, uint32_t thread, Nanos time)
+{
+    Thread *entry = &trace->threads.items[thread];
+    if (entry->later == NONE)
+        return add_thread(&trace->threads, entry->pid, time);
+    entry->life.end = MIN(entry->life.end, time);
+    trace->threads.items[entry->later].life.begin = time;
+    return entry->later;
+}
+
+/* The kernel's cache of names has only that of each id's last holder. */
+void thread_named(Trace *trace, uint32_t thread, const char *comm, bool is_final)
+{
+    Thread *entry = &trace->threads.items[thread];
+    if (!*comm || (entry->comm && (entry->renamed || (entry->later == NONE && !is_final))))
+        return;
+    entry->names.count = 0;
+    entry->comm = NULL;
+    add_name(entry, (ThreadName){entry->life.begin, comm});
 }
 
 void thread_renamed(Trace *trace, uint32_t thread, const char *old_comm, ThreadName name)

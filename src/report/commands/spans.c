@@ -53,7 +53,7 @@ void report_span(Document *document, Analysis *analysis, uint32_t row)
         document_say(document, "It lies within %s.", spans->rows.items[span->parent].name);
     if (analysis->schedule->threads.count && schedule_caveat(analysis))
         document_say(document, "Note: %s.", schedule_caveat(analysis));
-    report_states(document, analysis, span_thread(analysis, span), span->when, "states",
+    report_states(document, analysis, span->flags & SPAN_ASYNC ? NONE : span->thread, span->when, "states",
                   "What its thread did");
     add_children(document, spans, row);
 }

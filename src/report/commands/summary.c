@@ -322,7 +322,6 @@ void report_summary(Document *document, const Selection *selection)
         norms_of(
             selection->analysis); /* first, or the room that this takes would come on top of the frames' */
         jobs.analysis = analysis_new(shared->trace);
-        analysis_set_schedule(jobs.analysis, shared->schedule);
         analysis_set_frame_options(jobs.analysis, shared->frame_options);
         beside = async_call(search_jobs, &search);
     }

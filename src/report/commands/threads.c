@@ -20,10 +20,10 @@ static void add_times(Document *document, const Selection *selection)
     sort_keyed(busiest.items, busiest.count);
     DOCUMENT_SECTION(document, SECTION_TABLE, "threads", "Time by state", headings, MOST_THREADS);
     VEC_EACH(const Keyed, entry, busiest) {
-        const ScheduledThread *thread = &analysis->schedule->threads.items[entry->index];
+        const Thread *thread = &analysis->trace->threads.items[entry->index];
         const Nanos *in = table->times.items[entry->index].in;
         uint32_t process = table->process_of.items[entry->index];
-        DOCUMENT_ROW(document, NO_TARGET, TEXT_CELL(thread->comm), ID_CELL(thread->tid),
+        DOCUMENT_ROW(document, NO_TARGET, TEXT_CELL(thread->comm), ID_CELL(thread->pid),
                      TEXT_CELL(process == NONE ? NULL : table->processes.items[process].name),
                      ID_CELL(thread->tgid == NO_PID ? UNKNOWN : thread->tgid),
                      DURATION_CELL(in[THREAD_RUNNING]), DURATION_CELL(in[THREAD_RUNNABLE]),
@@ -69,16 +69,16 @@ static void add_waits(Document *document, Analysis *analysis, const IndexVec *th
         slices[i] = waits.items[i].slice;
     RunQueueWait *all_rivals = runqueue_waits(schedule, slices, waits.count);
     VEC_EACH(const CpuWait, wait, waits) {
-        const ScheduledThread *thread = &schedule->threads.items[wait->thread];
+        const Thread *thread = &analysis->trace->threads.items[wait->thread];
         Nanos waited = interval_length(wait->slice.when);
         RunQueueWait rivals = all_rivals[wait - waits.items];
-        const ScheduledThread *rival = rivals.thread == NONE ? NULL : &schedule->threads.items[rivals.thread];
+        const Thread *rival = rivals.thread == NONE ? NULL : &analysis->trace->threads.items[rivals.thread];
         DOCUMENT_ROW(
-            document, ((Target){NONE, wait->slice.when}), TEXT_CELL(thread->comm), ID_CELL(thread->tid),
+            document, ((Target){NONE, wait->slice.when}), TEXT_CELL(thread->comm), ID_CELL(thread->pid),
             INSTANT_CELL(wait->slice.when.begin), DURATION_CELL(waited), FLAG_CELL(wait->slice.preempted),
             TEXT_CELL(wait->slice.preempted ? "preemption" : "wake-up"),
             ID_CELL(rivals.cpu == NO_CPU ? UNKNOWN : rivals.cpu), TEXT_CELL(rival ? rival->comm : NULL),
-            ID_CELL(rival ? rival->tid : UNKNOWN), DURATION_CELL(rival ? rivals.time : UNKNOWN),
+            ID_CELL(rival ? rival->pid : UNKNOWN), DURATION_CELL(rival ? rivals.time : UNKNOWN),
             DURATION_CELL(rivals.idle), TEXT_CELL(runqueue_phrase(analysis, rivals, waited)));
     }
     free(all_rivals);
@@ -91,8 +91,8 @@ void report_threads(Document *document, const Selection *selection)
     const Schedule *schedule = selection->analysis->schedule;
     const char *caveat = schedule_caveat(selection->analysis);
     size_t cpus = 0;
-    VEC_EACH(const ScheduledCpu, cpu, schedule->cpus)
-        cpus += cpu->runs.count > 0;
+    VEC_EACH(const StateLog, cpu, schedule->cpus)
+        cpus += cpu->count > 0;
     document_field(document, "cpus", COUNT_CELL(cpus));
     document_field(document, "runnable_is_lower_bound", FLAG_CELL(!schedule->has_wakeups));
     if (schedule->threads.count)
@@ -108,7 +108,7 @@ void report_threads(Document *document, const Selection *selection)
 
 void describe_thread(Text *out, Analysis *analysis, uint32_t thread)
 {
-    text_format(out, "%s: ", scheduled_label(analysis, thread));
+    text_format(out, "%s: ", thread_with_tid(analysis, thread));
     thread_rows(analysis);
     add_state_times(out, analysis->threads.times.items[thread]);
 }

@@ -5,16 +5,8 @@
 /* Jobs that are enqueued closer together than this are one burst, and share what led up to it. */
 #define BURST_GAP MILLISECOND
 #define LONGEST_RUN_UP (100 * MILLISECOND)
-/* A state is known only from the event that began it. */
-#define STATE_MARGIN (2 * SECOND)
 
 enum { MOST_WAITERS = 10 };
-
-Interval job_surroundings(const Trace *trace, uint32_t job)
-{
-    Interval life = job_life(&trace->jobs.items[job]);
-    return (Interval){life.begin - STATE_MARGIN, life.end + LONGEST_RUN_UP};
-}
 
 /* From the owner's last job before this one's burst. */
 static Interval run_up_to(const Trace *trace, uint32_t index)
@@ -39,8 +31,7 @@ static void add_run_up(Document *document, Analysis *analysis, uint32_t index)
     const Job *job = &trace->jobs.items[index];
     bool has_owner = job->thread != NONE && known(job->enqueue);
     Interval run_up = has_owner ? run_up_to(trace, index) : (Interval){0, 0};
-    uint32_t thread =
-        has_owner ? schedule_find_thread(analysis->schedule, trace, job->thread, job->enqueue) : NONE;
+    uint32_t thread = has_owner ? job->thread : NONE;
     const Spans *spans = analysis_spans(analysis);
     uint32_t span = has_owner ? innermost_span_at(spans, job->thread, job->enqueue) : NONE;
     StateTimes times = thread == NONE ? (StateTimes){.in[THREAD_UNKNOWN] = interval_length(run_up)}
@@ -48,7 +39,7 @@ static void add_run_up(Document *document, Analysis *analysis, uint32_t index)
     Text text = {0};
     if (times.in[THREAD_UNKNOWN] < interval_length(run_up)) {
         text_format(&text, "In the %s before the enqueue, %s spent ",
-                    duration_label(interval_length(run_up)).text, scheduled_label(analysis, thread));
+                    duration_label(interval_length(run_up)).text, thread_with_tid(analysis, thread));
         add_state_times(&text, times);
         text_add(&text, analysis->schedule->has_wakeups
                             ? "."

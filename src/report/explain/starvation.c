@@ -21,7 +21,6 @@ const char *starvation_phrase(Analysis *analysis, uint32_t job, Nanos idle)
     uint32_t rival =
         main_rival(runqueue_wait(analysis->schedule, &longest, longest.when), interval_length(longest.when));
     return intern_format(trace->strings, "the driver's thread %s was starved of a CPU%s%s",
-                         analysis->schedule->threads.items[starvation.thread].comm,
-                         rival == NONE ? "" : " by ",
-                         rival == NONE ? "" : analysis->schedule->threads.items[rival].comm);
+                         analysis->trace->threads.items[starvation.thread].comm, rival == NONE ? "" : " by ",
+                         rival == NONE ? "" : analysis->trace->threads.items[rival].comm);
 }

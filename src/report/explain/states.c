@@ -4,11 +4,11 @@
 
 #include <inttypes.h>
 
-const char *scheduled_label(const Analysis *analysis, uint32_t thread)
+const char *thread_with_tid(const Analysis *analysis, uint32_t thread)
 {
-    const ScheduledThread *entry = &analysis->schedule->threads.items[thread];
-    return intern_format(analysis->trace->strings, "%s (%" PRId32 ")", *entry->comm ? entry->comm : "thread",
-                         entry->tid);
+    const char *comm = thread_comm(analysis->trace, thread);
+    return intern_format(analysis->trace->strings, "%s (%" PRId32 ")", *comm ? comm : "thread",
+                         analysis->trace->threads.items[thread].pid);
 }
 
 const char *runqueue_phrase(const Analysis *analysis, RunQueueWait rivals, Nanos waited)
@@ -20,18 +20,17 @@ const char *runqueue_phrase(const Analysis *analysis, RunQueueWait rivals, Nanos
         return intern_format(strings, "CPU %" PRId32 " was idle for %s of it", rivals.cpu,
                              percent_label(rivals.idle, waited).text);
     if (rivals.time >= waited - waited / 20)
-        return intern_format(strings, "%s had CPU %" PRId32, scheduled_label(analysis, rivals.thread),
+        return intern_format(strings, "%s had CPU %" PRId32, thread_with_tid(analysis, rivals.thread),
                              rivals.cpu);
     return intern_format(strings, "%s had CPU %" PRId32 " for %s of it",
-                         scheduled_label(analysis, rivals.thread), rivals.cpu,
+                         thread_with_tid(analysis, rivals.thread), rivals.cpu,
                          percent_label(rivals.time, waited).text);
 }
 
 static bool fence_wait_in(const Analysis *analysis, uint32_t thread, const StateSlice *slice, FenceWait *wait)
 {
-    uint32_t in_trace = analysis->schedule->threads.items[thread].in_trace;
-    return (slice->state == THREAD_SLEEPING || slice->state == THREAD_BLOCKED) && in_trace != NONE &&
-           thread_wait_at(analysis->trace, in_trace, slice->when.begin + interval_length(slice->when) / 2,
+    return (slice->state == THREAD_SLEEPING || slice->state == THREAD_BLOCKED) &&
+           thread_wait_at(analysis->trace, thread, slice->when.begin + interval_length(slice->when) / 2,
                           wait);
 }
 
@@ -52,12 +51,12 @@ static void add_sleep_detail(Text *out, Analysis *analysis, uint32_t thread, con
     size_t start = out->count;
     if (slice->in_io)
         text_add(out, "waiting for I/O");
-    if (slice->reason)
-        text_format(out, "%sin %s", slice->in_io ? " " : "", slice->reason);
+    if (slice->function)
+        text_format(out, "%sin %s", slice->in_io ? " " : "", slice->function);
     if (slice->wake == WAKE_UNSEEN)
         return;
     text_format(out, "%suntil %s woke it", out->count > start ? ", " : "",
-                slice->wake == WAKE_BY_INTERRUPT ? "an interrupt" : scheduled_label(analysis, slice->waker));
+                slice->wake == WAKE_BY_INTERRUPT ? "an interrupt" : thread_with_tid(analysis, slice->waker));
     text_add(out, slice->wake == WAKE_PERHAPS_BY_THREAD ? ", or an interrupt did" : "");
 }
 
@@ -81,11 +80,11 @@ void describe_state(Text *out, Analysis *analysis, uint32_t thread, Nanos time)
                                         [THREAD_BLOCKED] = "was blocked (uninterruptible)"};
     StateSlice slice = thread_state_at(analysis->schedule, thread, time);
     if (slice.state == THREAD_UNKNOWN) {
-        text_format(out, "the trace does not show what %s did then", scheduled_label(analysis, thread));
+        text_format(out, "the trace does not show what %s did then", thread_with_tid(analysis, thread));
         return;
     }
     bool is_cut = slice.when.end >= analysis->schedule->range.end;
-    text_format(out, "%s %s for %s%s%s", scheduled_label(analysis, thread), verbs[slice.state],
+    text_format(out, "%s %s for %s%s%s", thread_with_tid(analysis, thread), verbs[slice.state],
                 is_cut ? "at least " : "", duration_label(interval_length(slice.when)).text,
                 slice.state == THREAD_RUNNING ? " " : ", ");
     size_t start = out->count;
@@ -122,16 +121,13 @@ void report_states(Document *document, Analysis *analysis, uint32_t thread, Inte
     DOCUMENT_SECTION(document, SECTION_TABLE, key, title, headings, 0);
     if (thread == NONE)
         return;
-    uint32_t in_trace = analysis->schedule->threads.items[thread].in_trace;
     Text detail = {0};
     ScheduleWalk walk = thread_walk(analysis->schedule, thread, range);
     for (StateSlice slice; thread_walk_next(&walk, &slice);) {
         Interval part = interval_overlap(range, slice.when);
         if (interval_length(part) <= interval_length(range) / SHORTEST_SHARE || slice.state == THREAD_UNKNOWN)
             continue;
-        uint32_t span = in_trace == NONE
-                            ? NONE
-                            : innermost_span_at(spans, in_trace, part.begin + interval_length(part) / 2);
+        uint32_t span = innermost_span_at(spans, thread, part.begin + interval_length(part) / 2);
         detail.count = 0;
         add_state_detail(&detail, analysis, thread, &slice);
         DOCUMENT_ROW(document, state_target(analysis, thread, &slice), INSTANT_CELL(part.begin),

@@ -73,8 +73,9 @@ static Who who_is(const Trace *trace, uint32_t thread)
 static void write_states(Export *export, uint32_t thread)
 {
     const Schedule *schedule = export->analysis->schedule;
-    const ScheduledThread *entry = &schedule->threads.items[thread];
-    Who who = {entry->tid, entry->tgid, entry->comm};
+    const Trace *trace = export->analysis->trace;
+    const Thread *entry = &trace->threads.items[thread];
+    Who who = {entry->pid, entry->tgid, thread_comm(trace, thread)};
     ScheduleWalk walk = thread_walk(schedule, thread, export->range);
     for (StateSlice slice;
          is_wanted(export, who) && output_drain(export->output) && thread_walk_next(&walk, &slice);) {
@@ -84,13 +85,13 @@ static void write_states(Export *export, uint32_t thread)
                          thread_track(export, who, STATE_TRACKS, " state"),
                          interval_overlap(slice.when, export->range));
         json_open_object(export->json, "args");
-        json_integer(export->json, "tid", entry->tid);
+        json_integer(export->json, "tid", entry->pid);
         if (slice.cpu != NO_CPU)
             json_integer(export->json, "cpu", slice.cpu);
         if (slice.wake == WAKE_BY_THREAD)
-            json_integer(export->json, "waker", schedule->threads.items[slice.waker].tid);
-        if (slice.reason)
-            json_string(export->json, "reason", slice.reason);
+            json_integer(export->json, "waker", trace->threads.items[slice.waker].pid);
+        if (slice.function)
+            json_string(export->json, "reason", slice.function);
         json_close_object(export->json);
         json_close_object(export->json);
     }
@@ -116,7 +117,7 @@ static void write_frequency(Export *export, int32_t cpu)
     const char *name = intern_format(export->analysis->trace->strings, "CPU %" PRId32 " frequency", cpu);
     Interval range = interval_overlap(export->range, schedule->range);
     for (Nanos time = range.begin; time < range.end && output_drain(export->output);) {
-        CpuLevel level = cpu_frequency_at(schedule, cpu, time);
+        IntervalValue level = interval_at(schedule, CPU_FREQUENCY, (uint32_t)cpu, time);
         if (known(level.value))
             write_value(export, system_track(export, SYSTEM_PROCESS, NULL), name, "kHz", time,
                         (double)level.value);

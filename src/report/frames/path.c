@@ -131,7 +131,7 @@ static void add_sums(Document *document, Analysis *analysis, const FramePath *pa
         const Sum *sum = &sums.items[order.items[i].index];
         uint32_t scheduled = sum->step->thread.scheduled;
         DOCUMENT_ROW(document, NO_TARGET, TEXT_CELL(who_took(document, analysis, sum->step)),
-                     ID_CELL(scheduled == NONE ? UNKNOWN : analysis->schedule->threads.items[scheduled].tid),
+                     ID_CELL(scheduled == NONE ? UNKNOWN : analysis->trace->threads.items[scheduled].pid),
                      TEXT_CELL(state_of(document->trace, sum->step)), DURATION_CELL(sum->time),
                      COUNT_CELL(sum->count));
     }

@@ -1,7 +1,6 @@
 /* One series in a few sentences that can be pasted into a bug report. */
 #include "gpugantt/analysis/contention.h"
 #include "gpugantt/report/reports.h"
-#include "gpugantt/session/schedule_read.h"
 
 #include <math.h>
 

@@ -1,7 +1,6 @@
 /* A frame's steps and causes put into words. */
 #include "gpugantt/model/waits.h"
 #include "gpugantt/report/reports.h"
-#include "gpugantt/session/schedule_read.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -160,29 +159,18 @@ const char *missing_for(Analysis *analysis, const Step *step)
            "and raw_syscalls.";
 }
 
-static int64_t peak_frequency(const Schedule *schedule, int32_t cpu)
-{
-    int64_t peak = 0;
-    for (Nanos time = schedule->range.begin; time < schedule->range.end;) {
-        CpuLevel level = cpu_frequency_at(schedule, cpu, time);
-        peak = MAX(peak, level.value);
-        time = level.when.end;
-    }
-    return peak;
-}
-
 static const char *cpu_clock_remark(const Analysis *analysis, const Step *step)
 {
     const Schedule *schedule = analysis->schedule;
     Nanos middle = step->when.begin + interval_length(step->when) / 2;
     int32_t cpu = thread_state_at(schedule, step->thread.scheduled, middle).cpu;
-    int64_t frequency = cpu_frequency_at(schedule, cpu, middle).value;
+    int64_t frequency = interval_at(schedule, CPU_FREQUENCY, (uint32_t)cpu, middle).value;
     if (!known(frequency))
         return NULL;
-    int64_t own_peak = peak_frequency(schedule, cpu);
+    int64_t own_peak = highest_value(schedule, CPU_FREQUENCY, (uint32_t)cpu);
     int64_t peak = own_peak;
     for (size_t other = 0; other < schedule->cpus.count; other++) {
-        int64_t its = peak_frequency(schedule, (int32_t)other);
+        int64_t its = highest_value(schedule, CPU_FREQUENCY, (uint32_t)other);
         peak = MAX(peak, its);
     }
     if (frequency >= scale(peak, LOW_CLOCK_PERCENT, 100))

@@ -49,22 +49,34 @@ void dat_read_pages(const Stream *stream, const Chunk *chunk, Worker *worker, Pa
         sink.damage(sink.context, chunk->offset + stored.length, "the file shrank or cannot be read");
 }
 
-static void on_page(void *decoder, const uint8_t *page, size_t size, uint64_t offset)
+typedef struct {
+    Decoder decoder;
+    const Chunk *chunk; /* NULL where its pages are compressed */
+} PageReading;
+
+static void on_page(void *context, const uint8_t *page, size_t size, uint64_t offset)
 {
+    const PageReading *reading = context;
+    const Decoder *decoder = &reading->decoder;
+    if (reading->chunk && decoder->cpu->events)
+        VEC_PUSH(decoder->batch->page_starts,
+                 (PageStart){decoder->cpu->last, (uint32_t)(offset - reading->chunk->offset),
+                             (uint32_t)decoder->batch->facts.events});
     decode_page(decoder, page, size, offset);
 }
 
-static void on_damage(void *decoder, uint64_t offset, const char *cause)
+static void on_damage(void *context, uint64_t offset, const char *cause)
 {
-    decode_damage(decoder, offset, cause);
+    decode_damage(&((const PageReading *)context)->decoder, offset, cause);
 }
 
 void dat_decode(const Stream *stream, const Chunk *chunk, Worker *worker, Batch *batch)
 {
     const DatCpu *cpu = stream->state;
-    Decoder decoder = decoder_start(&cpu->dat->formats, cpu->clock, stream->cpu, worker, batch);
+    PageReading reading = {decoder_start(&cpu->dat->formats, cpu->clock, stream->cpu, worker, batch),
+                           cpu->compressed ? NULL : chunk};
     batch->facts.counts_ticks = cpu->in_ticks;
-    dat_read_pages(stream, chunk, worker, (PageSink){on_page, on_damage, &decoder});
+    dat_read_pages(stream, chunk, worker, (PageSink){on_page, on_damage, &reading});
 }
 
 /* Of its first event. False for a page that has none. */
