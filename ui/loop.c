@@ -57,7 +57,7 @@ static void apply_options(App *app, const ViewOptions *options)
                           !known(options->zoom.begin) &&
                           (options->listed == &frame_kind ||
                            (!options->filter && (!options->listed || options->listed == &job_kind)));
-    if (view->awaits_frames && view->window.frames.is_built) {
+    if (view->awaits_frames && view->window.frames) {
         view_open_on_late_frame(view);
         view->awaits_frames = false;
     }
@@ -216,7 +216,7 @@ static bool look_for_frames(View *view)
 {
     Error error;
     Window *window = &view->window;
-    if (window->is_head || window->frames.is_built || window->frames_were_sought)
+    if (window->is_head || window->frames || window->frames_were_sought)
         return false;
     window->frames_were_sought = true;
     if (!view_find_frames(view, &error))
@@ -230,7 +230,7 @@ bool app_settle(App *app)
     if (!view->is_settled && !view->window.is_head && !app->inputs->live)
         malloc_trim(0); /* the load's buffers */
     bool has_changed = look_for_frames(view) || !view->is_settled;
-    if (view->awaits_frames && view->window.frames.is_built) {
+    if (view->awaits_frames && view->window.frames) {
         screen_lay_out(app);
         view_open_on_late_frame(view);
     }

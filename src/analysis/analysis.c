@@ -1,26 +1,39 @@
-#include "gpugantt/analysis/analysis.h"
+#include "indexes.h"
+
+#include "gpugantt/analysis/frame_rows.h"
 
 Analysis *analysis_new(const Trace *trace)
 {
     Analysis *analysis = allocate(1, sizeof *analysis);
-    analysis->trace = trace;
-    analysis->causes = cause_index_new(trace);
-    analysis->schedule = &trace->schedule;
+    *analysis = (Analysis){trace, .indexes = allocate(1, sizeof(Indexes))};
+    analysis->indexes->causes = cause_index_new(trace);
     return analysis;
+}
+
+void analysis_use_frames(Analysis *analysis, FrameOptions options, Frames *frames)
+{
+    Frames *old = analysis->frames;
+    analysis->frames = frames_retain(frames);
+    analysis->frame_options = options;
+    frames_release(old);
+    percentile_cache_forget(&analysis->indexes->percentiles, &frame_kind);
 }
 
 void analysis_free(Analysis *analysis)
 {
     if (!analysis)
         return;
-    cause_index_free(&analysis->causes);
-    norms_free(&analysis->norms);
-    slice_index_free(&analysis->slice_index);
-    VEC_FREE(analysis->unfinished);
-    thread_table_free(&analysis->threads);
-    spans_free(&analysis->spans.spans);
-    frames_free(&analysis->frames);
-    map_free(&analysis->name_entities);
-    percentile_cache_free(&analysis->percentiles);
+    Indexes *indexes = analysis->indexes;
+    cause_index_free(&indexes->causes);
+    norms_free(&indexes->norms);
+    slice_index_free(&indexes->slices);
+    VEC_FREE(indexes->unfinished);
+    thread_table_free(&indexes->threads);
+    spans_free(&indexes->spans.spans);
+    VEC_FREE(indexes->roles);
+    map_free(&indexes->name_entities);
+    percentile_cache_free(&indexes->percentiles);
+    free(indexes);
+    frames_release(analysis->frames);
     free(analysis);
 }

@@ -6,7 +6,7 @@ static ExitStatus write_summary(Session *session, void *context)
     (void)context;
     Document document = {.trace = &session->recording->trace};
     Coverage all = {&(Stretch){ALL_TIME.begin, interval_length(ALL_TIME)}, 1, 1};
-    if (states_come_at_once(document.trace) && session_read_states(session, &all) != EXIT_OK)
+    if (session_read_states(session, &all) != EXIT_OK)
         return EXIT_INPUT_OUTPUT;
     report_summary(&document, &session->selection);
     session_write(session, &document);
@@ -28,39 +28,57 @@ ExitStatus run_gaps(const Options *options)
     return with_report(options, report_gaps);
 }
 
+/* Of the frame, the span or the job that was asked for. */
 static ExitStatus write_why(Session *session, void *context)
 {
     (void)context;
-    Document document = {.trace = &session->recording->trace};
-    uint32_t job = session->options->view.job;
-    if (check_job_exists(document.trace, job) != EXIT_OK)
+    const Options *options = session->options;
+    Rows rows = rows_of(&session->selection);
+    uint32_t id = options->frame ? options->frame : options->span ? options->span : options->view.job + 1;
+    uint32_t count = rows.kind->count(rows.analysis);
+    if (id > count) {
+        complain("--%s %lu: the trace has %s %s%s", rows.kind->noun, (unsigned long)id,
+                 count_label(count).text, rows.kind->noun, plural(count));
         return EXIT_USAGE;
-    report_row(&document, rows_of(&session->selection), job);
+    }
+    Document document = {.trace = &session->recording->trace};
+    report_row(&document, rows, id - 1);
     session_write(session, &document);
     return EXIT_OK;
 }
 
-static ExitStatus write_why_frame(Session *session, void *context)
+/* Where several threads had the id in turn, it is the one that had it for most of the range. */
+static ExitStatus write_why_thread(Session *session, void *context)
 {
     (void)context;
-    size_t count = analysis_frames(session->selection.analysis)->frames.count;
-    if (session->options->frame > count) {
-        complain("--frame %lu: the trace has %s frame%s", (unsigned long)session->options->frame,
-                 count_label(count).text, plural(count));
+    const Trace *trace = &session->recording->trace;
+    Interval range =
+        interval_overlap(interval_overlap(session->selection.range, trace->window), trace->range);
+    uint32_t last = thread_find(trace, (int32_t)session->options->tid, TIME_LIMIT);
+    uint32_t thread = NONE;
+    Interval within = {0, 0};
+    for (uint32_t holder = last; holder != NONE; holder = trace->threads.items[holder].earlier) {
+        Interval life = interval_overlap(trace->threads.items[holder].life, range);
+        thread = interval_length(life) > interval_length(within) ? holder : thread;
+        within = thread == holder ? life : within;
+    }
+    if (thread == NONE) {
+        complain("--tid %lu: the trace has no such thread%s; 'gpugantt threads' lists them",
+                 (unsigned long)session->options->tid, last == NONE ? "" : " within that range");
         return EXIT_USAGE;
     }
-    Document document = {.trace = &session->recording->trace};
-    report_frame(&document, session->selection.analysis, session->options->frame - 1);
+    Document document = {.trace = trace};
+    report_stretch(&document, session->selection.analysis, thread, within);
     session_write(session, &document);
     return EXIT_OK;
 }
 
 ExitStatus run_why(const Options *options)
 {
-    if (options->frame)
-        return with_session(options, write_why_frame, NULL);
-    return options->view.job == NONE ? with_report(options, report_outliers)
-                                     : with_session(options, write_why, NULL);
+    if (options->tid)
+        return with_session(options, write_why_thread, NULL);
+    bool is_of_row = options->frame || options->span || options->view.job != NONE;
+    return is_of_row ? with_session(options, write_why, NULL) : with_report(options, report_outliers);
 }
 
 static ExitStatus write_frame_rows(Session *session, void *context)

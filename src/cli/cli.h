@@ -38,8 +38,8 @@ typedef struct {
     const char *output, *series;
     bool json, csv, slices, dry_run, no_open, require_measured, help, version;
     Nanos duration;
-    Nanos target;   /* of frames; 0 when not given */
-    uint32_t frame; /* its id; 0 when not given */
+    Nanos target;              /* of frames; 0 when not given */
+    uint32_t frame, span, tid; /* ids; 0 when not given */
     const char *trigger, *replay;
     Nanos keep;
     uint32_t count; /* of catches; 0 when not given */

@@ -56,7 +56,7 @@ static bool examine(Flight *flight, bool takes_all, Examined *examined)
     if (!look.recording)
         return false;
     Analysis *analysis = analysis_new(&look.recording->trace);
-    analysis_set_frame_options(analysis, (FrameOptions){run->marker, run->options->target});
+    analysis_use_frames(analysis, (FrameOptions){run->marker, run->options->target}, NULL);
     examined->look = look;
     examined->watched = (Watched){analysis, look.state.stretch, look.state.has_ended};
     return true;

@@ -20,6 +20,8 @@ typedef enum {
     OPTION_STAGES,
     OPTION_JOB,
     OPTION_FRAME,
+    OPTION_SPAN,
+    OPTION_TID,
     OPTION_BUDGET,
     OPTION_REQUIRE_MEASURED,
     OPTION_MARKER,
@@ -90,6 +92,8 @@ static const struct {
                        IN(STATS) | IN(VIEW), 0},
     [OPTION_JOB] = {"job", "ID", "the job with this id", IN(WHY) | IN(EVENTS) | IN(VIEW), 0},
     [OPTION_FRAME] = {"frame", "ID", "the frame with this id", IN(WHY) | IN(VIEW), 0},
+    [OPTION_SPAN] = {"span", "ID", "the span with this id", IN(WHY), 0},
+    [OPTION_TID] = {"tid", "TID", "this thread, between --from and --to", IN(WHY), 0},
     [OPTION_BUDGET] = {"budget", "LIMIT", "such as 'p99(total)<16ms' or 'fps>58'; may be repeated", IN(CHECK),
                        0},
     [OPTION_REQUIRE_MEASURED] = {"require-measured", NULL,
@@ -273,6 +277,10 @@ static const char *take_valued_option(Options *options, OptionId id, const char 
                                                               : "a time or a rate, such as 11.1ms or 90Hz";
     case OPTION_FRAME:
         return parse_count(argument, MAX_JOBS, &options->frame) ? NULL : "a frame's id, from 1";
+    case OPTION_SPAN:
+        return parse_count(argument, INT32_MAX, &options->span) ? NULL : "a span's id, from 1";
+    case OPTION_TID:
+        return parse_count(argument, INT32_MAX, &options->tid) ? NULL : "a thread's id";
     case OPTION_OF:
         options->kind = kind_named(argument);
         return options->kind ? NULL : "jobs, frames, spans, stages or threads";
@@ -376,8 +384,10 @@ static bool check_combination(const Options *options, const bool *given, Error *
         return FAIL(error, "cut needs -o, to name the small trace; - is standard output");
     if (id == COMMAND_CHECK && options->budgets.count == 0)
         return FAIL(error, "check needs a --budget, such as 'p99(total)<16ms'");
-    if (options->frame && options->view.job != NONE)
-        return FAIL(error, "--frame and --job exclude each other");
+    for (OptionId one = OPTION_JOB; one <= OPTION_TID; one++)
+        for (OptionId other = OPTION_JOB; other < one; other++)
+            if (given[one] && given[other])
+                return FAIL(error, "--%s and --%s exclude each other", specs[one].name, specs[other].name);
     if (options->series && id != COMMAND_CHECK && id != COMMAND_VIEW && id != COMMAND_LIVE &&
         options->kind != &frame_kind)
         return FAIL(error, "--series needs --of frames");
@@ -436,8 +446,10 @@ bool parse_options(int argc, char **argv, Options *options, Error *error)
         VEC_PUSH(options->operands, argv[i]);
     if (options->command == COMMAND_FRAMES || options->frame)
         options->kind = &frame_kind;
-    if (options->command == COMMAND_THREADS || options->command == COMMAND_SPANS)
-        options->kind = options->command == COMMAND_THREADS ? &thread_kind : &span_kind;
+    if (options->command == COMMAND_THREADS || options->tid)
+        options->kind = &thread_kind;
+    if (options->command == COMMAND_SPANS || options->span)
+        options->kind = &span_kind;
     if (options->command == COMMAND_STAGES)
         options->kind = &stage_kind;
     return options->help || options->version || check_combination(options, given, error);

@@ -93,7 +93,7 @@ static ExitStatus analyse(Session *session, Filter *filter)
         complain("warning: --from is past the end of the trace, which lasts %s",
                  duration_label(interval_length(trace->whole)).text);
     Analysis *analysis = session->selection.analysis = analysis_new(trace);
-    analysis_set_frame_options(analysis, (FrameOptions){session->marker, options->target});
+    analysis_use_frames(analysis, (FrameOptions){session->marker, options->target}, NULL);
     if (options->kind == &frame_kind)
         return session_select_frames(session, &session->selection);
     Error error;

@@ -19,16 +19,18 @@
     ROW(radeon_driver)                                                                                       \
     ROW(virtio_gpu_driver)                                                                                   \
     ROW(ivpu_driver)                                                                                         \
-    ROW(dma_fence_driver)                   /* ends other drivers' jobs; threads that wait */                \
-    ROW(marker_driver)                      /* trace_marker; before all that need the writers' processes */  \
-    ROW(render_stage_driver)                /* after all that make the kernel's jobs */                      \
-    ROW(track_driver)                       /* the rest of Perfetto's own events */                          \
-    ROW(gpu_fence_driver)                   /* dma_fence_init */                                             \
-    ROW(display_driver)                     /* vblanks */                                                    \
-    ROW(power_driver)                       /* frequency, memory and work periods */                         \
-    ROW(task_driver)                        /* threads' lives, names and processes */                        \
-    ROW(task_state_driver)                  /* the same, from other kernels */                               \
-    ROW(sched_driver) ROW(cpu_power_driver) /* threads on the CPUs, on demand */
+    ROW(dma_fence_driver)        /* ends other drivers' jobs; threads that wait */                           \
+    ROW(marker_driver)           /* trace_marker; before all that need the writers' processes */             \
+    ROW(render_stage_driver)     /* after all that make the kernel's jobs */                                 \
+    ROW(track_driver)            /* the rest of Perfetto's own events */                                     \
+    ROW(android_graphics_driver) /* what its spans' names say */                                             \
+    ROW(gpu_fence_driver)        /* dma_fence_init; after all that add such fences */                        \
+    ROW(display_driver)          /* vblanks */                                                               \
+    ROW(power_driver)            /* frequency, memory and work periods */                                    \
+    ROW(task_driver)             /* threads' lives, names and processes */                                   \
+    ROW(task_state_driver)       /* the same, from other kernels */                                          \
+    ROW(cpu_power_driver)        /* frequencies and idle states, on demand */                                \
+    ROW(sched_driver)            /* threads on the CPUs, likewise */
 
 #define DECLARE_DRIVER(name) extern const Driver name;
 #define ADDRESS(name) &(name),

@@ -38,8 +38,10 @@ void trace_free(Trace *trace)
     schedule_free(&trace->schedule);
     lanes_free(&trace->lanes);
     stages_free(&trace->stages);
-    VEC_FREE(trace->reported_frames);
-    VEC_FREE(trace->gpu_fences);
+    owners_free(&trace->owners);
+    VEC_FREE(trace->drawing.reported);
+    VEC_FREE(trace->drawing.gpu_fences);
+    map_free(&trace->drawing.drawers);
     metrics_free(&trace->metrics);
     VEC_EACH(Profile, profile, trace->profiles) {
         VEC_FREE(profile->checkpoints);

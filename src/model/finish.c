@@ -206,6 +206,7 @@ void trace_finish(Trace *trace)
     drop_unused_blocks(trace, uses);
     free(uses);
     threads_finish(trace);
+    owners_index(trace);
     stages_finish(trace);
     lanes_finish(trace);
     waits_find_jobs(trace);

@@ -225,6 +225,9 @@ LinkResult link_stretch(Loading *loading, Interval stretch)
     if (known(trace->whole.begin) && trace->range.begin > trace->range.end)
         trace->range.begin = trace->range.end = CLAMP(stretch.begin, trace->whole.begin, trace->whole.end);
     trace_finish(trace);
+    for (size_t i = 0; i < driver_count; i++)
+        if (drivers[i]->annotate)
+            drivers[i]->annotate(trace);
     VEC_FIT(trace->jobs);
     VEC_FIT(trace->fences);
     VEC_EACH(Block, block, trace->blocks)

@@ -64,5 +64,6 @@ bool recording_read_states(Recording *recording, const Coverage *stretches, Erro
         enter_next_stretch(&rereading);
     finish_states(recording, &rereading.linker.states);
     threads_finish(trace);
+    owners_index(trace);
     return true;
 }

@@ -6,7 +6,8 @@
     row TERM...               one or more do
     has REGEX, lacks REGEX    of standard output and error, with white space squeezed
 
-$TRACES is the folder of other people's captures. A case that needs it is skipped without it.
+$SAMPLES is the folder of our traces, and $TRACES that of other people's. A case that needs the second is skipped
+without it.
 """
 import csv
 import io
@@ -37,8 +38,8 @@ class Cases(Case):
             (self.directory / entry.name).symlink_to(entry)
         script = f'gpugantt() {{ {shlex.join(BINARY)} "$@"; }}; {command}'
         done = subprocess.run(["bash", "-c", script], cwd=self.directory, stdin=subprocess.DEVNULL, capture_output=True,
-                              env={**ENVIRONMENT, "TRACES": str(SHARED / "traces")}, text=True, errors="replace",
-                              timeout=HANG_SECONDS)
+                              env={**ENVIRONMENT, "TRACES": str(SHARED / "traces"), "SAMPLES": str(ROOT / "traces")},
+                              text=True, errors="replace", timeout=HANG_SECONDS)
         said = " ".join((done.stdout + " " + done.stderr).split())
         rows = list(csv.DictReader(io.StringIO(done.stdout)))
         matching = lambda terms: sum(all(satisfies(row, term) for term in terms) for row in rows)

@@ -132,7 +132,7 @@ class MainJob(TerminalCase):
         self.see("^ Web Content")
 
     def test_details_fences_and_the_way_back(self):
-        self.start(NVDLA, "--job", 62, size=(100, 60))
+        self.start(NVDLA, "--job", 62, size=(100, 76))
         self.keys("Enter")
         self.see(r"waits for +syncpt:21:\d+ +job 61 \(DLA0, detector\)", "Instants", "Slices")
         for key, shown in (("[", "job 61 took"), ("]", "job 62 took"), ("u", "job 61 took"), ("u", "job 62 took"), ("r", "Root cause: job 61")):

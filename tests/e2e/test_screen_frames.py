@@ -36,14 +36,16 @@ class Frames(TerminalCase):
         blocked = next(row for row in late_frames() if row["cause"] == "blocked")
         self.start(STUTTER, "--frame", blocked["frame"], size=(160, 40))
         self.keys("r")
-        self.see(rf"^ frame {blocked['frame']}: .*GPU")
-        while "to blame" not in (screen := self.see(rf"^ frame {blocked['frame']}[:,] ")):
-            self.keys("r")
-            self.see(without=re.escape(screen))
-        self.assertRegex(screen, "to blame: RenderThread was blocked .* by asset-loader")
-        self.keys("[", "[")
+        self.see(r"to blame: asset-loader computed for .*, while RenderThread waited")
+        self.keys("[")
         self.see(r"^ asset-loader \(\d+\) ran")
-        self.keys("u", "u", "u")
+        self.keys("u")
+        for step in ("game computed", r"job \d+ .* ran for", "RenderThread computed"):
+            self.keys("r")
+            self.see(rf"^ frame {blocked['frame']}: {step}")
+        self.keys("r")
+        self.see("That was all of its path")
+        self.keys("u")
         self.see(f"frame {blocked['frame']} of game is late")
 
     def test_no_late_frame_vanishes_when_zoomed_out(self):

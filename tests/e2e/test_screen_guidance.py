@@ -38,10 +38,10 @@ class Guidance(TerminalCase):
         self.see(r"Findings.*\n   - 6 slow jobs", "^Enter go there")
 
     def test_a_narrow_path_keeps_every_word(self):
-        path = output("why", STUTTER, "--frame", 136).split("usual\n")[1].split("\n\n")[0]
+        path = output("why", STUTTER, "--frame", 136).split("step to blame")[1].split("usual\n")[1].split("\n\n")[0]
         path = path.replace("job 172, RenderThread", "job 172,")  # names may be shortened
         for width in (60, 80):
-            self.start(STUTTER, size=(width, 40))
+            self.start(STUTTER, size=(width, 60))
             self.keys("Enter", "z")
             shown = self.see("z restore").replace(";", " ").split("step to blame")[1].split("shorter steps")[0]
             self.assertLessEqual(set(path.split()), set(shown.split()))

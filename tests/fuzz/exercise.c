@@ -57,16 +57,22 @@ static void check_job(Analysis *analysis, uint32_t job)
     assert(sum == job_duration(&analysis->trace->jobs.items[job]));
 }
 
-static void check_path(Analysis *analysis, uint32_t frame)
+static void check_tiling(Explanation explanation, Interval when)
 {
-    Interval when = analysis_frames(analysis)->frames.items[frame].when;
-    FramePath path = frame_path(analysis, frame);
-    VEC_EACH(const PathStep, step, path) {
-        assert(step->step.when.begin == when.begin);
-        when.begin = step->step.when.end;
+    VEC_EACH(const Part, part, explanation.parts) {
+        assert(part->when.begin == when.begin && part->when.end > when.begin);
+        when.begin = part->when.end;
     }
     assert(when.begin == when.end);
-    VEC_FREE(path);
+    explanation_free(&explanation);
+}
+
+static void check_path(Analysis *analysis, uint32_t index)
+{
+    const Frames *frames = analysis_frames(analysis);
+    const Frame *frame = &frames->frames.items[index];
+    check_tiling(explain_frame(analysis, index),
+                 (Interval){frame_report(frames, frame) ? frame->floor : frame->when.begin, frame->when.end});
 }
 
 static void report_on_frames(Document *document, Output *output, const Selection *jobs)
@@ -91,6 +97,10 @@ static void report_on_threads(Document *document, Output *output, Analysis *anal
     report_threads(document, &selection);
     select_rows(span_rows(analysis), NULL, ALL_TIME, &selection, &error);
     write_rows_csv(output, span_rows(analysis), &selection.chosen);
+    for (uint32_t span = 0; span < MIN(analysis_spans(analysis)->rows.count, 4); span++) {
+        check_tiling(explain_span(analysis, span), analysis_spans(analysis)->rows.items[span].when);
+        report_span(document, analysis, span);
+    }
     Rows stages = {&stage_kind, analysis};
     select_rows(stages, NULL, ALL_TIME, &selection, &error);
     write_rows_csv(output, stages, &selection.chosen);

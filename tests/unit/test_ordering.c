@@ -85,8 +85,9 @@ TEST(reading_many_rows_gives_what_each_has)
     make_trace(&trace);
     Analysis *many = analysis_new(&trace);
     Analysis *single = analysis_new(&trace);
-    many->job_cells.classes = job_classes_of(&trace);
-    assert_int_equal(many->job_cells.classes.examples.count, 6);
+    JobClasses classes = job_classes_of(&trace);
+    many->job_classes = &classes;
+    assert_int_equal(classes.examples.count, 6);
     static uint32_t indexes[JOBS];
     static int64_t cells[JOBS];
     for (uint32_t i = 0; i < JOBS; i++)
@@ -104,7 +105,7 @@ TEST(reading_many_rows_gives_what_each_has)
         for (uint32_t i = 0; i < JOBS; i++)
             assert_true(cells[i] == (facet == FACET_TYPE ? job_kind.type : job_kind.group)(single, i));
     }
-    job_classes_free(&many->job_cells.classes);
+    job_classes_free(&classes);
     analysis_free(many);
     analysis_free(single);
     free_trace(&trace);

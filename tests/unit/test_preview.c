@@ -126,7 +126,7 @@ TEST(untouched_it_ends_as_if_the_whole_had_been_loaded_first)
     close_view();
     open_view(true);
     assert_true(shows("LOADING") && shows("showing only the first") && shows("So far: Jobs"));
-    assert_false(shows("finding") || app.view.window.frames.is_built);
+    assert_false(shows("finding") || app.view.window.frames);
     app_take_key(&app, FUNCTION_KEY(KEY_RESIZE));
     await_whole();
     take_picture(&by_head);

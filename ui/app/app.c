@@ -20,10 +20,10 @@ void app_leave_window(App *app)
         pane.type->forget(pane.state);
     }
     VEC_FREE(app->jumps.rows);
-    VEC_FREE(app->jumps.begins);
+    VEC_FREE(app->jumps.stops);
     app->jumps.action = ACTION_NONE;
     view->selected = NO_ITEM;
-    VEC_FREE(view->path);
+    explanation_free(&view->explanation);
     view->is_settled = false;
     window_close(&view->window);
 }

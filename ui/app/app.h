@@ -25,9 +25,9 @@
 /* Repeating a jump key goes on through the list that its first use made. */
 typedef struct {
     Action action;
-    Item start;      /* what was selected when the list was made; the list is of its like */
-    IndexVec rows;   /* or places in its lane, or in `begins` */
-    Int64Vec begins; /* of states */
+    Item start;    /* what was selected when the list was made; the list is of its like */
+    IndexVec rows; /* or places in its lane, or in `stops` */
+    Items stops;
     size_t at;
     const char *last_words; /* for the last step; may be NULL */
 } JumpList;

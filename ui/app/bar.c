@@ -117,7 +117,7 @@ static void offer_each(KeyBar *bar, const Offer list[LONGEST_LIST])
 
 static bool has_late_frames(const View *view)
 {
-    const Frames *frames = &view->window.frames;
+    const Frames *frames = window_frames(&view->window);
     VEC_EACH(const int64_t, index, view->window.late_frames)
         if (!frames->series.items[frames->frames.items[*index].series].is_minor)
             return true;

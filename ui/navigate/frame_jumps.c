@@ -15,7 +15,7 @@ void go_to_late_frame(View *view, bool forwards)
         say_failure(view, &error);
         return;
     }
-    const Frames *frames = &view->window.frames;
+    const Frames *frames = window_frames(&view->window);
     bool is_on_frame =
         view->selected.kind == ITEM_FRAME && view->choices.point.end > view->choices.point.begin;
     Keyed here = is_on_frame
@@ -44,38 +44,4 @@ void go_to_late_frame(View *view, bool forwards)
             count_label(count).text);
     else
         say(view, "Nothing marks frames in this trace. :marker REGEX names a span or a marker that does.");
-}
-
-/* From the frame's end back to its begin, over the steps that are long enough to matter, and round again. */
-void walk_frame_path(View *view)
-{
-    enum { SHORTEST_SHARE = 100 };
-    const FramePath *path = &view->path;
-    Item item = view->selected;
-    Nanos shortest = interval_length(frame_of(&view->window, item)->when) / SHORTEST_SHARE;
-    item.at = item.at ? MIN(item.at - 1, (int64_t)path->count) : (int64_t)path->count;
-    while (item.at && !path->items[item.at - 1].is_blamed &&
-           interval_length(path->items[item.at - 1].step.when) < shortest)
-        item.at--;
-    if (view->selected.at)
-        view_select(view, item);
-    else
-        view_jump(view, item);
-    if (!item.at)
-        say(view, path->count ? "That was where the frame began." : "This frame has no path.");
-}
-
-void go_into_step(View *view)
-{
-    const Step *step = step_in_hand(view);
-    Item item = NO_ITEM;
-    if (step && step_is_on_thread(step))
-        item = state_item(&view->window, step->thread.scheduled, step->when.begin);
-    else if (step)
-        item = job_item(step->job);
-    if (item.kind != ITEM_NONE)
-        view_jump(view, item);
-    else
-        say(view,
-            step ? "The trace shows no more of this step." : "This frame is not late. r walks its path.");
 }

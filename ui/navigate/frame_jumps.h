@@ -6,7 +6,5 @@
 
 void go_to_late_frame(View *view, bool forwards);
 /* These start from a frame. */
-void walk_frame_path(View *view);
-void go_into_step(View *view); /* to the job or the state that the step in hand is */
 
 #endif

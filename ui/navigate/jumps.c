@@ -1,7 +1,7 @@
 #include "jumps.h"
 
 #include "frame_jumps.h"
-#include "thread_jumps.h"
+#include "path_jumps.h"
 #include "ui/sources/windows.h"
 #include "ui/state/matching.h"
 
@@ -38,14 +38,12 @@ static void list_longest_states(View *view, JumpList *jumps)
 {
     const Window *window = &view->window;
     ThreadState state = state_slice_of(window, view->selected).state;
-    Int64Vec *begins = &jumps->begins;
-    KeyedVec order = {0};
-    begins->count = 0;
     ScheduleWalk walk = thread_walk(window->schedule, view->selected.index, view->choices.range);
+    KeyedVec order = {0};
     for (StateSlice slice; thread_walk_next(&walk, &slice);)
         if (slice.state == state) {
-            VEC_PUSH(order, (Keyed){-interval_length(slice.when), (uint32_t)begins->count});
-            VEC_PUSH(*begins, slice.when.begin);
+            VEC_PUSH(order, (Keyed){-interval_length(slice.when), (uint32_t)jumps->stops.count});
+            VEC_PUSH(jumps->stops, (Item){ITEM_STATE, view->selected.index, slice.when.begin});
         }
     sort_keyed(order.items, order.count);
     VEC_EACH(const Keyed, entry, order)
@@ -74,8 +72,8 @@ static Item stop_of(const JumpList *jumps)
 {
     uint32_t place = jumps->rows.items[jumps->at];
     Item item = jumps->start;
-    if (item.kind == ITEM_STATE)
-        item.at = jumps->begins.items[place];
+    if (jumps->stops.count)
+        item = jumps->stops.items[place];
     else if (item.kind == ITEM_MARK)
         item.at = place;
     else
@@ -86,10 +84,10 @@ static Item stop_of(const JumpList *jumps)
 static void list_path(View *view, JumpList *jumps)
 {
     Analysis *analysis = view->window.workspace->analysis;
-    CriticalPath path = critical_path(analysis, view_job(view));
+    CulpritChain path = culprit_chain(analysis, view_job(view));
     for (size_t i = 1; i < path.count; i++)
         VEC_PUSH(jumps->rows, path.items[i].job);
-    const char *conclusion = path.count ? path_conclusion(analysis, view_job(view), VEC_LAST(path)) : "";
+    const char *conclusion = path.count ? chain_conclusion(analysis, view_job(view), VEC_LAST(path)) : "";
     Text words = {0};
     text_format(&words, path.count > 1 ? "%s. u goes back." : "%s. The path ends at this job.", conclusion);
     words.items[0] = (char)toupper(words.items[0]);
@@ -115,7 +113,7 @@ static void list_fence_partners(View *view, Action action, IndexVec *jobs)
 static void start_jumps(App *app, Action action)
 {
     JumpList *jumps = &app->jumps;
-    jumps->rows.count = jumps->at = 0;
+    jumps->rows.count = jumps->stops.count = jumps->at = 0;
     jumps->last_words = NULL;
     View *view = &app->view;
     bool is_job = view->selected.kind == ITEM_JOB;
@@ -130,12 +128,14 @@ static void start_jumps(App *app, Action action)
     else if (is_job)
         list_fence_partners(view, action, &jumps->rows);
     else if (action == ACTION_STEP_PATH)
-        go_to_hindrance(view);
+        list_path_stops(view, &jumps->stops);
     else if (action == ACTION_PRODUCER)
         go_to_waker(view);
     else
         say(view, "Only a job has others waiting for it. u goes back from a waker.");
     jumps->start = view->selected;
+    for (uint32_t i = (uint32_t)jumps->rows.count; i < jumps->stops.count; i++)
+        VEC_PUSH(jumps->rows, i);
     if (!is_job || jumps->rows.count)
         return;
     if (action == ACTION_PRODUCER && go_to_owner(view))
@@ -157,7 +157,7 @@ static void take_jump(App *app, Action action)
         return;
     view->message.count = 0;
     view_jump(view, stop_of(jumps));
-    if (jumps->start.kind == ITEM_MARK || jumps->start.kind == ITEM_STATE)
+    if (action == ACTION_SLOWEST && (jumps->start.kind == ITEM_MARK || jumps->start.kind == ITEM_STATE))
         viewport_reveal(&view->choices.viewport, item_extent(&view->window, view->selected));
     if (jumps->last_words && jumps->at + 1 == jumps->rows.count)
         say(view, "%s", jumps->last_words);

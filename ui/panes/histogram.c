@@ -147,14 +147,14 @@ static void keep_up(Histogram *histogram, View *view)
 typedef struct {
     Rect bars, entries; /* either may be empty */
     int entry_columns;
-} Parts;
+} Areas;
 
 /* The table of percentiles stands below or beside the bars where there is room; elsewhere a key swaps them.
  */
-static Parts divide(const Histogram *histogram, Rect area)
+static Areas divide(const Histogram *histogram, Rect area)
 {
     enum { LEAST_BAR_ROWS = 10, LEAST_BAR_COLUMNS = 44 };
-    Parts parts = {.bars = area, .entry_columns = MAX(area.width / ENTRY_COLUMNS, 1)};
+    Areas parts = {.bars = area, .entry_columns = MAX(area.width / ENTRY_COLUMNS, 1)};
     int rows_below = (ENTRY_COUNT + parts.entry_columns - 1) / parts.entry_columns + 1;
     int columns_beside = (ENTRY_COUNT + area.height - 1) / MAX(area.height, 1);
     if (histogram->shows_table) {
@@ -174,7 +174,7 @@ static Parts divide(const Histogram *histogram, Rect area)
     return parts;
 }
 
-static size_t entry_rows(Parts parts)
+static size_t entry_rows(Areas parts)
 {
     return (ENTRY_COUNT + (size_t)parts.entry_columns - 1) / (size_t)parts.entry_columns;
 }
@@ -215,7 +215,7 @@ static void draw(void *state, View *view, Rect area)
 {
     Histogram *histogram = state;
     const Distribution *shown = shown_distribution(histogram);
-    Parts parts = divide(histogram, area);
+    Areas parts = divide(histogram, area);
     if (shown->values.count == 0) {
         draw_emptiness(shown, view, area);
         return;

@@ -22,12 +22,12 @@ static void add_pace(Text *out, Analysis *analysis, const SeriesSummary *summary
                                         [PACE_STUTTERS] = "stutters",
                                         [PACE_IDLES] = "idles between frames",
                                         [PACE_UNSEEN] = "computes or idles between frames"};
-    FrameCause limit = summary->limit.cause;
+    PathCause limit = summary->limit.own.cause;
     text_format(out, "%s %s fps, %s", summary->series->name, rate_label(series_rate(summary)).text,
                 summary->pace != PACE_BEHIND ? paces[summary->pace]
-                : limit == FRAME_GPU         ? "GPU-bound"
-                : limit == FRAME_CPU         ? "CPU-bound"
-                : limit == FRAME_UNKNOWN     ? "behind"
+                : limit == PATH_GPU          ? "GPU-bound"
+                : limit == PATH_CPU          ? "CPU-bound"
+                : limit == PATH_UNKNOWN      ? "behind"
                                              : "held up");
     if (summary->late)
         text_format(out, ": %s late, the worst %s", count_label(summary->late).text,
@@ -169,7 +169,7 @@ static bool find_catch(App *app)
     Trigger *trigger = input_of(app)->trigger;
     Error error;
     Catch caught;
-    if (!trigger || !app->view.window.frames.is_built ||
+    if (!trigger || !app->view.window.frames ||
         told(app, trigger_catch(trigger, watched(app), &caught, &error), &error) != TRIGGER_FIRED)
         return false;
     show_catch(app, caught);
@@ -217,7 +217,7 @@ static void recent(App *app)
     enter_look(app, look);
     if (!following->has_opened)
         following->has_opened = choose_panes(app, following->listed);
-    if (input->trigger && view->window.frames.is_built &&
+    if (input->trigger && view->window.frames &&
         told(app, trigger_suspect(input->trigger, watched(app), &error), &error) == TRIGGER_FIRED &&
         enter_all(app) && find_catch(app))
         return;

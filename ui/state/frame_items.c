@@ -6,12 +6,12 @@
 
 const Frame *frame_of(const Window *window, Item item)
 {
-    return &window->frames.frames.items[item.index];
+    return &window_frames(window)->frames.items[item.index];
 }
 
 static const FrameSeries *series_of(const Window *window, Item item)
 {
-    return &window->frames.series.items[frame_of(window, item)->series];
+    return &window_frames(window)->series.items[frame_of(window, item)->series];
 }
 
 static Interval when_of_frame(const Window *window, Item item)
@@ -35,10 +35,10 @@ static ItemKey key_of_frame(const Window *window, Item item)
 
 static Item find_frame(const Window *window, ItemKey key)
 {
-    VEC_EACH(const FrameSeries, series, window->frames.series) {
+    VEC_EACH(const FrameSeries, series, window_frames(window)->series) {
         uint32_t end = strcmp(series->name, key.name) == 0 ? series->first + series->count : 0;
         for (uint32_t i = series->first; i < end; i++) {
-            const Frame *frame = &window->frames.frames.items[i];
+            const Frame *frame = &window_frames(window)->frames.items[i];
             if (frame->mark == (Nanos)key.id)
                 return (Item){ITEM_FRAME, i, frame->when.begin == key.when.begin ? key.step : 0};
         }
@@ -52,30 +52,26 @@ static const char *label_frame(const Window *window, Item item)
                          series_of(window, item)->name);
 }
 
-static void describe_step(const Window *window, Item item, const FramePath *path, Text *sentence)
+static void describe_part(const Window *window, Item item, const Explanation *explanation, Text *sentence)
 {
-    const PathStep *entry = &path->items[item.at - 1];
-    Analysis *analysis = window->workspace->analysis;
+    const Part *part = &explanation->parts.items[item.at - 1];
     text_format(sentence, "frame %lu%s: %s", (unsigned long)item.index + 1,
-                entry->is_blamed ? ", to blame" : "",
-                step_sentence(analysis, &entry->step, interval_length(entry->step.when)));
-    if (entry->span != NONE)
-        text_format(sentence, ", in %s", analysis_spans(analysis)->rows.items[entry->span].name);
-    if (known(entry->usual))
-        text_format(sentence, " (usually %s)", duration_label(entry->usual).text);
+                part->is_blamed ? ", to blame" : "",
+                part_sentence(window->workspace->analysis, explanation, part));
 }
 
 static void describe_frame_item(const Window *window, Item item, Text *sentence)
 {
-    FramePath path = item.at ? frame_path(window->workspace->analysis, item.index) : (FramePath){0};
-    if (item.at && (size_t)item.at <= path.count)
-        describe_step(window, item, &path, sentence);
+    Explanation explanation =
+        item.at ? explain_frame(window->workspace->analysis, item.index) : (Explanation){0};
+    if (item.at && (size_t)item.at <= explanation.parts.count)
+        describe_part(window, item, &explanation, sentence);
     else
         describe_frame(sentence, window->workspace->analysis, item.index);
-    VEC_FREE(path);
+    explanation_free(&explanation);
 }
 
-static void explain_frame(const Window *window, Item item, Document *document)
+static void explain_frame_item(const Window *window, Item item, Document *document)
 {
     report_frame(document, window->workspace->analysis, item.index);
 }
@@ -86,12 +82,12 @@ const ItemType frame_items = {.when = when_of_frame,
                               .find = find_frame,
                               .label = label_frame,
                               .describe = describe_frame_item,
-                              .explain = explain_frame};
+                              .explain = explain_frame_item};
 
 uint32_t frame_lasting(const Window *window, Interval when)
 {
-    VEC_EACH(const Frame, frame, window->frames.frames)
+    VEC_EACH(const Frame, frame, window_frames(window)->frames)
         if (frame->when.begin == when.begin && frame->when.end == when.end)
-            return (uint32_t)(frame - window->frames.frames.items);
+            return (uint32_t)(frame - window_frames(window)->frames.items);
     return NONE;
 }

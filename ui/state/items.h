@@ -12,6 +12,8 @@ typedef struct {
     int64_t at; /* when a state begins; a mark's place in its lane; 1 + the step of a frame's path in hand */
 } Item;
 
+typedef VEC(Item) Items;
+
 #define NO_ITEM ((Item){.kind = ITEM_NONE, .index = NONE})
 
 static inline Item job_item(uint32_t job)

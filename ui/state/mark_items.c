@@ -67,7 +67,7 @@ static void describe_span_item(const Window *window, Item item, Text *sentence)
     describe_row(sentence, span_rows(window->workspace->analysis), item.index);
 }
 
-static void explain_span(const Window *window, Item item, Document *document)
+static void explain_span_item(const Window *window, Item item, Document *document)
 {
     report_row(document, span_rows(window->workspace->analysis), item.index);
 }
@@ -78,7 +78,7 @@ const ItemType span_items = {.when = when_of_span,
                              .find = find_span,
                              .label = label_span,
                              .describe = describe_span_item,
-                             .explain = explain_span};
+                             .explain = explain_span_item};
 
 Item item_of_mark(const Window *window, const Lane *lane, size_t mark)
 {
@@ -253,12 +253,8 @@ static void explain_mark(const Window *window, Item item, Document *document)
     Interval extent = extent_of_mark(window, item);
     document_say(document, "At %s, on %s.", instant_label(extent.begin, window->origin).text,
                  thread_label(window->trace, lane_of(window, item)->thread));
-    if (interval_length(extent) == 0)
-        return;
-    if (schedule_caveat(analysis))
-        document_say(document, "Note: %s.", schedule_caveat(analysis));
-    report_states(document, analysis, thread_of_mark(window, item), extent, NULL,
-                  is_wait(window, item) ? "What its thread did" : "What its thread did until the next");
+    if (interval_length(extent) > 0 && thread_of_mark(window, item) != NONE)
+        report_stretch(document, analysis, thread_of_mark(window, item), extent);
 }
 
 const ItemType mark_items = {.when = when_of_mark,

@@ -17,7 +17,7 @@ typedef struct {
     Error error;
     Selection matches[LISTED_KINDS], old_matches[LISTED_KINDS];
     size_t own_rows[LISTED_KINDS]; /* of the kinds that were not listed before */
-    Frames frames;
+    Frames *frames;
 } Matching;
 
 static bool select_kind(Rows rows, const Matching *matching, ItemKind kind, Interval range,
@@ -55,9 +55,14 @@ static bool match_kind(Workspace *workspace, Matching *matching, ItemKind kind)
 static void run_matching(Workspace *workspace, void *work)
 {
     Matching *matching = work;
-    if (matching->builds_frames &&
-        !workspace_build_frames(workspace, matching->frame_choices, &matching->frames, &matching->error))
-        return;
+    if (matching->builds_frames) {
+        if (!workspace_use_frames(workspace, NULL, matching->frame_choices, &matching->error))
+            return;
+        analysis_frames(workspace->analysis);
+        matching->frames = frames_retain(workspace->analysis->frames);
+        if (!pattern_check(workspace->marker, &matching->error))
+            return;
+    }
     for (ItemKind kind = 0; (size_t)kind < LISTED_KINDS; kind++)
         if (matching->filters[kind] && !match_kind(workspace, matching, kind))
             return;
@@ -71,7 +76,7 @@ static void discard_matching(void *work)
         selection_free(&matching->matches[kind]);
         selection_free(&matching->old_matches[kind]);
     }
-    frames_free(&matching->frames);
+    frames_release(matching->frames);
     free(matching);
 }
 
@@ -111,7 +116,7 @@ static void take_results(View *view, Matching *matching)
     Window *window = &view->window;
     if (matching->builds_frames) {
         window_take_frames(window, matching->frames, matching->frame_choices);
-        matching->frames = (Frames){0};
+        matching->frames = NULL;
         view->stamps.lanes++;
         view_find_marks(view);
     }
@@ -130,22 +135,13 @@ static void take_results(View *view, Matching *matching)
         window_take_jobs(window);
 }
 
-static bool make_ready(View *view, Matching *matching)
-{
-    matching->builds_frames |= matching->filters[ITEM_FRAME] && !view->window.frames.is_built;
-    return !matching->builds_frames || !view->window.frames.is_built || tasks_await_abandoned(&view->tasks);
-}
-
 static bool apply(View *view, Matching *matching, Error *error)
 {
     static const WorkType types[] = {{"Filtering", run_matching, discard_matching},
                                      {"Finding the frames", run_matching, discard_matching}};
     Window *window = &view->window;
     *error = (Error){0};
-    if (!make_ready(view, matching)) {
-        discard_matching(matching);
-        return false;
-    }
+    matching->builds_frames |= matching->filters[ITEM_FRAME] && !window->frames;
     if (!window_work(window, &view->tasks, &types[matching->builds_frames], matching))
         return false;
     bool succeeded = matching->succeeded;
@@ -154,7 +150,7 @@ static bool apply(View *view, Matching *matching, Error *error)
     else
         *error = matching->error;
     if (!succeeded && matching->builds_frames)
-        workspace_lend_frames(window->workspace, &window->frames, window->frame_choices);
+        workspace_use_frames(window->workspace, window->frames, window->frame_choices, &(Error){0});
     discard_matching(matching);
     return succeeded;
 }
@@ -163,7 +159,7 @@ static bool apply(View *view, Matching *matching, Error *error)
 static uint32_t job_of_frame(const View *view)
 {
     const Step *step = step_in_hand(view);
-    return step && step->job != NONE ? step->job : frame_of(&view->window, view->selected)->last_job;
+    return step && step->who.job != NONE ? step->who.job : frame_of(&view->window, view->selected)->last_job;
 }
 
 /* The one that holds the user's place, of the most prominent series that has one. */
@@ -187,7 +183,7 @@ uint32_t related_row(const View *view)
     if (listed == ITEM_THREAD)
         row = thread;
     else if (listed == ITEM_FRAME)
-        row = frame_at(matches, &view->window.frames, point.begin);
+        row = frame_at(matches, window_frames(&view->window), point.begin);
     else if (listed == ITEM_JOB && view->selected.kind == ITEM_FRAME)
         row = job_of_frame(view);
     else if (listed == ITEM_SPAN && view->selected.kind == ITEM_FRAME && thread != NONE)
@@ -257,7 +253,7 @@ bool view_choose_frames(View *view, FrameChoices choices, Error *error)
 
 bool view_find_frames(View *view, Error *error)
 {
-    return view->window.frames.is_built || view_choose_frames(view, view->choices.frames, error);
+    return view->window.frames || view_choose_frames(view, view->choices.frames, error);
 }
 
 bool view_list(View *view, ItemKind kind, Error *error)

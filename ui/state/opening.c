@@ -133,7 +133,7 @@ ItemKind opening_kind(const Window *window)
 /* With the frames on either side to compare it with. */
 void view_open_on_frame(View *view, uint32_t index)
 {
-    const Frames *frames = &view->window.frames;
+    const Frames *frames = window_frames(&view->window);
     const Frame *frame = &frames->frames.items[index];
     Nanos length = interval_length(frame->when);
     Nanos shown = length + length / 4 + 3 * frames->series.items[frame->series].target;
@@ -143,7 +143,7 @@ void view_open_on_frame(View *view, uint32_t index)
 
 bool view_open_on_late_frame(View *view)
 {
-    const Frames *frames = &view->window.frames;
+    const Frames *frames = window_frames(&view->window);
     const Frame *worst = NULL;
     VEC_EACH(const int64_t, index, view->window.late_frames) {
         const Frame *frame = &frames->frames.items[*index];

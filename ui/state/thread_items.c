@@ -106,11 +106,11 @@ static void add_state(const Window *window, uint32_t thread, const char *place, 
     VEC_FREE(detail);
 }
 
-static void add_rivals(const Window *window, const StateSlice *slice, Document *document)
+static void add_holders(const Window *window, const StateSlice *slice, Document *document)
 {
     enum { MOST_SHOWN = 10 };
     static const Heading headings[] = {{NULL, "thread"}, {NULL, "for"}, {NULL, "share"}};
-    int32_t cpu = runqueue_wait(window->schedule, slice, ALL_TIME).cpu;
+    int32_t cpu = cpu_holders(window->schedule, slice, ALL_TIME).cpu;
     CpuShares shares = cpu_shares(window->schedule, cpu, slice->when);
     DOCUMENT_SECTION(document, SECTION_TABLE, NULL, DOCUMENT_FORMAT(document, "Who had CPU %d", (int)cpu),
                      headings, MOST_SHOWN);
@@ -126,6 +126,7 @@ static void explain_state(const Window *window, Item item, Document *document)
     static const Heading headings[] = {{NULL, ""}, {NULL, "state"}, {NULL, "for"}, {NULL, ""}};
     Analysis *analysis = window->workspace->analysis;
     StateSlice slice = state_slice_of(window, item);
+    Step step = step_at(window->trace, THREAD_ACTOR(item.index), item.at);
     const Spans *spans = analysis_spans(analysis);
     uint32_t span = innermost_span_at(spans, item.index, slice.when.begin + interval_length(slice.when) / 2);
     document_say(document, "From %s to %s%s%s.", instant_label(slice.when.begin, window->origin).text,
@@ -141,7 +142,9 @@ static void explain_state(const Window *window, Item item, Document *document)
     add_state(window, item.index, "after", thread_state_at(window->schedule, item.index, slice.when.end),
               document);
     if (slice.state == THREAD_RUNNABLE)
-        add_rivals(window, &slice, document);
+        add_holders(window, &slice, document);
+    else if (slice.state != THREAD_RUNNING && !step_is_leaf(&step))
+        report_stretch(document, analysis, item.index, slice.when);
 }
 
 const ItemType state_items = {.when = when_of_state,

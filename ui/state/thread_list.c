@@ -120,6 +120,8 @@ ThreadList thread_list_build(const Trace *trace, const Roles *roles)
 {
     ThreadList thread_list = {0};
     list_members(&thread_list, trace, roles);
+    if (thread_list.members.count == 0)
+        return thread_list;
     Candidates candidates = gather_processes(&thread_list, roles);
     VEC_SORT(candidates, compare_candidates);
     uint32_t *place_of = allocate(candidates.count, sizeof *place_of); /* by the order before sorting */

@@ -38,32 +38,35 @@ uint32_t view_job(const View *view)
     return view->selected.kind == ITEM_JOB ? view->selected.index : NONE;
 }
 
+const Part *part_in_hand(const View *view)
+{
+    const Parts *parts = &view->explanation.parts;
+    if (view->selected.at > 0 && (size_t)view->selected.at <= parts->count)
+        return &parts->items[view->selected.at - 1];
+    VEC_EACH(const Part, part, *parts)
+        if (part->is_blamed)
+            return part;
+    return NULL;
+}
+
 const Step *step_in_hand(const View *view)
 {
-    const PathStep *found = NULL;
-    if (view->selected.kind != ITEM_FRAME)
-        return NULL;
-    if (view->selected.at && (size_t)view->selected.at <= view->path.count)
-        return &view->path.items[view->selected.at - 1].step;
-    VEC_EACH(const PathStep, entry, view->path)
-        if (entry->is_blamed &&
-            (!found || interval_length(entry->step.when) > interval_length(found->step.when)))
-            found = entry;
-    return found ? &found->step : NULL;
+    const Part *part = part_in_hand(view);
+    return part ? step_of_part(&view->explanation, part) : NULL;
 }
 
 uint32_t job_in_hand(const View *view)
 {
     const Step *step = step_in_hand(view);
-    return step && !step_is_on_thread(step) ? step->job : view_job(view);
+    return step && !step_is_on_thread(step) ? step->who.job : view_job(view);
 }
 
 static void find_path(View *view, uint32_t frame)
 {
-    view->path = frame_path(view->window.workspace->analysis, frame);
-    VEC_EACH(const PathStep, entry, view->path)
-        if (entry->step.kind == STEP_JOB_RUNS)
-            map_put(&view->culprits, entry->step.job, 0, entry->step.cause);
+    view->explanation = explain_frame(view->window.workspace->analysis, frame);
+    VEC_EACH(const Step, step, view->explanation.path)
+        if (step->type == &executing_wait)
+            map_put(&view->culprits, step->who.job, 0, 0);
 }
 
 static void find_culprits(View *view, uint32_t job)
@@ -87,7 +90,7 @@ static void take_selection(View *view, Item item)
     view->selected = item;
     view->sentence.count = 0;
     map_free(&view->culprits);
-    VEC_FREE(view->path);
+    explanation_free(&view->explanation);
     if (item.kind != ITEM_NONE)
         item_type(item.kind)->describe(&view->window, item, &view->sentence);
     if (item.kind == ITEM_JOB)
@@ -111,8 +114,8 @@ void view_select(View *view, Item item)
     Interval seen = interval_overlap(choices->point, viewport_visible(&choices->viewport));
     if (item.kind != ITEM_STATE || interval_length(seen) == 0)
         viewport_reveal(&choices->viewport, choices->point);
-    if (item.kind == ITEM_FRAME && item.at && step_in_hand(view))
-        choices->point = step_in_hand(view)->when;
+    if (item.kind == ITEM_FRAME && item.at && part_in_hand(view))
+        choices->point = part_in_hand(view)->when;
 }
 
 void view_refresh_selection(View *view)

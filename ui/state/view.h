@@ -30,8 +30,8 @@ typedef struct {
 
     Item selected; /* what `choices.selected` is in this window */
     Text sentence;
-    Map culprits;   /* jobs that held the selected one up, or are on the selected frame's path */
-    FramePath path; /* of the selected frame */
+    Map culprits;            /* jobs that held the selected one up, or are on the selected frame's path */
+    Explanation explanation; /* of the selected frame */
 
     Arrangement arrangement;
     ScreenLayout layout;
@@ -48,13 +48,14 @@ void say_error(View *view, const char *format, ...) PRINTF_LIKE(2, 3);
 void say_failure(View *view, const Error *error); /* nothing for work that was stopped */
 
 uint32_t view_job(const View *view); /* NONE unless the selection is a job */
-const Step *
-step_in_hand(const View *view);         /* of the selected frame: the one walked to, else to blame; or NULL */
-uint32_t job_in_hand(const View *view); /* the selected job, or that step's; else NONE */
+const Part *
+part_in_hand(const View *view); /* of the selected frame: the one walked to, else to blame; or NULL */
+const Step *step_in_hand(const View *view); /* that part's */
+uint32_t job_in_hand(const View *view);     /* the selected job, or that step's; else NONE */
 
 static inline bool step_is_on_thread(const Step *step)
 {
-    return step->kind == STEP_THREAD || step->cause == FRAME_STARVED;
+    return step->type->place == PLACE_THREAD;
 }
 
 void view_select(View *view, Item item);

@@ -28,7 +28,7 @@ Interval window_from_start(const Trace *trace)
 bool window_has_rows(const Window *window, ItemKind kind)
 {
     const bool has_rows[LISTED_KINDS] = {[ITEM_JOB] = window->trace->jobs.count > 0,
-                                         [ITEM_FRAME] = window->frames.frames.count > 0,
+                                         [ITEM_FRAME] = window_frames(window)->frames.count > 0,
                                          [ITEM_SPAN] = window->has_spans,
                                          [ITEM_THREAD] = window->has_switches};
     return has_rows[kind];
@@ -47,46 +47,27 @@ static Workspace *workspace_new(const Trace *trace, const Trace *baseline)
     return workspace;
 }
 
-static void return_frames(Workspace *workspace)
+bool workspace_use_frames(Workspace *workspace, Frames *frames, FrameChoices choices, Error *error)
 {
-    if (workspace->borrows_frames)
-        workspace->analysis->frames = (Frames){0};
-    workspace->borrows_frames = false;
-}
-
-void workspace_lend_frames(Workspace *workspace, const Frames *frames, FrameChoices choices)
-{
-    Error error;
-    return_frames(workspace);
     pattern_free(workspace->marker);
-    workspace->marker = *choices.marker ? pattern_compile(choices.marker, &error) : NULL;
+    workspace->marker = *choices.marker ? pattern_compile(choices.marker, error) : NULL;
     FrameOptions options = {workspace->marker, choices.target};
-    analysis_set_frame_options(workspace->analysis, options);
+    analysis_use_frames(workspace->analysis, options, frames);
     if (workspace->baseline)
-        analysis_set_frame_options(workspace->baseline, options);
-    workspace->analysis->frames = *frames;
-    workspace->borrows_frames = frames->is_built;
-    if (frames->is_built && workspace->old_matches[ITEM_FRAME].kind)
+        analysis_use_frames(workspace->baseline, options, NULL);
+    if (frames && workspace->old_matches[ITEM_FRAME].kind)
         analysis_frames(workspace->baseline); /* which those matches are of */
+    return workspace->marker || !*choices.marker;
 }
 
-bool workspace_build_frames(Workspace *workspace, FrameChoices choices, Frames *frames, Error *error)
+const Frames *window_frames(const Window *window)
 {
-    workspace_lend_frames(workspace, &(Frames){0}, choices);
-    if (*choices.marker && !workspace->marker) {
-        pattern_free(pattern_compile(choices.marker, error));
-        return false;
-    }
-    analysis_frames(workspace->analysis);
-    VEC_FIT(workspace->analysis->frames.frames);
-    *frames = workspace->analysis->frames;
-    workspace->borrows_frames = true;
-    return pattern_check(workspace->marker, error);
+    static const Frames none;
+    return window->frames ? window->frames : &none;
 }
 
 static void workspace_free(Workspace *workspace)
 {
-    return_frames(workspace);
     pattern_free(workspace->marker);
     for (size_t kind = 0; kind < LISTED_KINDS; kind++) {
         selection_free(&workspace->matches[kind]);
@@ -121,8 +102,8 @@ static Workspace *workspace_copy(const Window *window)
     const Workspace *original = window->workspace;
     Workspace *copy =
         workspace_new(original->analysis->trace, original->baseline ? original->baseline->trace : NULL);
-    copy->analysis->job_cells.classes = window->job_classes;
-    workspace_lend_frames(copy, &window->frames, window->frame_choices);
+    copy->analysis->job_classes = &window->job_classes;
+    workspace_use_frames(copy, window->frames, window->frame_choices, &(Error){0});
     for (size_t kind = 0; kind < LISTED_KINDS; kind++) {
         copy->matches[kind] = copy_selection(&original->matches[kind], copy->analysis);
         copy->old_matches[kind] = copy_selection(&original->old_matches[kind], copy->baseline);
@@ -194,14 +175,14 @@ static void *index_blocks(void *argument)
     return NULL;
 }
 
-void window_take_frames(Window *window, Frames frames, FrameChoices choices)
+void window_take_frames(Window *window, Frames *frames, FrameChoices choices)
 {
-    frames_free(&window->frames);
+    frames_release(window->frames);
     window->frames = frames;
     window->frame_choices = choices;
     window->late_frames.count = 0;
-    for (uint32_t i = 0; i < frames.frames.count; i++)
-        if (frames.frames.items[i].late)
+    for (uint32_t i = 0; i < frames->frames.count; i++)
+        if (frames->frames.items[i].late)
             VEC_PUSH(window->late_frames, i);
     window->columns[ITEM_FRAME] = (ColumnUse){0};
     window->own_rows[ITEM_FRAME] = 0;
@@ -262,9 +243,10 @@ void window_open(Window *window, const Inputs *inputs, Choices *choices)
         select_rows(job_rows(workspace->baseline), NULL, ALL_TIME, &workspace->old_matches[ITEM_JOB], &error);
     window->own_rows[ITEM_JOB] = jobs->chosen.count;
     Loads loads = measure_loads(jobs);
-    workspace->analysis->job_cells.classes = window->job_classes = job_classes_of(trace);
+    window->job_classes = job_classes_of(trace);
+    workspace->analysis->job_classes = &window->job_classes;
     open_cpu_side(window);
-    workspace_lend_frames(workspace, &window->frames, window->frame_choices);
+    workspace_use_frames(workspace, NULL, window->frame_choices, &error);
     async_join(beside);
     window_take_jobs(window);
     window->loads = loads;
@@ -295,7 +277,7 @@ void window_close(Window *window)
     workspace_free(window->workspace);
     loads_free(&window->loads);
     job_classes_free(&window->job_classes);
-    frames_free(&window->frames);
+    frames_release(window->frames);
     for (size_t i = 0; i < COUNT_OF(window->tracks); i++)
         tracks_free(&window->tracks[i]);
     VEC_EACH(CounterSums, sums, window->counter_sums)

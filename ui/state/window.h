@@ -22,7 +22,6 @@ typedef struct {
 typedef struct {
     Analysis *analysis, *baseline; /* the second may be NULL */
     Pattern *marker;               /* which both borrow */
-    bool borrows_frames;           /* the analysis's are the window's, and so outlast abandoned work */
     /* What the filters and the range let through. Zeroed until a kind is first listed; jobs always are. */
     Selection matches[LISTED_KINDS], old_matches[LISTED_KINDS];
     JobOrder job_order;
@@ -46,7 +45,7 @@ typedef struct {
     Loads loads;                /* the contexts', of the matching jobs, once asked for */
     JobClasses job_classes;     /* which the workspace borrows */
     FrameChoices frame_choices; /* that the workspace has */
-    Frames frames;              /* empty until they are built, when they are also matched */
+    Frames *frames; /* shared with the workspace; NULL until they are found, when they are also matched */
     bool frames_were_sought;
     Int64Vec late_frames;          /* their indexes, in order */
     Tracks tracks[2];              /* by block, and once asked for, by context */
@@ -68,11 +67,10 @@ void window_open(Window *window, const Inputs *inputs, Choices *choices);
 void window_close(Window *window);
 const Tracks *window_tracks(Window *window, bool by_context);
 const CounterSums *window_counter_sums(Window *window, uint32_t lane);
-/* Takes them over. No work may be using the old ones. */
-void window_take_frames(Window *window, Frames frames, FrameChoices choices);
-/* For work: builds frames that are the caller's, and lends them to the workspace. */
-bool workspace_build_frames(Workspace *workspace, FrameChoices choices, Frames *frames, Error *error);
-void workspace_lend_frames(Workspace *workspace, const Frames *frames, FrameChoices choices);
+void window_take_frames(Window *window, Frames *frames, FrameChoices choices); /* takes them over */
+const Frames *window_frames(const Window *window); /* empty until they are found */
+/* With NULL for the frames, it finds its own when they are needed. False for a bad marker. */
+bool workspace_use_frames(Workspace *workspace, Frames *frames, FrameChoices choices, Error *error);
 const Loads *window_loads(Window *window);
 void window_take_jobs(Window *window);                     /* after the matching jobs have changed */
 bool window_has_rows(const Window *window, ItemKind kind); /* without reading or building them */

@@ -85,7 +85,7 @@ static IndexVec match_any_bands(Timeline *timeline, View *view, const char *what
 {
     Error unused;
     IndexVec matches = match_bands(timeline, view, what, error);
-    bool knows_all = view->window.frames.is_built;
+    bool knows_all = view->window.frames;
     return matches.count || knows_all || !view_find_frames(view, &unused)
                ? matches
                : match_bands(timeline, view, what, error);

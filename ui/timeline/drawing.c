@@ -42,12 +42,13 @@ static void light_path(View *view, const Band *band, Rect line)
     const Viewport *viewport = &view->choices.viewport;
     const Step *in_hand = step_in_hand(view);
     if (in_hand && step_is_on_thread(in_hand) && band->type->has_step(view, band, in_hand))
-        highlight_stretch(view, line, (Interval){in_hand->when.begin, in_hand->when.end - 1});
-    VEC_EACH(const PathStep, entry, view->path) {
-        int from = viewport_cell_of(viewport, entry->step.when.begin);
-        bool is_here = step_is_on_thread(&entry->step) || entry->step.kind == STEP_JOB_RUNS;
-        if (is_here && band->type->has_step(view, band, &entry->step))
-            light_up(line, from, viewport_cell_of(viewport, entry->step.when.end - 1) - from + 1);
+        highlight_stretch(view, line,
+                          (Interval){part_in_hand(view)->when.begin, part_in_hand(view)->when.end - 1});
+    VEC_EACH(const Step, step, view->explanation.path) {
+        int from = viewport_cell_of(viewport, step->when.begin);
+        bool is_here = step_is_leaf(step) && (step_is_on_thread(step) || step->type == &executing_wait);
+        if (is_here && band->type->has_step(view, band, step))
+            light_up(line, from, viewport_cell_of(viewport, step->when.end - 1) - from + 1);
     }
 }
 

@@ -10,7 +10,7 @@
 
 static const FrameSeries *series_of(const View *view, const Band *band)
 {
-    return &view->window.frames.series.items[band->index];
+    return &window_frames(&view->window)->series.items[band->index];
 }
 
 /* The late frames before this one, of any series. */
@@ -29,9 +29,9 @@ static Tier tier_of(const View *view, const FrameSeries *series)
 {
     if (series->is_minor || series->evidence == EVIDENCE_VBLANKS)
         return TIER_COUNTERS;
-    return series == view->window.frames.series.items ? TIER_FRAMES
-           : late_count(view, series)                 ? TIER_DISPLAY
-                                                      : TIER_COUNTERS;
+    return series == window_frames(&view->window)->series.items ? TIER_FRAMES
+           : late_count(view, series)                           ? TIER_DISPLAY
+                                                                : TIER_COUNTERS;
 }
 
 static Label figure_of(const View *view, const FrameSeries *series)
@@ -46,7 +46,7 @@ static Label figure_of(const View *view, const FrameSeries *series)
 static void list(View *view, Bands *bands)
 {
     enum { LEAST_ROOM = 8 };
-    const Frames *frames = &view->window.frames;
+    const Frames *frames = window_frames(&view->window);
     for (uint32_t i = 0; i < frames->series.count; i++) {
         const FrameSeries *series = &frames->series.items[i];
         VEC_PUSH(bands->all,
@@ -66,7 +66,7 @@ static void list(View *view, Bands *bands)
 /* The series' first frame that ends after the time; just past its last when none does. */
 static uint32_t first_ending_after(const View *view, const FrameSeries *series, Nanos time)
 {
-    const Frame *first = &view->window.frames.frames.items[series->first];
+    const Frame *first = &window_frames(&view->window)->frames.items[series->first];
     return series->first + (uint32_t)count_below(&first->when.end, series->count, sizeof *first, time + 1);
 }
 
@@ -76,7 +76,7 @@ static Sighting look(View *view, const Band *band, uint32_t part, Interval visib
     const FrameSeries *series = series_of(view, band);
     uint32_t next = first_ending_after(view, series, visible.begin);
     return (Sighting){.has_any = next < series->first + series->count &&
-                                 view->window.frames.frames.items[next].when.begin < visible.end};
+                                 window_frames(&view->window)->frames.items[next].when.begin < visible.end};
 }
 
 /* Of frames that share a cell, the selected one shows, else a late one, else the last. */
@@ -92,12 +92,12 @@ static uint32_t frame_to_show(const View *view, uint32_t first, uint32_t last)
 
 static void add_frame_label(const View *view, uint32_t index, int width, Text *label)
 {
-    const Frame *frame = &view->window.frames.frames.items[index];
+    const Frame *frame = &window_frames(&view->window)->frames.items[index];
     Text whole = {0};
     text_add(&whole, is_marked(view, (Item){.kind = ITEM_FRAME, .index = index}) ? "*" : "");
     if (frame->late) {
-        const FrameBlame *blame = &view->window.frames.blames.items[frame->blame];
-        text_format(&whole, "!%s", frame_cause_names[blame->cause]);
+        const Link *blame = &frame_blame(window_frames(&view->window), frame)->own;
+        text_format(&whole, "!%s", path_cause_names[blame->cause]);
         if (blame->culprit && string_columns(blame->culprit) + (int)whole.count + 2 <= width)
             text_format(&whole, ": %s", blame->culprit);
     } else {
@@ -110,7 +110,7 @@ static void add_frame_label(const View *view, uint32_t index, int width, Text *l
 
 static void draw_frame(const View *view, Rect line, uint32_t index, int from, int to)
 {
-    const Frame *frame = &view->window.frames.frames.items[index];
+    const Frame *frame = &window_frames(&view->window)->frames.items[index];
     bool is_selected = view->selected.kind == ITEM_FRAME && view->selected.index == index;
     bool matches = view_matches(view, ITEM_FRAME)->member.items[index];
     Ink colour = is_selected ? INK_DEFAULT : !matches ? INK_DIM : frame->late ? INK_ALERT : INK_GOOD;
@@ -132,7 +132,7 @@ static Caption draw(View *view, const Band *band, uint32_t part, Rect line)
     (void)part;
     const Viewport *viewport = &view->choices.viewport;
     const FrameSeries *series = series_of(view, band);
-    const Frame *frames = view->window.frames.frames.items;
+    const Frame *frames = window_frames(&view->window)->frames.items;
     uint32_t end = series->first + series->count;
     for (int cell = 0, next; cell < viewport->cells; cell = next) {
         Interval when = viewport_cell(viewport, cell);
@@ -156,7 +156,7 @@ static uint32_t part_holding(View *view, const Band *band, Item item)
 static Item visit(View *view, const Band *band, uint32_t part, Nanos time)
 {
     const FrameSeries *series = series_of(view, band);
-    const Frame *frames = view->window.frames.frames.items;
+    const Frame *frames = window_frames(&view->window)->frames.items;
     Interval visible = viewport_visible(&view->choices.viewport);
     if (!look(view, band, part, visible).has_any)
         return NO_ITEM;

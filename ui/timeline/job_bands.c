@@ -150,8 +150,8 @@ static Item neighbour(View *view, const Band *band, Item item, bool forwards)
 
 static bool has_step(View *view, const Band *band, const Step *step)
 {
-    return !step_is_on_thread(step) && step->job != NONE &&
-           tracks_group_of(tracks_of(view), &view->window.trace->jobs.items[step->job]) == band->index;
+    return !step_is_on_thread(step) && step->who.job != NONE &&
+           tracks_group_of(tracks_of(view), &view->window.trace->jobs.items[step->who.job]) == band->index;
 }
 
 const BandType job_bands = {.list = list,

@@ -67,22 +67,13 @@ uint32_t band_holding(const Timeline *timeline, View *view, bool may_stay, uint3
     return found;
 }
 
-/* The thread that kept the step's own from running: the one that had its CPU, or that it slept for. */
-static Step step_of_culprit(const View *view, const Step *step)
-{
-    const Schedule *schedule = view->window.schedule;
-    StateSlice slice = thread_state_at(schedule, step->thread.scheduled, step->when.begin);
-    uint32_t thread = step->waker;
-    if (step_is_on_thread(step) && slice.state == THREAD_RUNNABLE)
-        thread = main_rival(runqueue_wait(schedule, &slice, step->when), interval_length(step->when));
-    return (Step){.kind = STEP_THREAD, .thread = {thread, thread}, .job = NONE};
-}
-
 static void find_path(Timeline *timeline, View *view, uint32_t frame_band)
 {
     enum { SHORTEST_SHARE = 50 };
     const Step *in_hand = step_in_hand(view);
-    Step culprit = in_hand ? step_of_culprit(view, in_hand) : (Step){.thread = NO_ACTOR, .job = NONE};
+    Step culprit = {.type = &running_wait,
+                    .who = THREAD_ACTOR(in_hand ? step_cpu_holder(view->window.trace, in_hand) : NONE)};
+    const Path *path = &view->explanation.path;
     Nanos shortest = interval_length(view->choices.selected.when) / SHORTEST_SHARE;
     key_put_in(&timeline->on_path, timeline->bands.all.items[frame_band].key, true);
     for (uint32_t i = 0; i < timeline->bands.all.count; i++) {
@@ -90,9 +81,9 @@ static void find_path(Timeline *timeline, View *view, uint32_t frame_band)
         if (!band->type->has_step)
             continue;
         bool is_on_path = band->type->has_step(view, band, &culprit);
-        for (size_t at = 0; at < view->path.count && !is_on_path; at++)
-            is_on_path = interval_length(view->path.items[at].step.when) >= shortest &&
-                         band->type->has_step(view, band, &view->path.items[at].step);
+        for (size_t at = 0; at < path->count && !is_on_path; at++)
+            is_on_path = interval_length(path->items[at].when) >= shortest &&
+                         band->type->has_step(view, band, &path->items[at]);
         if (in_hand && band->type->has_step(view, band, in_hand)) {
             timeline->detailed = timeline->kept = i;
             is_on_path = true;

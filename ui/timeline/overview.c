@@ -100,7 +100,7 @@ static void measure_frame_times(Overview *overview, const Frames *frames, const 
 /* The selected frame's, else the foremost if it is really of frames. */
 static uint32_t series_to_graph(const View *view)
 {
-    const Frames *frames = &view->window.frames;
+    const Frames *frames = window_frames(&view->window);
     if (view->selected.kind == ITEM_FRAME)
         return frame_of(&view->window, view->selected)->series;
     return frames->series.count && !frames->series.items[0].is_minor &&
@@ -119,7 +119,7 @@ static void keep_up(Overview *overview, const View *view, const Viewport *whole)
     if (overview->series == NONE)
         measure_load(overview, &view->window, whole);
     else
-        measure_frame_times(overview, &view->window.frames, whole);
+        measure_frame_times(overview, window_frames(&view->window), whole);
 }
 
 void draw_overview(Overview *overview, View *view, Rect line)

@@ -51,27 +51,27 @@ static void draw_on_thread(const View *view, Rect labels, Rect line, Item item)
         draw_brackets(&view->choices.viewport, line, extent, !span || known(span_end(span)));
 }
 
-static void draw_step(View *view, Rect line, const PathStep *entry, bool is_in_hand)
+static void draw_step(View *view, Rect line, const Part *entry, bool is_in_hand)
 {
     const Viewport *viewport = &view->choices.viewport;
-    const Step *step = &entry->step;
+    const Step *step = step_of_part(&view->explanation, entry);
     /* Each cell goes to the step at its middle. */
-    int from = MAX(viewport_cell_of(viewport, time_shifted(step->when.begin, (viewport->step - 1) / 2)), 0);
-    int width = viewport_cell_of(viewport, time_shifted(step->when.end, (viewport->step - 1) / 2)) - from;
-    bool is_job = !step_is_on_thread(step) && step->job != NONE;
+    int from = MAX(viewport_cell_of(viewport, time_shifted(entry->when.begin, (viewport->step - 1) / 2)), 0);
+    int width = viewport_cell_of(viewport, time_shifted(entry->when.end, (viewport->step - 1) / 2)) - from;
+    bool is_job = step->type->place == PLACE_JOB;
     Ink colour = is_in_hand         ? INK_DEFAULT
                  : entry->is_blamed ? INK_ALERT
-                 : step->kind == STEP_JOB_RUNS
-                     ? ink_of_context(view, view->window.trace->jobs.items[step->job].context)
-                 : step->kind == STEP_THREAD && step->state == THREAD_RUNNING ? INK_ACCENT
-                                                                              : INK_DIM;
-    const char *name = actor_name(view->window.workspace->analysis, step->thread, step->when.begin);
+                 : step->type == &executing_wait
+                     ? ink_of_context(view, view->window.trace->jobs.items[step->who.job].context)
+                 : step->type == &running_wait ? INK_ACCENT
+                                               : INK_DIM;
+    const char *name = thread_name_at(view->window.trace, step->who.thread, step->when.begin);
     Text label = {0};
     text_add(&label, entry->is_blamed ? "!" : "");
     if (is_job)
-        text_format(&label, "job %lu %s", (unsigned long)step->job + 1,
-                    step->kind == STEP_JOB_RUNS && name ? name : "waits");
-    else if (step->kind == STEP_DISPLAY)
+        text_format(&label, "job %lu %s", (unsigned long)step->who.job + 1,
+                    step->type == &executing_wait && name ? name : "waits");
+    else if (step->type->cause == PATH_DISPLAY)
         text_add(&label, "display");
     else
         text_format(&label, "%s %s", name ? name : "", thread_state_names[step->state]);
@@ -84,26 +84,27 @@ static void draw_step(View *view, Rect line, const PathStep *entry, bool is_in_h
 
 static bool continues(const Step *step, const Step *next)
 {
-    return step->kind == next->kind && step->cause == next->cause && step->state == next->state &&
-           step->job == next->job && step->thread.in_trace == next->thread.in_trace &&
-           step->thread.scheduled == next->thread.scheduled;
+    return step->type == next->type && step->who.job == next->who.job && step->who.thread == next->who.thread;
 }
 
 /* Steps that differ only in their spans are one bar, unless the user has walked to one of them. */
 static void draw_frame(View *view, Rect labels, Rect line, Item item)
 {
     draw_format(labels, 1, A_BOLD, "frame %lu", (unsigned long)item.index + 1);
-    const FramePath *path = &view->path;
-    const Step *in_hand = step_in_hand(view);
-    for (size_t at = 0; at < path->count;) {
-        PathStep joined = path->items[at];
-        bool is_in_hand = &path->items[at].step == in_hand;
-        for (at++; at < path->count && continues(&joined.step, &path->items[at].step); at++) {
-            if (item.at && (is_in_hand || &path->items[at].step == in_hand))
+    const Explanation *explanation = &view->explanation;
+    const Parts *parts = &explanation->parts;
+    const Part *in_hand = part_in_hand(view);
+    for (size_t at = 0; at < parts->count;) {
+        Part joined = parts->items[at];
+        bool is_in_hand = &parts->items[at] == in_hand;
+        for (at++; at < parts->count && continues(step_of_part(explanation, &joined),
+                                                  step_of_part(explanation, &parts->items[at]));
+             at++) {
+            if (item.at && (is_in_hand || &parts->items[at] == in_hand))
                 break;
-            joined.step.when.end = path->items[at].step.when.end;
-            joined.is_blamed |= path->items[at].is_blamed;
-            is_in_hand |= &path->items[at].step == in_hand;
+            joined.when.end = parts->items[at].when.end;
+            joined.is_blamed |= parts->items[at].is_blamed;
+            is_in_hand |= &parts->items[at] == in_hand;
         }
         draw_step(view, line, &joined, is_in_hand);
     }

@@ -99,7 +99,7 @@ static Sighting look(View *view, const Band *band, uint32_t part, Interval visib
 
 static bool has_step(View *view, const Band *band, const Step *step)
 {
-    return step_is_on_thread(step) && step->thread.in_trace == member_of(view, band)->thread;
+    return step_is_on_thread(step) && step->who.thread == member_of(view, band)->thread;
 }
 
 static Caption draw(View *view, const Band *band, uint32_t part, Rect line)

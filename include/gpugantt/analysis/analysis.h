@@ -1,4 +1,4 @@
-/* A trace together with what is worked out from it on demand: columns, causes, and what is usual. */
+/* One thread's means of asking about a trace. */
 #ifndef GPUGANTT_ANALYSIS_ANALYSIS_H
 #define GPUGANTT_ANALYSIS_ANALYSIS_H
 
@@ -10,24 +10,20 @@
 #include "gpugantt/analysis/thread_rows.h"
 #include "gpugantt/analysis/unfinished_jobs.h"
 
-/* Not thread-safe: its caches fill as it is used. */
+typedef struct Indexes Indexes;
+
 struct Analysis {
+    /* These never change once they are made, so analyses on several threads may share them. */
     const Trace *trace;
-    const Schedule *schedule; /* the trace's */
-    CauseIndex causes;
-    Norms norms;
-    SliceIndexes slice_index;
-    UnfinishedJobs unfinished;
-    JobRowCache job_cells;
-    ThreadTable threads;
-    SpanTable spans;
+    const JobClasses *job_classes; /* borrowed; may be NULL */
+    Frames *frames;                /* NULL until analysis_frames() finds them */
     FrameOptions frame_options;
-    Frames frames;
-    Map name_entities;
-    PercentileCache percentiles;
+    Indexes *indexes; /* its own, and private */
 };
 
 Analysis *analysis_new(const Trace *trace); /* which must outlive it */
+/* Shares frames that were found with these options; with NULL, it finds its own when they are needed. */
+void analysis_use_frames(Analysis *analysis, FrameOptions options, Frames *frames);
 void analysis_free(Analysis *analysis);
 uint32_t name_entity(Analysis *analysis, const char *interned); /* a small number that stands for it */
 

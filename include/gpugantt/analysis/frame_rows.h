@@ -23,6 +23,9 @@ typedef enum {
     FRAME_COLUMN_THREAD,
     FRAME_COLUMN_CULPRIT,
     FRAME_COLUMN_REPORTED,
+    FRAME_COLUMN_ROOT_CAUSE,
+    FRAME_COLUMN_ROOT_CULPRIT,
+    FRAME_COLUMN_DETAIL,
     FRAME_COLUMN_COUNT,
 } FrameColumn;
 
@@ -43,7 +46,7 @@ Selection frames_of_jobs(const Selection *jobs); /* within their range, of the s
 
 /* The late frames that share a cause and a culprit. */
 typedef struct {
-    FrameCause cause;
+    PathCause cause;
     const char *culprit;
     size_t frames;
     IndexVec members;
@@ -74,8 +77,8 @@ typedef struct {
     VEC(LateGroup) groups; /* worst first */
     VEC(JankCount) janks;  /* as the platform reports them; the commonest first */
     Pace pace;
-    /* Where it is behind, or idles: the largest part of its typical frames. */
-    FrameBlame limit;
+    /* Where it is behind, or idles: what holds back most of its typical frames. */
+    Blame limit;
 } SeriesSummary;
 
 typedef VEC(SeriesSummary) SeriesSummaries;

@@ -11,65 +11,17 @@
 #ifndef GPUGANTT_ANALYSIS_FRAMES_H
 #define GPUGANTT_ANALYSIS_FRAMES_H
 
+#include "gpugantt/analysis/baseline.h"
+#include "gpugantt/analysis/explanation.h"
 #include "gpugantt/analysis/pattern.h"
 #include "gpugantt/analysis/rows.h"
-#include "gpugantt/base/map.h"
-#include "gpugantt/model/trace.h"
 
-typedef enum {
-    FRAME_CPU,      /* one of its own threads computes */
-    FRAME_RUNNABLE, /* or waits for a CPU */
-    FRAME_BLOCKED,  /* or sleeps until a thread that is not usually on the path has finished */
-    FRAME_IO,       /* or sleeps uninterruptibly */
-    FRAME_STARVED,  /* a job is ready while the driver's thread cannot get a CPU */
-    FRAME_GPU,      /* its process's jobs run */
-    FRAME_OTHERS,   /* another process's do */
-    FRAME_DISPLAY,  /* the compositor or the display has it */
-    FRAME_UNKNOWN,
-    FRAME_CAUSE_COUNT,
-} FrameCause;
-
-extern const char *const frame_cause_names[FRAME_CAUSE_COUNT];
-
-/* A thread as the trace and the schedule number it. Either may be NONE. */
-typedef struct {
-    uint32_t in_trace, scheduled;
-} Actor;
-
-#define NO_ACTOR ((Actor){NONE, NONE})
-
-typedef enum {
-    STEP_THREAD,      /* a thread is in a state */
-    STEP_JOB_RUNS,    /* the frame's own job, or one that holds it up */
-    STEP_JOB_WAITS,   /* and no other is seen to run, or the driver cannot tell whether it runs */
-    STEP_DISPLAY,     /* the frame is ready, and waits for a flip */
-    STEP_GPU_FENCE,   /* no job is in the trace, but the fence that the GPU signals for its work is */
-    STEP_HANDED_OVER, /* its threads are done with it, or were not found, and the platform says that it goes
-                         on */
-} StepKind;
-
-typedef struct {
-    Interval when;
-    StepKind kind;
-    FrameCause cause;
-    ThreadState state; /* of `thread` */
-    Actor thread;      /* whose time it is: for a job its owner, or the driver's thread if that is starved */
-    uint32_t job;      /* or NONE */
-    uint32_t waker;    /* in the schedule, where a thread is blocked; else NONE */
-    bool paces;        /* a sleep that most frames have: the application has nothing to draw */
-    bool may_be_idle;  /* the trace does not show whether it had */
-    bool is_crowded;   /* of a blamed wait for a CPU: no one thread had it for most of the like waits */
-} Step;
-
-typedef VEC(Step) Steps;
-
-/* What a late frame's time went to. Names are interned, and NULL where there is none. */
-typedef struct {
-    FrameCause cause;
-    Nanos time, usual; /* since the frame before ended; `usual` is UNKNOWN where too few frames are good */
-    Step step;         /* the longest with that cause and culprit */
-    const char *thread, *culprit;
-} FrameBlame;
+extern const WaitType pacing_wait; /* a sleep that most frames have */
+extern const WaitType gap_wait;    /* the trace does not show whether there was anything to draw */
+extern const WaitType refresh_wait, display_wait; /* ready, for under a period and for longer */
+extern const WaitType gpu_fence_wait;             /* no job is in the trace, but the GPU's fence is */
+/* The platform says that a frame goes on, and its threads are done with it, or were not found. */
+extern const WaitType handed_over_wait, unreported_wait;
 
 typedef struct {
     Interval when;
@@ -77,25 +29,19 @@ typedef struct {
     Nanos interval;    /* since the frame before ended; UNKNOWN for the first, and after lost data */
     Nanos gpu;         /* the exec of its jobs; UNKNOWN when it has none, or one's is */
     uint32_t jobs, last_job; /* the last to end, or NONE */
-    uint32_t blame;          /* NONE unless it is late */
+    uint32_t gpu_fence;      /* among the trace's, where one stands for its jobs; else NONE */
+    uint32_t blame;          /* of a late one */
     uint32_t series;
     bool late : 1;
     bool may_be_late : 1;   /* it is, unless the application was idle in time that the trace does not show */
     bool follows_pause : 1; /* so its interval says nothing about the rate */
-    bool ends_on_companion : 1; /* with a span of the series' second thread */
-    bool ends_on_fence : 1;     /* with one of the series' GPU fences */
+    bool ends_on_render_thread : 1;
 } Frame;
-
-/* A frame that begins within this of when it was due has not begun late. */
-#define LEAST_DELAY (2 * MILLISECOND)
 
 /* What is known of a frame that the platform reports. If it is late, its floor is when it was due. */
 typedef struct {
     const ReportedFrame *reported;
-    Nanos deadline, target;             /* may be UNKNOWN */
-    uint32_t first_thread, last_thread; /* in the trace: of the spans that carry its token; or NONE */
-    Interval last_span;                 /* within the frame */
-    Interval gpu_wait;                  /* likewise; empty where no fence shows one */
+    Nanos deadline, target; /* may be UNKNOWN */
 } FrameReport;
 
 typedef enum {
@@ -110,10 +56,8 @@ typedef enum {
 
 typedef enum { TARGET_DISPLAY, TARGET_GIVEN, TARGET_MEDIAN, TARGET_DEADLINE } TargetKind;
 
-/* A process, or a thread whose process is unknown; NO_OWNER for none. */
-typedef int64_t Owner;
-
-#define NO_OWNER INT64_MIN
+/* The first word of a key in the baselines that are learnt from all of a series' frames. */
+typedef enum { HABIT_THREAD, HABIT_SLEEP, HABIT_BUSY, HABIT_UNSEEN } Habit;
 
 typedef struct {
     const char *name;   /* unique in the trace */
@@ -122,26 +66,23 @@ typedef struct {
     int32_t tgid;       /* NO_PID when unknown */
     Owner owner;
     Evidence evidence;
-    uint32_t thread,
-        companion;         /* in the trace: who marks or submits its frames, and who carries on; or NONE */
-    uint32_t first, count; /* its frames */
-    Nanos target, period;  /* the period is its median interval */
+    uint32_t thread, render_thread; /* who marks or submits its frames, and who carries on; or NONE */
+    uint32_t first, count;          /* its frames */
+    Nanos target, period;           /* the period is its median interval */
     TargetKind target_kind;
     bool is_steady; /* it nearly always makes its target, so a short unseen gap is more likely a stall than a
                        pause */
     bool is_slow;   /* work that only recurs, at well under the display's rate: it may draw nothing */
     bool is_minor;  /* slow, and not for being busy; none of its frames is late */
-    bool is_compositor;    /* its reported frames are the display's */
-    uint32_t first_report; /* of a reported one: its frames' reports stand together too */
-    GpuFences gpu_fences;  /* of a marked one with no jobs, in order */
-    IndexVec jobs;         /* its process's, in order of start */
-    /* Learnt from its frames. */
-    IndexVec by_interval;               /* those that have one, shortest first */
-    size_t short_ones;                  /* how many of them are too short to be late */
-    IndexVec usual_threads;             /* their ids */
-    Map pacing;                         /* (thread id, span type) of the sleeps that most frames have */
-    IndexVec sample, good_sample;       /* of all its frames, and of those that are not late */
-    Nanos usual_duration, usual_unseen; /* the second is where the trace does not show whether it is idle */
+    bool is_compositor;     /* its reported frames are the display's */
+    uint32_t first_report;  /* of a reported one: its frames' reports stand together too */
+    IndexVec jobs;          /* borrowed: its process's, in order of start */
+    IndexVec sample, peers; /* of all its frames, and of the good ones */
+    uint32_t good_frames;   /* that the peers were drawn from */
+    /* Learnt from the sample. */
+    Map own_roles;                  /* of the threads that hand its frames on */
+    Baseline habits;                /* its sleeps */
+    Nanos usual_busy, usual_unseen; /* the second is where the trace does not show whether it is idle */
 } FrameSeries;
 
 typedef struct {
@@ -151,45 +92,25 @@ typedef struct {
 
 /* A series' frames stand together, in order; a frame's public id is its index plus one. */
 typedef struct {
-    bool is_built;
-    bool lacks_states; /* the trace has thread states that were not read: only certainly late frames are late
-                        */
+    _Atomic uint32_t users;
     VEC(FrameSeries) series; /* the most prominent first */
     VEC(Frame) frames;
-    VEC(FrameBlame) blames;
+    VEC(Blame) blames;
     VEC(FrameReport) reports;
-    Int64Vec
-        sole_users; /* by block: the one Owner whose jobs it runs, else NO_OWNER; only for an opaque block */
 } Frames;
 
-/* Built on first use, and anew after the options or the schedule change. Thread states count if they are
- * whole. */
-const Frames *analysis_frames(Analysis *analysis);
-void analysis_set_frame_options(Analysis *analysis, FrameOptions options);
-void frames_free(Frames *frames);
+const Frames *analysis_frames(Analysis *analysis); /* found on first use */
+Frames *frames_retain(Frames *frames);             /* these two take NULL too */
+void frames_release(Frames *frames);
 const FrameReport *frame_report(const Frames *frames, const Frame *frame); /* NULL unless it is reported */
-Nanos frame_overrun(const Frames *frames,
-                    const Frame *frame); /* past its deadline, or its interval past the target */
+/* Past its deadline, or its interval past the target. */
+Nanos frame_overrun(const Frames *frames, const Frame *frame);
+/* A reported frame's path starts when it was due, if it began late. Only a late frame has a blame. */
+Explanation explain_frame(Analysis *analysis, uint32_t index);
 
-/* Reading all thread states doubles a load. A first look does so only where nobody would notice. */
-bool states_come_at_once(const Trace *trace);
-
-/* A step as it is shown: a thread's is split by the spans that it was in. */
-typedef struct {
-    Step step;
-    uint32_t span; /* or NONE */
-    Nanos usual;   /* in good frames, of all steps like it together; UNKNOWN if there are too few, or another
-                      has it */
-    bool is_blamed;
-} PathStep;
-
-typedef VEC(PathStep) FramePath;
-
-/* In order of time, covering the frame without gap or overlap. The caller frees it. */
-FramePath frame_path(Analysis *analysis, uint32_t index);
-FramePath frame_prelude(Analysis *analysis,
-                        uint32_t index); /* likewise, from when it was due until it began */
-const char *actor_name(const Analysis *analysis, Actor actor, Nanos time); /* NULL when unknown */
-const char *step_culprit(Analysis *analysis, const Step *step);            /* likewise */
+static inline const Blame *frame_blame(const Frames *frames, const Frame *frame)
+{
+    return frame->late ? &frames->blames.items[frame->blame] : NULL;
+}
 
 #endif

@@ -56,8 +56,7 @@ void job_classes_free(JobClasses *classes);
 
 /* Zeroed, it is empty. */
 typedef struct {
-    JobClasses classes; /* borrowed, if any */
-    uint32_t split_id;  /* of the job whose causes are kept, since a row has several columns of them */
+    uint32_t split_id; /* of the job whose causes are kept, since a row has several columns of them */
     bool has_causes;
     Causes causes;
 } JobRowCache;

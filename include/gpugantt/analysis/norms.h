@@ -33,7 +33,4 @@ Nanos abnormal_cost(Analysis *analysis, uint32_t job);
 /* The same, or by how much it took longer in all, whichever is more. An outlier has some. */
 Nanos abnormal_excess(Analysis *analysis, uint32_t job);
 
-/* With fewer jobs, a median is no "usual". */
-enum { LEAST_JOBS_FOR_USUAL = 3 };
-
 #endif

@@ -15,14 +15,6 @@ typedef VEC(SliceIndex) SliceIndexes; /* by block; filled as it is used */
 
 void slice_index_free(SliceIndexes *slice_index);
 
-/* Places in a block's `slices`. */
-typedef struct {
-    size_t first, end;
-} SliceRange;
-
-/* Holds every slice that overlaps `when`, and few others. */
-SliceRange slices_around(Analysis *analysis, uint32_t block, Interval when);
-
 typedef struct SliceSearch SliceSearch;
 
 struct SliceSearch {

@@ -66,8 +66,11 @@ typedef struct {
 void thread_table_free(ThreadTable *table);
 
 Rows thread_rows(Analysis *analysis); /* those that have states; times are of the last range selected */
+const ThreadTable *thread_table(Analysis *analysis);
 Rows span_rows(Analysis *analysis);
 const Spans *analysis_spans(Analysis *analysis);
+/* The other whole spans of its type in processes of its process's name: length -> row, in order. */
+KeyedVec spans_like(Analysis *analysis, uint32_t row);
 StateTimes span_times(Analysis *analysis, uint32_t row);
 
 #endif

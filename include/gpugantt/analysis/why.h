@@ -3,6 +3,7 @@
 #define GPUGANTT_ANALYSIS_WHY_H
 
 #include "gpugantt/analysis/analysis.h"
+#include "gpugantt/analysis/thresholds.h"
 
 typedef struct {
     uint32_t job;
@@ -12,18 +13,24 @@ typedef struct {
 
 typedef VEC(Culprit) Culprits;
 
+/* How long it was ready on an idle block while the driver's thread waited for a CPU, with the longest wait.
+ */
+Link starvation_of(const Trace *trace, uint32_t job);
+
 /* The jobs that held one up, longest first. Their times never overlap. The caller frees the vector. */
 Culprits culprits_of(Analysis *analysis, uint32_t job);
 
-/* Back from a job through fences and queues. Each step has the cause that led on; the last is the root's own.
+/*
+ * From a job to the one that added most to its time, and so on. Each link has the cause that led on; the last
+ * is the root's own.
  */
-typedef VEC(Culprit) CriticalPath;
+typedef VEC(Culprit) CulpritChain;
 
-CriticalPath critical_path(Analysis *analysis, uint32_t job); /* starts with the job; empty when unfinished */
+CulpritChain culprit_chain(Analysis *analysis, uint32_t job); /* starts with the job; empty when unfinished */
 
 /* The same, a step at a time. A step's time is UNKNOWN where its job is only partly in the trace. */
-Culprit path_start(Analysis *analysis, uint32_t job);
-bool path_advance(Analysis *analysis, Culprit *step); /* false at the root */
+Culprit chain_start(Analysis *analysis, uint32_t job);
+bool chain_advance(Analysis *analysis, Culprit *step); /* false at the root */
 
 /* How a step compares with the same pass in other frames. Only what is abnormal is a root cause. */
 typedef enum {
@@ -35,9 +42,6 @@ typedef enum {
 
 Standing standing_of(Analysis *analysis, Culprit step);
 
-/* A group is notable when one of its jobs took twice its usual time, and this much more. */
-#define NOTABLE_EXCESS (2500 * MICROSECOND)
-
 /* Outliers whose critical paths end in the same kind of job, for the same reason. */
 typedef struct {
     uint32_t worst; /* the job with most excess; one that was held up, if any was */
@@ -45,7 +49,7 @@ typedef struct {
     Cause through;  /* how the root held it up */
     size_t jobs, roots;
     Nanos excess; /* over their medians, summed */
-    bool notable;
+    bool notable; /* one of its jobs is worth a finding */
 } OutlierGroup;
 
 typedef struct {

@@ -22,6 +22,7 @@ struct Driver {
     /* Each of these may be NULL. */
     void (*on_loss)(Linker *linker, void *state);
     void (*finish)(Linker *linker, void *state); /* only if it saw an event; trace->lost is known by then */
+    void (*annotate)(Trace *trace); /* adds what follows from the finished trace, whoever's events made it */
     void (*release)(void *state);
 };
 

@@ -51,6 +51,7 @@ typedef struct {
     VEC(AwaitedFence) fences; /* of a LANE_FENCE_WAIT: one for each mark */
     IndexVec stages;          /* of a LANE_STAGE: each mark's row */
     double peak;
+    bool ticks_at_refresh; /* a counter that stands for a display */
 } Lane;
 
 typedef struct {

@@ -49,6 +49,11 @@ typedef struct {
     bool has_wakeups;
 } Schedule;
 
+static inline bool schedule_is_whole(const Schedule *schedule)
+{
+    return schedule->threads.count && schedule->unread.count == 0;
+}
+
 void schedule_free(Schedule *schedule);
 const StateLog *state_log_of(const StateLogs *logs, uint32_t owner); /* an empty one where there is none */
 /* From a thread's first state until it died, or the schedule ends. It ends before it begins if there is none.
@@ -84,6 +89,8 @@ typedef struct {
 StateSlice thread_state_at(const Schedule *schedule, uint32_t thread, Nanos time);
 /* The same, and quicker where many questions fall close together. A reader serves one schedule. */
 StateSlice thread_state_near(const Schedule *schedule, uint32_t thread, Nanos time, StateReader *reader);
+/* Its latest sleep, in state S, that ends within the range; else an unknown slice. O(the slices since). */
+StateSlice thread_last_sleep(const Schedule *schedule, uint32_t thread, Interval range);
 StateTimes thread_times(const Schedule *schedule, uint32_t thread, Interval range);
 
 /* Walks forwards in O(1) a step. Slices come whole, not cut to the range; those of no length are left out. */

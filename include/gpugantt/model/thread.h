@@ -90,6 +90,9 @@ void threads_free(Threads *threads);
 uint32_t thread_find(const Trace *trace, int32_t pid, Nanos time); /* who had the id then; else NONE */
 int32_t thread_process(const Trace *trace, uint32_t thread);       /* NO_PID when unknown, and for NONE */
 
+/* By its name: a kernel thread to which interrupts hand their work. */
+bool thread_serves_interrupts(const Trace *trace, uint32_t thread);
+
 /* Each of these gives "" for NONE. */
 const char *thread_comm(const Trace *trace, uint32_t thread);                /* its last name */
 const char *thread_label(const Trace *trace, uint32_t thread);               /* the same, else "pid 12" */

@@ -7,6 +7,7 @@
 #include "gpugantt/base/sort.h"
 #include "gpugantt/model/carried.h"
 #include "gpugantt/model/coverage.h"
+#include "gpugantt/model/drawing.h"
 #include "gpugantt/model/lane.h"
 #include "gpugantt/model/metrics.h"
 #include "gpugantt/model/schedule.h"
@@ -96,8 +97,9 @@ typedef struct {
     Coverage busy;
     /* Where its slices may not be the whole truth, and their absence is not idleness. Losses come on top. */
     Coverage unseen;
-    Int64Vec reach; /* the latest end among its first REACH_SLICES slices, among twice as many, and so on */
-    bool opaque;    /* some of its jobs run at times that the trace does not show */
+    Int64Vec reach;  /* the latest end among its first REACH_SLICES slices, among twice as many, and so on */
+    Owner sole_user; /* of an opaque block that runs only one owner's jobs; else NO_OWNER */
+    bool opaque;     /* some of its jobs run at times that the trace does not show */
 } Block;
 
 typedef struct {
@@ -149,25 +151,6 @@ typedef struct {
     Int64Vec samples; /* row after row, cumulative along a row; UNKNOWN where not reached */
 } Profile;
 
-/* A frame as the platform reports it. */
-typedef struct {
-    Interval when;       /* its end may be UNKNOWN */
-    Nanos due, deadline; /* when it was meant to begin and to end; both or neither are UNKNOWN */
-    uint64_t token;      /* which the spans that made it carry in their names */
-    const char *layer;   /* NULL for one of the display's */
-    const char *jank;    /* NULL for none */
-    uint32_t thread;     /* its process's main one */
-    bool is_missed;
-} ReportedFrame;
-
-/* Work that no job shows: from when a thread made a fence for it until the GPU signalled that. */
-typedef struct {
-    Interval when;
-    uint32_t thread;
-} GpuFence;
-
-typedef VEC(GpuFence) GpuFences;
-
 /* Where an event stands in the input. */
 typedef struct {
     uint32_t chunk, ordinal;
@@ -199,14 +182,14 @@ struct Trace {
     VEC(Block) blocks;
     VEC(Context) contexts;
     Threads threads;
+    Owners owners;
     Schedule schedule;
     VEC(const char *) types;
     Map non_rendering_types;   /* of jobs that draw nothing, such as those that set up a display */
     VEC(const char *) sources; /* the drivers and formats that made jobs */
     Lanes lanes;
     RenderStages stages;
-    VEC(ReportedFrame) reported_frames; /* in order of begin */
-    GpuFences gpu_fences;
+    Drawing drawing;
     Metrics metrics;
     VEC(Profile) profiles;
     VEC(Origin) origins; /* which events made which job; kept only on request */
@@ -288,7 +271,8 @@ Nanos job_ready(const Trace *trace, const Job *job);
 /* The thread that submitted it, kept only where that was SLOW_SUBMIT or more after its enqueue; else NO_PID.
  */
 int32_t job_submitter(const Trace *trace, const Job *job);
-bool job_ends_frame(const Trace *trace, const Job *job); /* by its driver's end-of-frame flag */
+uint32_t thread_of_job(const Trace *trace, const Job *job); /* its own, else its context's */
+bool job_ends_frame(const Trace *trace, const Job *job);    /* by its driver's end-of-frame flag */
 uint32_t job_slice_count(const Trace *trace, const Job *job);
 /* How much of `range` has complete data, and how much of that `busy` covers. */
 Nanos trace_observed(const Trace *trace, Interval range);
@@ -317,6 +301,14 @@ static inline Slice *read_slice(const Trace *trace, SliceId id, Slice *slice)
     *slice = slice_of(trace, id);
     return slice;
 }
+
+/* Places in a block's `slices`. */
+typedef struct {
+    size_t first, end;
+} SliceRange;
+
+/* Holds every slice that overlaps `when`, and few others. */
+SliceRange slices_around(const Trace *trace, uint32_t block, Interval when);
 
 /* What times in options and reports count from. */
 static inline Nanos trace_origin(const Trace *trace)

@@ -6,18 +6,9 @@
 #include "gpugantt/analysis/frame_rows.h"
 #include "gpugantt/report/document.h"
 
-/* words.c */
-Label rate_label(double per_second); /* "47", "7.5" */
-const char *lateness_phrase(Analysis *analysis,
-                            const LateGroup *group); /* "waiting for a CPU behind irq-hog" */
-/* What a step's time went to, and for how long: "RenderThread computed for 35 ms". */
-const char *step_sentence(Analysis *analysis, const Step *step, Nanos duration);
-const char *missing_for(Analysis *analysis,
-                        const Step *step); /* what would explain an unknown step; else NULL */
-const char *clock_remark(Analysis *analysis,
-                         const Step *step); /* on a low clock or a little core; else NULL */
-
 /* verdict.c */
+Label rate_label(double per_second);                                     /* "47", "7.5" */
+const char *lateness_phrase(Analysis *analysis, const LateGroup *group); /* as blame_phrase() */
 const char *series_verdict(Analysis *analysis, const SeriesSummary *summary, Interval range);
 void report_verdicts_of_series(Document *document,
                                const Selection *selection); /* the first few, for a summary */
@@ -26,7 +17,7 @@ void report_verdicts_of_series(Document *document,
 void report_series(Document *document, const Selection *selection);
 void report_late_frames(Document *document, const Selection *selection); /* a line for each cause */
 
-/* path.c */
+/* frame.c */
 void describe_frame(Text *out, Analysis *analysis, uint32_t index);
 void report_frame(Document *document, Analysis *analysis, uint32_t index);
 
@@ -34,7 +25,7 @@ void report_frame(Document *document, Analysis *analysis, uint32_t index);
 void describe_reported_frame(Text *out, Analysis *analysis,
                              const Frame *frame); /* "missed its deadline by 3 ms" */
 const char *reported_remark(Analysis *analysis, const Frame *frame);
-void add_reported_jank(Text *out, const SeriesSummary *summary);
+void add_reported_jank(Text *out, const Trace *trace, const SeriesSummary *summary);
 /* diff.c */
 void report_series_diff(Document *document, const Selection *old, const Selection *new);
 

@@ -7,6 +7,7 @@
 #include "gpugantt/report/document.h"
 #include "gpugantt/report/event_rows.h"
 #include "gpugantt/report/frame_reports.h"
+#include "gpugantt/report/path_reports.h"
 #include "gpugantt/report/thread_reports.h"
 
 /* Each of these adds to a document. */
@@ -40,11 +41,13 @@ const char *loss_sentence(const Trace *trace);                    /* NULL when n
 const char *flag_meaning(JobFlag flag);
 
 /* blame.c. Strings are interned. */
-const char *step_phrase(Analysis *analysis,
-                        Culprit step); /* "job 185 (...) ran for 36 ms, against a usual 2 ms" */
-/* Of the last step on a job's path: a root cause only if it is abnormal. */
+const char *culprit_phrase(Analysis *analysis,
+                           Culprit step); /* "job 185 (...) ran for 36 ms, against a usual 2 ms" */
+/* "the driver's thread ... was starved", where that explains most of its `idle` time; else NULL. */
+const char *starvation_phrase(const Trace *trace, uint32_t job, Nanos idle);
+/* Of the last link of a job's chain: a root cause only if it is abnormal. */
 bool is_root_cause(Analysis *analysis, uint32_t job, Culprit last);
-const char *path_conclusion(Analysis *analysis, uint32_t job, Culprit last);
+const char *chain_conclusion(Analysis *analysis, uint32_t job, Culprit last);
 const char *outlier_sentence(Analysis *analysis, const OutlierGroup *group);
 const char *hang_sentence(Analysis *analysis, uint32_t job); /* which must be pending */
 

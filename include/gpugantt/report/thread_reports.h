@@ -8,18 +8,13 @@
 
 /* states.c. Strings are interned. */
 const char *thread_with_tid(const Analysis *analysis, uint32_t thread); /* "RenderThread (123)" */
-const char *runqueue_phrase(const Analysis *analysis, RunQueueWait rivals,
+const char *runqueue_phrase(const Analysis *analysis, CpuHolders holders,
                             Nanos waited); /* "irq-hog (97) had CPU 0" */
 /* Adds why it was so, or where: "on CPU 1", "until an interrupt woke it". Nothing where that is unknown. */
 void add_state_detail(Text *out, Analysis *analysis, uint32_t thread, const StateSlice *slice);
-Target state_target(Analysis *analysis, uint32_t thread,
-                    const StateSlice *slice); /* with the job that it waits for */
 void describe_state(Text *out, Analysis *analysis, uint32_t thread,
                     Nanos time);                   /* one sentence, of its state then */
 void add_state_times(Text *out, StateTimes times); /* "2 ms running, 1 ms asleep" */
-/* A table of a thread's longer slices within a range. */
-void report_states(Document *document, Analysis *analysis, uint32_t thread, Interval range, const char *key,
-                   const char *title);
 /* What the trace lacks for thread states, and how to record it; NULL when nothing. */
 const char *schedule_caveat(const Analysis *analysis);
 
@@ -28,16 +23,15 @@ void report_threads(Document *document, const Selection *selection);
 void describe_thread(Text *out, Analysis *analysis, uint32_t thread);
 void report_thread(Document *document, Analysis *analysis, uint32_t thread);
 
-/* spans.c */
+/* span.c */
 void describe_span(Text *out, Analysis *analysis, uint32_t row);
 void report_span(Document *document, Analysis *analysis, uint32_t row);
+void report_stretch(Document *document, Analysis *analysis, uint32_t thread, Interval range);
 
-/* starvation.c */
-/* "its driver's thread waited for a CPU behind ...", where that explains most of its `idle` time; else NULL.
- */
-const char *starvation_phrase(Analysis *analysis, uint32_t job, Nanos idle);
+/* unusual.c */
+void report_unusual(Document *document, Analysis *analysis, Interval range);
 
-/* owner.c */
+/* run_up.c */
 /* What its owner did just before the enqueue, and who waited for it. */
 void report_owner(Document *document, Analysis *analysis, uint32_t job);
 

@@ -10,41 +10,21 @@ static int32_t awaited_cpu(const Schedule *schedule, const StateSlice *slice)
     return queued > cpu_times(schedule, slice->next_cpu, slice->when).busy ? slice->cpu : slice->next_cpu;
 }
 
-RunQueueWait runqueue_wait(const Schedule *schedule, const StateSlice *slice, Interval range)
+CpuHolders cpu_holders(const Schedule *schedule, const StateSlice *slice, Interval range)
 {
     range = interval_overlap(range, slice->when);
-    RunQueueWait rivals = {.cpu = awaited_cpu(schedule, slice), .thread = NONE};
+    CpuHolders holders = {.cpu = awaited_cpu(schedule, slice), .thread = NONE};
     if (interval_length(range) == 0)
-        return rivals;
-    CpuShares shares = cpu_shares(schedule, rivals.cpu, range);
+        return holders;
+    CpuShares shares = cpu_shares(schedule, holders.cpu, range);
     if (shares.count) {
-        rivals.thread = shares.items[0].thread;
-        rivals.time = shares.items[0].time;
-        rivals.others = shares.count - 1;
+        holders.thread = shares.items[0].thread;
+        holders.time = shares.items[0].time;
+        holders.others = shares.count - 1;
     }
-    rivals.idle = cpu_times(schedule, rivals.cpu, range).idle;
+    holders.idle = cpu_times(schedule, holders.cpu, range).idle;
     VEC_FREE(shares);
-    return rivals;
-}
-
-Starvation starvation_of(const Schedule *schedule, const Trace *trace, const Job *job, Interval when)
-{
-    int32_t pid = when.begin < job->submit && schedule->threads.count ? job_submitter(trace, job) : NO_PID;
-    Starvation starvation = {.thread = pid == NO_PID ? NONE : thread_find(trace, pid, job->submit),
-                             .when = {when.begin, MIN(when.end, job->submit)}};
-    if (starvation.thread != NONE)
-        starvation.slices = thread_walk(schedule, starvation.thread, starvation.when);
-    return starvation;
-}
-
-bool starvation_next(Starvation *starvation, StateSlice *slice)
-{
-    while (starvation->thread != NONE && thread_walk_next(&starvation->slices, slice))
-        if (slice->state == THREAD_RUNNABLE) {
-            slice->when = interval_overlap(slice->when, starvation->when);
-            return true;
-        }
-    return false;
+    return holders;
 }
 
 size_t longest_cpu_waits(const Schedule *schedule, uint32_t thread, Interval range,
@@ -63,4 +43,17 @@ size_t longest_cpu_waits(const Schedule *schedule, uint32_t thread, Interval ran
         to_beat = count == LONGEST_WAITS ? interval_length(waits[count - 1].when) : 0;
     }
     return count;
+}
+
+StateSlice longest_stall(const Schedule *schedule, uint32_t thread, Interval range)
+{
+    static const ThreadState states[] = {THREAD_RUNNABLE, THREAD_BLOCKED};
+    StateSlice longest = {0};
+    for (size_t i = 0; i < COUNT_OF(states); i++) {
+        ScheduleWalk walk = thread_walk(schedule, thread, range);
+        for (StateSlice slice;
+             thread_walk_next_long(&walk, states[i], interval_length(longest.when), &slice);)
+            longest = slice;
+    }
+    return longest;
 }

@@ -55,14 +55,14 @@ static void slide_to(Sweep *sweep, int32_t cpu, Interval when)
 }
 
 /* By CPU, then in batches by begin, and within a batch by end. */
-static KeyedVec sweep_order(const StateSlice *waits, const RunQueueWait *rivals, size_t count)
+static KeyedVec sweep_order(const StateSlice *waits, const CpuHolders *holders, size_t count)
 {
     KeyedVec order = {0};
     for (uint32_t i = 0; i < count; i++)
         VEC_PUSH(order, (Keyed){waits[i].when.begin, i});
     sort_keyed(order.items, count);
     VEC_EACH(Keyed, entry, order)
-        entry->key = rivals[entry->index].cpu;
+        entry->key = holders[entry->index].cpu;
     sort_keyed(order.items, count);
     size_t batch = (size_t)sqrt((double)count);
     for (size_t first = 0, end = 0; first < count; first = end) {
@@ -74,11 +74,11 @@ static KeyedVec sweep_order(const StateSlice *waits, const RunQueueWait *rivals,
     return order;
 }
 
-RunQueueWait *runqueue_waits(const Schedule *schedule, const StateSlice *waits, size_t count)
+CpuHolders *cpu_holders_of_each(const Schedule *schedule, const StateSlice *waits, size_t count)
 {
-    RunQueueWait *rivals = allocate(count, sizeof *rivals);
+    CpuHolders *holders = allocate(count, sizeof *holders);
     for (size_t i = 0; i < count; i++)
-        rivals[i] = runqueue_wait(schedule, &waits[i], (Interval){0, 0});
+        holders[i] = cpu_holders(schedule, &waits[i], (Interval){0, 0});
     Sweep sweep = {.schedule = schedule, .cpu = NO_CPU, .leaves = 2};
     while (sweep.leaves < schedule->threads.count)
         sweep.leaves *= 2;
@@ -87,17 +87,17 @@ RunQueueWait *runqueue_waits(const Schedule *schedule, const StateSlice *waits, 
     for (size_t node = 2 * sweep.leaves; --node > 0;)
         sweep.winners[node] =
             node >= sweep.leaves ? (uint32_t)(node - sweep.leaves) : sweep.winners[2 * node];
-    KeyedVec order = sweep_order(waits, rivals, count);
+    KeyedVec order = sweep_order(waits, holders, count);
     VEC_EACH(const Keyed, entry, order) {
-        RunQueueWait *found = &rivals[entry->index];
+        CpuHolders *found = &holders[entry->index];
         slide_to(&sweep, found->cpu, waits[entry->index].when);
         found->idle = cpu_times(schedule, found->cpu, sweep.when).idle;
         if (sweep.running)
-            *found = (RunQueueWait){found->cpu, sweep.winners[1], sweep.times[sweep.winners[1]],
-                                    sweep.running - 1, found->idle};
+            *found = (CpuHolders){found->cpu, sweep.winners[1], sweep.times[sweep.winners[1]],
+                                  sweep.running - 1, found->idle};
     }
     VEC_FREE(order);
     free(sweep.times);
     free(sweep.winners);
-    return rivals;
+    return holders;
 }

@@ -1,5 +1,5 @@
 /* Which series, and which of their frames, a filter asks for. */
-#include "finding.h"
+#include "series.h"
 
 #include "gpugantt/analysis/frame_rows.h"
 

@@ -1,4 +1,4 @@
-#include "finding.h"
+#include "series.h"
 
 #include "gpugantt/analysis/frame_rows.h"
 
@@ -20,6 +20,9 @@ static const ColumnInfo frame_columns[FRAME_COLUMN_COUNT] = {
     [FRAME_COLUMN_THREAD] = {"thread", .kind = KIND_TEXT, .searched = true},
     [FRAME_COLUMN_CULPRIT] = {"culprit", .kind = KIND_TEXT, .searched = true},
     [FRAME_COLUMN_REPORTED] = {"reported", .kind = KIND_TEXT},
+    [FRAME_COLUMN_ROOT_CAUSE] = {"root_cause", .kind = KIND_TEXT},
+    [FRAME_COLUMN_ROOT_CULPRIT] = {"root_culprit", .kind = KIND_TEXT},
+    [FRAME_COLUMN_DETAIL] = {"detail", .kind = KIND_TEXT},
 };
 
 static const ColumnIndex frame_measures[] = {FRAME_COLUMN_DURATION, FRAME_COLUMN_INTERVAL, FRAME_COLUMN_GPU};
@@ -38,12 +41,12 @@ static void prepare_frames(Analysis *analysis, Interval range)
 
 static uint32_t count_frames(const Analysis *analysis)
 {
-    return (uint32_t)analysis->frames.frames.count;
+    return (uint32_t)analysis->frames->frames.count;
 }
 
 static int64_t frame_value(Analysis *analysis, uint32_t row, ColumnIndex column)
 {
-    const Frames *frames = &analysis->frames;
+    const Frames *frames = analysis->frames;
     const Frame *frame = &frames->frames.items[row];
     const FrameSeries *series = &frames->series.items[frame->series];
     const FrameReport *report = frame_report(frames, frame);
@@ -70,7 +73,7 @@ static int64_t frame_value(Analysis *analysis, uint32_t row, ColumnIndex column)
     case FRAME_COLUMN_GPU:
         return frame->gpu;
     case FRAME_COLUMN_CAUSE_TIME:
-        return frame->late ? frames->blames.items[frame->blame].time : UNKNOWN;
+        return frame->late ? frame_blame(frames, frame)->own.time : UNKNOWN;
     default:
         return UNKNOWN;
     }
@@ -78,9 +81,9 @@ static int64_t frame_value(Analysis *analysis, uint32_t row, ColumnIndex column)
 
 static const char *frame_name(const Analysis *analysis, uint32_t row, ColumnIndex column)
 {
-    const Frames *frames = &analysis->frames;
+    const Frames *frames = analysis->frames;
     const Frame *frame = &frames->frames.items[row];
-    const FrameBlame *blame = frame->late ? &frames->blames.items[frame->blame] : NULL;
+    const Blame *blame = frame_blame(frames, frame);
     const char *name = NULL;
     if (column == FRAME_COLUMN_SERIES)
         name = frames->series.items[frame->series].name;
@@ -89,11 +92,17 @@ static const char *frame_name(const Analysis *analysis, uint32_t row, ColumnInde
     else if (column == FRAME_COLUMN_REPORTED && frame_report(frames, frame))
         name = frame_report(frames, frame)->reported->jank;
     else if (blame && column == FRAME_COLUMN_CAUSE)
-        name = frame_cause_names[blame->cause];
+        name = path_cause_names[blame->own.cause];
     else if (blame && column == FRAME_COLUMN_THREAD)
         name = blame->thread;
     else if (blame && column == FRAME_COLUMN_CULPRIT)
-        name = blame->culprit;
+        name = blame->own.culprit;
+    else if (blame && column == FRAME_COLUMN_ROOT_CAUSE)
+        name = path_cause_names[blame->root.cause];
+    else if (blame && column == FRAME_COLUMN_ROOT_CULPRIT)
+        name = blame->root.culprit;
+    else if (blame && column == FRAME_COLUMN_DETAIL)
+        name = blame->detail;
     return name ? name : "";
 }
 
@@ -112,22 +121,22 @@ static uint32_t frame_entity(Analysis *analysis, uint32_t row, ColumnIndex colum
 
 static Interval frame_when(Analysis *analysis, uint32_t row)
 {
-    return analysis->frames.frames.items[row].when;
+    return analysis->frames->frames.items[row].when;
 }
 
 static uint32_t count_series(const Analysis *analysis)
 {
-    return (uint32_t)analysis->frames.series.count;
+    return (uint32_t)analysis->frames->series.count;
 }
 
 static uint32_t frame_series(const Analysis *analysis, uint32_t row)
 {
-    return analysis->frames.frames.items[row].series;
+    return analysis->frames->frames.items[row].series;
 }
 
 static const char *series_name(const Analysis *analysis, uint32_t series)
 {
-    return analysis->frames.series.items[series].name;
+    return analysis->frames->series.items[series].name;
 }
 
 const RowSchema frame_kind = {

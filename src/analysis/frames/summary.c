@@ -7,12 +7,6 @@
 #include <assert.h>
 #include <math.h>
 
-/* Of its target rate: under the first a series is bound by what overfills its frames, and under the second it
- * does not keep up in any case. */
-enum { FULL_RATE_PERCENT = 98, KEEPING_UP_PERCENT = 90 };
-/* With under this much of its time to spare, it cannot. */
-enum { SPARE_PERCENT = 25 };
-
 double series_rate(const SeriesSummary *summary)
 {
     return summary->time > 0 ? (double)summary->intervals * (double)SECOND / (double)summary->time : NAN;
@@ -40,11 +34,14 @@ static int compare_groups(const void *a, const void *b)
                                          : COMPARE(left->worst, right->worst);
 }
 
-static void add_late_frame(const Frames *frames, uint32_t index, SeriesSummary *summary, Map *places)
+static void add_late_frame(Analysis *analysis, uint32_t index, SeriesSummary *summary, Map *places)
 {
+    const Frames *frames = analysis->frames;
     const Frame *frame = &frames->frames.items[index];
-    const FrameBlame *blame = &frames->blames.items[frame->blame];
-    uint32_t *place = map_slot(places, blame->cause, key_of_address(blame->culprit));
+    const Link *blame = &frame_blame(frames, frame)->own;
+    const Link *root = root_adds_to(frame_blame(frames, frame)) ? &frame_blame(frames, frame)->root : blame;
+    uint32_t *place = map_slot(places, key_of_pair(name_entity(analysis, blame->culprit), blame->cause),
+                               key_of_pair(name_entity(analysis, root->culprit), root->cause));
     if (*place == NONE) {
         *place = (uint32_t)summary->groups.count;
         VEC_PUSH(summary->groups,
@@ -61,78 +58,98 @@ static void add_late_frame(const Frames *frames, uint32_t index, SeriesSummary *
     summary->late++;
 }
 
-/* Sums what the frames' intervals hold, and returns the means of the time to spare. */
-static FreeTime find_limit(Walk *walk, const IndexVec *sample, SeriesSummary *summary)
+/* Spread over the chosen frames' intervals, and then less those after a pause. */
+static IndexVec typical_frames(const Frames *frames, const IndexVec *chosen)
 {
+    KeyedVec order = {0};
+    VEC_EACH(const uint32_t, index, *chosen)
+        if (known(frames->frames.items[*index].interval))
+            VEC_PUSH(order, (Keyed){frames->frames.items[*index].interval, *index});
+    sort_keyed(order.items, order.count);
+    IndexVec sample = choose_peers(order.items, order.count);
+    VEC_FREE(order);
+    size_t kept = 0;
+    VEC_EACH(const uint32_t, index, sample)
+        if (!frames->frames.items[*index].follows_pause)
+            sample.items[kept++] = *index;
+    sample.count = kept;
+    return sample;
+}
+
+static int compare_blames(const void *a, const void *b)
+{
+    const Link *left = &((const Blame *)a)->own;
+    const Link *right = &((const Blame *)b)->own;
+    return left->cause != right->cause ? COMPARE(left->cause, right->cause)
+                                       : COMPARE(left->time, right->time);
+}
+
+/*
+ * The median blame among the commonest cause's: of the late frames where most are late, and else of each
+ * frame's largest part. Returns the means of the time to spare.
+ */
+static FreeTime find_limit(Analysis *analysis, const IndexVec *sample, bool is_mostly_late,
+                           SeriesSummary *summary)
+{
+    FrameWalk walk = frame_walk(analysis, analysis->frames, summary->series);
+    Judge judge = {.analysis = analysis};
     FreeTime spare = {0};
-    Map places = {0};
-    VEC(FrameBlame) parts = {0};
+    VEC(Blame) blames = {0};
     VEC_EACH(const uint32_t, index, *sample) {
-        const Frame *frame = &walk->frames->frames.items[*index];
-        walk_frame(walk, frame);
-        FreeTime its = free_time(walk, frame->when.end - frame->interval);
+        const Frame *frame = &walk.frames->frames.items[*index];
+        if (is_mostly_late && frame->late)
+            VEC_PUSH(blames, *frame_blame(walk.frames, frame));
+        if (is_mostly_late)
+            continue;
+        VEC_PUSH(blames, blame_frame(&walk, &judge, frame, &(Baseline){0}));
+        walk_frame(&walk, frame);
+        FreeTime its = free_time(&walk, frame->when.end - frame->interval);
         spare.idle += its.idle / (Nanos)sample->count;
         spare.unseen += its.unseen / (Nanos)sample->count;
-        VEC_EACH(const Step, step, walk->steps) {
-            StepKey key = key_of_step(walk, step);
-            uint32_t *place = map_slot(&places, key.a, key.b);
-            if (*place == NONE) {
-                *place = (uint32_t)parts.count;
-                VEC_PUSH(parts, (FrameBlame){.cause = step->cause, .usual = UNKNOWN, .step = *step});
-            }
-            assert(*place < parts.count);
-            FrameBlame *part = &parts.items[*place];
-            part->time += blamable_time(walk, step) / (Nanos)sample->count;
-            part->step = interval_length(step->when) > interval_length(part->step.when) ? *step : part->step;
-        }
     }
-    VEC_EACH(const FrameBlame, part, parts)
-        summary->limit = part->time > summary->limit.time ? *part : summary->limit;
-    if (summary->limit.time) {
-        summary->limit.thread =
-            actor_name(walk->analysis, summary->limit.step.thread, summary->limit.step.when.begin);
-        summary->limit.culprit = step_culprit(walk->analysis, &summary->limit.step);
+    VEC_SORT(blames, compare_blames);
+    for (size_t first = 0, end = 0, most = 0; first < blames.count; first = end) {
+        while (end < blames.count && blames.items[end].own.cause == blames.items[first].own.cause)
+            end++;
+        summary->limit = end - first > most ? blames.items[(first + end) / 2] : summary->limit;
+        most = MAX(most, end - first);
     }
-    VEC_FREE(parts);
-    map_free(&places);
+    VEC_FREE(blames);
+    judge_free(&judge);
+    finder_free(&walk.finder);
     return spare;
 }
 
-static Pace find_pace(const Selection *selection, SeriesSummary *summary)
+static bool is_late_for(const SeriesSummary *summary, uint64_t percent)
 {
-    Analysis *analysis = selection->analysis;
+    return (uint64_t)summary->late * 100 >= (uint64_t)summary->frames * percent;
+}
+
+static Pace find_pace(Analysis *analysis, const IndexVec *chosen, SeriesSummary *summary)
+{
     const FrameSeries *series = summary->series;
     Pace keeping_up = summary->late ? PACE_STUTTERS : PACE_KEEPS_UP;
-    if (series->evidence == EVIDENCE_REPORTED)
-        return keeping_up;
-    Nanos slowest = scale(series->target, 100, KEEPING_UP_PERCENT);
     Nanos mean = summary->time / (Nanos)MAX(summary->intervals, 1);
     bool has_target = series->target_kind != TARGET_MEDIAN;
-    bool may_keep_up = has_target && 3 * summary->late < summary->frames;
+    bool may_keep_up = has_target && !is_late_for(summary, OFTEN_LATE_PERCENT);
     Nanos full_rate = scale(series->target, 100, FULL_RATE_PERCENT);
-    if (may_keep_up && mean <= full_rate)
+    if (series->evidence == EVIDENCE_REPORTED || (may_keep_up && mean <= full_rate))
         return keeping_up;
-    IndexVec sample = sample_frames(&analysis->frames, series, selection, SAMPLE_ANY);
+    IndexVec sample = typical_frames(analysis->frames, chosen);
     /* It is the typical frame that tells a slow series from one with a few long stalls. */
-    Nanos typical = sample.count ? analysis->frames.frames.items[sample.items[sample.count / 2]].interval : 0;
-    if (may_keep_up && typical <= full_rate) {
-        VEC_FREE(sample);
-        return keeping_up;
-    }
-    Walk walk = walk_for(analysis, &analysis->frames, series);
-    FreeTime spare = find_limit(&walk, &sample, summary);
-    VEC_FREE(walk.steps);
+    Nanos typical =
+        sample.count ? analysis->frames->frames.items[sample.items[sample.count / 2]].interval : 0;
+    bool is_mostly_late = is_late_for(summary, MOSTLY_LATE_PERCENT);
+    FreeTime spare = may_keep_up && typical <= full_rate
+                         ? (FreeTime){0}
+                         : find_limit(analysis, &sample, is_mostly_late, summary);
     VEC_FREE(sample);
-    /* With no target but its own pace, it is bound only by what fills nearly all of its time. */
+    Nanos limit = summary->limit.own.cause == PATH_UNKNOWN ? 0 : summary->limit.own.time;
     if (!has_target)
-        return summary->limit.cause != FRAME_UNKNOWN &&
-                       summary->limit.time > scale(mean, KEEPING_UP_PERCENT, 100)
-                   ? PACE_BEHIND
-                   : keeping_up;
-    if (2 * summary->late >= summary->frames ||
-        (summary->limit.time > series->target && summary->limit.cause != FRAME_UNKNOWN))
+        return limit > scale(mean, BOUND_PERCENT, 100) ? PACE_BEHIND : keeping_up;
+    if (is_mostly_late || limit > series->target)
         return PACE_BEHIND;
-    if (may_keep_up && MIN(mean, typical) <= slowest)
+    if (may_keep_up && MIN(mean, typical) <= scale(series->target, 100, KEEPING_UP_PERCENT))
         return keeping_up;
     if (spare.idle + spare.unseen < scale(mean, SPARE_PERCENT, 100))
         return PACE_BEHIND;
@@ -141,7 +158,7 @@ static Pace find_pace(const Selection *selection, SeriesSummary *summary)
 
 static void count_jank(SeriesSummary *summary, const char *jank, Map *places)
 {
-    uint32_t *place = map_slot(places, FRAME_CAUSE_COUNT, key_of_address(jank));
+    uint32_t *place = map_slot(places, PATH_CAUSE_COUNT, key_of_address(jank));
     *place = MIN(*place, (uint32_t)summary->janks.count);
     VEC_COVER(summary->janks, *place);
     summary->janks.items[*place].jank = jank;
@@ -158,8 +175,8 @@ static int compare_janks(const void *a, const void *b)
 
 static SeriesSummary summarise(const Selection *selection, const FrameSeries *series, const IndexVec *chosen)
 {
-    const Frames *frames = &selection->analysis->frames;
-    SeriesSummary summary = {.series = series, .frames = chosen->count, .limit.cause = FRAME_UNKNOWN};
+    const Frames *frames = selection->analysis->frames;
+    SeriesSummary summary = {.series = series, .frames = chosen->count, .limit.own.cause = PATH_UNKNOWN};
     Map places = {0};
     Nanos gpu = 0;
     int64_t with_gpu = 0;
@@ -175,13 +192,13 @@ static SeriesSummary summarise(const Selection *selection, const FrameSeries *se
         if (series->evidence == EVIDENCE_REPORTED && frame_report(frames, frame)->reported->jank)
             count_jank(&summary, frame_report(frames, frame)->reported->jank, &places);
         if (frame->late)
-            add_late_frame(frames, *index, &summary, &places);
+            add_late_frame(selection->analysis, *index, &summary, &places);
     }
     map_free(&places);
     summary.gpu = with_gpu ? gpu / with_gpu : UNKNOWN;
     VEC_SORT(summary.groups, compare_groups);
     VEC_SORT(summary.janks, compare_janks);
-    summary.pace = find_pace(selection, &summary);
+    summary.pace = find_pace(selection->analysis, chosen, &summary);
     return summary;
 }
 

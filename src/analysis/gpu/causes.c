@@ -6,7 +6,7 @@
  *
  * What the block did meanwhile is read from prefix sums, so the cost does not grow with the depth of a queue.
  */
-#include "gpugantt/analysis/analysis.h"
+#include "analysis/indexes.h"
 
 #include <assert.h>
 
@@ -48,25 +48,26 @@ Nanos job_duration(const Job *job)
 static void index_block(Analysis *analysis, uint32_t block)
 {
     const Trace *trace = analysis->trace;
-    analysis->causes.blocks[block].indexed = true;
+    analysis->indexes->causes.blocks[block].indexed = true;
     VEC_EACH(const SliceId, index, trace->blocks.items[block].slices) {
         const Slice slice = slice_of(trace, *index);
         uint32_t context = trace->jobs.items[slice.job].context;
-        uint32_t *place = map_slot(&analysis->causes.occupancy_index, block, context);
+        uint32_t *place = map_slot(&analysis->indexes->causes.occupancy_index, block, context);
         if (*place == NONE) {
-            *place = (uint32_t)analysis->causes.occupancies.count;
-            VEC_PUSH(analysis->causes.occupancies, (Occupancy){.block = block, .context = context});
+            *place = (uint32_t)analysis->indexes->causes.occupancies.count;
+            VEC_PUSH(analysis->indexes->causes.occupancies, (Occupancy){.block = block, .context = context});
         }
-        coverage_add(&analysis->causes.occupancies.items[*place].running, (Interval){slice.begin, slice.end});
+        coverage_add(&analysis->indexes->causes.occupancies.items[*place].running,
+                     (Interval){slice.begin, slice.end});
     }
 }
 
 Occupancy *occupancy_of(Analysis *analysis, uint32_t block, uint32_t context)
 {
-    if (!analysis->causes.blocks[block].indexed)
+    if (!analysis->indexes->causes.blocks[block].indexed)
         index_block(analysis, block);
-    uint32_t place = map_get(&analysis->causes.occupancy_index, block, context);
-    return place == NONE ? NULL : &analysis->causes.occupancies.items[place];
+    uint32_t place = map_get(&analysis->indexes->causes.occupancy_index, block, context);
+    return place == NONE ? NULL : &analysis->indexes->causes.occupancies.items[place];
 }
 
 const Fence *last_awaited_fence(const Trace *trace, const Job *job)
@@ -133,7 +134,7 @@ static Nanos occupied(Analysis *analysis, uint32_t block, uint32_t context, Inte
 static Usage indexed_usage(Analysis *analysis, const Job *job, Interval wait)
 {
     Usage usage = {.busy = coverage_within_near(&analysis->trace->blocks.items[job->block].busy, wait,
-                                                &analysis->causes.blocks[job->block].hint)};
+                                                &analysis->indexes->causes.blocks[job->block].hint)};
     if (usage.busy && job->context != NONE)
         usage.own = occupied(analysis, job->block, job->context, wait);
     if (usage.busy > usage.own && job->context != NONE)
@@ -156,10 +157,10 @@ static Usage usage_during(Analysis *analysis, const Job *job, Interval wait)
     enum { SLICES_PER_SEARCH = 8 };
     const Trace *trace = analysis->trace;
     const Block *block = &trace->blocks.items[job->block];
-    BlockIndex *index = &analysis->causes.blocks[job->block];
+    BlockIndex *index = &analysis->indexes->causes.blocks[job->block];
     if (index->indexed || index->slices_visited > block->slices.count)
         return indexed_usage(analysis, job, wait);
-    SliceRange range = slices_around(analysis, job->block, wait);
+    SliceRange range = slices_around(analysis->trace, job->block, wait);
     index->slices_visited += SLICES_PER_SEARCH + range.end - range.first;
     Usage usage = {0};
     Interval rests[] = {wait, wait, wait};

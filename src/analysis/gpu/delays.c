@@ -1,3 +1,4 @@
+#include "analysis/indexes.h"
 #include "gpugantt/analysis/contention.h"
 
 #include "gpugantt/base/sort.h"
@@ -31,9 +32,9 @@ static void find_runners(Survey *survey)
     Analysis *analysis = survey->selection->analysis;
     for (uint32_t block = 0; block < analysis->trace->blocks.count; block++)
         occupancy_of(analysis, block, NONE);
-    for (uint32_t i = 0; i < analysis->causes.occupancies.count; i++)
-        VEC_PUSH(survey->by_block[analysis->causes.occupancies.items[i].block], i);
-    survey->runners = allocate(analysis->causes.occupancies.count, sizeof *survey->runners);
+    for (uint32_t i = 0; i < analysis->indexes->causes.occupancies.count; i++)
+        VEC_PUSH(survey->by_block[analysis->indexes->causes.occupancies.items[i].block], i);
+    survey->runners = allocate(analysis->indexes->causes.occupancies.count, sizeof *survey->runners);
 }
 
 /* A context's priority counts only if all its jobs have the same: some drivers put a frame number there. */
@@ -75,7 +76,7 @@ static void add_delay(Survey *survey, uint32_t index, uint32_t running, Nanos ti
 
 static void count_runner(Survey *survey, Occupancy *occupancy)
 {
-    uint32_t place = (uint32_t)(occupancy - survey->selection->analysis->causes.occupancies.items);
+    uint32_t place = (uint32_t)(occupancy - survey->selection->analysis->indexes->causes.occupancies.items);
     Runner *runner = &survey->runners[place];
     if (runner->stall == survey->stalls)
         return;
@@ -103,12 +104,12 @@ static void survey_stall(Survey *survey)
     const IndexVec *contexts = &survey->by_block[survey->block];
     SliceRange range = contexts->count <= FEW_CONTEXTS
                            ? (SliceRange){0, SIZE_MAX}
-                           : slices_around(analysis, survey->block, survey->stall);
+                           : slices_around(analysis->trace, survey->block, survey->stall);
     size_t slices = range.end - range.first;
     survey->stalls++;
     if (contexts->count <= MIN(slices, MANY_CONTEXTS)) {
         VEC_EACH(const uint32_t, place, *contexts)
-            count_runner(survey, &analysis->causes.occupancies.items[*place]);
+            count_runner(survey, &analysis->indexes->causes.occupancies.items[*place]);
         return;
     }
     bool crowded = contexts->count > MANY_CONTEXTS && slices > LONG_QUEUE;
@@ -127,14 +128,14 @@ static void survey_job(Survey *survey, uint32_t index)
     while (stalls_next(&stalls, &survey->stall)) {
         survey->stall = interval_overlap(survey->stall, survey->selection->range);
         Nanos busy = coverage_within_near(&analysis->trace->blocks.items[job->block].busy, survey->stall,
-                                          &analysis->causes.blocks[job->block].hint);
+                                          &analysis->indexes->causes.blocks[job->block].hint);
         rest += busy;
         if (busy)
             survey_stall(survey);
     }
     VEC_EACH(const uint32_t, place, survey->in_the_way) {
         Runner *runner = &survey->runners[*place];
-        add_delay(survey, index, analysis->causes.occupancies.items[*place].context, runner->time);
+        add_delay(survey, index, analysis->indexes->causes.occupancies.items[*place].context, runner->time);
         rest -= runner->time;
         runner->time = 0;
     }

@@ -1,12 +1,8 @@
+#include "analysis/indexes.h"
 #include "gpugantt/analysis/passes.h"
 #include "gpugantt/analysis/stats.h"
 #include "gpugantt/base/async.h"
 #include "gpugantt/base/sort.h"
-
-/* Abnormal is beyond Tukey's outer fence, half as long again as the median, and longer by enough to matter.
- */
-enum { OUTER_FENCE = 3 };
-#define LEAST_EXCESS (500 * MICROSECOND)
 
 void norms_free(Norms *norms)
 {
@@ -74,8 +70,7 @@ static Spread spread_of(const Int64Vec *values)
     for (size_t i = 0; i < WANTED; i++)
         ranks[i] = percentile_rank(values->count, percents[i] * PERCENT);
     select_ranks(values->items, values->count, ranks, at, WANTED);
-    Nanos fence = MAX(saturating_add(at[UPPER], scale(at[UPPER] - at[LOWER], OUTER_FENCE, 1)),
-                      saturating_add(at[MEDIAN], MAX(at[MEDIAN] / 2, LEAST_EXCESS)));
+    Nanos fence = outlier_fence(at[LOWER], at[MEDIAN], at[UPPER]);
     return (Spread){at[MEDIAN], fence, {at[TYPICAL_FROM], at[TYPICAL_TO]}, values->count, at[MOST] > fence};
 }
 
@@ -96,10 +91,8 @@ static Spread measure_chosen(Survey *survey, Measure measure)
     return whole;
 }
 
-/* Those at fixed quantiles of the range, and the first of equals: a repeated trace gives the same ones. */
 static IndexVec typical_jobs(Survey *survey, const uint32_t *jobs, uint8_t pass, Interval durations)
 {
-    enum { QUANTILES = 63 };
     KeyedVec *order = &survey->order;
     order->count = 0;
     VEC_EACH(const JobSample, sample, survey->samples)
@@ -107,12 +100,7 @@ static IndexVec typical_jobs(Survey *survey, const uint32_t *jobs, uint8_t pass,
             sample->pass == pass && !sample->doubtful)
             VEC_PUSH(*order, (Keyed){sample->duration, jobs[sample - survey->samples.items]});
     sort_keyed(order->items, order->count);
-    IndexVec typical = {0};
-    for (uint64_t i = 0; order->count && i < QUANTILES; i++) {
-        Nanos duration = order->items[(2 * i + 1) * order->count / (2 * (uint64_t)QUANTILES)].key;
-        VEC_PUSH(typical, order->items[VEC_COUNT_BELOW(*order, duration)].index);
-    }
-    return typical;
+    return choose_peers(order->items, order->count);
 }
 
 static void add_passes(Survey *survey, Group *group)
@@ -247,9 +235,9 @@ static void build_norms(const Trace *trace, Norms *norms)
 
 Norms *norms_of(Analysis *analysis)
 {
-    if (!analysis->norms.pass_of)
-        build_norms(analysis->trace, &analysis->norms);
-    return &analysis->norms;
+    if (!analysis->indexes->norms.pass_of)
+        build_norms(analysis->trace, &analysis->indexes->norms);
+    return &analysis->indexes->norms;
 }
 
 Norm *norm_of(Analysis *analysis, uint32_t job)
@@ -269,17 +257,17 @@ const Causes *norm_causes(Analysis *analysis, Norm *norm)
 {
     if (norm->has_causes)
         return &norm->causes;
-    Int64Vec times[CAUSE_COUNT] = {{0}};
-    VEC_EACH(const uint32_t, job, norm->typical) {
+    Baseline baseline = {.peers = norm->typical.count};
+    for (size_t i = 0; i < baseline.peers; i++) {
         Causes causes;
-        job_causes(analysis, *job, &causes);
+        job_causes(analysis, norm->typical.items[i], &causes);
         for (Cause cause = CAUSE_FENCE; cause < CAUSE_COUNT; cause++)
-            VEC_PUSH(times[cause], causes.time[cause]);
+            baseline_add(&baseline, i, (BaselineKey){cause, 0}, causes.time[cause]);
     }
-    for (Cause cause = CAUSE_FENCE; norm->typical.count && cause < CAUSE_COUNT; cause++) {
-        norm->causes.time[cause] = unsorted_percentile(&times[cause], 50 * PERCENT);
-        VEC_FREE(times[cause]);
-    }
+    baseline_close(&baseline);
+    for (Cause cause = CAUSE_FENCE; baseline.peers && cause < CAUSE_COUNT; cause++)
+        norm->causes.time[cause] = baseline_usual(&baseline, (BaselineKey){cause, 0});
+    baseline_free(&baseline);
     VEC_FREE(norm->typical);
     norm->has_causes = true;
     return &norm->causes;

@@ -12,7 +12,7 @@ static Culprit find_root(Trails *trails, Culprit step)
 {
     uint32_t place = (uint32_t)trails->roots.count;
     Culprit root = step;
-    for (bool more = true; more; more = path_advance(trails->analysis, &step)) {
+    for (bool more = true; more; more = chain_advance(trails->analysis, &step)) {
         uint32_t *known_place = map_slot(&trails->root_of, step.job, step.cause);
         if (*known_place != NONE) {
             root = *known_place == place ? root
@@ -46,7 +46,7 @@ typedef VEC(Lead) Leads;
 static Lead follow(Trails *trails, uint32_t job, Nanos excess)
 {
     Analysis *analysis = trails->analysis;
-    Culprit step = path_start(analysis, job);
+    Culprit step = chain_start(analysis, job);
     Culprit root = find_root(trails, step);
     const Job *root_job = &analysis->trace->jobs.items[root.job];
     const Norm *norm = norm_of(analysis, job);
@@ -64,7 +64,7 @@ static KeyedVec worst_first(const Selection *selection, Outliers *outliers, Lead
     VEC_EACH(const uint32_t, job, selection->jobs) {
         const Norm *norm = norm_of(selection->analysis, *job);
         Nanos excess = abnormal_excess(selection->analysis, *job);
-        outliers->judged += norm && norm->count >= LEAST_JOBS_FOR_USUAL;
+        outliers->judged += norm && norm->count >= LEAST_PEERS;
         if (excess > 0) {
             VEC_PUSH(worst, (Keyed){-excess, (uint32_t)leads->count});
             VEC_PUSH(*leads, follow(&trails, *job, excess));

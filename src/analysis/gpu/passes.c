@@ -1,27 +1,14 @@
 #include "gpugantt/analysis/passes.h"
 
 #include "gpugantt/analysis/causes.h"
+#include "gpugantt/analysis/thresholds.h"
 
 #include <math.h>
 
 /* Durations are counted in steps of a quarter octave. Those under 65 us, which hold nothing up, share the
  * first. */
 enum { STEPS_PER_OCTAVE = 4, LEAST_BITS = 16, STEPS = 96 };
-/* Two clusters are apart where the steps between them hold under an eighth of the smaller peak. */
-enum { VALLEY_STEPS = 2, VALLEY_DEPTH = 8, MOST_CLUSTERS = STEPS };
-/* A cluster with a fifth of the jobs is ordinary whenever they come. The rest must be as few, for passes to
- * count. */
-enum { ORDINARY_PERCENT = 20 };
-/* A job's place in the rhythm names its pass where that pass fills the place nine times in ten. */
-enum { RELIABLE_PERCENT = 90 };
-/* Two jobs are in neighbouring frames if they are this close; if a pause parts them; if they are most of the
- * work. */
-enum { FRAME_US = 45000, PAUSED_FRAME_US = 125000, BUSY_FRAME_US = 250000 };
-/* A pause is this many usual gaps with nothing in flight. Bursts of so few jobs are frames at any rate. */
-enum { PAUSE_FACTOR = 4, SHORT_BURST = 25 };
-
-/* A cluster whose middle eight tenths span over two octaves is many passes with no valleys between them. */
-enum { WIDE_STEPS = 2 * STEPS_PER_OCTAVE };
+enum { VALLEY_STEPS = 2, MOST_CLUSTERS = STEPS };
 
 #define STRAY UINT8_MAX
 

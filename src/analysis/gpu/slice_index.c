@@ -1,4 +1,4 @@
-#include "gpugantt/analysis/analysis.h"
+#include "analysis/indexes.h"
 #include "gpugantt/base/sort.h"
 
 enum { RUN_SLICES = 32 };
@@ -9,31 +9,6 @@ void slice_index_free(SliceIndexes *slice_index)
         for (Weight weight = 0; weight < WEIGHT_COUNT; weight++)
             VEC_FREE(index->heaviest[weight]);
     VEC_FREE(*slice_index);
-}
-
-SliceRange slices_around(Analysis *analysis, uint32_t block_index, Interval when)
-{
-    const Trace *trace = analysis->trace;
-    const Block *block = &trace->blocks.items[block_index];
-    size_t first = VEC_COUNT_BELOW(block->reach, when.begin + 1) * REACH_SLICES;
-    while (first < block->slices.count && block_slice(trace, block, first).end <= when.begin)
-        first++;
-    /* Most stretches are short, so the end is sought outwards from the first. */
-    size_t low = first;
-    size_t high = first;
-    for (size_t step = 1; high < block->slices.count && block_slice(trace, block, high).begin < when.end;
-         step *= 2) {
-        low = high + 1;
-        high = MIN(high + step, block->slices.count);
-    }
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (block_slice(trace, block, middle).begin < when.end)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return (SliceRange){first, low};
 }
 
 typedef struct {
@@ -107,14 +82,14 @@ static void visit(const Walk *walk, Node node)
 void search_slices(Analysis *analysis, uint32_t block, Interval when, SliceSearch *search)
 {
     Walk walk = {analysis, &analysis->trace->blocks.items[block],
-                 when,     slices_around(analysis, block, when),
+                 when,     slices_around(analysis->trace, block, when),
                  NULL,     search};
     if (walk.range.end - walk.range.first <= RUN_SLICES) {
         try_slices(&walk, walk.range.first, walk.range.end);
         return;
     }
-    VEC_COVER(analysis->slice_index, analysis->trace->blocks.count);
-    SliceIndex *index = &analysis->slice_index.items[block];
+    VEC_COVER(analysis->indexes->slices, analysis->trace->blocks.count);
+    SliceIndex *index = &analysis->indexes->slices.items[block];
     size_t leaves = 1;
     while (leaves * RUN_SLICES < walk.block->slices.count)
         leaves *= 2;

@@ -1,8 +1,5 @@
-#include "gpugantt/analysis/analysis.h"
-#include "gpugantt/base/sort.h"
-
-enum { HANG_FACTOR = 10 };
-#define LEAST_HANG (500 * MILLISECOND)
+#include "analysis/indexes.h"
+#include "gpugantt/analysis/thresholds.h"
 
 /* What the finished jobs of a ring, or of one context on it, say about its unfinished ones. */
 typedef struct {
@@ -122,15 +119,15 @@ static void find_unfinished(Analysis *analysis, Survey *survey, const IndexVec *
         bool is_blocked =
             ring->head != NONE && !known(job->begin) && job_start(job) >= job_start(&jobs[ring->head]);
         if (queue || is_blocked)
-            VEC_PUSH(analysis->unfinished, describe(analysis, *index, queue));
+            VEC_PUSH(analysis->indexes->unfinished, describe(analysis, *index, queue));
     }
 }
 
 const UnfinishedJobs *unfinished_jobs(Analysis *analysis)
 {
-    if (analysis->unfinished.items)
-        return &analysis->unfinished;
-    VEC_RESERVE(analysis->unfinished, 1);
+    if (analysis->indexes->unfinished.items)
+        return &analysis->indexes->unfinished;
+    VEC_RESERVE(analysis->indexes->unfinished, 1);
     const Trace *trace = analysis->trace;
     Survey survey = {.trace = trace};
     IndexVec candidates = {0};
@@ -147,7 +144,7 @@ const UnfinishedJobs *unfinished_jobs(Analysis *analysis)
     VEC_FREE(candidates);
     VEC_FREE(survey.queues);
     map_free(&survey.index);
-    return &analysis->unfinished;
+    return &analysis->indexes->unfinished;
 }
 
 const UnfinishedJob *unfinished_job(Analysis *analysis, uint32_t job)

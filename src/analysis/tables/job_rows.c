@@ -1,4 +1,4 @@
-#include "gpugantt/analysis/analysis.h"
+#include "analysis/indexes.h"
 #include "gpugantt/analysis/loads.h"
 #include "gpugantt/base/async.h"
 
@@ -48,7 +48,7 @@ static int64_t first_fence_key(const Trace *trace, const Job *job, bool signalle
 
 static Nanos cause_value(Analysis *analysis, uint32_t index, Cause cause)
 {
-    JobRowCache *cache = &analysis->job_cells;
+    JobRowCache *cache = &analysis->indexes->job_cells;
     if (cache->split_id != index + 1) {
         cache->split_id = index + 1;
         cache->has_causes = job_causes(analysis, index, &cache->causes);
@@ -207,47 +207,32 @@ static uint32_t job_entity(Analysis *analysis, uint32_t index, ColumnIndex colum
 }
 
 typedef struct {
-    Analysis analysis; /* a shallow copy, with its own of all that finding causes changes */
+    Analysis *analysis;
     Cause cause;
     const uint32_t *indexes;
     size_t count;
     int64_t *out;
 } CauseReading;
 
-static void *copy_of(const void *items, size_t count, size_t size)
-{
-    void *copy = allocate(count, size);
-    return count ? memcpy(copy, items, count * size) : copy;
-}
-
 static void *read_causes(void *argument)
 {
     CauseReading *reading = argument;
-    CauseIndex *index = &reading->analysis.causes;
-    index->blocks = copy_of(index->blocks, reading->analysis.trace->blocks.count, sizeof(BlockIndex));
-    index->occupancies.items = copy_of(index->occupancies.items, index->occupancies.count, sizeof(Occupancy));
     for (size_t i = 0; i < reading->count; i++)
-        reading->out[i] = cause_value(&reading->analysis, reading->indexes[i], reading->cause);
-    free(index->blocks);
-    free(index->occupancies.items);
+        reading->out[i] = cause_value(reading->analysis, reading->indexes[i], reading->cause);
     return NULL;
 }
 
-/* Once every block is indexed, a job's causes change nothing but hints. */
 static void read_causes_in_halves(Analysis *analysis, Cause cause, const uint32_t *indexes, size_t count,
                                   int64_t *out)
 {
-    for (uint32_t block = 0; block < analysis->trace->blocks.count; block++)
-        occupancy_of(analysis, block, NONE);
-    VEC_EACH(Occupancy, occupancy, analysis->causes.occupancies)
-        VEC_FIT(occupancy->running);
     size_t half = count / 2;
     int64_t *middle = out + half;
-    CauseReading first = {*analysis, cause, indexes, half, out};
-    CauseReading second = {*analysis, cause, indexes + half, count - half, middle};
+    CauseReading first = {analysis, cause, indexes, half, out};
+    CauseReading second = {analysis_new(analysis->trace), cause, indexes + half, count - half, middle};
     AsyncCall beside = async_call(read_causes, &second);
     read_causes(&first);
     async_join(beside);
+    analysis_free(second.analysis);
 }
 
 /* Waiting for memory takes longer than any value, and the CPU's own prefetching stops at each page. */
@@ -267,7 +252,7 @@ static void read_jobs(Analysis *analysis, Facet facet, ColumnIndex column, const
                       size_t count, int64_t *out)
 {
     const Job *jobs = analysis->trace->jobs.items;
-    const JobClasses classes = analysis->job_cells.classes;
+    const JobClasses classes = analysis->job_classes ? *analysis->job_classes : (JobClasses){0};
     const uint32_t shift = facet == FACET_ENTITY;
     enum { MANY_JOBS = 1 << 14 };
     if (facet == FACET_VALUE && column >= COLUMN_FENCE && column <= COLUMN_UNKNOWN && count >= MANY_JOBS)

@@ -1,4 +1,4 @@
-#include "gpugantt/analysis/analysis.h"
+#include "analysis/indexes.h"
 #include "gpugantt/analysis/stats.h"
 #include "gpugantt/base/sort.h"
 
@@ -163,7 +163,7 @@ static Int64Vec percentiles_by_type(Rows rows, ColumnIndex column, uint32_t perc
 
 int64_t rows_percentile(Rows rows, uint32_t type, ColumnIndex column, uint32_t percentile)
 {
-    PercentileCache *cache = &rows.analysis->percentiles;
+    PercentileCache *cache = &rows.analysis->indexes->percentiles;
     VEC_EACH(const Percentiles, each, cache->kept)
         if (each->kind == rows.kind && each->column == column && each->percentile == percentile)
             return each->by_type.items[type];
@@ -174,8 +174,8 @@ int64_t rows_percentile(Rows rows, uint32_t type, ColumnIndex column, uint32_t p
 
 uint32_t name_entity(Analysis *analysis, const char *interned)
 {
-    uint32_t *entity = map_slot(&analysis->name_entities, key_of_address(interned), 0);
+    uint32_t *entity = map_slot(&analysis->indexes->name_entities, key_of_address(interned), 0);
     if (*entity == NONE)
-        *entity = (uint32_t)analysis->name_entities.count - 1;
+        *entity = (uint32_t)analysis->indexes->name_entities.count - 1;
     return *entity;
 }

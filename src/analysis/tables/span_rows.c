@@ -1,4 +1,4 @@
-#include "gpugantt/analysis/analysis.h"
+#include "analysis/indexes.h"
 
 #include <inttypes.h>
 
@@ -26,9 +26,9 @@ static const ColumnIndex span_measures[] = {SPAN_COLUMN_DURATION, SPAN_COLUMN_RU
 
 const Spans *analysis_spans(Analysis *analysis)
 {
-    if (!analysis->spans.spans.trace)
-        analysis->spans.spans = spans_build(analysis->trace);
-    return &analysis->spans.spans;
+    if (!analysis->indexes->spans.spans.trace)
+        analysis->indexes->spans.spans = spans_build(analysis->trace);
+    return &analysis->indexes->spans.spans;
 }
 
 Rows span_rows(Analysis *analysis)
@@ -45,17 +45,31 @@ static void prepare_spans(Analysis *analysis, Interval range)
 
 static const Span *span_in(const Analysis *analysis, uint32_t row)
 {
-    return &analysis->spans.spans.rows.items[row];
+    return &analysis->indexes->spans.spans.rows.items[row];
+}
+
+KeyedVec spans_like(Analysis *analysis, uint32_t row)
+{
+    const Spans *spans = analysis_spans(analysis);
+    const Span *own = &spans->rows.items[row];
+    const char *process = owner_name(analysis->trace, own->thread);
+    KeyedVec like = {0};
+    VEC_EACH(const Span, span, spans->rows)
+        if (span->type == own->type && span != own && !(span->flags & (SPAN_UNFINISHED | SPAN_LOSS)) &&
+            owner_name(analysis->trace, span->thread) == process)
+            VEC_PUSH(like, (Keyed){interval_length(span->when), (uint32_t)(span - spans->rows.items)});
+    sort_keyed(like.items, like.count);
+    return like;
 }
 
 StateTimes span_times(Analysis *analysis, uint32_t row)
 {
-    SpanTable *table = &analysis->spans;
+    SpanTable *table = &analysis->indexes->spans;
     if (table->timed_id != row + 1) {
         const Span *span = span_in(analysis, row);
         table->timed_id = row + 1;
-        table->times =
-            thread_times(analysis->schedule, span->flags & SPAN_ASYNC ? NONE : span->thread, span->when);
+        table->times = thread_times(&analysis->trace->schedule,
+                                    span->flags & SPAN_ASYNC ? NONE : span->thread, span->when);
     }
     return table->times;
 }
@@ -64,7 +78,7 @@ StateTimes span_times(Analysis *analysis, uint32_t row)
 static Nanos state_time(Analysis *analysis, uint32_t row, ThreadState state)
 {
     const Span *span = span_in(analysis, row);
-    if (span->flags & (SPAN_ASYNC | SPAN_UNFINISHED) || analysis->schedule->threads.count == 0)
+    if (span->flags & (SPAN_ASYNC | SPAN_UNFINISHED) || analysis->trace->schedule.threads.count == 0)
         return UNKNOWN;
     StateTimes times = span_times(analysis, row);
     return state != THREAD_UNKNOWN && times.in[THREAD_UNKNOWN] ? UNKNOWN : times.in[state];
@@ -72,7 +86,7 @@ static Nanos state_time(Analysis *analysis, uint32_t row, ThreadState state)
 
 static uint32_t count_spans(const Analysis *analysis)
 {
-    return (uint32_t)analysis->spans.spans.rows.count;
+    return (uint32_t)analysis->indexes->spans.spans.rows.count;
 }
 
 static int64_t span_value(Analysis *analysis, uint32_t row, ColumnIndex column)
@@ -103,12 +117,12 @@ static int64_t span_value(Analysis *analysis, uint32_t row, ColumnIndex column)
 
 static const char *span_type_name(const Analysis *analysis, uint32_t type)
 {
-    return analysis->spans.spans.types.items[type].name;
+    return analysis->indexes->spans.spans.types.items[type].name;
 }
 
 static const char *span_type_key(const Analysis *analysis, uint32_t type)
 {
-    return analysis->spans.spans.types.items[type].pattern;
+    return analysis->indexes->spans.spans.types.items[type].pattern;
 }
 
 /* NULL for a column that holds none. */
@@ -153,7 +167,7 @@ static Interval span_when(Analysis *analysis, uint32_t row)
 
 static uint32_t count_types(const Analysis *analysis)
 {
-    return (uint32_t)analysis->spans.spans.types.count;
+    return (uint32_t)analysis->indexes->spans.spans.types.count;
 }
 
 static uint32_t span_type(const Analysis *analysis, uint32_t row)

@@ -1,4 +1,4 @@
-#include "gpugantt/analysis/analysis.h"
+#include "analysis/indexes.h"
 
 #include <inttypes.h>
 
@@ -44,8 +44,8 @@ static void find_processes(ThreadTable *table, const Trace *trace)
 
 static void measure_threads(Analysis *analysis, Interval range)
 {
-    ThreadTable *table = &analysis->threads;
-    const Schedule *schedule = analysis->schedule;
+    ThreadTable *table = &analysis->indexes->threads;
+    const Schedule *schedule = &analysis->trace->schedule;
     if (table->is_built && memcmp(&table->range, &range, sizeof range) == 0)
         return;
     if (!table->is_built)
@@ -58,12 +58,18 @@ static void measure_threads(Analysis *analysis, Interval range)
         seen.end = MAX(seen.begin, seen.end);
         VEC_PUSH(table->times, thread_times(schedule, i, seen));
     }
-    percentile_cache_forget(&analysis->percentiles, &thread_kind);
+    percentile_cache_forget(&analysis->indexes->percentiles, &thread_kind);
+}
+
+const ThreadTable *thread_table(Analysis *analysis)
+{
+    thread_rows(analysis);
+    return &analysis->indexes->threads;
 }
 
 Rows thread_rows(Analysis *analysis)
 {
-    if (!analysis->threads.is_built)
+    if (!analysis->indexes->threads.is_built)
         measure_threads(analysis, ALL_TIME);
     return (Rows){&thread_kind, analysis};
 }
@@ -81,7 +87,7 @@ static int64_t thread_value(Analysis *analysis, uint32_t row, ColumnIndex column
     if (column == THREAD_COLUMN_TGID)
         return thread->tgid == NO_PID ? UNKNOWN : thread->tgid;
     return thread_columns[column].kind == KIND_DURATION
-               ? analysis->threads.times.items[row].in[column - THREAD_COLUMN_RUNNING]
+               ? analysis->indexes->threads.times.items[row].in[column - THREAD_COLUMN_RUNNING]
                : UNKNOWN;
 }
 
@@ -92,8 +98,8 @@ static const char *thread_name(const Analysis *analysis, uint32_t row, ColumnInd
         return thread_comm(analysis->trace, row);
     if (column != THREAD_COLUMN_PROCESS)
         return NULL;
-    uint32_t process = analysis->threads.process_of.items[row];
-    const char *name = process == NONE ? NULL : analysis->threads.processes.items[process].name;
+    uint32_t process = analysis->indexes->threads.process_of.items[row];
+    const char *name = process == NONE ? NULL : analysis->indexes->threads.processes.items[process].name;
     return name ? name : "";
 }
 
@@ -113,12 +119,12 @@ static uint32_t thread_entity(Analysis *analysis, uint32_t row, ColumnIndex colu
 
 static Interval thread_when(Analysis *analysis, uint32_t row)
 {
-    return thread_known(analysis->schedule, row);
+    return thread_known(&analysis->trace->schedule, row);
 }
 
 static bool has_states(const Analysis *analysis, uint32_t row)
 {
-    return state_log_of(&analysis->schedule->threads, row)->count > 0;
+    return state_log_of(&analysis->trace->schedule.threads, row)->count > 0;
 }
 
 static uint32_t one_type(const Analysis *analysis)
@@ -143,26 +149,27 @@ static const char *thread_type_name(const Analysis *analysis, uint32_t type)
 
 static uint32_t count_processes(const Analysis *analysis)
 {
-    return (uint32_t)analysis->threads.processes.count;
+    return (uint32_t)analysis->indexes->threads.processes.count;
 }
 
 static uint32_t thread_group(const Analysis *analysis, uint32_t row)
 {
-    return analysis->threads.process_of.items[row];
+    return analysis->indexes->threads.process_of.items[row];
 }
 
 static const char *process_label(const Analysis *analysis, uint32_t group)
 {
     if (group == NONE)
         return "unknown process";
-    const Process *process = &analysis->threads.processes.items[group];
+    const Process *process = &analysis->indexes->threads.processes.items[group];
     return intern_format(analysis->trace->strings, "%s %" PRId32, process->name ? process->name : "process",
                          process->tgid);
 }
 
 static Nanos thread_busy(const Analysis *analysis, uint32_t row, Interval range)
 {
-    return thread_times(analysis->schedule, row, interval_overlap(range, analysis->schedule->range))
+    return thread_times(&analysis->trace->schedule, row,
+                        interval_overlap(range, analysis->trace->schedule.range))
         .in[THREAD_RUNNING];
 }
 

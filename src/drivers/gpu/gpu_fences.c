@@ -17,7 +17,7 @@ static void on_signal(Linker *linker, void *state, const Signal *signal)
     OpenFences *fences = state;
     uint32_t place = map_take(&fences->open, signal->context, signal->seqno);
     if (place != NONE)
-        linker->trace->gpu_fences.items[place].when.end = signal->time;
+        linker->trace->drawing.gpu_fences.items[place].when.end = signal->time;
 }
 
 static void on_init(Linker *linker, void *state, const Record *record)
@@ -32,8 +32,27 @@ static void on_init(Linker *linker, void *state, const Record *record)
         return;
     link_listen_for_signals(linker, maker, on_signal, state);
     map_put(&fences->open, record_u32(record, CONTEXT), record_u32(record, SEQNO),
-            (uint32_t)trace->gpu_fences.count);
-    VEC_PUSH(trace->gpu_fences, (GpuFence){{record->time, UNKNOWN}, link_thread(linker)});
+            (uint32_t)trace->drawing.gpu_fences.count);
+    VEC_PUSH(trace->drawing.gpu_fences, (GpuFence){{record->time, UNKNOWN}, link_thread(linker)});
+}
+
+static int compare_fences(const void *a, const void *b)
+{
+    const GpuFence *left = a;
+    const GpuFence *right = b;
+    return left->when.begin != right->when.begin ? COMPARE(left->when.begin, right->when.begin)
+                                                 : COMPARE(left->when.end, right->when.end);
+}
+
+static void keep_signalled(Trace *trace)
+{
+    GpuFences *fences = &trace->drawing.gpu_fences;
+    size_t kept = 0;
+    VEC_EACH(const GpuFence, fence, *fences)
+        if (fence->when.end > fence->when.begin && !coverage_touches(&trace->lost, fence->when))
+            fences->items[kept++] = *fence;
+    fences->count = kept;
+    VEC_SORT(*fences, compare_fences);
 }
 
 static void release(void *state)
@@ -52,5 +71,8 @@ static const EventSpec events[] = {
       [SEQNO] = {.name = "seqno"}}},
 };
 
-const Driver gpu_fence_driver = {
-    .name = "gpu_fences", DRIVER_EVENTS(events), .state_size = sizeof(OpenFences), .release = release};
+const Driver gpu_fence_driver = {.name = "gpu_fences",
+                                 DRIVER_EVENTS(events),
+                                 .state_size = sizeof(OpenFences),
+                                 .annotate = keep_signalled,
+                                 .release = release};

@@ -58,7 +58,7 @@ typedef struct {
 
 typedef struct {
     uint32_t context, block, votes;
-} Owner;
+} SyncpointOwner;
 
 typedef struct {
     VEC(Submit) submits;
@@ -67,7 +67,7 @@ typedef struct {
     Map by_thread; /* (pid, 0) -> its last submit; (pid, 1) -> its last completion, if that came later */
     Map votes;     /* (syncpoint, context) -> matches that were certain */
     Map owner_of_syncpoint, syncpoint_of_context;
-    VEC(Owner) owners;
+    VEC(SyncpointOwner) owners;
 } Tegra;
 
 static int64_t ticks_of(const Record *record, unsigned field)
@@ -170,7 +170,7 @@ static const Postfence *postfence_of(const Tegra *tegra, const Completion *compl
                                                : &tegra->postfences.items[completion->first_postfence].fence;
 }
 
-static const Owner *owner_of(const Tegra *tegra, const Postfence *fence)
+static const SyncpointOwner *owner_of(const Tegra *tegra, const Postfence *fence)
 {
     uint32_t index = fence ? map_get(&tegra->owner_of_syncpoint, fence->syncpoint, 0) : NONE;
     return index == NONE ? NULL : &tegra->owners.items[index];
@@ -206,7 +206,7 @@ static Fit fit(const Linker *linker, const Tegra *tegra, const Completion *compl
                        surely_has_no_postfence(linker->trace, completion)
                    ? POOR
                    : LIKELY;
-    const Owner *owner = owner_of(tegra, fence);
+    const SyncpointOwner *owner = owner_of(tegra, fence);
     if (owner && owner->context == job->context)
         return OWNER;
     uint32_t usual = map_get(&tegra->syncpoint_of_context, job->context, 0);
@@ -276,10 +276,10 @@ static void learn_syncpoint_owners(const Linker *linker, Tegra *tegra)
         uint32_t *index = map_slot(&tegra->owner_of_syncpoint, fence->syncpoint, 0);
         if (*index == NONE) {
             *index = (uint32_t)tegra->owners.count;
-            VEC_PUSH(tegra->owners, (Owner){0});
+            VEC_PUSH(tegra->owners, (SyncpointOwner){0});
         }
         if (*votes > tegra->owners.items[*index].votes) {
-            tegra->owners.items[*index] = (Owner){job->context, job->block, *votes};
+            tegra->owners.items[*index] = (SyncpointOwner){job->context, job->block, *votes};
             map_put(&tegra->syncpoint_of_context, job->context, 0, fence->syncpoint);
         }
     }
@@ -303,7 +303,7 @@ static TickClock settle_clock(Linker *linker, const Tegra *tegra)
 
 static uint32_t job_without_submit(Linker *linker, const Tegra *tegra, const Completion *completion)
 {
-    const Owner *owner = owner_of(tegra, postfence_of(tegra, completion));
+    const SyncpointOwner *owner = owner_of(tegra, postfence_of(tegra, completion));
     uint32_t job = link_new_job(linker, 0);
     link_job(linker, job)->block = owner ? owner->block : link_block(linker, UINT64_MAX, "unknown engine");
     link_job(linker, job)->context = owner ? owner->context : NONE;

@@ -188,7 +188,7 @@ static void on_frame(Linker *linker, void *state, const Record *record)
                      (!frame.layer && record_u32(record, PRESENT_TYPE) == PRESENTED_LATE);
     frame.is_missed = frame.jank && is_behind && known(frame.when.end) && frame.when.end > frame.deadline;
     trace->range.end = MAX(trace->range.end, frame.when.end);
-    VEC_PUSH(trace->reported_frames, frame);
+    VEC_PUSH(trace->drawing.reported, frame);
 }
 
 static void on_packets_lost(Linker *linker, void *state, const Record *record)
@@ -254,5 +254,13 @@ static const EventSpec events[] = {
       [HAD_TASK_STATES] = {.name = "had_task_states"}}},
 };
 
-const Driver track_driver = {
-    .name = "tracks", DRIVER_EVENTS(events), .state_size = sizeof(Tracks), .release = release};
+static void annotate(Trace *trace)
+{
+    trace->drawing.marks_all_tasks = trace_event_count(trace, "track_slice_begin") > 0;
+}
+
+const Driver track_driver = {.annotate = annotate,
+                             .name = "tracks",
+                             DRIVER_EVENTS(events),
+                             .state_size = sizeof(Tracks),
+                             .release = release};

@@ -114,6 +114,20 @@ StateSlice thread_state_near(const Schedule *schedule, uint32_t thread, Nanos ti
     return state_slice_of(schedule, thread, now, now + 1);
 }
 
+StateSlice thread_last_sleep(const Schedule *schedule, uint32_t thread, Interval range)
+{
+    for (Nanos before = range.end; before >= range.begin;) {
+        StateSlice slice = thread_state_at(schedule, thread, before - 1);
+        bool is_first = slice.when.begin == ALL_TIME.begin;
+        if ((slice.state == THREAD_SLEEPING || is_first) && slice.when.end <= range.end)
+            return slice;
+        if (slice.state == THREAD_UNKNOWN || slice.state == THREAD_SLEEPING)
+            break;
+        before = slice.when.begin;
+    }
+    return (StateSlice){range, THREAD_UNKNOWN, NO_CPU, NO_CPU, .waker = NONE};
+}
+
 StateTimes thread_times(const Schedule *schedule, uint32_t thread, Interval range)
 {
     return state_log_times(state_log_of(&schedule->threads, thread), range);

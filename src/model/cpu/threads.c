@@ -218,6 +218,12 @@ const char *thread_comm(const Trace *trace, uint32_t thread)
     return comm ? comm : "";
 }
 
+bool thread_serves_interrupts(const Trace *trace, uint32_t thread)
+{
+    const char *comm = thread_comm(trace, thread);
+    return starts_with(comm, "kworker/") || starts_with(comm, "ksoftirqd/") || starts_with(comm, "irq/");
+}
+
 const char *thread_label(const Trace *trace, uint32_t thread)
 {
     const char *comm = thread_comm(trace, thread);

@@ -96,3 +96,27 @@ Nanos block_unseen(const Trace *trace, const Block *block, Interval range)
     }
     return total;
 }
+
+SliceRange slices_around(const Trace *trace, uint32_t block_index, Interval when)
+{
+    const Block *block = &trace->blocks.items[block_index];
+    size_t first = VEC_COUNT_BELOW(block->reach, when.begin + 1) * REACH_SLICES;
+    while (first < block->slices.count && block_slice(trace, block, first).end <= when.begin)
+        first++;
+    /* Most stretches are short, so the end is sought outwards from the first. */
+    size_t low = first;
+    size_t high = first;
+    for (size_t step = 1; high < block->slices.count && block_slice(trace, block, high).begin < when.end;
+         step *= 2) {
+        low = high + 1;
+        high = MIN(high + step, block->slices.count);
+    }
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (block_slice(trace, block, middle).begin < when.end)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return (SliceRange){first, low};
+}

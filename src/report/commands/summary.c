@@ -316,13 +316,13 @@ void report_summary(Document *document, const Selection *selection)
     Selection jobs = *selection;
     JobSearch search = {.selection = selection, .tables.trace = document->trace};
     AsyncCall beside = {0};
-    if (shared->frames.is_built) {
+    if (shared->frames) {
         search_jobs(&search);
     } else {
         norms_of(
             selection->analysis); /* first, or the room that this takes would come on top of the frames' */
         jobs.analysis = analysis_new(shared->trace);
-        analysis_set_frame_options(jobs.analysis, shared->frame_options);
+        analysis_use_frames(jobs.analysis, shared->frame_options, NULL);
         beside = async_call(search_jobs, &search);
     }
     FindingList of_frames = add_verdicts(document, &jobs);

@@ -11,7 +11,7 @@ static void add_times(Document *document, const Selection *selection)
                                        {"sleeping_ns", "sleeping"}, {"blocked_ns", "blocked"},
                                        {"unknown_ns", "unknown"}};
     Analysis *analysis = selection->analysis;
-    const ThreadTable *table = &analysis->threads;
+    const ThreadTable *table = thread_table(analysis);
     KeyedVec busiest = {0};
     VEC_EACH(const uint32_t, thread, selection->chosen) {
         const Nanos *in = table->times.items[*thread].in;
@@ -53,7 +53,7 @@ static void add_waits(Document *document, Analysis *analysis, const IndexVec *th
         {"comm", "thread"},   {"tid", "tid"},      {"begin_ns", "from"}, {"wait_ns", "waited"},
         {"preempted", NULL},  {NULL, "after"},     {"cpu", NULL},        {"behind_comm", NULL},
         {"behind_tid", NULL}, {"behind_ns", NULL}, {"idle_ns", NULL},    {"meanwhile", "meanwhile"}};
-    const Schedule *schedule = analysis->schedule;
+    const Schedule *schedule = &analysis->trace->schedule;
     VEC(CpuWait) waits = {0};
     VEC_EACH(const uint32_t, thread, *threads) {
         StateSlice longest[LONGEST_WAITS];
@@ -67,28 +67,29 @@ static void add_waits(Document *document, Analysis *analysis, const IndexVec *th
     StateSlice *slices = allocate(waits.count, sizeof *slices);
     for (size_t i = 0; i < waits.count; i++)
         slices[i] = waits.items[i].slice;
-    RunQueueWait *all_rivals = runqueue_waits(schedule, slices, waits.count);
+    CpuHolders *all_holders = cpu_holders_of_each(schedule, slices, waits.count);
     VEC_EACH(const CpuWait, wait, waits) {
         const Thread *thread = &analysis->trace->threads.items[wait->thread];
         Nanos waited = interval_length(wait->slice.when);
-        RunQueueWait rivals = all_rivals[wait - waits.items];
-        const Thread *rival = rivals.thread == NONE ? NULL : &analysis->trace->threads.items[rivals.thread];
+        CpuHolders holders = all_holders[wait - waits.items];
+        const Thread *holder =
+            holders.thread == NONE ? NULL : &analysis->trace->threads.items[holders.thread];
         DOCUMENT_ROW(
             document, ((Target){NONE, wait->slice.when}), TEXT_CELL(thread->comm), ID_CELL(thread->pid),
             INSTANT_CELL(wait->slice.when.begin), DURATION_CELL(waited), FLAG_CELL(wait->slice.preempted),
             TEXT_CELL(wait->slice.preempted ? "preemption" : "wake-up"),
-            ID_CELL(rivals.cpu == NO_CPU ? UNKNOWN : rivals.cpu), TEXT_CELL(rival ? rival->comm : NULL),
-            ID_CELL(rival ? rival->pid : UNKNOWN), DURATION_CELL(rival ? rivals.time : UNKNOWN),
-            DURATION_CELL(rivals.idle), TEXT_CELL(runqueue_phrase(analysis, rivals, waited)));
+            ID_CELL(holders.cpu == NO_CPU ? UNKNOWN : holders.cpu), TEXT_CELL(holder ? holder->comm : NULL),
+            ID_CELL(holder ? holder->pid : UNKNOWN), DURATION_CELL(holder ? holders.time : UNKNOWN),
+            DURATION_CELL(holders.idle), TEXT_CELL(runqueue_phrase(analysis, holders, waited)));
     }
-    free(all_rivals);
+    free(all_holders);
     free(slices);
     VEC_FREE(waits);
 }
 
 void report_threads(Document *document, const Selection *selection)
 {
-    const Schedule *schedule = selection->analysis->schedule;
+    const Schedule *schedule = &selection->analysis->trace->schedule;
     const char *caveat = schedule_caveat(selection->analysis);
     size_t cpus = 0;
     VEC_EACH(const StateLog, cpu, schedule->cpus)
@@ -109,8 +110,7 @@ void report_threads(Document *document, const Selection *selection)
 void describe_thread(Text *out, Analysis *analysis, uint32_t thread)
 {
     text_format(out, "%s: ", thread_with_tid(analysis, thread));
-    thread_rows(analysis);
-    add_state_times(out, analysis->threads.times.items[thread]);
+    add_state_times(out, thread_table(analysis)->times.items[thread]);
 }
 
 void report_thread(Document *document, Analysis *analysis, uint32_t thread)
@@ -119,7 +119,12 @@ void report_thread(Document *document, Analysis *analysis, uint32_t thread)
     describe_thread(&sentence, analysis, thread);
     document_say(document, "%s.", text_string(&sentence));
     VEC_FREE(sentence);
-    if (schedule_caveat(analysis))
+    Interval range = thread_table(analysis)->range;
+    Interval seen = interval_overlap(range, thread_known(&analysis->trace->schedule, thread));
+    if ((range.begin > analysis->trace->range.begin || range.end < analysis->trace->range.end) &&
+        interval_length(seen) > 0)
+        report_stretch(document, analysis, thread, seen);
+    else if (schedule_caveat(analysis))
         document_say(document, "Note: %s.", schedule_caveat(analysis));
-    add_waits(document, analysis, &(IndexVec){&thread, 1, 1}, analysis->threads.range);
+    add_waits(document, analysis, &(IndexVec){&thread, 1, 1}, range);
 }

@@ -20,24 +20,35 @@ static void add_action(Text *out, const Job *job, Culprit step)
                 duration_label(step.time).text);
 }
 
-const char *step_phrase(Analysis *analysis, Culprit step)
+const char *starvation_phrase(const Trace *trace, uint32_t job, Nanos idle)
+{
+    Link starved = idle < LEAST_EXCESS ? (Link){0} : starvation_of(trace, job);
+    if (starved.time == 0 || starved.time < scale(idle, MAIN_PART_PERCENT, 100))
+        return NULL;
+    return intern_format(trace->strings, "the driver's thread %s was starved of a CPU%s%s",
+                         thread_label(trace, starved.step.who.thread), starved.culprit ? " by " : "",
+                         starved.culprit ? starved.culprit : "");
+}
+
+const char *culprit_phrase(Analysis *analysis, Culprit step)
 {
     const Trace *trace = analysis->trace;
     if (!known(step.time))
         return intern_format(trace->strings, "%s is only partly in the trace", job_label(trace, step.job));
     Text text = {0};
     text_format(&text, "%s ", job_label(trace, step.job));
-    const char *starved = step.cause == CAUSE_IDLE ? starvation_phrase(analysis, step.job, step.time) : NULL;
+    const char *starved =
+        step.cause == CAUSE_IDLE ? starvation_phrase(analysis->trace, step.job, step.time) : NULL;
     if (starved)
         text_format(&text, "waited on an idle block, while %s, for %s", starved,
                     duration_label(step.time).text);
     else
         add_action(&text, &trace->jobs.items[step.job], step);
     Norm *norm = norm_of(analysis, step.job);
-    if (norm && norm->count >= LEAST_JOBS_FOR_USUAL) {
+    if (norm && norm->count >= LEAST_PEERS) {
         Nanos usual = norm_causes(analysis, norm)->time[step.cause];
-        if (step.time - usual <= usual / 5)
-            text_add(&text, usual - step.time > usual / 5 ? ", which is less than usual" : ", as usual");
+        if (!is_slower(step.time, usual))
+            text_add(&text, is_slower(usual, step.time) ? ", which is less than usual" : ", as usual");
         else if (usual == 0)
             text_add(&text, ", which it usually does not");
         else
@@ -58,10 +69,10 @@ bool is_root_cause(Analysis *analysis, uint32_t job, Culprit last)
            (standing == STANDING_ALONE && abnormal_excess(analysis, job) > 0);
 }
 
-const char *path_conclusion(Analysis *analysis, uint32_t job, Culprit last)
+const char *chain_conclusion(Analysis *analysis, uint32_t job, Culprit last)
 {
     StringPool *strings = analysis->trace->strings;
-    const char *phrase = step_phrase(analysis, last);
+    const char *phrase = culprit_phrase(analysis, last);
     Standing standing = standing_of(analysis, last);
     if (is_root_cause(analysis, job, last))
         return intern_format(strings, "root cause: %s", phrase);
@@ -106,7 +117,7 @@ const char *outlier_sentence(Analysis *analysis, const OutlierGroup *group)
                     : group->through == CAUSE_PREEMPTED ? "preempted"
                                                         : "queued",
                     is_root_cause(analysis, group->worst, group->root) ? ", because" : ", while");
-    text_format(&text, "%s.", step_phrase(analysis, group->root));
+    text_format(&text, "%s.", culprit_phrase(analysis, group->root));
     const char *sentence = intern(trace->strings, text_string(&text), text.count);
     VEC_FREE(text);
     return sentence;

@@ -137,7 +137,7 @@ void describe_job(Text *out, Analysis *analysis, uint32_t index)
                     -order[i].key == duration ? "all of it" : duration_label(-order[i].key).text);
         add_clause(out, trace, job, &culprits, (Cause)order[i].index);
         const char *starved =
-            order[i].index == CAUSE_IDLE ? starvation_phrase(analysis, index, -order[i].key) : NULL;
+            order[i].index == CAUSE_IDLE ? starvation_phrase(trace, index, -order[i].key) : NULL;
         if (starved)
             text_format(out, " while %s", starved);
     }

@@ -1,5 +1,4 @@
 /* A thread's states put into words. */
-#include "gpugantt/model/waits.h"
 #include "gpugantt/report/reports.h"
 
 #include <inttypes.h>
@@ -11,41 +10,28 @@ const char *thread_with_tid(const Analysis *analysis, uint32_t thread)
                          analysis->trace->threads.items[thread].pid);
 }
 
-const char *runqueue_phrase(const Analysis *analysis, RunQueueWait rivals, Nanos waited)
+const char *runqueue_phrase(const Analysis *analysis, CpuHolders holders, Nanos waited)
 {
     StringPool *strings = analysis->trace->strings;
-    if (rivals.thread == NONE && rivals.idle == 0)
+    if (holders.thread == NONE && holders.idle == 0)
         return "the trace does not show who had the CPU";
-    if (rivals.idle >= rivals.time)
-        return intern_format(strings, "CPU %" PRId32 " was idle for %s of it", rivals.cpu,
-                             percent_label(rivals.idle, waited).text);
-    if (rivals.time >= waited - waited / 20)
-        return intern_format(strings, "%s had CPU %" PRId32, thread_with_tid(analysis, rivals.thread),
-                             rivals.cpu);
+    if (holders.idle >= holders.time)
+        return intern_format(strings, "CPU %" PRId32 " was idle for %s of it", holders.cpu,
+                             percent_label(holders.idle, waited).text);
+    if (holders.time >= waited - waited / 20)
+        return intern_format(strings, "%s had CPU %" PRId32, thread_with_tid(analysis, holders.thread),
+                             holders.cpu);
     return intern_format(strings, "%s had CPU %" PRId32 " for %s of it",
-                         thread_with_tid(analysis, rivals.thread), rivals.cpu,
-                         percent_label(rivals.time, waited).text);
-}
-
-static bool fence_wait_in(const Analysis *analysis, uint32_t thread, const StateSlice *slice, FenceWait *wait)
-{
-    return (slice->state == THREAD_SLEEPING || slice->state == THREAD_BLOCKED) &&
-           thread_wait_at(analysis->trace, thread, slice->when.begin + interval_length(slice->when) / 2,
-                          wait);
-}
-
-Target state_target(Analysis *analysis, uint32_t thread, const StateSlice *slice)
-{
-    FenceWait wait;
-    return (Target){fence_wait_in(analysis, thread, slice, &wait) ? wait.fence.job : NONE, slice->when};
+                         thread_with_tid(analysis, holders.thread), holders.cpu,
+                         percent_label(holders.time, waited).text);
 }
 
 static void add_sleep_detail(Text *out, Analysis *analysis, uint32_t thread, const StateSlice *slice)
 {
-    FenceWait wait;
-    if (fence_wait_in(analysis, thread, slice, &wait)) {
-        text_format(out, "waiting for %s",
-                    wait.fence.job == NONE ? "a fence" : job_label(analysis->trace, wait.fence.job));
+    Step step = step_at(analysis->trace, THREAD_ACTOR(thread), slice->when.begin);
+    if (step.on.job != NONE || step.type == &fence_wait) {
+        text_format(out, "%swaiting for %s", step.is_inferred ? "probably " : "",
+                    step.on.job == NONE ? "a fence" : job_label(analysis->trace, step.on.job));
         return;
     }
     size_t start = out->count;
@@ -66,7 +52,7 @@ void add_state_detail(Text *out, Analysis *analysis, uint32_t thread, const Stat
         text_format(out, "on CPU %" PRId32, slice->cpu);
     else if (slice->state == THREAD_RUNNABLE)
         text_format(out, "%s, while %s", slice->preempted ? "preempted" : "just woken",
-                    runqueue_phrase(analysis, runqueue_wait(analysis->schedule, slice, ALL_TIME),
+                    runqueue_phrase(analysis, cpu_holders(&analysis->trace->schedule, slice, ALL_TIME),
                                     interval_length(slice->when)));
     else if (slice->state != THREAD_UNKNOWN)
         add_sleep_detail(out, analysis, thread, slice);
@@ -78,12 +64,12 @@ void describe_state(Text *out, Analysis *analysis, uint32_t thread, Nanos time)
                                         [THREAD_RUNNABLE] = "waited for a CPU",
                                         [THREAD_SLEEPING] = "slept",
                                         [THREAD_BLOCKED] = "was blocked (uninterruptible)"};
-    StateSlice slice = thread_state_at(analysis->schedule, thread, time);
+    StateSlice slice = thread_state_at(&analysis->trace->schedule, thread, time);
     if (slice.state == THREAD_UNKNOWN) {
         text_format(out, "the trace does not show what %s did then", thread_with_tid(analysis, thread));
         return;
     }
-    bool is_cut = slice.when.end >= analysis->schedule->range.end;
+    bool is_cut = slice.when.end >= analysis->trace->schedule.range.end;
     text_format(out, "%s %s for %s%s%s", thread_with_tid(analysis, thread), verbs[slice.state],
                 is_cut ? "at least " : "", duration_label(interval_length(slice.when)).text,
                 slice.state == THREAD_RUNNING ? " " : ", ");
@@ -111,38 +97,11 @@ void add_state_times(Text *out, StateTimes times)
                     words[order[i].index]);
 }
 
-void report_states(Document *document, Analysis *analysis, uint32_t thread, Interval range, const char *key,
-                   const char *title)
-{
-    enum { SHORTEST_SHARE = 25 }; /* so there are never more rows than that */
-    static const Heading headings[] = {
-        {"begin_ns", "from"}, {"state", "state"}, {"length_ns", "for"}, {"span", "in span"}, {"detail", ""}};
-    const Spans *spans = analysis_spans(analysis);
-    DOCUMENT_SECTION(document, SECTION_TABLE, key, title, headings, 0);
-    if (thread == NONE)
-        return;
-    Text detail = {0};
-    ScheduleWalk walk = thread_walk(analysis->schedule, thread, range);
-    for (StateSlice slice; thread_walk_next(&walk, &slice);) {
-        Interval part = interval_overlap(range, slice.when);
-        if (interval_length(part) <= interval_length(range) / SHORTEST_SHARE || slice.state == THREAD_UNKNOWN)
-            continue;
-        uint32_t span = innermost_span_at(spans, thread, part.begin + interval_length(part) / 2);
-        detail.count = 0;
-        add_state_detail(&detail, analysis, thread, &slice);
-        DOCUMENT_ROW(document, state_target(analysis, thread, &slice), INSTANT_CELL(part.begin),
-                     TEXT_CELL(thread_state_names[slice.state]), DURATION_CELL(interval_length(part)),
-                     TEXT_CELL(span == NONE ? NULL : spans->rows.items[span].name),
-                     TEXT_CELL(DOCUMENT_FORMAT(document, "%s", text_string(&detail))));
-    }
-    VEC_FREE(detail);
-}
-
 const char *schedule_caveat(const Analysis *analysis)
 {
-    if (analysis->schedule->threads.count == 0)
+    if (analysis->trace->schedule.threads.count == 0)
         return "the trace does not show thread states: record sched:sched_switch and sched:sched_waking";
-    if (!analysis->schedule->has_wakeups)
+    if (!analysis->trace->schedule.has_wakeups)
         return "the trace has no wake-ups, so runnable time is a lower bound and sleep an upper one: record "
                "sched:sched_waking";
     return NULL;

@@ -18,7 +18,7 @@ static void add_comparison(Document *document, Analysis *analysis, uint32_t inde
     const Trace *trace = document->trace;
     const Job *job = &trace->jobs.items[index];
     const Norm *norm = norm_of(analysis, index);
-    bool has_usual = norm && norm->count >= LEAST_JOBS_FOR_USUAL && norm->median > 0;
+    bool has_usual = norm && norm->count >= LEAST_PEERS && norm->median > 0;
     if (has_usual)
         document_say(document, "It took %.1f times the usual %s of the %s %s jobs like it from %s.",
                      (double)job_duration(job) / (double)norm->median, duration_label(norm->median).text,
@@ -92,10 +92,10 @@ static void add_culprits(Document *document, Analysis *analysis, uint32_t index)
     VEC_FREE(culprits);
 }
 
-static const char *step_text(Analysis *analysis, const CriticalPath *path, const Culprit *step)
+static const char *step_text(Analysis *analysis, const CulpritChain *path, const Culprit *step)
 {
-    return step == &VEC_LAST(*path) ? path_conclusion(analysis, path->items[0].job, *step)
-                                    : step_phrase(analysis, *step);
+    return step == &VEC_LAST(*path) ? chain_conclusion(analysis, path->items[0].job, *step)
+                                    : culprit_phrase(analysis, *step);
 }
 
 /* The text of a long path keeps its two ends. */
@@ -106,7 +106,7 @@ static void add_path(Document *document, Analysis *analysis, uint32_t index)
                                        {"cause", NULL}, {"time_ns", NULL}, {"root_cause", NULL}};
     static const Heading text_headings[] = {{NULL, ""}};
     const Trace *trace = document->trace;
-    CriticalPath path = critical_path(analysis, index);
+    CulpritChain path = culprit_chain(analysis, index);
     DOCUMENT_SECTION(document, SECTION_PROSE, "path", NULL, headings, 0);
     VEC_EACH(const Culprit, step, path)
         DOCUMENT_ROW(document, JOB_TARGET(step->job), TEXT_CELL(step_text(analysis, &path, step)),
@@ -165,7 +165,7 @@ static void add_slowest(Document *document, const Selection *selection)
         sort_keyed(slowest, count + 1);
         count = MIN(count + 1, SLOWEST_SHOWN);
     }
-    if (count == 0)
+    if (count == 0 && trace->jobs.count)
         document_say(document, "No selected job has both a start and an end.");
     DOCUMENT_SECTION(document, SECTION_PROSE, "slowest", "Slowest jobs", headings, 0);
     for (size_t i = 0; i < count; i++) {
@@ -262,4 +262,6 @@ void report_outliers(Document *document, const Selection *selection)
     VEC_FREE(outliers.groups);
     add_slowest(document, selection);
     add_tails(document, selection);
+    if (trace->jobs.count == 0)
+        report_unusual(document, selection->analysis, selection->range);
 }

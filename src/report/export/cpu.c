@@ -72,7 +72,7 @@ static Who who_is(const Trace *trace, uint32_t thread)
 
 static void write_states(Export *export, uint32_t thread)
 {
-    const Schedule *schedule = export->analysis->schedule;
+    const Schedule *schedule = &export->analysis->trace->schedule;
     const Trace *trace = export->analysis->trace;
     const Thread *entry = &trace->threads.items[thread];
     Who who = {entry->pid, entry->tgid, thread_comm(trace, thread)};
@@ -113,7 +113,7 @@ static void write_value(Export *export, TrackId track, const char *name, const c
 
 static void write_frequency(Export *export, int32_t cpu)
 {
-    const Schedule *schedule = export->analysis->schedule;
+    const Schedule *schedule = &export->analysis->trace->schedule;
     const char *name = intern_format(export->analysis->trace->strings, "CPU %" PRId32 " frequency", cpu);
     Interval range = interval_overlap(export->range, schedule->range);
     for (Nanos time = range.begin; time < range.end && output_drain(export->output);) {
@@ -207,9 +207,9 @@ void export_threads_and_lanes(Output *output, Json *json, Analysis *analysis, In
     }
     VEC_EACH(const Lane, lane, trace->lanes)
         write_lane(&export, lane);
-    for (uint32_t thread = 0; thread < analysis->schedule->threads.count; thread++)
+    for (uint32_t thread = 0; thread < analysis->trace->schedule.threads.count; thread++)
         write_states(&export, thread);
-    for (size_t cpu = 0; cpu < analysis->schedule->cpus.count; cpu++)
+    for (size_t cpu = 0; cpu < analysis->trace->schedule.cpus.count; cpu++)
         write_frequency(&export, (int32_t)cpu);
     map_free(&export.wanted);
     map_free(&export.named);

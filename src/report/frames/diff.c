@@ -8,7 +8,7 @@
 typedef struct {
     const SeriesSummary *summary; /* NULL where this trace lacks the series */
     Nanos p50, p99;
-    size_t causes[FRAME_CAUSE_COUNT];
+    size_t causes[PATH_CAUSE_COUNT];
 } Version;
 
 typedef struct {
@@ -94,10 +94,9 @@ static void add_causes(Document *document, const Pair *pairs, size_t count)
                                        {"old_percent", "of old"},    {"new_percent", "of new"}};
     DOCUMENT_SECTION(document, SECTION_TABLE, "frame_causes", "Late frames, by cause", headings, 0);
     for (const Pair *pair = pairs; pair < pairs + count; pair++)
-        for (FrameCause cause = 0; pair->old.summary && pair->new.summary &&cause < FRAME_CAUSE_COUNT;
-             cause++)
+        for (PathCause cause = 0; pair->old.summary && pair->new.summary &&cause < PATH_CAUSE_COUNT; cause++)
             if (pair->old.causes[cause] || pair->new.causes[cause])
-                DOCUMENT_ROW(document, NO_TARGET, TEXT_CELL(pair->name), TEXT_CELL(frame_cause_names[cause]),
+                DOCUMENT_ROW(document, NO_TARGET, TEXT_CELL(pair->name), TEXT_CELL(path_cause_names[cause]),
                              COUNT_CELL(pair->old.causes[cause]), COUNT_CELL(pair->new.causes[cause]),
                              late_share(&pair->old, pair->old.causes[cause]),
                              late_share(&pair->new, pair->new.causes[cause]));

@@ -2,8 +2,6 @@
 #include "gpugantt/report/reports.h"
 
 enum { MOST_KINDS = 3 };
-/* SurfaceFlinger starts a frame this long before its end once the frame's prediction has expired. */
-#define STAND_IN_DURATION (2 * MILLISECOND)
 
 void describe_reported_frame(Text *out, Analysis *analysis, const Frame *frame)
 {
@@ -16,7 +14,8 @@ void describe_reported_frame(Text *out, Analysis *analysis, const Frame *frame)
     } else if (!frame->late) {
         text_format(out, "took %s, and is not late", duration.text);
     } else if (!known(report->deadline)) {
-        text_add(out, "is late by Android's account, which gives it no deadline");
+        text_format(out, "is late by %s's account, which gives it no deadline",
+                    analysis->trace->drawing.reporter.name);
     } else {
         text_format(out, "missed its deadline by %s", duration_label(frame_overrun(frames, frame)).text);
         if (delay > LEAST_DELAY)
@@ -27,30 +26,33 @@ void describe_reported_frame(Text *out, Analysis *analysis, const Frame *frame)
 const char *reported_remark(Analysis *analysis, const Frame *frame)
 {
     const FrameReport *report = frame_report(analysis_frames(analysis), frame);
+    const char *platform = analysis->trace->drawing.reporter.name;
     Text text = {0};
     if (known(report->deadline))
         text_format(&text, "It had %s, until %s.", duration_label(report->target).text,
                     instant_label(report->deadline, trace_origin(analysis->trace)).text);
-    else if (interval_length(frame->when) == STAND_IN_DURATION)
-        text_add(&text, "Android had forgotten its start, and gives it 2 ms in place of a duration.");
+    else if (report->reported->lacks_begin)
+        text_format(&text, "%s had forgotten its start, and gives it %s in place of a duration.", platform,
+                    duration_label(interval_length(frame->when)).text);
     text_separate(&text, " ");
     if (report->reported->jank)
-        text_format(&text, "Android reports: %s.", report->reported->jank);
+        text_format(&text, "%s reports: %s.", platform, report->reported->jank);
     else
-        text_add(&text, "Android reports no jank.");
+        text_format(&text, "%s reports no jank.", platform);
     const char *remark = intern(analysis->trace->strings, text_string(&text), text.count);
     VEC_FREE(text);
     return remark;
 }
 
-void add_reported_jank(Text *out, const SeriesSummary *summary)
+void add_reported_jank(Text *out, const Trace *trace, const SeriesSummary *summary)
 {
     size_t count = 0;
     VEC_EACH(const JankCount, kind, summary->janks)
         count += kind->frames;
     if (count == 0)
         return;
-    text_format(out, " Android reports jank in %s frame%s: ", count_label(count).text, plural(count));
+    text_format(out, " %s reports jank in %s frame%s: ", trace->drawing.reporter.name,
+                count_label(count).text, plural(count));
     size_t shown = summary->janks.count > MOST_KINDS + 1 ? MOST_KINDS : summary->janks.count;
     for (size_t i = 0; i < shown; i++) {
         const JankCount *kind = &summary->janks.items[i];

@@ -50,9 +50,10 @@ static void add_times(Document *document, const Sheet *sheet)
 }
 
 static const Heading late_headings[] = {
-    {"frame", "frame"},       {"begin_ns", "from"},  {"frame_ns", "interval"}, {"done_ns", "duration"},
-    {"cause_ns", "of which"}, {"usual_ns", "usual"}, {"thread", "thread"},     {"jobs", NULL},
-    {"last_job", NULL},       {"series", NULL},      {"cause", NULL},          {"culprit", NULL}};
+    {"frame", "frame"},       {"begin_ns", "from"},   {"frame_ns", "interval"}, {"done_ns", "duration"},
+    {"cause_ns", "of which"}, {"usual_ns", "usual"},  {"thread", "thread"},     {"jobs", NULL},
+    {"last_job", NULL},       {"series", NULL},       {"cause", NULL},          {"culprit", NULL},
+    {"root_cause", NULL},     {"root_culprit", NULL}, {"detail", "in"}};
 
 static void add_group(Document *document, const Selection *selection, const SeriesSummary *summary,
                       const LateGroup *group)
@@ -64,14 +65,16 @@ static void add_group(Document *document, const Selection *selection, const Seri
     sort_keyed(worst.items, worst.count);
     for (size_t i = 0; i < worst.count; i++) {
         const Frame *frame = &frames->frames.items[worst.items[i].index];
-        const FrameBlame *blame = &frames->blames.items[frame->blame];
+        const Blame *blame = frame_blame(frames, frame);
         DOCUMENT_ROW(document, frame_target(frame), ID_CELL((int64_t)worst.items[i].index + 1),
                      INSTANT_CELL(frame->when.begin),
                      DURATION_CELL(frame->follows_pause ? UNKNOWN : frame->interval),
-                     DURATION_CELL(interval_length(frame->when)), DURATION_CELL(blame->time),
-                     DURATION_CELL(blame->usual), TEXT_CELL(blame->thread), COUNT_CELL(frame->jobs),
+                     DURATION_CELL(interval_length(frame->when)), DURATION_CELL(blame->own.time),
+                     DURATION_CELL(blame->own.usual), TEXT_CELL(blame->thread), COUNT_CELL(frame->jobs),
                      JOB_CELL(frame->last_job), TEXT_CELL(summary->series->name),
-                     TEXT_CELL(frame_cause_names[blame->cause]), TEXT_CELL(blame->culprit));
+                     TEXT_CELL(path_cause_names[blame->own.cause]), TEXT_CELL(blame->own.culprit),
+                     TEXT_CELL(path_cause_names[blame->root.cause]), TEXT_CELL(blame->root.culprit),
+                     TEXT_CELL(blame->detail));
     }
     VEC_FREE(worst);
 }
@@ -95,7 +98,7 @@ static void write_for_people(Document *document, const Selection *selection, con
     for (size_t i = 0; i < MIN(summary->groups.count, MOST_GROUPS); i++) {
         const LateGroup *group = &summary->groups.items[i];
         const char *title =
-            DOCUMENT_FORMAT(document, "%s: %s late frame%s, %s", frame_cause_names[group->cause],
+            DOCUMENT_FORMAT(document, "%s: %s late frame%s, %s", path_cause_names[group->cause],
                             count_label(group->frames).text, plural(group->frames),
                             lateness_phrase(selection->analysis, group));
         DOCUMENT_SECTION(document, SECTION_TABLE, NULL, title, late_headings, MOST_OF_A_GROUP);
@@ -174,8 +177,9 @@ void report_series(Document *document, const Selection *selection)
 
 void report_late_frames(Document *document, const Selection *selection)
 {
-    static const Heading headings[] = {{"text", ""},      {"series", NULL}, {"cause", NULL},
-                                       {"culprit", NULL}, {"frames", NULL}, {"worst_frame", NULL}};
+    static const Heading headings[] = {{"text", ""},         {"series", NULL},       {"cause", NULL},
+                                       {"culprit", NULL},    {"frames", NULL},       {"worst_frame", NULL},
+                                       {"root_cause", NULL}, {"root_culprit", NULL}, {"detail", NULL}};
     Analysis *analysis = selection->analysis;
     SeriesSummaries summaries = summarise_series(selection);
     Text text = {0};
@@ -183,6 +187,7 @@ void report_late_frames(Document *document, const Selection *selection)
     VEC_EACH(const SeriesSummary, summary, summaries)
         for (size_t i = 0; !summary->series->is_minor && i < summary->groups.count; i++) {
             const LateGroup *group = &summary->groups.items[i];
+            const Blame *blame = frame_blame(analysis->frames, &analysis->frames->frames.items[group->worst]);
             text.count = 0;
             if (group->frames > 1)
                 text_format(&text, "%s frames %s. At worst, ", count_label(group->frames).text,
@@ -190,9 +195,10 @@ void report_late_frames(Document *document, const Selection *selection)
             describe_frame(&text, analysis, group->worst);
             DOCUMENT_ROW(document, frame_target(&analysis_frames(analysis)->frames.items[group->worst]),
                          TEXT_CELL(DOCUMENT_FORMAT(document, "%s.", text_string(&text))),
-                         TEXT_CELL(summary->series->name), TEXT_CELL(frame_cause_names[group->cause]),
+                         TEXT_CELL(summary->series->name), TEXT_CELL(path_cause_names[group->cause]),
                          TEXT_CELL(group->culprit), COUNT_CELL(group->frames),
-                         ID_CELL((int64_t)group->worst + 1));
+                         ID_CELL((int64_t)group->worst + 1), TEXT_CELL(path_cause_names[blame->root.cause]),
+                         TEXT_CELL(blame->root.culprit), TEXT_CELL(blame->detail));
         }
     VEC_FREE(text);
     series_summaries_free(&summaries);

@@ -3,10 +3,30 @@
 #include "gpugantt/report/reports.h"
 
 #include <math.h>
+#include <stdio.h>
 
 enum { MOST_CAUSES = 4, MOST_VERDICTS = 3 };
 
-static const Step unseen_step = {.cause = FRAME_UNKNOWN, .state = THREAD_UNKNOWN};
+static const Step unseen_step = {.type = &unseen_wait, .who = {0, NONE}, .state = THREAD_UNKNOWN};
+
+Label rate_label(double per_second)
+{
+    Label label = {"-"};
+    if (isfinite(per_second))
+        snprintf(label.text, sizeof label.text, per_second < 9.95 ? "%.1f" : "%.0f", fmin(per_second, 1e9));
+    return label;
+}
+
+static const Blame *worst_blame(Analysis *analysis, const LateGroup *group)
+{
+    const Frames *frames = analysis_frames(analysis);
+    return frame_blame(frames, &frames->frames.items[group->worst]);
+}
+
+const char *lateness_phrase(Analysis *analysis, const LateGroup *group)
+{
+    return blame_phrase(analysis->trace, worst_blame(analysis, group));
+}
 
 /* Displays run a little off the rate that they are sold with, and that is the one which people know. */
 static Label refresh_label(Nanos period)
@@ -21,7 +41,7 @@ static Label refresh_label(Nanos period)
 
 static void add_sentence(Text *out, const char *sentence)
 {
-    if (sentence)
+    if (sentence && !strstr(text_string(out), sentence))
         text_format(out, " %s", sentence);
 }
 
@@ -88,47 +108,43 @@ static void add_victim(Text *out, Analysis *analysis, const FrameSeries *series,
 
 static void add_limit(Text *out, Analysis *analysis, const SeriesSummary *summary, Interval range)
 {
-    const FrameBlame *limit = &summary->limit;
+    const Link *limit = &summary->limit.own;
     Label target = duration_label(summary->series->target_kind == TARGET_MEDIAN
                                       ? summary->time / (Nanos)summary->intervals
                                       : summary->series->target);
-    if (limit->cause == FRAME_GPU) {
+    if (limit->cause == PATH_GPU) {
         text_format(out, " It is GPU-bound: it needs about %s of GPU time for each %s frame.",
                     duration_label(known(summary->gpu) ? summary->gpu : limit->time).text, target.text);
         add_victim(out, analysis, summary->series, range);
-    } else if (limit->cause == FRAME_CPU) {
-        text_format(out, " It is CPU-bound: %s computes for about %s for each %s frame.", limit->thread,
-                    duration_label(limit->time).text, target.text);
-    } else if (limit->cause == FRAME_UNKNOWN) {
+    } else if (limit->cause == PATH_CPU) {
+        text_format(out, " It is CPU-bound: %s computes for about %s for each %s frame.",
+                    summary->limit.thread, duration_label(limit->time).text, target.text);
+    } else if (limit->cause == PATH_UNKNOWN) {
         text_add(out, " The trace does not show what holds it back.");
-        add_sentence(out, missing_for(analysis, &limit->step));
     } else {
         text_format(out, " It is held up%s: in a typical frame, %s.",
-                    limit->cause == FRAME_IO ? "" : " by others",
-                    step_sentence(analysis, &limit->step, limit->time));
+                    limit->cause == PATH_IO ? "" : " by others",
+                    blame_sentence(analysis->trace, &summary->limit));
     }
-    add_sentence(out, clock_remark(analysis, &limit->step));
+    add_sentence(out, limit->time ? blame_remark(analysis->trace, &summary->limit)
+                                  : missing_for(analysis->trace, &unseen_step));
 }
 
 static void add_causes(Text *out, Analysis *analysis, const SeriesSummary *summary)
 {
-    const Frames *frames = analysis_frames(analysis);
     size_t shown = summary->groups.count > MOST_CAUSES + 1 ? MOST_CAUSES : summary->groups.count;
     size_t rest = summary->late;
     const char *remark = NULL;
     for (const LateGroup *group = summary->groups.items; group < summary->groups.items + shown; group++) {
-        const Step *step = &frames->blames.items[frames->frames.items[group->worst].blame].step;
-        text_add(out, group == summary->groups.items &&
-                              (summary->groups.count > 1 || group->cause != FRAME_UNKNOWN)
-                          ? ": "
-                          : ", ");
+        text_add(out,
+                 group == summary->groups.items && (summary->groups.count > 1 || group->cause != PATH_UNKNOWN)
+                     ? ": "
+                     : ", ");
         if (summary->groups.count > 1)
             text_format(out, "%s ", count_label(group->frames).text);
         text_add(out, lateness_phrase(analysis, group));
         rest -= group->frames;
-        remark = remark                          ? remark
-                 : group->cause == FRAME_UNKNOWN ? missing_for(analysis, step)
-                                                 : clock_remark(analysis, step);
+        remark = remark ? remark : blame_remark(analysis->trace, worst_blame(analysis, group));
     }
     if (rest)
         text_format(out, ", and %s for other reasons", count_label(rest).text);
@@ -144,7 +160,7 @@ static void add_late(Text *out, Analysis *analysis, const SeriesSummary *summary
                                    : "At least ",
                 count_label(summary->late).text, count_label(summary->frames).text,
                 summary->late == 1 ? "is" : "are");
-    if (summary->pace == PACE_BEHIND && summary->groups.items[0].cause == summary->limit.cause &&
+    if (summary->pace == PACE_BEHIND && summary->groups.items[0].cause == summary->limit.own.cause &&
         4 * summary->groups.items[0].frames >= 3 * summary->late)
         text_add_char(out, '.');
     else
@@ -168,7 +184,7 @@ static void add_pace(Text *out, Analysis *analysis, const SeriesSummary *summary
     } else {
         text_add(out, " The GPU does not limit it, and the trace does not show whether it computes or idles "
                       "between frames.");
-        add_sentence(out, missing_for(analysis, &unseen_step));
+        add_sentence(out, missing_for(analysis->trace, &unseen_step));
     }
     if (summary->late)
         add_late(out, analysis, summary, "");
@@ -176,19 +192,18 @@ static void add_pace(Text *out, Analysis *analysis, const SeriesSummary *summary
 
 static void add_doubt(Text *out, Analysis *analysis, const SeriesSummary *summary)
 {
-    static const Step threadless_step = {.cause = FRAME_UNKNOWN, .thread = {NONE, NONE}};
+    static const Step threadless_step = {.type = &unseen_wait, .who = {NONE, NONE}};
     const Trace *trace = analysis->trace;
     /* Only a job leads from a flip to a thread, whatever else is recorded. */
     bool lacks_job = summary->series->evidence == EVIDENCE_FLIPS &&
                      (trace->jobs.count == 0 || (trace_has_switches(trace) && trace->lost.count == 0));
-    const char *advice = missing_for(analysis, lacks_job ? &threadless_step : &unseen_step);
+    const char *advice = missing_for(analysis->trace, lacks_job ? &threadless_step : &unseen_step);
     if (summary->doubtful == 0 || summary->pace == PACE_UNSEEN)
         return;
-    bool has_advised = strstr(text_string(out), advice) != NULL;
     text_format(out, " %s gap%s between its frames may be %s.", count_label(summary->doubtful).text,
                 plural(summary->doubtful),
                 summary->doubtful == 1 ? "a pause or a stall" : "pauses or stalls");
-    add_sentence(out, has_advised ? NULL : advice);
+    add_sentence(out, advice);
 }
 
 /* Applications draw in bursts, so the rate is of the frames that follow another, where there are a few. */
@@ -210,7 +225,7 @@ static void add_reported(Text *out, Analysis *analysis, const SeriesSummary *sum
                         summary->late == 1 ? "is" : "are");
         add_causes(out, analysis, summary);
     }
-    add_reported_jank(out, summary);
+    add_reported_jank(out, analysis->trace, summary);
 }
 
 const char *series_verdict(Analysis *analysis, const SeriesSummary *summary, Interval range)

@@ -1,0 +1,164 @@
+/*
+ * Every number by which an explanation judges. tests/unit/test_thresholds_*.c try a case on either side of
+ * each, and scripts/mutate-thresholds shows that they do. Limits on time and memory stand beside their code.
+ */
+#ifndef GPUGANTT_ANALYSIS_THRESHOLDS_H
+#define GPUGANTT_ANALYSIS_THRESHOLDS_H
+
+#include "gpugantt/base/nanos.h"
+
+/* Waits */
+
+/* A fence's interrupt wakes its waiter within this, so a sleep that ends so soon after a job was for it. */
+#define WAKE_LATENCY (200 * MICROSECOND)
+/* One thread is named for a wait for a CPU if it had that CPU for this much of the wait. */
+#define CPU_HOLDER_PERCENT 33
+
+/* Baselines and blame */
+
+/* The fewest peers whose median one odd peer cannot move far. */
+#define LEAST_PEERS 3
+/* Over this much of the usual time is slow. Healthy runs of one piece of work differ by less. */
+#define SLOW_PERCENT 120
+/* A cause that grew by less than this explains no late frame, and the largest part is named instead. */
+#define LEAST_GROWTH (500 * MICROSECOND)
+/* A span or a CPU's holder is named for blamed time only where it has this much of it. */
+#define MAIN_PART_PERCENT 50
+/* A clock is low under this much of the fastest that the trace shows. */
+#define LOW_CLOCK_PERCENT 75
+
+/* Outliers among jobs and spans. One must pass all three. */
+
+/* Interquartile ranges above the upper quartile: Tukey's outer fence. */
+#define OUTER_FENCE 3
+/* Of the median. Work that hardly varies has a fence that noise crosses. */
+#define OUTLIER_PERCENT 150
+/* Above the median. Less than this makes no frame late. */
+#define LEAST_EXCESS (500 * MICROSECOND)
+/* An outlier is a finding if it takes twice its usual time and this much more: a sixth of a frame at 60 Hz.
+ */
+#define NOTABLE_EXCESS (2500 * MICROSECOND)
+/* An abnormal job is blamed ahead of a longer, ordinary one if it explains this much of the extra wait. */
+#define ABNORMAL_PART_PERCENT 25
+/* A job hangs once it has been first in its queue for this long, the shortest of the drivers' timeouts, */
+#define LEAST_HANG (500 * MILLISECOND)
+/* and for this many times its context's longest pass. */
+#define HANG_FACTOR 10
+
+/* A context's passes. Durations are counted in steps of a quarter octave. */
+
+/* Two clusters are apart where the steps between them hold under one in this many of the smaller peak. */
+#define VALLEY_DEPTH 8
+/* A cluster whose middle eight tenths span more steps is many passes with no valleys between them. */
+#define WIDE_STEPS 8
+/* A cluster with this share of the jobs is ordinary whenever they come. */
+#define ORDINARY_PERCENT 20
+/* A job's place in the rhythm names its pass where that pass fills the place so often. */
+#define RELIABLE_PERCENT 90
+/* Two jobs are in neighbouring frames if they are this close, as at 24 fps; */
+#define FRAME_US 45000
+/* or this close with a pause between them, as at 8 fps; */
+#define PAUSED_FRAME_US 125000
+/* or this close and most of the work, as in a program that the GPU holds to 4 fps. */
+#define BUSY_FRAME_US 250000
+/* A pause is this many usual gaps with nothing in flight. */
+#define PAUSE_FACTOR 4
+/* Bursts of no more jobs than this are frames at any rate. */
+#define SHORT_BURST 25
+
+/* Displays */
+
+/* Shorter periods than this, 667 Hz, are no display's and no frame's. */
+#define SHORTEST_REFRESH (1500 * MICROSECOND)
+/* A lane that ticks more slowly than 20 Hz is no display's clock. */
+#define LONGEST_REFRESH (50 * MILLISECOND)
+/* Assumed where the trace shows no display: 60 Hz, */
+#define USUAL_REFRESH (SECOND / 60)
+/* and at the slowest 50 Hz. */
+#define SLOWEST_USUAL_REFRESH (20 * MILLISECOND)
+/* An interval keeps step if it is within this much of a period of a whole number of periods, */
+#define STEP_TOLERANCE_PERCENT 12
+/* up to this many. Longer ones fit some multiple by chance. */
+#define MOST_PERIODS 4
+/* By how much, from 0 to 175, one fit to a display must beat another to be more than noise. */
+#define CLEARLY_BETTER_FIT 15
+
+/* What recurs as frames do */
+
+/* Fewer marks, or end-of-frame flags, show no rate. */
+#define LEAST_FRAMES 5
+/* Under 4 fps, nothing looks like motion. */
+#define LONGEST_FRAME (250 * MILLISECOND)
+/* An interval is regular from this much of the median, */
+#define SHORTEST_REGULAR_PERCENT 70
+/* to this much, short of a missed refresh. */
+#define LONGEST_REGULAR_PERCENT 140
+/* Frames have this many regular intervals. Events at random times have a quarter. */
+#define REGULAR_PERCENT 55
+/* What recurs in under this much of a refresh is more likely a part of each frame. */
+#define OUTRUNS_DISPLAY_PERCENT 75
+/* With neither jobs nor a display, a marker must recur as a display might: from 250 Hz */
+#define SHORTEST_UNCLOCKED_FRAME (4 * MILLISECOND)
+/* down to 14 Hz. */
+#define LONGEST_UNCLOCKED_FRAME (70 * MILLISECOND)
+/* A frame's span may lie within so many that last for the whole run. */
+#define DEEPEST_FRAME_SPAN 2
+/* Two kinds of mark are of the same frames if one count is this much of the other. */
+#define ALIKE_PERCENT 85
+/* A render thread begins its span within this, plus the first span's length, after the first ends. */
+#define RENDER_THREAD_LAG (4 * MILLISECOND)
+
+/* The rhythm of submissions, by its share of regular intervals */
+
+/* Bursts need more of them than single jobs, since several frames together can fall in a rough rhythm. */
+#define REGULAR_BURSTS_PERCENT 75
+/* So many end the search, and let a rhythm outrun the display. */
+#define PLAINLY_REGULAR_PERCENT 85
+/* A coarser rhythm replaces a finer one only with so many more, */
+#define MORE_REGULAR_PERCENT 5
+/* and a period of this much of the finer one's. Else it only joins the frames that catch up after a stall. */
+#define COARSER_PERCENT 120
+/* After a stall, so many frames may come at once: the depth of a swap chain. */
+#define MOST_PERIODS_OWED 3
+
+/* Late frames */
+
+/* An interval over this much of the target is nearer to two refreshes than to one. */
+#define LONG_INTERVAL_PERCENT 150
+/* A frame that is not late follows a pause after this much of the series' usual interval. */
+#define PAUSE_PERCENT 250
+/* A reported frame that begins within this of when it was due has not begun late. */
+#define LEAST_DELAY (2 * MILLISECOND)
+/* Whoever passes on a vsync or a touch is at work for under this much of a target. Longer is a delay. */
+#define RELAY_PERCENT 50
+/* GPU time of this much of the target leaves a frame no room, so its thread must have waited for its jobs. */
+#define GPU_FULL_PERCENT 85
+/* Unseen time that is within this much of a target of the usual has no room for a pause. */
+#define UNSEEN_SLACK_PERCENT 12
+/* A steady series that submits nothing for longer than this has more likely paused than stalled. */
+#define LONGEST_UNSEEN_STALL (100 * MILLISECOND)
+/* A steady series has no more long intervals than this, */
+#define MOST_LONG_PERCENT 12
+/* and at least so many of those for each that must be a pause. */
+#define STALLS_PER_PAUSE 12
+
+/* A series' verdict */
+
+/* Bursts of jobs that recur at over this much of a refresh may draw nothing, */
+#define SLOW_SERIES_PERCENT 250
+/* unless they are busy for this much of their period. */
+#define BUSY_SERIES_PERCENT 50
+/* From this much of its target rate a series runs at full rate; clocks and jitter cost the rest. */
+#define FULL_RATE_PERCENT 98
+/* Under this much it does not keep up. */
+#define KEEPING_UP_PERCENT 90
+/* With this share of its frames late it does not "mostly keep up", */
+#define OFTEN_LATE_PERCENT 33
+/* and with this share it is behind, whatever time it has to spare. */
+#define MOSTLY_LATE_PERCENT 50
+/* A series under its rate with less than this of its time to spare is behind, and not idle. */
+#define SPARE_PERCENT 25
+/* With no target, a series is bound by a part of its frames that fills this much of its time. */
+#define BOUND_PERCENT 90
+
+#endif

@@ -1,0 +1,99 @@
+/* What is shown of a judged path, and the subjects that are neither frames nor jobs. */
+#include "judge.h"
+
+#include "gpugantt/analysis/thresholds.h"
+
+enum { MOST_CULPRITS = 32 }; /* each costs a pass over the parts */
+
+static void add_total(Explanation *explanation, const Judge *judge, const Baseline *baseline, const Sum *sum)
+{
+    Nanos usual = baseline_usual(baseline, baseline_key(sum->key));
+    Part *part = &judge->parts.items[sum->part];
+    SumKey of_self = sum->key;
+    of_self.kind = SUM_SHOWN_SELF;
+    const Sum *self = find_sum(judge, of_self);
+    if (sum->key.kind == SUM_SHOWN_PART && !is_slower(sum->time, sum->longest))
+        part->usual = usual;
+    else if (sum->key.kind == SUM_SHOWN_CAUSE)
+        VEC_PUSH(explanation->causes,
+                 (Link){part->cause, explanation->path.items[part->held], sum->time, usual, NULL, false});
+    else if (sum->key.kind == SUM_SHOWN_CULPRIT && explanation->culprits.count < MOST_CULPRITS)
+        VEC_PUSH(explanation->culprits, link_of(judge, baseline, sum, part));
+    else if (sum->key.kind == SUM_SHOWN_SPAN)
+        VEC_PUSH(explanation->spans,
+                 (SpanTotal){sum->span, sum->spans, sum->time, self ? self->time : 0, usual});
+}
+
+Explanation judge_explain(Judge *judge, Path path, const Baseline *baseline, Blame blame)
+{
+    Explanation explanation = {path, judge->parts, .blame = blame, .usual = UNKNOWN};
+    KeyedVec order = {0};
+    for (uint32_t i = 0; i < judge->sums.count; i++)
+        VEC_PUSH(order, (Keyed){-judge->sums.items[i].time, i});
+    sort_keyed(order.items, order.count);
+    VEC_EACH(const Keyed, entry, order)
+        add_total(&explanation, judge, baseline, &judge->sums.items[entry->index]);
+    VEC_FREE(order);
+    judge->parts = (Parts){0};
+    judge_free(judge);
+    return explanation;
+}
+
+void explanation_free(Explanation *explanation)
+{
+    VEC_FREE(explanation->path);
+    VEC_FREE(explanation->parts);
+    VEC_FREE(explanation->causes);
+    VEC_FREE(explanation->culprits);
+    VEC_FREE(explanation->spans);
+}
+
+static Path sum_stretch(Judge *judge, Actor actor, Interval range)
+{
+    const Trace *trace = judge->analysis->trace;
+    Path path = critical_path(trace, actor, range);
+    uint32_t thread = actor.job == NONE ? actor.thread : thread_of_job(trace, &trace->jobs.items[actor.job]);
+    judge_sum(judge, (Subject){&path, owner_of_thread(trace, thread), NULL, range.begin, range.begin});
+    judge->subject.path = NULL;
+    return path;
+}
+
+static Explanation explain(Judge *judge, Actor actor, Interval range, const Baseline *baseline, bool is_slow)
+{
+    Path path = sum_stretch(judge, actor, range);
+    judge->subject.path = &path;
+    return judge_explain(judge, path, baseline, judge_blame(judge, is_slow ? baseline : &(Baseline){0}));
+}
+
+Explanation explain_stretch(Analysis *analysis, Actor actor, Interval range)
+{
+    return explain(&(Judge){analysis, .is_shown = true}, actor, range, &(Baseline){0}, false);
+}
+
+Explanation explain_span(Analysis *analysis, uint32_t span)
+{
+    const Span *rows = analysis_spans(analysis)->rows.items;
+    KeyedVec like = spans_like(analysis, span);
+    size_t count = like.count < LEAST_PEERS ? 0 : like.count;
+    IndexVec peers = choose_peers(like.items, count);
+    Judge judge = {analysis, .is_shown = true};
+    Baseline baseline = {.peers = peers.count};
+    for (size_t i = 0; i < peers.count; i++) {
+        if (i == 0 || peers.items[i] != peers.items[i - 1]) {
+            Path path =
+                sum_stretch(&judge, THREAD_ACTOR(rows[peers.items[i]].thread), rows[peers.items[i]].when);
+            VEC_FREE(path);
+        }
+        judge_add_peer(&judge, &baseline, i);
+    }
+    baseline_close(&baseline);
+    Nanos usual = count ? like.items[(count - 1) / 2].key : UNKNOWN;
+    Explanation explanation = explain(&judge, THREAD_ACTOR(rows[span].thread), rows[span].when, &baseline,
+                                      count && is_slower(interval_length(rows[span].when), usual));
+    explanation.peers = count;
+    explanation.usual = usual;
+    baseline_free(&baseline);
+    VEC_FREE(peers);
+    VEC_FREE(like);
+    return explanation;
+}

@@ -1,0 +1,42 @@
+/* The parts of critical_path(), for a caller that decides step by step where a path begins. */
+#ifndef GPUGANTT_ANALYSIS_EXPLAIN_FINDER_H
+#define GPUGANTT_ANALYSIS_EXPLAIN_FINDER_H
+
+#include "gpugantt/analysis/path.h"
+
+enum { FINDER_READERS = 31 };
+
+typedef VEC(Interval) Intervals;
+
+/* Zeroed but for its trace, it is ready. */
+typedef struct {
+    const Trace *trace;
+    Path path;
+    StateReader readers[FINDER_READERS]; /* a direct-mapped cache, indexed by thread % FINDER_READERS */
+    Map run_places;                      /* job -> its place in `runs` */
+    VEC(Intervals) runs;                 /* of the jobs that have several slices, to bisect */
+    size_t jobs_started;                 /* the last answer of jobs_started_by(), as the next guess */
+} PathFinder;
+
+/* An actor at an instant, for the wait types to look at. */
+struct Moment {
+    PathFinder *finder;
+    const Trace *trace;
+    Nanos time;
+    uint32_t thread;
+    StateSlice slice; /* of a thread */
+    const Job *job;   /* or NULL */
+};
+
+typedef enum { FOLLOW_ALL, FOLLOW_WHILE_BUSY } Following;
+
+Step last_step(PathFinder *finder, Actor actor, Interval range); /* the range is not empty */
+/*
+ * Adds a step at depth 0, before all that the path has, with those that it waits on.
+ * Returns its begin, which FOLLOW_WHILE_BUSY moves up to the end of the last leaf that may be idle.
+ */
+Nanos follow_step(PathFinder *finder, Step step, Following following);
+void follow_actor(PathFinder *finder, Actor actor, Interval range); /* adds all its steps */
+void finder_free(PathFinder *finder);
+
+#endif

@@ -1,0 +1,171 @@
+/*
+ * Frames that the platform reports, with a series for each layer and one for the display. It gives their
+ * times and deadlines; the spans that carry a frame's token lead to its threads, and those to its GPU work.
+ */
+#include "sources.h"
+
+#include "gpugantt/analysis/stats.h"
+
+#include <assert.h>
+
+enum { LONGEST_LAYER_NAME = 40 };
+
+/* A job whose enqueue is not logged may reach the GPU after the span. */
+static void add_reported_jobs(const Trace *trace, const IndexVec *jobs, const ReportedFrame *report,
+                              Frame *frame)
+{
+    enum { MOST_JOBS = 4096 };
+    Interval made = report->last_thread == NONE ? frame->when : report->last_span;
+    size_t first = jobs_started_by(trace, jobs, made.begin - 1, 0);
+    for (size_t i = first; i < MIN(jobs->count, first + MOST_JOBS); i++) {
+        const Job *job = &trace->jobs.items[jobs->items[i]];
+        if (job_start(job) >= frame->when.end)
+            break;
+        if (job->enqueue < made.end)
+            frame_add_job(trace, frame, jobs->items[i]);
+    }
+}
+
+static void add_frame(Search *search, const Client *client, const ReportedFrame *reported, Nanos last_end)
+{
+    Nanos given = search->options.target;
+    Interval when = {reported->when.begin, MAX(reported->when.end, reported->when.begin)};
+    Nanos due = known(reported->due) ? reported->due : when.begin;
+    FrameReport report = {reported, .deadline = given ? time_shifted(due, given) : reported->deadline};
+    report.target = elapsed(due, report.deadline);
+    Frame frame = {.when = when,
+                   .mark = when.begin,
+                   .floor = when.begin,
+                   .interval = known(reported->when.end) ? elapsed(last_end, when.end) : UNKNOWN,
+                   .gpu = UNKNOWN,
+                   .last_job = NONE,
+                   .gpu_fence = last_gpu_fence(client, reported->last_span),
+                   .late = given ? reported->when.end > report.deadline : reported->is_missed};
+    if (frame.late && reported->last_thread != NONE && when.begin - due > LEAST_DELAY)
+        frame.floor = due;
+    /* It was due so long after the frame before that a refresh passed with nothing to draw. */
+    frame.follows_pause = known(frame.interval) &&
+                          due - last_end > (known(report.target) ? report.target : SLOWEST_USUAL_REFRESH);
+    add_reported_jobs(search->trace, &client->jobs, reported, &frame);
+    VEC_PUSH(search->frames->frames, frame);
+    VEC_PUSH(search->frames->reports, report);
+}
+
+static Nanos median_of(Int64Vec *values, Nanos otherwise)
+{
+    Nanos median = values->count ? unsorted_percentile(values, 50 * PERCENT) : otherwise;
+    VEC_FREE(*values);
+    return MAX(median, 1);
+}
+
+/* `members` are by end, since the screen finds frames by that. */
+static FrameSeries series_of(Search *search, const Client *client, const Keyed *members, size_t count)
+{
+    const Trace *trace = search->trace;
+    Frames *frames = search->frames;
+    const ReportedFrame *sample = &trace->drawing.reported.items[members[0].index];
+    FrameSeries series = {.name = owner_name(trace, sample->thread),
+                          .source = trace->drawing.reporter.source,
+                          .tgid = thread_process(trace, sample->thread),
+                          .owner = client->owner,
+                          .evidence = EVIDENCE_REPORTED,
+                          .thread = sample->thread,
+                          .render_thread = NONE,
+                          .first = (uint32_t)frames->frames.count,
+                          .count = (uint32_t)count,
+                          .first_report = (uint32_t)frames->reports.count,
+                          .target_kind = search->options.target ? TARGET_GIVEN : TARGET_DEADLINE,
+                          .is_compositor = !sample->layer};
+    series.comm = series.name;
+    Int64Vec targets = {0};
+    Int64Vec intervals = {0};
+    Nanos last_end = UNKNOWN;
+    Nanos begin = TIME_LIMIT;
+    for (size_t i = 0; i < count; i++) {
+        const ReportedFrame *reported = &trace->drawing.reported.items[members[i].index];
+        add_frame(search, client, reported, last_end);
+        last_end = reported->when.end;
+        begin = MIN(begin, VEC_LAST(frames->frames).floor);
+        if (known(VEC_LAST(frames->reports).target))
+            VEC_PUSH(targets, VEC_LAST(frames->reports).target);
+        if (known(VEC_LAST(frames->frames).interval))
+            VEC_PUSH(intervals, VEC_LAST(frames->frames).interval);
+        if (reported->first_thread != NONE)
+            series.thread = reported->first_thread;
+    }
+    series.target = median_of(&targets, USUAL_REFRESH);
+    series.period = median_of(&intervals, series.target);
+    const IndexVec *jobs = &client->jobs;
+    size_t first = jobs_started_by(trace, jobs, begin - 1, 0);
+    size_t end = jobs_started_by(trace, jobs, members[count - 1].key, first);
+    series.jobs = (IndexVec){first < end ? jobs->items + first : NULL, end - MIN(first, end), 0};
+    return series;
+}
+
+/* A layer's name often repeats its package, and may be very long. Two that would then be alike keep theirs
+ * whole. */
+static const char *series_named(StringPool *strings, const char *process, const char *layer, Map *taken)
+{
+    const char *slash = strchr(layer, '/');
+    const char *own = slash && starts_with(layer, process) ? slash + 1 : layer;
+    own += starts_with(own, process) && own[strlen(process)] == '.' ? strlen(process) + 1 : 0;
+    size_t length = strlen(own);
+    for (size_t at = MIN(length, LONGEST_LAYER_NAME); at < strlen(own) && at > 0; at--)
+        if (own[at] == ' ' || own[at] == '.') {
+            length = at;
+            break;
+        }
+    const char *name =
+        intern_format(strings, "%s: %.*s%s", process, (int)length, own, own[length] ? "..." : "");
+    uint32_t *is_taken = map_slot(taken, key_of_address(name), 0);
+    if (*is_taken != NONE)
+        return intern_format(strings, "%s: %s", process, layer);
+    *is_taken = 1;
+    return name;
+}
+
+/* The compositor's frames are long by design, so it leads only by being late. */
+static Nanos weight_of(const Frames *frames, const FrameSeries *series)
+{
+    enum { LATE_FRAME_WEIGHT = 8 };
+    Nanos weight = 0;
+    for (uint32_t i = series->first; i < series->first + series->count; i++) {
+        const Frame *frame = &frames->frames.items[i];
+        if (frame->late || !series->is_compositor)
+            weight =
+                saturating_add(weight, interval_length(frame->when) / (frame->late ? 1 : LATE_FRAME_WEIGHT));
+    }
+    return weight;
+}
+
+bool add_reported(Search *search, const Client *client)
+{
+    const Trace *trace = search->trace;
+    Map places = {0};
+    VEC(KeyedVec) members = {0};
+    VEC(const char *) layers = {0};
+    VEC_EACH(const uint32_t, index, client->reported) {
+        const ReportedFrame *frame = &trace->drawing.reported.items[*index];
+        const char *layer = frame->layer;
+        uint32_t *place = map_slot(&places, key_of_address(layer), 1);
+        if (*place == NONE) {
+            *place = (uint32_t)layers.count;
+            VEC_PUSH(layers, layer);
+            VEC_PUSH(members, (KeyedVec){0});
+        }
+        assert(*place < members.count);
+        VEC_PUSH(members.items[*place], (Keyed){MAX(frame->when.end, frame->when.begin), *index});
+    }
+    for (size_t i = 0; i < layers.count; i++) {
+        sort_keyed(members.items[i].items, members.items[i].count);
+        FrameSeries series = series_of(search, client, members.items[i].items, members.items[i].count);
+        if (layers.items[i] && layers.count > 1)
+            series.name = series_named(trace->strings, series.comm, layers.items[i], &places);
+        VEC_PUSH(search->drafts, (Draft){series, weight_of(search->frames, &series)});
+        VEC_FREE(members.items[i]);
+    }
+    VEC_FREE(members);
+    VEC_FREE(layers);
+    map_free(&places);
+    return client->reported.count > 0;
+}

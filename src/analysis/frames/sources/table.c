@@ -1,0 +1,103 @@
+/* Every frame source, and the order of the series that they find. A new one is a file and a row here. */
+#include "sources.h"
+
+#include <inttypes.h>
+
+/* The most trusted first. */
+static bool (*const client_sources[])(Search *search, const Client *client) = {
+    add_matching, /* the user's marker */
+    add_reported, /* the platform's report */
+    add_marked,   /* a span or marker that recurs */
+    add_submitted /* the driver's end-of-frame flag, or the rhythm of the jobs */
+};
+
+static void (*const display_sources[])(Search *search) = {add_flips, add_vblanks};
+
+typedef struct {
+    VEC(Client) list;
+    Map places; /* by owner */
+} Clients;
+
+static Client *client_of(Clients *clients, Owner owner)
+{
+    uint32_t *place = map_slot(&clients->places, (uint64_t)owner, 0);
+    *place = MIN(*place, (uint32_t)clients->list.count);
+    VEC_COVER(clients->list, *place);
+    clients->list.items[*place].owner = owner;
+    return &clients->list.items[*place];
+}
+
+static Clients find_clients(const Trace *trace)
+{
+    Clients clients = {0};
+    VEC_EACH(const OwnerJobs, entry, trace->owners.list)
+        client_of(&clients, entry->owner)->jobs = entry->jobs;
+    for (uint32_t i = 0; i < trace->lanes.count; i++)
+        if (trace->lanes.items[i].kind == LANE_MARKER) {
+            Client *client = client_of(&clients, owner_of_thread(trace, trace->lanes.items[i].thread));
+            VEC_PUSH(client->lanes, i);
+        }
+    for (uint32_t i = 0; i < trace->drawing.reported.count; i++) {
+        Client *client = client_of(&clients, owner_of_thread(trace, trace->drawing.reported.items[i].thread));
+        VEC_PUSH(client->reported, i);
+    }
+    VEC_EACH(const GpuFence, fence, trace->drawing.gpu_fences) {
+        Client *client = client_of(&clients, owner_of_thread(trace, fence->thread));
+        VEC_PUSH(client->gpu_fences,
+                 (Keyed){fence->when.begin, (uint32_t)(fence - trace->drawing.gpu_fences.items)});
+    }
+    map_free(&clients.places);
+    return clients;
+}
+
+static int compare_drafts(const void *a, const void *b)
+{
+    const Draft *left = a;
+    const Draft *right = b;
+    int order = COMPARE(left->series.is_slow, right->series.is_slow);
+    order = order ? order : COMPARE(left->series.owner == NO_OWNER, right->series.owner == NO_OWNER);
+    order = order ? order : COMPARE(right->weight, left->weight);
+    return order ? order : COMPARE(left->series.first, right->series.first);
+}
+
+static void make_names_unique(const Trace *trace, Frames *frames)
+{
+    Map uses = {0};
+    VEC_EACH(const FrameSeries, series, frames->series) {
+        uint32_t *count = map_slot(&uses, key_of_address(series->name), 0);
+        *count = *count == NONE ? 1 : *count + 1;
+    }
+    VEC_EACH(FrameSeries, series, frames->series)
+        if (map_get(&uses, key_of_address(series->name), 0) > 1 && series->thread != NONE)
+            series->name = intern_format(trace->strings, "%s (%" PRId32 ")", series->name,
+                                         series->tgid == NO_PID ? trace->threads.items[series->thread].pid
+                                                                : series->tgid);
+    map_free(&uses);
+}
+
+void find_series(Analysis *analysis, FrameOptions options, Frames *frames)
+{
+    const Trace *trace = analysis->trace;
+    Search search = {analysis, trace, options, find_displays(trace), frames, {0}};
+    Clients clients = find_clients(trace);
+    VEC_EACH(Client, client, clients.list) {
+        for (size_t i = 0; i < COUNT_OF(client_sources) && !client_sources[i](&search, client);)
+            i++;
+        VEC_FREE(client->reported);
+        VEC_FREE(client->gpu_fences);
+        VEC_FREE(client->lanes);
+    }
+    VEC_FREE(clients.list);
+    for (size_t i = 0; i < COUNT_OF(display_sources) && !options.marker; i++)
+        display_sources[i](&search);
+
+    VEC_SORT(search.drafts, compare_drafts);
+    VEC_EACH(const Draft, draft, search.drafts) {
+        for (uint32_t i = 0; i < draft->series.count; i++)
+            frames->frames.items[draft->series.first + i].series = (uint32_t)frames->series.count;
+        VEC_PUSH(frames->series, draft->series);
+    }
+    make_names_unique(trace, frames);
+    VEC_FREE(search.drafts);
+    VEC_FREE(search.displays);
+}

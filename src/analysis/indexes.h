@@ -1,0 +1,20 @@
+/* What an analysis builds on first use. Each belongs to the file that builds it, and is empty when zeroed. */
+#ifndef GPUGANTT_ANALYSIS_INDEXES_H
+#define GPUGANTT_ANALYSIS_INDEXES_H
+
+#include "gpugantt/analysis/analysis.h"
+
+struct Indexes {
+    CauseIndex causes;
+    Norms norms;
+    SliceIndexes slices;
+    UnfinishedJobs unfinished;
+    JobRowCache job_cells;
+    ThreadTable threads;
+    SpanTable spans;
+    IndexVec roles; /* by thread */
+    Map name_entities;
+    PercentileCache percentiles;
+};
+
+#endif

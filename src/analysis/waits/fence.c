@@ -1,0 +1,29 @@
+/* A thread waits for a fence, between the events that say so. */
+#include "waits.h"
+
+#include "gpugantt/model/waits.h"
+
+/* With no states, the logged waits are all that is known of a thread. */
+static Nanos instant_to_ask(const Moment *moment, Step *step)
+{
+    if (is_asleep(moment))
+        return moment->slice.when.begin + interval_length(moment->slice.when) / 2;
+    const Lane *waits = thread_wait_lane(moment->trace, moment->thread);
+    size_t begun = waits ? VEC_COUNT_BELOW(waits->marks, moment->time + 1) : 0;
+    if (begun && !is_since(moment, step, waits->marks.items[begun - 1].end))
+        begin_at(step, waits->marks.items[begun - 1].begin);
+    return moment->time;
+}
+
+static bool at(const Moment *moment, Step *step)
+{
+    FenceWait wait;
+    if (moment->thread == NONE ||
+        !thread_wait_at(moment->trace, moment->thread, instant_to_ask(moment, step), &wait))
+        return false;
+    step->on = JOB_ACTOR(wait.fence.job);
+    return true;
+}
+
+const WaitType fence_wait = {"fence", PATH_UNKNOWN, .at = at, .verb = "waited",
+                             .object = " for a fence whose job the trace does not show"};

@@ -1,0 +1,31 @@
+/* Every kind of wait. The first that answers wins, so a logged fact stands before what is inferred. */
+#include "waits.h"
+
+static const WaitType *const of_threads[] = {&running_wait, &birth_wait,   &runqueue_wait,  &fence_wait,
+                                             &io_wait,      &job_end_wait, &likely_io_wait, &wakeup_wait,
+                                             &kernel_wait,  &sleep_wait,   &unseen_wait};
+
+static const WaitType *const of_jobs[] = {&enqueue_wait, &signal_wait, &executing_wait, &dependency_wait,
+                                          &latency_wait, &block_wait,  &starved_wait,   &idle_block_wait};
+
+Step last_step(PathFinder *finder, Actor actor, Interval range)
+{
+    const Trace *trace = finder->trace;
+    Moment moment = {finder, trace, range.end - 1, actor.thread, .job = NULL};
+    Step step = {.when = range, .who = actor, .on = NO_ACTOR, .state = THREAD_UNKNOWN, .parent = NONE};
+    if (actor.job != NONE) {
+        moment.job = &trace->jobs.items[actor.job];
+        step.who.thread = thread_of_job(trace, moment.job);
+    } else {
+        moment.slice = thread_state_near(&trace->schedule, actor.thread, moment.time,
+                                         &finder->readers[actor.thread % FINDER_READERS]);
+        step.state = moment.slice.state;
+        begin_at(&step, moment.slice.when.begin);
+    }
+    /* The last of each table has no `at`: it is what is left. */
+    const WaitType *const *type = moment.job ? of_jobs : of_threads;
+    while ((*type)->at && !(*type)->at(&moment, &step))
+        type++;
+    step.type = *type;
+    return step;
+}

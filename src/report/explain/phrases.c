@@ -1,0 +1,122 @@
+/* Steps and blame put into words. */
+#include "gpugantt/report/reports.h"
+
+enum { LEAST_USUAL_SHARE = 100 }; /* less of the blamed time is not worth a mention */
+
+const char *step_state(const Step *step)
+{
+    return step->type->state ? step->type->state : thread_state_names[step->state];
+}
+
+static const char *subject_of(const Trace *trace, const Step *step)
+{
+    const char *subject = step->type->subject ? step->type->subject : "";
+    if (*subject && subject[strlen(subject) - 1] != ' ')
+        return subject;
+    const char *name = step->type->place == PLACE_JOB
+                           ? job_label(trace, step->who.job)
+                           : thread_name_at(trace, step->who.thread, step->when.begin);
+    return intern_format(trace->strings, "%s%s", subject, name ? name : "a thread");
+}
+
+static const char *sentence_of_type(const Trace *trace, const Link *link)
+{
+    const WaitType *type = link->step.type;
+    bool is_named = link->culprit && type->before_culprit;
+    const char *others = link->has_others ? " and others like it" : "";
+    return intern_format(
+        trace->strings, "%s%s %s %s%s%s%s%s",
+        link->cause == PATH_CPU && link->culprit ? link->culprit : subject_of(trace, &link->step),
+        is_named ? "" : others, type->verb, duration_label(link->time).text, type->object ? type->object : "",
+        is_named ? type->before_culprit : "", is_named ? link->culprit : "", is_named ? others : "");
+}
+
+/* A link's time may be that of many jobs, so it speaks of their owner. */
+const char *link_sentence(const Trace *trace, const Link *link)
+{
+    const Step *step = &link->step;
+    Label time = duration_label(link->time);
+    if (step->type != &executing_wait && (step->type != &latency_wait || link->cause == PATH_UNKNOWN))
+        return sentence_of_type(trace, link);
+    if (link->cause == PATH_GPU)
+        return intern_format(trace->strings, "its own jobs had the GPU for %s", time.text);
+    if (link->cause == PATH_OTHERS)
+        return intern_format(trace->strings, "it waited %s for the jobs of %s", time.text,
+                             link->culprit ? link->culprit : "another process");
+    return intern_format(trace->strings,
+                         trace->jobs.items[step->who.job].flags & JOB_LATE_END
+                             ? "jobs whose ends are logged late were in flight for up to %s"
+                             : "jobs whose owner the trace does not show had the GPU for %s",
+                         time.text);
+}
+
+const char *part_sentence(Analysis *analysis, const Explanation *explanation, const Part *part)
+{
+    const Trace *trace = analysis->trace;
+    Link leaf = {.step = *step_of_part(explanation, part), .time = interval_length(part->when)};
+    leaf.cause = leaf.step.type->cause;
+    leaf.step.when = part->when;
+    leaf.culprit = step_culprit(trace, &leaf.step);
+    Text text = {0};
+    text_add(&text, sentence_of_type(trace, &leaf));
+    if (part->span != NONE)
+        text_format(&text, ", in %s", analysis_spans(analysis)->rows.items[part->span].name);
+    if (known(part->usual))
+        text_format(&text, " (usually %s)", duration_label(part->usual).text);
+    if (leaf.step.parent != NONE && part->waiter != NONE)
+        text_format(&text, ", while %s waited", thread_name_at(trace, part->waiter, part->when.begin));
+    const char *sentence = intern(trace->strings, text_string(&text), text.count);
+    VEC_FREE(text);
+    return sentence;
+}
+
+const char *blame_sentence(const Trace *trace, const Blame *blame)
+{
+    Text text = {0};
+    text_format(&text, "%s%s", blame->is_one_of_many ? "among other delays, " : "",
+                link_sentence(trace, &blame->own));
+    if (blame->detail)
+        text_format(&text, " (%sin %s)", blame->is_partly_elsewhere ? "mostly " : "", blame->detail);
+    if (blame->own.usual > blame->own.time / LEAST_USUAL_SHARE)
+        text_format(&text, ", against a usual %s", duration_label(blame->own.usual).text);
+    if (has_deeper_root(blame))
+        text_format(&text, "; meanwhile %s", link_sentence(trace, &blame->root));
+    if (blame->ends_in_sleep)
+        text_format(&text, "; %s was itself asleep", blame->root.culprit);
+    const char *sentence = intern(trace->strings, text_string(&text), text.count);
+    VEC_FREE(text);
+    return sentence;
+}
+
+static const char *link_phrase(const Trace *trace, const Link *link)
+{
+    static const struct {
+        const char *alone, *named;
+    } phrases[PATH_CAUSE_COUNT] = {
+        [PATH_CPU] = {"CPU-bound", "CPU-bound in "},
+        [PATH_RUNNABLE] = {"waiting for a CPU", "waiting for a CPU behind "},
+        [PATH_BLOCKED] = {"blocked by another thread", "blocked by "},
+        [PATH_IO] = {"waiting for I/O", "waiting for I/O in "},
+        [PATH_STARVED] = {"with the driver's thread starved of a CPU",
+                          "with the driver's thread starved by "},
+        [PATH_GPU] = {"GPU-bound", NULL},
+        [PATH_OTHERS] = {"behind another process's jobs", "behind the jobs of "},
+        [PATH_DISPLAY] = {"held up by the display", NULL},
+        [PATH_UNKNOWN] = {"for a reason that the trace does not show", NULL},
+    };
+    if (link->step.type == &gap_wait)
+        return "after a gap that is a stall or a short pause";
+    if (link->step.type == &gpu_fence_wait)
+        return "waiting for the GPU";
+    return link->culprit && phrases[link->cause].named
+               ? intern_format(trace->strings, "%s%s", phrases[link->cause].named, link->culprit)
+               : phrases[link->cause].alone;
+}
+
+const char *blame_phrase(const Trace *trace, const Blame *blame)
+{
+    const char *own = link_phrase(trace, &blame->own);
+    return root_adds_to(blame)
+               ? intern_format(trace->strings, "%s (%s)", own, link_phrase(trace, &blame->root))
+               : own;
+}

@@ -1,0 +1,68 @@
+/* One frame: what it took, and its path. */
+#include "gpugantt/report/reports.h"
+
+void describe_frame(Text *out, Analysis *analysis, uint32_t index)
+{
+    const Frames *frames = analysis_frames(analysis);
+    const Frame *frame = &frames->frames.items[index];
+    const FrameSeries *series = &frames->series.items[frame->series];
+    text_format(out, "frame %lu of %s ", (unsigned long)index + 1, series->name);
+    if (series->evidence == EVIDENCE_REPORTED)
+        describe_reported_frame(out, analysis, frame);
+    else if (frame->late)
+        text_format(out, "is late, %s after the one before for a target of %s",
+                    duration_label(frame->interval).text, duration_label(series->target).text);
+    else
+        text_format(out, "took %s, and %s", duration_label(interval_length(frame->when)).text,
+                    known(frame->interval) ? "is not late" : "the frame before it is not in the trace");
+    const Blame *blame = frame_blame(frames, frame);
+    if (blame && blame->own.time && blame->own.step.type != &unreported_wait)
+        text_format(out, ": %s", blame_sentence(analysis->trace, blame));
+}
+
+void report_frame(Document *document, Analysis *analysis, uint32_t index)
+{
+    const Frames *frames = analysis_frames(analysis);
+    const Frame *frame = &frames->frames.items[index];
+    const FrameSeries *series = &frames->series.items[frame->series];
+    const Blame *blame = frame_blame(frames, frame);
+    const FrameReport *report = frame_report(frames, frame);
+    Text text = {0};
+    describe_frame(&text, analysis, index);
+    const char *sentence = DOCUMENT_FORMAT(document, "%s.", text_string(&text));
+    VEC_FREE(text);
+    document_field(document, "frame", ID_CELL((int64_t)index + 1));
+    document_field(document, "series", TEXT_CELL(series->name));
+    document_field(document, "sentence", TEXT_CELL(sentence));
+    document_field(document, "begin_ns", INSTANT_CELL(frame->when.begin));
+    document_field(document, "end_ns", INSTANT_CELL(frame->when.end));
+    document_field(document, "interval_ns", DURATION_CELL(frame->interval));
+    document_field(document, "target_ns", DURATION_CELL(report ? report->target : series->target));
+    document_field(document, "late", FLAG_CELL(frame->late));
+    report_blame_fields(document, blame);
+    document_field(document, "reported", TEXT_CELL(report ? report->reported->jank : NULL));
+    document_say(document, "%s", sentence);
+    if (blame && blame->own.time && !known(blame->own.usual) && blame->own.step.type != &unreported_wait)
+        document_say(document, "%s, so that is only its largest part.",
+                     series->good_frames ? "Nothing took much longer than in good frames"
+                                         : "Too few frames are good to compare it with");
+    const char *remark = blame ? blame_remark(document->trace, blame) : NULL;
+    if (remark)
+        document_say(document, "%s", remark);
+    if (report)
+        document_say(document, "%s", reported_remark(analysis, frame));
+    if (report && !known(report->reported->when.end))
+        return;
+    const char *jobs =
+        DOCUMENT_FORMAT(document, ", with %s job%s", count_label(frame->jobs).text, plural(frame->jobs));
+    document_say(document, "It began at %s and lasted %s%s.",
+                 instant_label(frame->when.begin, trace_origin(document->trace)).text,
+                 duration_label(interval_length(frame->when)).text, frame->jobs ? jobs : "");
+    Explanation explanation = explain_frame(analysis, index);
+    report_totals(document, analysis, &explanation);
+    if (report && frame->floor < frame->when.begin)
+        report_steps(document, analysis, &explanation, (Interval){frame->floor, frame->when.begin}, "prelude",
+                     "From when it was due until it began");
+    report_steps(document, analysis, &explanation, frame->when, "path", "Path");
+    explanation_free(&explanation);
+}
