@@ -1,16 +1,44 @@
 /* The commands whose answer is one document: summary, why, delays, gaps and frames. */
 #include "cli.h"
 
+#include "gpugantt/base/async.h"
+
+/* This reads only jobs, so it may go on while thread states are read. */
+static void *find_norms(void *analysis)
+{
+    return norms_of(analysis);
+}
+
+/*
+ * Thread states are most of a trace, and a summary needs few of them. It reads those that it expects to need,
+ * and starts again with all of them if an answer reached any other.
+ */
 static ExitStatus write_summary(Session *session, void *context)
 {
     (void)context;
-    Document document = {.trace = &session->recording->trace};
-    Coverage all = {&(Stretch){ALL_TIME.begin, interval_length(ALL_TIME)}, 1, 1};
-    if (session_read_states(session, &all) != EXIT_OK)
-        return EXIT_INPUT_OUTPUT;
-    report_summary(&document, &session->selection);
-    session_write(session, &document);
-    return EXIT_OK;
+    const Trace *trace = &session->recording->trace;
+    FrameOptions options = session->selection.analysis->frame_options;
+    Analysis *of_frames = analysis_new(trace);
+    analysis_use_frames(of_frames, options, NULL);
+    AsyncCall beside = async_call(find_norms, session->selection.analysis);
+    bool lacks_states = trace_has_switches(trace) && !trace->schedule.is_whole;
+    Coverage stretches = lacks_states ? frames_wanted_states(of_frames) : (Coverage){0};
+    ExitStatus status = lacks_states ? session_read_states(session, &stretches) : EXIT_OK;
+    VEC_FREE(stretches);
+    async_join(beside);
+    Document document = {.trace = trace};
+    if (status == EXIT_OK)
+        report_summary_beside(&document, &session->selection, of_frames);
+    analysis_free(of_frames);
+    if (status == EXIT_OK && trace->schedule.lacked && *trace->schedule.lacked) {
+        document_free(&document);
+        Coverage all = {&(Stretch){trace->range.begin, interval_length(trace->range) + 1}, 1, 0};
+        status = session_read_states(session, &all);
+        return status == EXIT_OK ? write_summary(session, NULL) : status;
+    }
+    if (status == EXIT_OK)
+        session_write(session, &document);
+    return status;
 }
 
 ExitStatus run_summary(const Options *options)

@@ -46,18 +46,23 @@ static ExitStatus compile_expressions(Session *session, Filter **filter)
 static bool needs_all_states(const Session *session)
 {
     const Options *options = session->options;
-    return session->needs_states || (options->kind != &job_kind && options->kind != &stage_kind) ||
+    /* Which frames a range holds depends on where they begin. */
+    bool is_of_part = known(options->view.range.begin) || known(options->view.range.end) ||
+                      known(options->load.window.begin) || known(options->load.window.end);
+    return session->needs_states || (options->command == COMMAND_SUMMARY && is_of_part) ||
+           (options->kind != &job_kind && options->kind != &stage_kind) ||
            options->command == COMMAND_EXPORT || options->command == COMMAND_DIFF ||
            options->command == COMMAND_CUT || options->command == COMMAND_WHY;
 }
 
-/* A copy is cheaper than unpacking twice. `summary` only re-reads a trace of few events. */
+/* A copy is cheaper than unpacking twice. A summary does without a large one, and reads all states at once.
+ */
 static uint64_t uncopied_from_bytes(const Options *options)
 {
-    enum { NEVER = 0, ALWAYS = 1, MANY_EVENTS_BYTES = 48 << 20 };
+    enum { NEVER = 0, ALWAYS = 1, LARGE_BYTES = 48 << 20 };
     if (options->command == COMMAND_EVENTS || options->command == COMMAND_CUT)
         return NEVER;
-    return options->command == COMMAND_SUMMARY ? MANY_EVENTS_BYTES : ALWAYS;
+    return options->command == COMMAND_SUMMARY ? LARGE_BYTES : ALWAYS;
 }
 
 static ExitStatus check_patterns(const Session *session)
@@ -113,6 +118,7 @@ ExitStatus session_load(Session *session, const char *const *paths, size_t count
     load.keep_origins = options->command == COMMAND_EVENTS && options->view.job != NONE;
     load.capture.uncopied_from_bytes = uncopied_from_bytes(options);
     load.with_states = needs_all_states(session);
+    load.rereads_states = options->command == COMMAND_SUMMARY;
     if (status == EXIT_OK) {
         session->recording = load_files(paths, count, &load);
         status = session->recording ? analyse(session, filter) : EXIT_INPUT_OUTPUT;
@@ -124,8 +130,7 @@ ExitStatus session_load(Session *session, const char *const *paths, size_t count
 ExitStatus session_read_states(Session *session, const Coverage *stretches)
 {
     Error error;
-    bool is_read = !trace_has_switches(&session->recording->trace) ||
-                   recording_read_states(session->recording, stretches, &error);
+    bool is_read = recording_read_states(session->recording, stretches, &error);
     clear_progress();
     if (!is_read)
         complain("%s", error.message);

@@ -70,6 +70,7 @@ ExitStatus run_view(const Options *options)
 {
     if (!isatty(STDOUT_FILENO) || options->output || options->json) {
         Options of_jobs = *options;
+        of_jobs.command = COMMAND_SUMMARY;
         of_jobs.kind = &job_kind;
         return run_summary(&of_jobs);
     }

@@ -43,7 +43,9 @@ void link_touch(Linker *linker, uint32_t job)
 
 uint32_t link_named_thread(Linker *linker, int32_t pid, const char *comm)
 {
-    return thread_seen(linker->trace, pid, comm, linker->record->time);
+    uint32_t thread = thread_seen(linker->trace, pid, comm, linker->record->time);
+    linker->trace->threads.items[thread].is_linked = true;
+    return thread;
 }
 
 uint32_t link_thread(Linker *linker)

@@ -95,14 +95,16 @@ static uint32_t known_thread(const ScheduleBuilder *builder, int32_t tid, Nanos 
 
 /*
  * Births and exits are other events' to tell, which are always read. An id that comes back from the dead
- * without them is another thread only if it has another name.
+ * without them is another thread only if it has another name, and only if no job or span would change hands
+ * by that: those must be the same whether or not states are read.
  */
 static uint32_t thread_of_task(ScheduleBuilder *builder, NamedTask task, Nanos time, bool newborn)
 {
     uint32_t thread = open_thread(builder, thread_holding(builder->trace, task.tid, time), time);
     OpenThread *open = &builder->threads.items[thread];
     bool is_over = open->dead || open->maybe_dead || (newborn && open->log.begun);
-    if (is_over && *open->comm && open->comm != task.comm)
+    const Thread *entry = &builder->trace->threads.items[thread];
+    if (is_over && *open->comm && open->comm != task.comm && (!entry->is_linked || entry->later != NONE))
         thread = open_thread(builder, thread_succeeded(builder->trace, thread, time), time);
     else if (newborn && open->log.begun)
         supersede(builder, thread, time);

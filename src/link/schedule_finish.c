@@ -142,6 +142,10 @@ static void close_thread(ScheduleBuilder *builder, uint32_t index, const Blindne
         VEC_PUSH(open->log.contradicted, (uint32_t)log->count);
     close_log(log, &open->log, builder->end);
     bool looks_whole = open->met_idle && open->log.contradicted.count == 0;
+    /* The unread stretches might show that it is whole. */
+    if (builder->schedule.lacked && blind->gaps.count && !open->met_idle &&
+        open->log.contradicted.count == 0 && builder->trace->threads.items[index].is_linked && log->count)
+        *builder->schedule.lacked = true;
     withdraw(log, &open->log.contradicted, blind,
              (Exposure){.cpu = NO_CPU, .is_thread = true, .to_gaps = !looks_whole});
 }
@@ -219,6 +223,9 @@ void schedule_build(ScheduleBuilder *builder)
     builder->end = MIN(schedule->range.end, trace->kernel_end);
     Blindness blind = blindness_of(trace->losses.items, trace->losses.count, schedule->range);
     add_gaps(&blind, builder);
+    schedule->is_whole = schedule->unread.count == 0;
+    if (!schedule->is_whole)
+        schedule->lacked = allocate(1, sizeof *schedule->lacked);
     Closing closing = {builder, &blind, 0};
     AsyncCall beside = async_call(close_logs, &closing);
     close_logs(&closing);

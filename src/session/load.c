@@ -189,10 +189,12 @@ Recording *recording_load_source(Source source, const Calibration *calibration, 
 Recording *recording_load(const char *const *paths, size_t count, const LoadOptions *options, Error *error)
 {
     assert(count > 0);
-    Loading loading = first_loading(options, error);
+    LoadOptions chosen = *options;
+    Loading loading = first_loading(&chosen, error);
     bool opened = true;
     for (size_t i = 0; i < count && opened; i++)
         opened = capture_add(loading.recording->capture, paths[i], error);
+    chosen.with_states |= opened && options->rereads_states && capture_read_once(loading.recording->capture);
     return hand_over(loading.recording, opened && load(&loading));
 }
 

@@ -53,17 +53,26 @@ bool recording_read_states(Recording *recording, const Coverage *stretches, Erro
                            .capture = recording->capture,
                            .stretch = {ALL_TIME.begin, ALL_TIME.begin},
                            .stretches = stretches};
+    VEC(int32_t) processes = {0};
+    VEC_EACH(const Thread, thread, trace->threads)
+        VEC_PUSH(processes, thread->tgid);
     enter_next_stretch(&rereading);
     if (rereading.stretch.begin <= trace->range.begin)
         schedule_take_carried(&rereading.linker.states);
     if (!capture_reread(recording->capture, stretches, (RecordSink){take, &rereading}, error)) {
         schedule_builder_free(&rereading.linker.states);
+        VEC_FREE(processes);
         return false;
     }
     while (rereading.stretch.end < ALL_TIME.end)
         enter_next_stretch(&rereading);
     finish_states(recording, &rereading.linker.states);
+    bool has_moved = false;
+    for (uint32_t i = 0; i < processes.count; i++)
+        has_moved |= trace->threads.items[i].is_linked && processes.items[i] != thread_process(trace, i);
+    VEC_FREE(processes);
     threads_finish(trace);
-    owners_index(trace);
+    if (has_moved)
+        owners_index(trace);
     return true;
 }

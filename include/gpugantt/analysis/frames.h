@@ -23,6 +23,8 @@ extern const WaitType gpu_fence_wait;             /* no job is in the trace, but
 /* The platform says that a frame goes on, and its threads are done with it, or were not found. */
 extern const WaitType handed_over_wait, unreported_wait;
 
+#define FRAME_SERIES_MASK ((UINT32_C(1) << 28) - 1)
+
 typedef struct {
     Interval when;
     Nanos mark, floor; /* its path goes no further back than the floor, where the frame before left the CPU */
@@ -30,8 +32,7 @@ typedef struct {
     Nanos gpu;         /* the exec of its jobs; UNKNOWN when it has none, or one's is */
     uint32_t jobs, last_job; /* the last to end, or NONE */
     uint32_t gpu_fence;      /* among the trace's, where one stands for its jobs; else NONE */
-    uint32_t blame;          /* of a late one */
-    uint32_t series;
+    uint32_t series : 28;
     bool late : 1;
     bool may_be_late : 1;   /* it is, unless the application was idle in time that the trace does not show */
     bool follows_pause : 1; /* so its interval says nothing about the rate */
@@ -78,6 +79,7 @@ typedef struct {
     uint32_t first_report;  /* of a reported one: its frames' reports stand together too */
     IndexVec jobs;          /* borrowed: its process's, in order of start */
     IndexVec sample, peers; /* of all its frames, and of the good ones */
+    uint32_t suspects;      /* the frames that may prove late */
     uint32_t good_frames;   /* that the peers were drawn from */
     /* Learnt from the sample. */
     Map own_roles;                  /* of the threads that hand its frames on */
@@ -93,14 +95,20 @@ typedef struct {
 /* A series' frames stand together, in order; a frame's public id is its index plus one. */
 typedef struct {
     _Atomic uint32_t users;
+    uint32_t owners_version; /* of the trace, when they were found */
+    bool are_judged;         /* they never change after that */
     VEC(FrameSeries) series; /* the most prominent first */
     VEC(Frame) frames;
     VEC(Blame) blames;
+    Map blame_places; /* by late frame */
     VEC(FrameReport) reports;
 } Frames;
 
 const Frames *analysis_frames(Analysis *analysis); /* found on first use */
-Frames *frames_retain(Frames *frames);             /* these two take NULL too */
+/* The stretches whose thread states the verdicts on whole series are likely to need. The caller frees them.
+ */
+Coverage frames_wanted_states(Analysis *analysis);
+Frames *frames_retain(Frames *frames); /* these two take NULL too */
 void frames_release(Frames *frames);
 const FrameReport *frame_report(const Frames *frames, const Frame *frame); /* NULL unless it is reported */
 /* Past its deadline, or its interval past the target. */
@@ -110,7 +118,10 @@ Explanation explain_frame(Analysis *analysis, uint32_t index);
 
 static inline const Blame *frame_blame(const Frames *frames, const Frame *frame)
 {
-    return frame->late ? &frames->blames.items[frame->blame] : NULL;
+    return frame->late
+               ? &frames->blames
+                      .items[map_get(&frames->blame_places, (uint64_t)(frame - frames->frames.items), 0)]
+               : NULL;
 }
 
 #endif

@@ -33,6 +33,8 @@ void capture_free(Capture *capture);
 void capture_forget_progress(Capture *capture); /* whose context may not outlive the load */
 bool capture_add(Capture *capture, const char *path, Error *error);     /* "-" is standard input */
 bool capture_add_source(Capture *capture, Source source, Error *error); /* which it takes */
+/* Whether the input has no copy to read again. If so, capture_read() then hands over on-demand events too. */
+bool capture_read_once(Capture *capture);
 /* With `uncopied_from_bytes`, this must come before any re-read, cut or capture_add_same(). */
 bool capture_spool_to_file(Capture *capture, Error *error);
 /* Adds the files of another capture, as they were unpacked, and what was learned of them as a whole. */

@@ -16,6 +16,7 @@ typedef struct {
 typedef struct {
     VEC(OwnerJobs) list; /* in order of their first jobs */
     Map places;
+    uint32_t version; /* counts the times that it was made */
 } Owners;
 
 void owners_index(Trace *trace); /* once jobs and threads are finished; gives the blocks their sole users */

@@ -39,20 +39,17 @@ static inline bool is_cpu_interval(IntervalKind kind)
 typedef VEC(StateLog) StateLogs; /* by thread or CPU, as far as the last that has any */
 
 typedef struct {
-    Interval range;    /* of the trace */
-    Coverage unread;   /* the stretches that were not asked for; all states are unknown there */
-    StateLogs threads; /* empty where the trace has no switches */
-    StateLogs cpus;    /* running: a thread, which is the detail; sleeping: the idle task */
+    Interval range;       /* of the trace */
+    Coverage unread;      /* the stretches that were not asked for; all states are unknown there */
+    _Atomic bool *lacked; /* with those: set by any answer that reading them could change */
+    StateLogs threads;    /* empty where the trace has no switches */
+    StateLogs cpus;       /* running: a thread, which is the detail; sleeping: the idle task */
     StateLogs intervals[INTERVAL_KIND_COUNT]; /* running: within one, whose value is the detail */
     VEC(const char *) labels;
     /* Without wake-ups, a thread seems asleep until it runs: runnable time is a lower bound. Say so. */
     bool has_wakeups;
+    bool is_whole; /* it was read, and nothing is unread */
 } Schedule;
-
-static inline bool schedule_is_whole(const Schedule *schedule)
-{
-    return schedule->threads.count && schedule->unread.count == 0;
-}
 
 void schedule_free(Schedule *schedule);
 const StateLog *state_log_of(const StateLogs *logs, uint32_t owner); /* an empty one where there is none */

@@ -44,9 +44,10 @@ typedef struct {
     VEC(ThreadName) names; /* in order; the first also holds before its time */
     uint32_t kin;          /* the thread of its process that keeps the tgid for all: often itself */
     ProcessEvidence evidence;
-    bool renamed; /* the kernel logs its names, so those from the kernel's cache of names are ignored */
-    bool gone;    /* it can log nothing more */
-    bool took_id; /* of its process's leader, in an exec that is yet to be logged */
+    bool renamed;   /* the kernel logs its names, so those from the kernel's cache of names are ignored */
+    bool gone;      /* it can log nothing more */
+    bool is_linked; /* an event that is always read refers to it */
+    bool took_id;   /* of its process's leader, in an exec that is yet to be logged */
 } Thread;
 
 /* A rename that does not say whose it is. */

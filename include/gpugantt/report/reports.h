@@ -12,6 +12,8 @@
 
 /* Each of these adds to a document. */
 void report_summary(Document *document, const Selection *selection);
+/* The same, with a second analysis of the trace for the frames, so that two threads share the work. */
+void report_summary_beside(Document *document, const Selection *selection, Analysis *of_frames);
 size_t report_findings(Document *document, const Selection *selection); /* returns how many there are */
 /* stages.c. The last two say nothing of a trace that has none. */
 void describe_stage(Text *out, Analysis *analysis, uint32_t row);

@@ -7,10 +7,11 @@
 
 typedef struct {
     CaptureOptions capture;
-    Nanos clock_offset; /* added to device times; UNKNOWN to estimate it */
-    bool keep_origins;  /* remember which events made each job */
-    bool with_states;   /* read the trace's schedule in the same pass */
-    Interval window;    /* to load, counted from the start of the input; an end is UNKNOWN when not given */
+    Nanos clock_offset;  /* added to device times; UNKNOWN to estimate it */
+    bool keep_origins;   /* remember which events made each job */
+    bool with_states;    /* read the trace's schedule in the same pass */
+    bool rereads_states; /* they are wanted later, so read them now if the input would be unpacked again */
+    Interval window;     /* to load, counted from the start of the input; an end is UNKNOWN when not given */
     bool
         needs_whole; /* however large the input, a window is selected from all of it if that fits in memory */
     bool shrink_to_fit; /* what is too big for the free memory gives its first part, and a warning */

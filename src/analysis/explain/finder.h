@@ -30,6 +30,7 @@ struct Moment {
 
 typedef enum { FOLLOW_ALL, FOLLOW_WHILE_BUSY } Following;
 
+StateSlice finder_state(PathFinder *finder, uint32_t thread, Nanos time);
 Step last_step(PathFinder *finder, Actor actor, Interval range); /* the range is not empty */
 /*
  * Adds a step at depth 0, before all that the path has, with those that it waits on.

@@ -1,6 +1,8 @@
 /* A frame's path against those of its series' good frames. */
 #include "walk.h"
 
+#include "gpugantt/base/async.h"
+
 static Baseline baseline_of(FrameWalk *walk, Judge *judge)
 {
     const IndexVec *peers = &walk->series->peers;
@@ -16,33 +18,88 @@ static Baseline baseline_of(FrameWalk *walk, Judge *judge)
     return baseline;
 }
 
-Blame blame_frame(FrameWalk *walk, Judge *judge, const Frame *frame, const Baseline *baseline)
+Blame blame_frame(FrameWalk *walk, Judge *judge, const Baseline *baseline)
 {
-    walk_whole_frame(walk, frame);
+    add_opening_gap(walk);
     judge_sum(judge, walk->subject);
     Blame blame = judge_blame(judge, baseline);
     if (!blame.thread)
-        blame.thread = thread_name_at(walk->finder.trace, walk->series->thread, frame->when.begin);
+        blame.thread = thread_name_at(walk->finder.trace, walk->series->thread, walk->begin);
     return blame;
 }
 
-void blame_late_frames(Analysis *analysis, Frames *frames, const FrameSeries *series)
+/* Some of a series' frames, for one thread. */
+typedef struct {
+    FrameWalk walk;
+    Frame *first, *end;
+    const Baseline *baseline; /* NULL to blame none */
+    VEC(Blame) blames;        /* of the late ones, in order */
+} Share;
+
+static bool has_all_states(const Trace *trace)
 {
-    FrameWalk walk = frame_walk(analysis, frames, series);
-    Judge judge = {analysis, .least_growth = LEAST_GROWTH};
-    Baseline baseline = {0};
-    for (uint32_t i = series->first; i < series->first + series->count; i++) {
-        Frame *frame = &frames->frames.items[i];
-        if (!frame->late)
+    return trace->schedule.is_whole && trace->schedule.threads.count;
+}
+
+/* A frame that cannot be late is walked only for its begin, which needs all states. */
+static void *judge_share(void *argument)
+{
+    Share *share = argument;
+    FrameWalk *walk = &share->walk;
+    Judge judge = {walk->analysis, .least_growth = LEAST_GROWTH};
+    bool is_reported = walk->series->evidence == EVIDENCE_REPORTED;
+    bool walks_all = share->baseline && !is_reported && has_all_states(walk->finder.trace);
+    for (Frame *frame = share->first; frame < share->end; frame++) {
+        if (!walks_all && !is_suspect(walk->series, frame))
             continue;
-        if (baseline.peers == 0)
-            baseline = baseline_of(&walk, &judge);
-        frame->blame = (uint32_t)frames->blames.count;
-        VEC_PUSH(frames->blames, blame_frame(&walk, &judge, frame, &baseline));
+        walk_frame(walk, frame);
+        if (!is_reported)
+            judge_lateness(walk, frame);
+        if (frame->late && share->baseline)
+            VEC_PUSH(share->blames, blame_frame(walk, &judge, share->baseline));
     }
-    baseline_free(&baseline);
+    judge_free(&judge);
+    finder_free(&walk->finder);
+    return NULL;
+}
+
+static void take_blames(Frames *frames, Share *share)
+{
+    const Frame *frame = share->first;
+    VEC_EACH(const Blame, blame, share->blames) {
+        while (!frame->late)
+            frame++;
+        map_put(&frames->blame_places, (uint64_t)(frame++ - frames->frames.items), 0,
+                (uint32_t)frames->blames.count);
+        VEC_PUSH(frames->blames, *blame);
+    }
+    VEC_FREE(share->blames);
+}
+
+/* Two threads share a long series, once the analysis has nothing left to build for them. */
+void judge_frames(Analysis *analysis, Frames *frames, const FrameSeries *series, bool blames)
+{
+    enum { LEAST_SHARED = 256 };
+    FrameWalk walk = frame_walk(analysis, frames, series);
+    Judge judge = {.analysis = analysis};
+    Baseline baseline = blames && series->suspects ? baseline_of(&walk, &judge) : (Baseline){0};
     judge_free(&judge);
     finder_free(&walk.finder);
+    bool is_shared = (has_all_states(analysis->trace) ? series->count : series->suspects) >= LEAST_SHARED;
+    Frame *first = &frames->frames.items[series->first];
+    Frame *middle = first + series->count / (is_shared ? 2 : 1);
+    Share earlier = {frame_walk(analysis, frames, series), first, middle, blames ? &baseline : NULL, {0}};
+    Share later = {earlier.walk, middle, first + series->count, earlier.baseline, {0}};
+    if (is_shared) {
+        analysis_spans(analysis);
+        thread_role(analysis, NONE);
+    }
+    AsyncCall beside = is_shared ? async_call(judge_share, &later) : (AsyncCall){0};
+    judge_share(&earlier);
+    async_join(beside);
+    take_blames(frames, &earlier);
+    take_blames(frames, &later);
+    baseline_free(&baseline);
 }
 
 Explanation explain_frame(Analysis *analysis, uint32_t index)
@@ -53,7 +110,8 @@ Explanation explain_frame(Analysis *analysis, uint32_t index)
     FrameWalk walk = frame_walk(analysis, frames, series);
     Judge judge = {analysis, .is_shown = true, .least_growth = LEAST_GROWTH};
     Baseline baseline = baseline_of(&walk, &judge);
-    walk_whole_frame(&walk, frame);
+    walk_frame(&walk, frame);
+    add_opening_gap(&walk);
     judge_sum(&judge, walk.subject);
     Blame blame = frame->late ? judge_blame(&judge, &baseline) : (Blame){0};
     Explanation explanation = judge_explain(&judge, walk.finder.path, &baseline, blame);

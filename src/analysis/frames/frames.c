@@ -1,43 +1,15 @@
 /* Finds, judges and keeps a trace's frames. */
 #include "series.h"
 
-typedef enum { ANY_FRAMES, SHORT_FRAMES, GOOD_LONG_FRAMES } Candidates;
-
-/* Sorted by interval; or where the platform has judged them, by duration. */
-static KeyedVec candidates_of(const Frames *frames, const FrameSeries *series, Candidates kind)
+/* Its length among its peers: its interval, or where the platform has judged it, its duration. */
+static Nanos length_of(const FrameSeries *series, const Frame *frame)
 {
-    KeyedVec found = {0};
-    bool is_reported = series->evidence == EVIDENCE_REPORTED;
-    for (uint32_t i = series->first; i < series->first + series->count; i++) {
-        const Frame *frame = &frames->frames.items[i];
-        Nanos length = is_reported ? interval_length(frame->when) : frame->interval;
-        bool is_short = is_reported ? !frame->late && length > 0 : !interval_is_long(length, series->target);
-        bool is_good_long = !is_reported && !is_short && !frame->late && !frame->follows_pause;
-        if (known(length) && (kind == ANY_FRAMES || (kind == SHORT_FRAMES ? is_short : is_good_long)))
-            VEC_PUSH(found, (Keyed){length, i});
-    }
-    sort_keyed(found.items, found.count);
-    return found;
+    return series->evidence == EVIDENCE_REPORTED ? interval_length(frame->when) : frame->interval;
 }
 
-/*
- * Its peers are the commoner kind of good frames: the short ones, or those of a cap below the target. Where
- * most are long, a short one whose work overruns the target too is only less bad.
- */
-static void choose_good_frames(const Frames *frames, FrameSeries *series, Candidates kind)
+/* The peers are the commoner kind of good frames: the short ones, or those of a cap below the target. */
+static void offer_peers(FrameSeries *series, KeyedVec good)
 {
-    KeyedVec good = candidates_of(frames, series, kind);
-    if (kind == SHORT_FRAMES && series->evidence != EVIDENCE_REPORTED &&
-        good.count * 100 <= (uint64_t)series->count * (100 - MOSTLY_LATE_PERCENT)) {
-        size_t kept = 0;
-        VEC_EACH(const Keyed, entry, good) {
-            const Frame *frame = &frames->frames.items[entry->index];
-            if (MIN(frame->interval, frame->when.end - frame->mark) <=
-                scale(series->target, 100, KEEPING_UP_PERCENT))
-                good.items[kept++] = *entry;
-        }
-        good.count = kept;
-    }
     if (good.count >= LEAST_PEERS && good.count > series->good_frames) {
         VEC_FREE(series->peers);
         series->peers = choose_peers(good.items, good.count);
@@ -46,31 +18,109 @@ static void choose_good_frames(const Frames *frames, FrameSeries *series, Candid
     VEC_FREE(good);
 }
 
-/* These are chosen with no thread states, so that it is known which states to read. */
+/* This needs no thread states, so that it is known which states to read. */
+static void choose_samples(const Frames *frames, FrameSeries *series)
+{
+    const Frame *all = frames->frames.items;
+    KeyedVec order = {0};
+    VEC_RESERVE(order, series->count);
+    for (uint32_t i = series->first; i < series->first + series->count; i++) {
+        series->suspects += is_suspect(series, &all[i]);
+        if (known(length_of(series, &all[i])))
+            VEC_PUSH(order, (Keyed){length_of(series, &all[i]), i});
+    }
+    sort_keyed(order.items, order.count);
+    series->sample = choose_peers(order.items, order.count);
+    /* Where most are long, a short one whose work overruns the target too is only less bad. */
+    bool is_mostly_long = series->evidence != EVIDENCE_REPORTED &&
+                          (uint64_t)series->suspects * 100 >= (uint64_t)series->count * MOSTLY_LATE_PERCENT;
+    Nanos longest = scale(series->target, 100, KEEPING_UP_PERCENT);
+    size_t kept = 0;
+    VEC_EACH(const Keyed, entry, order) {
+        const Frame *frame = &all[entry->index];
+        bool is_good = series->evidence == EVIDENCE_REPORTED ? !frame->late && entry->key > 0
+                                                             : !interval_is_long(entry->key, series->target);
+        if (is_good && (!is_mostly_long || MIN(entry->key, frame->when.end - frame->mark) <= longest))
+            order.items[kept++] = *entry;
+    }
+    order.count = kept;
+    offer_peers(series, order);
+}
+
+static void offer_capped_frames(const Frames *frames, FrameSeries *series)
+{
+    KeyedVec good = {0};
+    for (uint32_t i = series->first; i < series->first + series->count; i++) {
+        const Frame *frame = &frames->frames.items[i];
+        if (is_suspect(series, frame) && !frame->late && !frame->follows_pause)
+            VEC_PUSH(good, (Keyed){frame->interval, i});
+    }
+    sort_keyed(good.items, good.count);
+    offer_peers(series, good);
+}
+
+/* Reading thread states may show whose a job is, and so undo a series. */
 static Frames *find_unjudged(Analysis *analysis)
 {
-    Frames *frames = allocate(1, sizeof *frames);
+    if (analysis->frames && analysis->frames->owners_version == analysis->trace->owners.version)
+        return analysis->frames;
+    frames_release(analysis->frames);
+    Frames *frames = analysis->frames = allocate(1, sizeof *frames);
     frames->users = 1;
+    frames->owners_version = analysis->trace->owners.version;
     find_series(analysis, analysis->frame_options, frames);
     VEC_FIT(frames->frames);
-    VEC_EACH(FrameSeries, series, frames->series) {
-        KeyedVec all = candidates_of(frames, series, ANY_FRAMES);
-        series->sample = choose_peers(all.items, all.count);
-        VEC_FREE(all);
-        choose_good_frames(frames, series, SHORT_FRAMES);
-    }
+    VEC_EACH(FrameSeries, series, frames->series)
+        choose_samples(frames, series);
     return frames;
+}
+
+/* A thread's state shows from its first event, which the frame before brings, until its last. */
+static void want_frame(const Frames *frames, const Frame *frame, KeyedVec *order, Int64Vec *ends)
+{
+    const FrameSeries *series = &frames->series.items[frame->series];
+    Nanos margin = MAX(series->period, series->target) / 2;
+    VEC_PUSH(*order, (Keyed){time_shifted(frame->floor, -margin), (uint32_t)ends->count});
+    VEC_PUSH(*ends, time_shifted(frame->when.end, margin));
+}
+
+Coverage frames_wanted_states(Analysis *analysis)
+{
+    Frames *frames = find_unjudged(analysis);
+    KeyedVec order = {0};
+    Int64Vec ends = {0};
+    VEC_EACH(const FrameSeries, series, frames->series) {
+        const Frame *first = &frames->frames.items[series->first];
+        for (const Frame *frame = first; frame < first + series->count; frame++)
+            if (is_suspect(series, frame))
+                want_frame(frames, frame, &order, &ends);
+        VEC_EACH(const uint32_t, index, series->sample)
+            want_frame(frames, &frames->frames.items[*index], &order, &ends);
+        for (size_t i = 0; series->suspects && i < series->peers.count; i++)
+            want_frame(frames, &frames->frames.items[series->peers.items[i]], &order, &ends);
+    }
+    sort_keyed(order.items, order.count);
+    Coverage wanted = {0};
+    VEC_EACH(const Keyed, entry, order)
+        coverage_add(&wanted, (Interval){entry->key, ends.items[entry->index]});
+    VEC_FREE(order);
+    VEC_FREE(ends);
+    return wanted;
 }
 
 const Frames *analysis_frames(Analysis *analysis)
 {
-    if (analysis->frames)
+    if (analysis->frames && analysis->frames->are_judged)
         return analysis->frames;
-    Frames *frames = analysis->frames = find_unjudged(analysis);
+    Frames *frames = find_unjudged(analysis);
+    frames->are_judged = true;
     VEC_EACH(FrameSeries, series, frames->series) {
-        judge_lateness(analysis, frames, series);
-        choose_good_frames(frames, series, GOOD_LONG_FRAMES);
-        blame_late_frames(analysis, frames, series);
+        learn_habits(analysis, frames, series);
+        if (series->suspects > series->good_frames && series->evidence != EVIDENCE_REPORTED) {
+            judge_frames(analysis, frames, series, false);
+            offer_capped_frames(frames, series);
+        }
+        judge_frames(analysis, frames, series, true);
     }
     return frames;
 }
@@ -95,6 +145,7 @@ void frames_release(Frames *frames)
     VEC_FREE(frames->series);
     VEC_FREE(frames->frames);
     VEC_FREE(frames->blames);
+    map_free(&frames->blame_places);
     VEC_FREE(frames->reports);
     free(frames);
 }

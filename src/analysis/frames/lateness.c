@@ -1,8 +1,6 @@
 /* Which frames are late, by what their series usually does. */
 #include "walk.h"
 
-#include "gpugantt/base/async.h"
-
 /* Adds what a sampled frame shows of one habit. */
 typedef void Learner(FrameWalk *walk, Baseline *habits, size_t peer);
 
@@ -72,9 +70,12 @@ static bool is_late(const FrameSeries *series, Nanos interval, Nanos idle)
     return interval_is_long(interval - whole_periods, target) && interval - idle > allowed;
 }
 
-static void judge_long_frame(const FrameWalk *walk, Frame *frame)
+void judge_lateness(const FrameWalk *walk, Frame *frame)
 {
     const FrameSeries *series = walk->series;
+    frame->when.begin = walk->begin;
+    if (!interval_is_long(frame->interval, series->target))
+        return;
     Nanos since = frame->when.end - frame->interval;
     FreeTime spare = free_time(walk, since);
     frame->late = !series->is_minor && is_late(series, frame->interval, spare.idle + spare.unseen);
@@ -92,48 +93,7 @@ static void judge_long_frame(const FrameWalk *walk, Frame *frame)
     frame->follows_pause = !frame->late && frame->interval > scale(series->period, PAUSE_PERCENT, 100);
 }
 
-typedef struct {
-    FrameWalk walk;
-    Frame *first, *end;
-} Share;
-
-/* The other frames are walked only for their begins, which need all states. */
-static void *judge_frames(void *argument)
-{
-    Share *share = argument;
-    bool has_states = schedule_is_whole(&share->walk.analysis->trace->schedule);
-    for (Frame *frame = share->first; frame < share->end; frame++) {
-        bool is_long = interval_is_long(frame->interval, share->walk.series->target);
-        if (!is_long && !has_states)
-            continue;
-        walk_frame(&share->walk, frame);
-        frame->when.begin = share->walk.begin;
-        if (is_long)
-            judge_long_frame(&share->walk, frame);
-    }
-    finder_free(&share->walk.finder);
-    return NULL;
-}
-
-/* Two threads share the walks, once the analysis has nothing left to build for them. */
-static void judge_all_frames(Analysis *analysis, Frames *frames, const FrameSeries *series)
-{
-    enum { LEAST_SHARED = 256 };
-    bool is_shared = series->count >= LEAST_SHARED;
-    Frame *first = &frames->frames.items[series->first];
-    Frame *middle = first + series->count / (is_shared ? 2 : 1);
-    Share earlier = {frame_walk(analysis, frames, series), first, middle};
-    Share later = {earlier.walk, middle, first + series->count};
-    if (is_shared && analysis->trace->schedule.threads.count) {
-        analysis_spans(analysis);
-        thread_role(analysis, NONE);
-    }
-    AsyncCall beside = is_shared ? async_call(judge_frames, &later) : (AsyncCall){0};
-    judge_frames(&earlier);
-    async_join(beside);
-}
-
-void judge_lateness(Analysis *analysis, Frames *frames, FrameSeries *series)
+void learn_habits(Analysis *analysis, const Frames *frames, FrameSeries *series)
 {
     FrameWalk walk = frame_walk(analysis, frames, series);
     for (uint32_t i = 0; series->evidence == EVIDENCE_REPORTED && i < series->count; i++) {
@@ -152,7 +112,6 @@ void judge_lateness(Analysis *analysis, Frames *frames, FrameSeries *series)
         baseline_free(&times);
         series->is_minor =
             series->is_slow && series->usual_busy < scale(series->period, BUSY_SERIES_PERCENT, 100);
-        judge_all_frames(analysis, frames, series);
     }
     finder_free(&walk.finder);
 }

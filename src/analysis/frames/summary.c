@@ -59,10 +59,10 @@ static void add_late_frame(Analysis *analysis, uint32_t index, SeriesSummary *su
 }
 
 /* Spread over the chosen frames' intervals, and then less those after a pause. */
-static IndexVec typical_frames(const Frames *frames, const IndexVec *chosen)
+static IndexVec typical_frames(const Frames *frames, const FrameSeries *series, const IndexVec *chosen)
 {
     KeyedVec order = {0};
-    VEC_EACH(const uint32_t, index, *chosen)
+    VEC_EACH(const uint32_t, index, *(chosen->count == series->count ? &series->sample : chosen))
         if (known(frames->frames.items[*index].interval))
             VEC_PUSH(order, (Keyed){frames->frames.items[*index].interval, *index});
     sort_keyed(order.items, order.count);
@@ -101,11 +101,11 @@ static FreeTime find_limit(Analysis *analysis, const IndexVec *sample, bool is_m
             VEC_PUSH(blames, *frame_blame(walk.frames, frame));
         if (is_mostly_late)
             continue;
-        VEC_PUSH(blames, blame_frame(&walk, &judge, frame, &(Baseline){0}));
         walk_frame(&walk, frame);
         FreeTime its = free_time(&walk, frame->when.end - frame->interval);
         spare.idle += its.idle / (Nanos)sample->count;
         spare.unseen += its.unseen / (Nanos)sample->count;
+        VEC_PUSH(blames, blame_frame(&walk, &judge, &(Baseline){0}));
     }
     VEC_SORT(blames, compare_blames);
     for (size_t first = 0, end = 0, most = 0; first < blames.count; first = end) {
@@ -135,7 +135,7 @@ static Pace find_pace(Analysis *analysis, const IndexVec *chosen, SeriesSummary 
     Nanos full_rate = scale(series->target, 100, FULL_RATE_PERCENT);
     if (series->evidence == EVIDENCE_REPORTED || (may_keep_up && mean <= full_rate))
         return keeping_up;
-    IndexVec sample = typical_frames(analysis->frames, chosen);
+    IndexVec sample = typical_frames(analysis->frames, series, chosen);
     /* It is the typical frame that tells a slow series from one with a few long stalls. */
     Nanos typical =
         sample.count ? analysis->frames->frames.items[sample.items[sample.count / 2]].interval : 0;

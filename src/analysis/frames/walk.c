@@ -95,9 +95,11 @@ static bool is_mid_frame(const FrameWalk *walk, const Turn *turn, const Step *st
 {
     if (turn->must_reach || step->when.end > walk->frame->mark)
         return true;
+    if (walk->learns || !walk->finder.trace->schedule.has_wakeups)
+        return false;
     StateSlice before = thread_last_sleep(&walk->finder.trace->schedule, turn->thread,
                                           (Interval){turn->rest.begin + 1, step->when.begin});
-    return !walk->learns && before.wake == WAKE_BY_THREAD && is_own(walk, before.waker);
+    return before.wake == WAKE_BY_THREAD && is_own(walk, before.waker);
 }
 
 BaselineKey key_of_sleep(Analysis *analysis, const Step *step)
@@ -113,8 +115,7 @@ BaselineKey key_of_sleep(Analysis *analysis, const Step *step)
 /* These three add a step, and are false where the frame begins within it or at its end. */
 static bool add_sleep(FrameWalk *walk, Turn *turn, Step step)
 {
-    bool is_sure = thread_state_at(&walk->finder.trace->schedule, turn->thread, step.when.begin).wake ==
-                   WAKE_BY_INTERRUPT;
+    bool is_sure = finder_state(&walk->finder, turn->thread, step.when.begin).wake == WAKE_BY_INTERRUPT;
     if (!is_mid_frame(walk, turn, &step)) {
         walk->began_idle |= is_sure;
         return false;
@@ -248,10 +249,10 @@ void walk_frame(FrameWalk *walk, const Frame *frame)
     walk_threads(walk, turn);
 }
 
-void walk_whole_frame(FrameWalk *walk, const Frame *frame)
+void add_opening_gap(FrameWalk *walk)
 {
     const Trace *trace = walk->finder.trace;
-    walk_frame(walk, frame);
+    const Frame *frame = walk->frame;
     uint32_t thread = walk->series->thread == NONE && frame->last_job != NONE
                           ? thread_of_job(trace, &trace->jobs.items[frame->last_job])
                           : walk->series->thread;

@@ -21,9 +21,10 @@ typedef struct {
 
 FrameWalk frame_walk(Analysis *analysis, const Frames *frames, const FrameSeries *series);
 void walk_frame(FrameWalk *walk, const Frame *frame);
-void walk_whole_frame(FrameWalk *walk, const Frame *frame); /* with any unseen gap that made it late */
-
-Blame blame_frame(FrameWalk *walk, Judge *judge, const Frame *frame, const Baseline *baseline);
+void add_opening_gap(FrameWalk *walk); /* the unseen time, if any, that made the frame late */
+void judge_lateness(const FrameWalk *walk,
+                    Frame *frame); /* these two are of the frame that was last walked */
+Blame blame_frame(FrameWalk *walk, Judge *judge, const Baseline *baseline);
 
 /* The key in a series' habits of a thread's sleeps within one type of span. */
 BaselineKey key_of_sleep(Analysis *analysis, const Step *step);

@@ -4,11 +4,11 @@
 static bool at(const Moment *moment, Step *step)
 {
     const Trace *trace = moment->trace;
-    int32_t pid = trace->schedule.threads.count ? job_submitter(trace, moment->job) : NO_PID;
+    int32_t pid = job_submitter(trace, moment->job);
     if (pid == NO_PID || is_since(moment, step, moment->job->submit))
         return false;
     uint32_t thread = thread_find(trace, pid, moment->job->submit);
-    StateSlice slice = thread_state_at(&trace->schedule, thread, moment->time);
+    StateSlice slice = finder_state(moment->finder, thread, moment->time);
     begin_at(step, slice.when.begin);
     if (slice.state != THREAD_RUNNABLE)
         return false;

@@ -8,6 +8,12 @@ static const WaitType *const of_threads[] = {&running_wait, &birth_wait,   &runq
 static const WaitType *const of_jobs[] = {&enqueue_wait, &signal_wait, &executing_wait, &dependency_wait,
                                           &latency_wait, &block_wait,  &starved_wait,   &idle_block_wait};
 
+StateSlice finder_state(PathFinder *finder, uint32_t thread, Nanos time)
+{
+    return thread_state_near(&finder->trace->schedule, thread, time,
+                             &finder->readers[thread % FINDER_READERS]);
+}
+
 Step last_step(PathFinder *finder, Actor actor, Interval range)
 {
     const Trace *trace = finder->trace;
@@ -17,8 +23,7 @@ Step last_step(PathFinder *finder, Actor actor, Interval range)
         moment.job = &trace->jobs.items[actor.job];
         step.who.thread = thread_of_job(trace, moment.job);
     } else {
-        moment.slice = thread_state_near(&trace->schedule, actor.thread, moment.time,
-                                         &finder->readers[actor.thread % FINDER_READERS]);
+        moment.slice = finder_state(finder, actor.thread, moment.time);
         step.state = moment.slice.state;
         begin_at(&step, moment.slice.when.begin);
     }

@@ -28,6 +28,13 @@ static void end_stream(Capture *capture, uint64_t size, Damage damage)
     capture_warn_of_damage(capture, capture_name(capture), damage);
 }
 
+bool capture_read_once(Capture *capture)
+{
+    bool is_uncopied = capture->flow && !flow_has_copy(capture->flow);
+    capture->options.with_on_demand |= is_uncopied;
+    return is_uncopied;
+}
+
 bool capture_spool_to_file(Capture *capture, Error *error)
 {
     if (!capture->flow)

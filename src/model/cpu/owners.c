@@ -99,6 +99,7 @@ void owners_index(Trace *trace)
 {
     Owners *owners = &trace->owners;
     owners_free(owners);
+    owners->version++;
     uint32_t *place_of = allocate(trace->threads.count, sizeof *place_of); /* by thread, plus one */
     Nanos latest = UNKNOWN;
     bool in_order = true;

@@ -46,7 +46,15 @@ void schedule_free(Schedule *schedule)
         free_logs(&schedule->intervals[kind]);
     VEC_FREE(schedule->labels);
     VEC_FREE(schedule->unread);
+    free(schedule->lacked);
     *schedule = (Schedule){0};
+}
+
+/* An answer that ends where an unread stretch begins may have been cut short by it. */
+static void note_reach(const Schedule *schedule, Interval when)
+{
+    if (schedule->lacked && coverage_touches(&schedule->unread, when))
+        *schedule->lacked = true;
 }
 
 Interval thread_known(const Schedule *schedule, uint32_t thread)
@@ -87,6 +95,8 @@ static StateSlice state_slice_of(const Schedule *schedule, uint32_t thread, cons
                         .cpu = NO_CPU,
                         .next_cpu = NO_CPU,
                         .waker = NONE};
+    if (thread != NONE)
+        note_reach(schedule, slice.when);
     if (now->state == THREAD_RUNNING) {
         slice.cpu = now->cpu;
     } else if (now->state == THREAD_RUNNABLE) {
@@ -189,6 +199,8 @@ CpuRun cpu_run_at(const Schedule *schedule, int32_t cpu, Nanos time)
 CpuTimes cpu_times(const Schedule *schedule, int32_t cpu, Interval range)
 {
     StateTimes times = state_log_times(state_log_of(&schedule->cpus, (uint32_t)cpu), range);
+    if (times.in[THREAD_UNKNOWN] && cpu != NO_CPU)
+        note_reach(schedule, ALL_TIME);
     return (CpuTimes){times.in[THREAD_RUNNING], times.in[THREAD_SLEEPING], times.in[THREAD_UNKNOWN]};
 }
 
@@ -257,6 +269,7 @@ IntervalValue interval_at(const Schedule *schedule, IntervalKind kind, uint32_t 
 int64_t highest_value(const Schedule *schedule, IntervalKind kind, uint32_t owner)
 {
     int64_t highest = 0;
+    note_reach(schedule, ALL_TIME);
     for (StateCursor at = state_log_at(state_log_of(&schedule->intervals[kind], owner), ALL_TIME.begin);
          state_log_step(&at);)
         if (at.now.state == THREAD_RUNNING)

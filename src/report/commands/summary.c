@@ -309,28 +309,25 @@ static FindingList add_verdicts(Document *document, const Selection *jobs)
     return findings_of_frames(jobs);
 }
 
-/* An analysis serves one thread, so frames that have yet to be found get one of their own. */
 void report_summary(Document *document, const Selection *selection)
 {
-    const Analysis *shared = selection->analysis;
+    report_summary_beside(document, selection, selection->analysis);
+}
+
+void report_summary_beside(Document *document, const Selection *selection, Analysis *of_frames)
+{
     Selection jobs = *selection;
+    jobs.analysis = of_frames;
     JobSearch search = {.selection = selection, .tables.trace = document->trace};
     AsyncCall beside = {0};
-    if (shared->frames) {
+    if (of_frames == selection->analysis)
         search_jobs(&search);
-    } else {
-        norms_of(
-            selection->analysis); /* first, or the room that this takes would come on top of the frames' */
-        jobs.analysis = analysis_new(shared->trace);
-        analysis_use_frames(jobs.analysis, shared->frame_options, NULL);
+    else
         beside = async_call(search_jobs, &search);
-    }
-    FindingList of_frames = add_verdicts(document, &jobs);
-    if (jobs.analysis != shared)
-        analysis_free(jobs.analysis);
+    FindingList late = add_verdicts(document, &jobs);
     async_join(beside);
     add_overview(document, selection);
-    write_findings(document, selection, search.findings, of_frames);
+    write_findings(document, selection, search.findings, late);
     VEC_EACH(const Section, section, search.tables.sections)
         document_add_section(document, *section);
     VEC_FREE(search.tables.sections);

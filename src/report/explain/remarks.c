@@ -58,10 +58,11 @@ static const char *cpu_clock_remark(const Trace *trace, const Step *step)
     const Schedule *schedule = &trace->schedule;
     Nanos middle = step->when.begin + interval_length(step->when) / 2;
     int32_t cpu = thread_state_at(schedule, step->who.thread, middle).cpu;
+    int64_t own_peak =
+        trace_event_count(trace, "cpu_frequency") ? highest_value(schedule, CPU_FREQUENCY, (uint32_t)cpu) : 0;
     int64_t frequency = interval_at(schedule, CPU_FREQUENCY, (uint32_t)cpu, middle).value;
     if (!known(frequency))
         return NULL;
-    int64_t own_peak = highest_value(schedule, CPU_FREQUENCY, (uint32_t)cpu);
     int64_t peak = own_peak;
     for (size_t other = 0; other < schedule->cpus.count; other++) {
         int64_t its = highest_value(schedule, CPU_FREQUENCY, (uint32_t)other);

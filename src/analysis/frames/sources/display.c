@@ -11,7 +11,7 @@ static void add_flipped_jobs(const Trace *trace, const Lane *lane, DraftFrames *
                             : 0;
         if (before == 0 || before > frames->count || job_is_non_rendering(trace, job))
             continue;
-        Frame *frame = &frames->items[before - 1].frame;
+        Frame *frame = &frames->items[before - 1];
         frame_add_job(trace, frame, i);
         if (frame->last_job == i)
             frame->mark = frame->when.begin = job_start(job);
@@ -23,13 +23,13 @@ static void add_display(Search *search, const Lane *lane, Evidence evidence)
     FrameMarks found = {0};
     VEC_EACH(const Mark, mark, lane->marks)
         VEC_PUSH(found.marks, mark->begin);
-    DraftFrames frames = open_frames(&found);
+    DraftFrames frames = open_frames(search, &found);
     frames.count--;
     for (size_t i = 0; i < frames.count; i++) {
         const Mark *mark = &lane->marks.items[i];
         bool is_unlogged = evidence == EVIDENCE_VBLANKS && periods_between(mark, mark + 1) > 1;
-        frames.items[i].handoff = mark[1].begin;
-        frames.items[i].frame.when.end = is_unlogged ? UNKNOWN : mark[1].begin;
+        frames.handoffs[i] = mark[1].begin;
+        frames.items[i].when.end = is_unlogged ? UNKNOWN : mark[1].begin;
     }
     if (evidence == EVIDENCE_FLIPS)
         add_flipped_jobs(search->trace, lane, &frames);

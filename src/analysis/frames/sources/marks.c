@@ -9,26 +9,29 @@ void frame_marks_free(FrameMarks *found)
     VEC_FREE(found->render_ends);
 }
 
-DraftFrames open_frames(const FrameMarks *found)
+DraftFrames open_frames(Search *search, const FrameMarks *found)
 {
-    DraftFrames frames = {0};
-    VEC_RESERVE(frames, found->marks.count);
-    for (size_t i = 0; i < found->marks.count; i++) {
+    Frames *all = search->frames;
+    VEC_RESERVE(all->frames, all->frames.count + found->marks.count);
+    DraftFrames frames = {all->frames.items + all->frames.count, found->marks.count,
+                          reallocate(NULL, found->marks.count, sizeof(Nanos))};
+    for (size_t i = 0; i < frames.count; i++) {
         Nanos mark = found->marks.items[i];
-        Nanos end = found->ends.count ? found->ends.items[i] : mark;
-        VEC_PUSH(frames,
-                 (DraftFrame){
-                     {.when = {mark, end}, .mark = mark, .gpu = UNKNOWN, .last_job = NONE, .gpu_fence = NONE},
-                     end});
+        frames.handoffs[i] = found->ends.count ? found->ends.items[i] : mark;
+        frames.items[i] = (Frame){.when = {mark, frames.handoffs[i]},
+                                  .mark = mark,
+                                  .gpu = UNKNOWN,
+                                  .last_job = NONE,
+                                  .gpu_fence = NONE};
     }
     return frames;
 }
 
-static void add_render_spans(const FrameMarks *found, DraftFrame *drafts)
+static void add_render_spans(const FrameMarks *found, Frame *frames)
 {
     for (size_t i = 0; i < found->render_marks.count; i++) {
         size_t begun = VEC_COUNT_BELOW(found->marks, found->render_marks.items[i] + 1);
-        Frame *frame = begun ? &drafts[begun - 1].frame : NULL;
+        Frame *frame = begun ? &frames[begun - 1] : NULL;
         Nanos end = found->render_ends.items[i];
         /* One that begins long after the frame's own span, or after another, is for something else. */
         if (!frame || !known(frame->when.end) || frame->ends_on_render_thread ||
@@ -51,19 +54,19 @@ void frame_add_job(const Trace *trace, Frame *frame, uint32_t index)
         frame->last_job = index;
 }
 
-static void add_job(Search *search, DraftFrame *draft, uint32_t index)
+static void add_job(Search *search, Frame *frame, Nanos *handoff, uint32_t index)
 {
     const Job *job = &search->trace->jobs.items[index];
-    Nanos *end = &draft->frame.when.end;
-    frame_add_job(search->trace, &draft->frame, index);
-    draft->handoff = MAX(draft->handoff, job_start(job));
+    Nanos *end = &frame->when.end;
+    frame_add_job(search->trace, frame, index);
+    *handoff = MAX(*handoff, job_start(job));
     if (!known(*end) || (!known(job->end) && unfinished_job(search->analysis, index)))
         *end = UNKNOWN;
     else
-        *end = MAX(*end, draft->frame.last_job == index ? job->end : job_start(job));
+        *end = MAX(*end, frame->last_job == index ? job->end : job_start(job));
 }
 
-static void add_jobs(Search *search, const FrameMarks *found, const IndexVec *jobs, DraftFrame *drafts)
+static void add_jobs(Search *search, const FrameMarks *found, const IndexVec *jobs, DraftFrames frames)
 {
     enum { JOBS_AHEAD = 16 };
     size_t begun = 0;
@@ -80,7 +83,7 @@ static void add_jobs(Search *search, const FrameMarks *found, const IndexVec *jo
         if (spans && start <= found->render_ends.items[spans - 1])
             place = VEC_COUNT_BELOW(found->marks, found->render_marks.items[spans - 1] + 1);
         if (place)
-            add_job(search, &drafts[place - 1], jobs->items[i]);
+            add_job(search, &frames.items[place - 1], &frames.handoffs[place - 1], jobs->items[i]);
     }
 }
 
@@ -94,8 +97,7 @@ uint32_t last_gpu_fence(const Client *client, Interval made)
 /* With no jobs, a frame ends with the last fence that was made for the GPU while its spans lasted. */
 static void add_gpu_fences(const Trace *trace, const Client *client, DraftFrames *drafts)
 {
-    VEC_EACH(DraftFrame, draft, *drafts) {
-        Frame *frame = &draft->frame;
+    VEC_EACH(Frame, frame, *drafts) {
         uint32_t fence = known(frame->when.end) ? last_gpu_fence(client, frame->when) : NONE;
         if (fence != NONE && trace->drawing.gpu_fences.items[fence].when.end > frame->when.end) {
             frame->when.end = trace->drawing.gpu_fences.items[fence].when.end;
@@ -106,14 +108,14 @@ static void add_gpu_fences(const Trace *trace, const Client *client, DraftFrames
 
 /* With no jobs to end it, a marker's frame lasts until the next. A last frame with no span may be cut short.
  */
-static void close_frames(const FrameMarks *found, bool has_jobs, DraftFrame *drafts)
+static void close_frames(const FrameMarks *found, bool has_jobs, DraftFrames frames)
 {
     size_t last = found->marks.count - 1;
     for (size_t i = 0; found->evidence == EVIDENCE_MARKER && !has_jobs && i < last; i++)
-        drafts[i].handoff = drafts[i].frame.when.end = found->marks.items[i + 1];
-    bool has_all_jobs = last && drafts[last].frame.jobs >= MAX(drafts[last - 1].frame.jobs, 1);
+        frames.handoffs[i] = frames.items[i].when.end = found->marks.items[i + 1];
+    bool has_all_jobs = last && frames.items[last].jobs >= MAX(frames.items[last - 1].jobs, 1);
     if (found->evidence != EVIDENCE_SPAN && !has_all_jobs)
-        drafts[last].frame.when.end = UNKNOWN;
+        frames.items[last].when.end = UNKNOWN;
 }
 
 /* Leaves out the frames that are unfinished or touch lost data, and gives the rest their intervals and
@@ -122,9 +124,8 @@ static void chain_frames(const Trace *trace, const DraftFrames *drafts, Frames *
 {
     Nanos last_end = UNKNOWN;
     Nanos handoff = UNKNOWN;
-    VEC_RESERVE(frames->frames, frames->frames.count + drafts->count);
-    VEC_EACH(const DraftFrame, draft, *drafts) {
-        Frame frame = draft->frame;
+    for (size_t i = 0; i < drafts->count; i++) {
+        Frame frame = drafts->items[i];
         bool is_whole = known(frame.when.end) && !coverage_touches(&trace->lost, frame.when);
         if (!is_whole ||
             (known(last_end) && coverage_touches(&trace->lost, (Interval){last_end, frame.when.end})))
@@ -134,8 +135,8 @@ static void chain_frames(const Trace *trace, const DraftFrames *drafts, Frames *
         frame.interval = known(last_end) ? MAX(frame.when.end - last_end, 0) : UNKNOWN;
         frame.floor = known(handoff) ? MIN(handoff, frame.mark) : frame.mark;
         last_end = MAX(last_end, frame.when.end);
-        handoff = draft->handoff;
-        VEC_PUSH(frames->frames, frame);
+        handoff = drafts->handoffs[i];
+        frames->frames.items[frames->frames.count++] = frame;
     }
 }
 
@@ -159,7 +160,7 @@ void add_series(Search *search, FrameSeries series, const Int64Vec *marks, Draft
     series.first = (uint32_t)all->frames.count;
     chain_frames(search->trace, &frames, all);
     series.count = (uint32_t)all->frames.count - series.first;
-    VEC_FREE(frames);
+    free(frames.handoffs);
     uint64_t long_ones = 0;
     uint64_t pauses = 0;
     Nanos weight = 0;
@@ -184,12 +185,12 @@ bool add_client_series(Search *search, const Client *client, FrameMarks found)
     bool has_marks = found.marks.count > 0;
     if (has_marks) {
         const char *name = owner_name(search->trace, found.thread);
-        DraftFrames frames = open_frames(&found);
+        DraftFrames frames = open_frames(search, &found);
         add_render_spans(&found, frames.items);
-        add_jobs(search, &found, &client->jobs, frames.items);
+        add_jobs(search, &found, &client->jobs, frames);
         if (client->jobs.count == 0 && found.evidence == EVIDENCE_SPAN)
             add_gpu_fences(search->trace, client, &frames);
-        close_frames(&found, client->jobs.count > 0, frames.items);
+        close_frames(&found, client->jobs.count > 0, frames);
         add_series(search,
                    (FrameSeries){.name = name ? name : found.source,
                                  .source = found.source,

@@ -48,16 +48,17 @@ typedef struct {
     Int64Vec render_marks, render_ends;
 } FrameMarks;
 
+/* A series' frames while it is made. They stand after all that are counted, and an UNKNOWN end withdraws one.
+ */
 typedef struct {
-    Frame frame;   /* an UNKNOWN end withdraws it */
-    Nanos handoff; /* when it left the CPU, which is the next one's floor */
-} DraftFrame;
-
-typedef VEC(DraftFrame) DraftFrames;
+    Frame *items;
+    size_t count;
+    Nanos *handoffs; /* when each left the CPU, which is the next one's floor */
+} DraftFrames;
 
 void frame_marks_free(FrameMarks *found);
 bool add_client_series(Search *search, const Client *client, FrameMarks found); /* takes the marks */
-DraftFrames open_frames(const FrameMarks *found);
+DraftFrames open_frames(Search *search, const FrameMarks *found);
 /* Gives the series its target and takes the frames. */
 void add_series(Search *search, FrameSeries series, const Int64Vec *marks, DraftFrames frames);
 uint32_t last_gpu_fence(const Client *client, Interval made); /* NONE when none was made then */
