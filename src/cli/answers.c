@@ -3,6 +3,8 @@
 
 #include "gpugantt/base/async.h"
 
+#include <malloc.h>
+
 /* This reads only jobs, so it may go on while thread states are read. */
 static void *find_norms(void *analysis)
 {
@@ -26,6 +28,7 @@ static ExitStatus write_summary(Session *session, void *context)
     ExitStatus status = lacks_states ? session_read_states(session, &stretches) : EXIT_OK;
     VEC_FREE(stretches);
     async_join(beside);
+    malloc_trim(0); /* the reader's buffers lie among small tables that last */
     Document document = {.trace = trace};
     if (status == EXIT_OK)
         report_summary_beside(&document, &session->selection, of_frames);

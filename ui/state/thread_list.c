@@ -3,7 +3,7 @@
 #include "gpugantt/base/sort.h"
 #include "gpugantt/model/waits.h"
 
-#define LONGEST_FRAME (50 * MILLISECOND)
+#define HEAVIEST_MARK (50 * MILLISECOND)
 
 /* A thread draws frames if it spends at least this part of what the busiest does on them. */
 enum { DRAWING_DIVISOR = 8 };
@@ -12,7 +12,7 @@ static Nanos drawing_time(const Lane *lane)
 {
     Nanos sum = 0;
     VEC_EACH(const Mark, mark, lane->marks)
-        sum += CLAMP(mark->end - mark->begin, 1, LONGEST_FRAME);
+        sum += CLAMP(mark->end - mark->begin, 1, HEAVIEST_MARK);
     return sum;
 }
 

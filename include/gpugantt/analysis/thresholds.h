@@ -1,6 +1,7 @@
 /*
- * Every number by which an explanation judges. tests/unit/test_thresholds_*.c try a case on either side of
- * each, and scripts/mutate-thresholds shows that they do. Limits on time and memory stand beside their code.
+ * The numbers by which frames, paths and outliers are judged. tests/unit/test_thresholds_*.c try a case on
+ * either side of each, and scripts/mutate-thresholds shows that they do. Limits on time and memory stand
+ * beside their code.
  */
 #ifndef GPUGANTT_ANALYSIS_THRESHOLDS_H
 #define GPUGANTT_ANALYSIS_THRESHOLDS_H
@@ -16,7 +17,7 @@
 
 /* Baselines and blame */
 
-/* The fewest peers whose median one odd peer cannot move far. */
+/* The fewest peers whose median one odd peer cannot move far. A job counts among its own. */
 #define LEAST_PEERS 3
 /* Over this much of the usual time is slow. Healthy runs of one piece of work differ by less. */
 #define SLOW_PERCENT 120
@@ -35,8 +36,8 @@
 #define OUTLIER_PERCENT 150
 /* Above the median. Less than this makes no frame late. */
 #define LEAST_EXCESS (500 * MICROSECOND)
-/* An outlier is a finding if it takes twice its usual time and this much more: a sixth of a frame at 60 Hz.
- */
+/* A sixth of a frame at 60 Hz. A stall, or an outlier's excess, is worth a mention from this and from its
+ * usual time. */
 #define NOTABLE_EXCESS (2500 * MICROSECOND)
 /* An abnormal job is blamed ahead of a longer, ordinary one if it explains this much of the extra wait. */
 #define ABNORMAL_PART_PERCENT 25
@@ -61,7 +62,7 @@
 #define PAUSED_FRAME_US 125000
 /* or this close and most of the work, as in a program that the GPU holds to 4 fps. */
 #define BUSY_FRAME_US 250000
-/* A pause is this many usual gaps with nothing in flight. */
+/* A pause is this many usual gaps, rounded up to a power of two, with nothing in flight. */
 #define PAUSE_FACTOR 4
 /* Bursts of no more jobs than this are frames at any rate. */
 #define SHORT_BURST 25
@@ -118,7 +119,7 @@
 #define MORE_REGULAR_PERCENT 5
 /* and a period of this much of the finer one's. Else it only joins the frames that catch up after a stall. */
 #define COARSER_PERCENT 120
-/* After a stall, so many frames may come at once: the depth of a swap chain. */
+/* So many frames may follow a late one at once: the depth of a swap chain. */
 #define MOST_PERIODS_OWED 3
 
 /* Late frames */

@@ -1,7 +1,7 @@
 /* Narrows the blame from a cause to a culprit, to its root, and to the spans that hold most of that. */
 #include "judge.h"
 
-#include "gpugantt/analysis/thresholds.h"
+#include "gpugantt/analysis/runqueue.h"
 
 static Nanos excess_of(const Sum *sum, const Baseline *baseline)
 {
@@ -49,7 +49,37 @@ static const char *culprit_of(const Trace *trace, PathCause cause, const Step *s
                                   : step_culprit(trace, step);
 }
 
-/* The culprit of most of a sum's time is named, unless it is one of a crowd that had a CPU. */
+typedef struct {
+    Map places;
+    Int64Vec times;
+    const char *leader;
+    Nanos most;
+} Poll;
+
+static void vote(Poll *poll, const char *name, Nanos time)
+{
+    uint32_t *place = map_slot(&poll->places, key_of_address(name), 0);
+    *place = MIN(*place, (uint32_t)poll->times.count);
+    VEC_COVER(poll->times, *place);
+    poll->times.items[*place] += time;
+    if (name && poll->times.items[*place] > poll->most) {
+        poll->leader = name;
+        poll->most = poll->times.items[*place];
+    }
+}
+
+static void vote_for_holders(Poll *poll, const Trace *trace, const Step *step)
+{
+    StateSlice slice = thread_state_at(&trace->schedule, step->who.thread, step->when.begin);
+    CpuShares shares =
+        cpu_shares(&trace->schedule, cpu_holders(&trace->schedule, &slice, step->when).cpu, step->when);
+    VEC_EACH(const CpuShare, share, shares)
+        vote(poll, thread_label(trace, share->thread), share->time);
+    VEC_FREE(shares);
+}
+
+/* The culprit of most of a sum's time is named. A CPU's holders count by name, and must have its main part.
+ */
 Link link_of(const Judge *judge, const Baseline *baseline, const Sum *sum, const Part *example)
 {
     bool of_root = sum->key.kind == SUM_ROOT;
@@ -59,28 +89,24 @@ Link link_of(const Judge *judge, const Baseline *baseline, const Sum *sum, const
                  baseline_usual(baseline, baseline_key(sum->key)), .culprit = NULL};
     link.step.when = interval_overlap(link.step.when, example->when);
     bool waits_for_cpu = link.step.state == THREAD_RUNNABLE;
-    Nanos most = waits_for_cpu ? scale(sum->time, MAIN_PART_PERCENT, 100) - 1 : 0;
-    Map places = {0};
-    Int64Vec times = {0};
+    Poll poll = {.most = waits_for_cpu ? scale(sum->time, MAIN_PART_PERCENT, 100) - 1 : 0};
     VEC_EACH(const Part, part, judge->parts) {
         if (!part_adds_to(judge, part, sum))
             continue;
         Step step = steps[of_root ? part->root : part->held];
-        step.when = part->when;
-        const char *name = culprit_of(judge->analysis->trace, link.cause, &step);
-        uint32_t *place = map_slot(&places, key_of_address(name), 0);
-        *place = MIN(*place, (uint32_t)times.count);
-        VEC_COVER(times, *place);
-        times.items[*place] +=
+        Nanos time =
             sum->key.kind < SUM_SHOWN_PART ? blamable_time(judge, part) : interval_length(part->when);
-        if (name && times.items[*place] > most) {
-            link.culprit = name;
-            most = times.items[*place];
-        }
+        step.when = (Interval){part->when.end - time, part->when.end};
+        if (waits_for_cpu && time)
+            vote_for_holders(&poll, judge->analysis->trace, &step);
+        else if (time)
+            vote(&poll, culprit_of(judge->analysis->trace, link.cause, &step), time);
     }
-    link.has_others = (link.cause == PATH_CPU || link.cause == PATH_BLOCKED) && is_slower(sum->time, most);
-    map_free(&places);
-    VEC_FREE(times);
+    link.culprit = poll.leader;
+    link.has_others =
+        (link.cause == PATH_CPU || link.cause == PATH_BLOCKED) && is_slower(sum->time, poll.most);
+    map_free(&poll.places);
+    VEC_FREE(poll.times);
     return link;
 }
 

@@ -90,12 +90,14 @@ static Nanos rendering_since(const FrameWalk *walk, const Turn *turn)
                                                                         : turn->rest.end;
 }
 
-/* After the mark, or once another of the frame's threads has handed this one its work, it cannot be idle. */
+/* It cannot be idle after the mark, or with none of its own, once another of the frame's threads gave it
+ * work. */
 static bool is_mid_frame(const FrameWalk *walk, const Turn *turn, const Step *step)
 {
     if (turn->must_reach || step->when.end > walk->frame->mark)
         return true;
-    if (walk->learns || !walk->finder.trace->schedule.has_wakeups)
+    bool marks_itself = walk->series->evidence <= EVIDENCE_MARKER && turn->thread == walk->series->thread;
+    if (marks_itself || walk->learns || !walk->finder.trace->schedule.has_wakeups)
         return false;
     StateSlice before = thread_last_sleep(&walk->finder.trace->schedule, turn->thread,
                                           (Interval){turn->rest.begin + 1, step->when.begin});

@@ -84,6 +84,8 @@ static bool read_fact(StringPool *strings, char *line, Carried *fact)
 
 void carried_read(Capture *capture, const char *file, StrView lines)
 {
+    if (lines.length == 0)
+        return;
     Text copy = {0};
     text_append(&copy, lines.start, lines.length);
     text_string(&copy);

@@ -116,8 +116,11 @@ void owners_index(Trace *trace)
         latest = start;
     }
     free(place_of);
-    for (size_t i = 0; !in_order && i < owners->list.count; i++)
-        order_jobs(trace, &owners->list.items[i].jobs);
+    VEC_EACH(OwnerJobs, entry, owners->list) {
+        VEC_FIT(entry->jobs);
+        if (!in_order)
+            order_jobs(trace, &entry->jobs);
+    }
     find_sole_users(trace);
 }
 

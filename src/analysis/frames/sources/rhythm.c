@@ -23,6 +23,9 @@ static Rhythm find_rhythm(const Int64Vec *starts, Nanos refresh, Int64Vec *marks
     uint64_t best_percent = 0;
     size_t last_count = SIZE_MAX;
     for (size_t i = 0; i < COUNT_OF(pauses_us) && best_percent < PLAINLY_REGULAR_PERCENT; i++) {
+        /* Longer pauses would only part the frames' own stalls. */
+        if (known(best.pause) && pauses_us[i] * MICROSECOND >= best.period)
+            break;
         take_bursts(starts, pauses_us[i] * MICROSECOND, marks);
         if (marks->count > last_count - last_count / 20) /* the same bursts, near enough */
             continue;
@@ -37,10 +40,6 @@ static Rhythm find_rhythm(const Int64Vec *starts, Nanos refresh, Int64Vec *marks
             best = (Rhythm){pauses_us[i] * MICROSECOND, cadence.period};
             best_percent = percent;
         }
-        /* Longer pauses would only part the frames' own stalls. */
-        if (known(best.pause) && i + 1 < COUNT_OF(pauses_us) &&
-            pauses_us[i + 1] * MICROSECOND >= cadence.period)
-            break;
     }
     return best;
 }
