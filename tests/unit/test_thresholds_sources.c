@@ -1,0 +1,332 @@
+/* Either side of the thresholds by which displays and series of frames are found. */
+#include "scene.h"
+
+/* An interval that is irregular, and too long to be the period of a coarser rhythm. */
+enum { STALL = 1000000 };
+
+static bool finds(Evidence evidence)
+{
+    const Frames *frames = analysis_frames(look());
+    VEC_EACH(const FrameSeries, series, frames->series)
+        if (series->evidence == evidence)
+            return true;
+    return false;
+}
+
+static bool is_display(int period)
+{
+    vblanks(0, 10, period);
+    return finds(EVIDENCE_VBLANKS);
+}
+
+TEST(a_display_is_no_faster_than_667_hz)
+{
+    assert_true(is_display(1500));
+    assert_false(is_display(1499));
+}
+
+TEST(a_display_is_no_slower_than_20_hz)
+{
+    assert_true(is_display(50000));
+    assert_false(is_display(50001));
+}
+
+/* From a process with no jobs. A refresh of 0 is no display. */
+static bool marks_are_frames(int count, int period, int refresh)
+{
+    vblanks(0, refresh ? 10 : 0, refresh);
+    marks(count, period);
+    return finds(EVIDENCE_MARKER);
+}
+
+TEST(marks_keep_step_within_an_eighth_of_a_refresh)
+{
+    assert_true(marks_are_frames(10, 11200, 10000));
+    assert_false(marks_are_frames(10, 11201, 10000));
+    assert_true(marks_are_frames(10, 8800, 10000));
+    assert_false(marks_are_frames(10, 8799, 10000));
+}
+
+TEST(marks_keep_step_up_to_four_refreshes_apart)
+{
+    assert_true(marks_are_frames(10, 40000, 10000));
+    assert_false(marks_are_frames(10, 50000, 10000));
+}
+
+TEST(five_marks_show_a_rate)
+{
+    assert_true(marks_are_frames(5, 20000, 0));
+    assert_false(marks_are_frames(4, 20000, 0));
+}
+
+TEST(marks_alone_are_frames_up_to_250_hz)
+{
+    assert_true(marks_are_frames(10, 4000, 0));
+    assert_false(marks_are_frames(10, 3999, 0));
+}
+
+TEST(marks_alone_are_frames_down_to_14_hz)
+{
+    assert_true(marks_are_frames(10, 70000, 0));
+    assert_false(marks_are_frames(10, 70001, 0));
+}
+
+static Evidence evidence_with_flags(uint32_t flags)
+{
+    jobs(10, 19000, 1000);
+    Analysis *analysis = look();
+    for (uint32_t i = 0; i < flags; i++)
+        VEC_PUSH(scene.loaded.recording->trace.frame_ends, (Keyed){i, 0});
+    return only_series(analysis)->evidence;
+}
+
+TEST(five_end_of_frame_flags_show_a_rate)
+{
+    assert_int_equal(evidence_with_flags(5), EVIDENCE_FLAG);
+    assert_int_equal(evidence_with_flags(4), EVIDENCE_RHYTHM);
+}
+
+/*
+ * All 100 marks are in step with both displays. The slower fits better by 25 points times the share of marks
+ * that come with its very next refresh.
+ */
+static Nanos target_with_two_displays(int at_next_refresh)
+{
+    vblanks(0, 400, 10000);
+    vblanks(1, 200, 20000);
+    marks(1 + at_next_refresh, 20000);
+    marks(99 - at_next_refresh, 40000);
+    return only_series(look())->target;
+}
+
+TEST(a_second_display_must_fit_clearly_better)
+{
+    assert_int_equal(target_with_two_displays(61), 20 * MILLISECOND);
+    assert_int_equal(target_with_two_displays(59), 10 * MILLISECOND);
+}
+
+/* Four intervals in ten are the median of 20 ms, three are shorter and three are longer. */
+static bool uneven_marks_are_frames(int shorter, int longer)
+{
+    marks(1 + 6, shorter);
+    marks(8, 20000);
+    marks(6, longer);
+    return finds(EVIDENCE_MARKER);
+}
+
+TEST(an_interval_is_regular_from_seven_tenths_of_the_median)
+{
+    assert_true(uneven_marks_are_frames(14000, STALL));
+    assert_false(uneven_marks_are_frames(13999, STALL));
+}
+
+TEST(an_interval_is_regular_until_it_nears_a_missed_refresh)
+{
+    assert_true(uneven_marks_are_frames(1000, 28000));
+    assert_false(uneven_marks_are_frames(1000, 28001));
+}
+
+/* Beside a span at each refresh. The process has jobs, so its marks need not keep step. */
+static Evidence evidence_with_marks_at(int period)
+{
+    vblanks(0, 50, 20000);
+    for (int time = 0; time < 1000000; time += period)
+        event(time, GAME, "tracing_mark_write: tick");
+    for (int time = 0; time < 1000000; time += 20000) {
+        span(GAME, "frame", time, time + 2000);
+        job(GAME, time + 1000, time + 3000);
+    }
+    return only_series(look())->evidence;
+}
+
+TEST(a_mark_that_outruns_the_display_is_part_of_a_frame)
+{
+    assert_int_equal(evidence_with_marks_at(15000), EVIDENCE_MARKER);
+    assert_int_equal(evidence_with_marks_at(14999), EVIDENCE_SPAN);
+}
+
+static bool spans_are_frames_within(int depth)
+{
+    for (int i = 0; i < depth; i++)
+        span(GAME, "main loop", i, 300000 - i);
+    spans(10, 18000, 2000);
+    return finds(EVIDENCE_SPAN);
+}
+
+TEST(a_frame_may_lie_within_two_spans)
+{
+    assert_true(spans_are_frames_within(2));
+    assert_false(spans_are_frames_within(3));
+}
+
+/* A span is preferred to a marker of the same frames, and otherwise the one that has more. */
+static Evidence evidence_beside_100_marks(int span_intervals)
+{
+    marks(1 + 100, 20000);
+    scene.now = 0;
+    spans(1 + span_intervals, 18000, 2000);
+    return only_series(look())->evidence;
+}
+
+TEST(marks_that_are_nearly_as_many_are_of_the_same_frames)
+{
+    assert_int_equal(evidence_beside_100_marks(85), EVIDENCE_SPAN);
+    assert_int_equal(evidence_beside_100_marks(84), EVIDENCE_MARKER);
+}
+
+/* The game's span takes 2 ms, and the render thread's 1 ms. */
+static Nanos frame_length_with_render_lag(int lag)
+{
+    for (int i = 0; i < 10; i++) {
+        spans(1, 18000, 2000);
+        span(RENDER, "draw", scene.now + lag, scene.now + lag + 1000);
+    }
+    return interval_length(frame_at(look(), 5)->when) / MICROSECOND;
+}
+
+TEST(a_render_thread_carries_a_frame_on_only_soon_after)
+{
+    assert_int_equal(frame_length_with_render_lag(2000 + 4000), 2000 + 6000 + 1000);
+    assert_int_equal(frame_length_with_render_lag(2000 + 4001), 2000);
+}
+
+/* Each burst's jobs are 0.1 ms apart, and `interval` is from its first to the next burst's. */
+static void bursts(int count, int size, int interval)
+{
+    for (int i = 0; i < count; i++, scene.now += interval)
+        for (int place = 0; place < size; place++)
+            job(GAME, scene.now + place * 100, scene.now + place * 100 + 50);
+}
+
+/* So many of 100 intervals are the period, and the rest are stalls. */
+static bool has_rhythm(int size, int period, int regular)
+{
+    bursts(regular, size, period);
+    bursts(100 - regular + 1, size, STALL);
+    return finds(EVIDENCE_RHYTHM);
+}
+
+TEST(frames_are_no_faster_than_667_fps)
+{
+    assert_true(has_rhythm(1, 1500, 100));
+    assert_false(has_rhythm(1, 1499, 100));
+}
+
+TEST(frames_are_no_slower_than_4_fps)
+{
+    assert_true(has_rhythm(1, 250000, 100));
+    assert_false(has_rhythm(1, 250001, 100));
+}
+
+TEST(frames_have_mostly_regular_intervals)
+{
+    assert_true(has_rhythm(1, 20000, 55));
+    assert_false(has_rhythm(1, 20000, 54));
+}
+
+TEST(bursts_must_be_more_regular_than_single_jobs)
+{
+    assert_true(has_rhythm(3, 20000, 75));
+    assert_false(has_rhythm(3, 20000, 74));
+}
+
+TEST(a_plainly_regular_rhythm_may_outrun_the_display)
+{
+    assert_true(has_rhythm(1, 5000, 85));
+    assert_false(has_rhythm(1, 5000, 84));
+}
+
+/* A rough rhythm must not outrun the display, and 12.5 ms is three quarters of a refresh at 60 Hz. */
+TEST(an_unseen_display_is_taken_to_be_of_60_hz)
+{
+    assert_true(has_rhythm(1, 12500, 70));
+    assert_false(has_rhythm(1, 12499, 70));
+}
+
+/* Two jobs that are `apart`, and then a lull. */
+static void pairs(int count, int apart, int lull)
+{
+    for (int i = 0; i < count; i++) {
+        bursts(1, 1, apart);
+        bursts(1, 1, lull);
+    }
+}
+
+/*
+ * 100 lulls of 20 ms follow single jobs, close pairs and wide pairs. Job by job, the median is 20 ms, and
+ * only the 13 ms within a close pair are irregular. Pair by pair it is 33 or 35 ms, and only the singles are.
+ */
+static bool pairs_are_frames(int singles, int close)
+{
+    pairs(close, 13000, 20000);
+    pairs(100 - singles - close, 15000, 20000);
+    bursts(singles + 1, 1, 20000);
+    return only_series(look())->period > 30 * MILLISECOND;
+}
+
+TEST(a_coarser_rhythm_must_be_more_regular)
+{
+    assert_true(pairs_are_frames(19, 45));  /* 81%, against 136 of 181: 75% */
+    assert_false(pairs_are_frames(20, 45)); /* 80%, against 135 of 180: 75% */
+}
+
+TEST(a_plainly_regular_rhythm_ends_the_search)
+{
+    assert_true(pairs_are_frames(2, 30));  /* 98%, against 168 of 198: 84% */
+    assert_false(pairs_are_frames(2, 29)); /* 98%, against 169 of 198: 85% */
+}
+
+/* Job by job, 62% are regular, at 50 ms. Pair by pair all are, at that and `apart`. */
+static Nanos period_with_pairs(int apart)
+{
+    pairs(60, apart, 50000);
+    bursts(40 + 1, 1, 50000);
+    return only_series(look())->period / MICROSECOND;
+}
+
+TEST(a_coarser_rhythm_must_be_a_fifth_slower)
+{
+    assert_int_equal(period_with_pairs(10001), 60001);
+    assert_int_equal(period_with_pairs(10000), 50000);
+}
+
+/* Of the jobs that come at once behind the one that ends a long stall. */
+static uint32_t frames_that_catch_up(int count)
+{
+    bursts(20, 1, 16000);
+    scene.now += STALL;
+    bursts(1, 1 + count, 16000);
+    bursts(20, 1, 16000);
+    return only_series(look())->count - (20 + 1 + 20);
+}
+
+TEST(three_frames_may_catch_up_after_a_stall)
+{
+    assert_int_equal(frames_that_catch_up(3), 3);
+    assert_int_equal(frames_that_catch_up(4), 3);
+}
+
+RUN_TESTS(cmocka_unit_test(a_display_is_no_faster_than_667_hz),
+          cmocka_unit_test(a_display_is_no_slower_than_20_hz),
+          cmocka_unit_test(marks_keep_step_within_an_eighth_of_a_refresh),
+          cmocka_unit_test(marks_keep_step_up_to_four_refreshes_apart),
+          cmocka_unit_test(five_marks_show_a_rate), cmocka_unit_test(marks_alone_are_frames_up_to_250_hz),
+          cmocka_unit_test(marks_alone_are_frames_down_to_14_hz),
+          cmocka_unit_test(five_end_of_frame_flags_show_a_rate),
+          cmocka_unit_test(a_second_display_must_fit_clearly_better),
+          cmocka_unit_test(an_interval_is_regular_from_seven_tenths_of_the_median),
+          cmocka_unit_test(an_interval_is_regular_until_it_nears_a_missed_refresh),
+          cmocka_unit_test(a_mark_that_outruns_the_display_is_part_of_a_frame),
+          cmocka_unit_test(a_frame_may_lie_within_two_spans),
+          cmocka_unit_test(marks_that_are_nearly_as_many_are_of_the_same_frames),
+          cmocka_unit_test(a_render_thread_carries_a_frame_on_only_soon_after),
+          cmocka_unit_test(frames_are_no_faster_than_667_fps),
+          cmocka_unit_test(frames_are_no_slower_than_4_fps),
+          cmocka_unit_test(frames_have_mostly_regular_intervals),
+          cmocka_unit_test(bursts_must_be_more_regular_than_single_jobs),
+          cmocka_unit_test(a_plainly_regular_rhythm_may_outrun_the_display),
+          cmocka_unit_test(an_unseen_display_is_taken_to_be_of_60_hz),
+          cmocka_unit_test(a_coarser_rhythm_must_be_more_regular),
+          cmocka_unit_test(a_plainly_regular_rhythm_ends_the_search),
+          cmocka_unit_test(a_coarser_rhythm_must_be_a_fifth_slower),
+          cmocka_unit_test(three_frames_may_catch_up_after_a_stall))
