@@ -1,4 +1,4 @@
-# make test, test-kernel, fuzz, bench and lint.
+# make test, test-kernel, fuzz, mutate, bench and lint.
 
 SANITIZE := -O1 -g1 -fno-omit-frame-pointer -fno-sanitize-recover=all
 JOBS := -j$(shell nproc)
@@ -10,7 +10,7 @@ FUZZ_TARGETS ?= container perf perfetto text print filter recording
 FUZZ_SECONDS ?= 600
 REPLAYS := $(FUZZ_TARGETS:%=$(BUILD)/tests/fuzz/replay-%)
 
-.PHONY: test test-kernel test-programs fuzz bench lint samples
+.PHONY: test test-kernel test-programs fuzz mutate bench lint samples
 .SECONDARY:
 
 test-programs: $(BUILD)/gpugantt $(UNIT_TESTS) $(REPLAYS)
@@ -50,6 +50,10 @@ fuzz:
 			-artifact_prefix=$(BUILD)/fuzz/$$target- $(BUILD)/fuzz/corpus/$$target || exit 1; \
 	done
 
+mutate:
+	@scripts/packages install build test
+	scripts/mutate-thresholds
+
 bench:
 	@scripts/packages install build test bench
 	@$(MAKE) --no-print-directory $(JOBS) all $(BUILD)/bench-screen
@@ -61,7 +65,7 @@ lint:
 	@scripts/packages install build test lint
 	@clang-format --dry-run --Werror $(C_FILES)
 	mandoc -Tlint man/*
-	flake8 tests scripts/check-layers
+	flake8 tests scripts/check-layers scripts/mutate-thresholds
 	@scripts/check-layers
 	@echo clang-tidy
 	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P"$$(nproc)" -I{} clang-tidy --quiet {} -- $(SOURCE_FLAGS) 2>/dev/null
