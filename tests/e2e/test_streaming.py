@@ -76,16 +76,15 @@ class Streaming(Case):
             self.assertTrue(printed == self.result(zlib.decompressobj(31).decompress(packed), command)[0])
             self.assertEqual(warnings.count(f"offset {len(packed)}: the compressed data is cut short"), 1)
 
-    def test_summary_of_a_large_file_with_few_events_unpacks_it_again(self):
+    def test_summary_of_a_large_file_reads_its_states_at_once_and_needs_no_copy(self):
         text = sample_text("stutter")
         expected = self.result(text, "summary")[0]
         padding = 48 << 20
         path = self.save(zstd(text) + struct.pack("<II", 0x184D2A50, padding))  # a frame that is skipped
         os.truncate(path, path.stat().st_size + padding)
-        printed = output("summary", path)
-        self.assertIn("audio-mixer", printed)  # only the second read tells of it
+        printed = output("summary", path, preexec_fn=no_room)
+        self.assertIn("audio-mixer", printed)  # only thread states tell of it
         self.assertEqual(printed, expected)
-        self.assert_fails(3, "cannot write a temporary copy", "summary", path, preexec_fn=no_room)
 
     def test_only_what_may_be_read_again_is_copied(self):
         path = self.save(zstd(self.text))

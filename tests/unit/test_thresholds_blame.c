@@ -62,10 +62,10 @@ static const char *named_for_cpu(int hog_time, bool in_one_wait)
     return or_none(blame.own.culprit);
 }
 
-TEST(a_thread_with_a_third_of_a_wait_for_a_cpu_is_named)
+TEST(a_thread_with_half_of_a_wait_for_a_cpu_is_named)
 {
-    assert_string_equal(named_for_cpu(3300, true), "hog");
-    assert_string_equal(named_for_cpu(3296, true), "none");
+    assert_string_equal(named_for_cpu(5000, true), "hog");
+    assert_string_equal(named_for_cpu(4996, true), "none");
 }
 
 TEST(a_thread_behind_half_of_all_waits_for_a_cpu_is_named)
@@ -168,7 +168,7 @@ TEST(a_clock_under_three_quarters_of_its_peak_is_low)
 }
 
 RUN_TESTS(cmocka_unit_test(a_sleep_that_ends_just_after_a_job_was_for_it),
-          cmocka_unit_test(a_thread_with_a_third_of_a_wait_for_a_cpu_is_named),
+          cmocka_unit_test(a_thread_with_half_of_a_wait_for_a_cpu_is_named),
           cmocka_unit_test(a_thread_behind_half_of_all_waits_for_a_cpu_is_named),
           cmocka_unit_test(a_span_with_half_of_the_blamed_time_is_named),
           cmocka_unit_test(three_peers_make_a_baseline),

@@ -19,10 +19,10 @@ CpuHolders cpu_holders(const Schedule *schedule, const StateSlice *slice, Interv
 /* For each of these runnable slices, whole. The caller frees them. */
 CpuHolders *cpu_holders_of_each(const Schedule *schedule, const StateSlice *waits, size_t count);
 
-/* The same where one thread took enough of that time, and so can be blamed; else NONE. */
+/* The same where one thread took the main part of that time, and so can be blamed; else NONE. */
 static inline uint32_t main_holder(CpuHolders holders, Nanos waited)
 {
-    return holders.time > holders.idle && holders.time >= scale(waited, CPU_HOLDER_PERCENT, 100)
+    return holders.time > holders.idle && holders.time >= scale(waited, MAIN_PART_PERCENT, 100)
                ? holders.thread
                : NONE;
 }

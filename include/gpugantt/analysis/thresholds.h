@@ -12,8 +12,6 @@
 
 /* A fence's interrupt wakes its waiter within this, so a sleep that ends so soon after a job was for it. */
 #define WAKE_LATENCY (200 * MICROSECOND)
-/* One thread is named for a wait for a CPU if it had that CPU for this much of the wait. */
-#define CPU_HOLDER_PERCENT 33
 
 /* Baselines and blame */
 
