@@ -241,7 +241,7 @@ TEST(a_series_with_a_third_of_its_frames_late_does_not_keep_up)
 TEST(a_series_with_half_of_its_frames_late_is_behind_with_time_to_spare)
 {
     assert_int_equal(pace_with_late_frames(50, 20000), PACE_BEHIND);
-    assert_int_equal(pace_with_late_frames(49, 20000), PACE_IDLES);
+    assert_int_equal(pace_with_late_frames(49, 20000), PACE_OFTEN_LATE);
 }
 
 static Pace pace_with_no_target(int computes)

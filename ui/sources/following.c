@@ -20,6 +20,7 @@ static void add_pace(Text *out, Analysis *analysis, const SeriesSummary *summary
 {
     static const char *const paces[] = {[PACE_KEEPS_UP] = "keeps up",
                                         [PACE_STUTTERS] = "stutters",
+                                        [PACE_OFTEN_LATE] = "stutters",
                                         [PACE_IDLES] = "idles between frames",
                                         [PACE_UNSEEN] = "computes or idles between frames"};
     PathCause limit = summary->limit.own.cause;

@@ -61,10 +61,11 @@ typedef struct {
 
 typedef enum {
     PACE_KEEPS_UP,
-    PACE_STUTTERS, /* it keeps up but for some late frames */
-    PACE_IDLES,    /* it is under its target rate, with time to spare */
-    PACE_UNSEEN,   /* under it, and the trace does not show whether it has */
-    PACE_BEHIND,   /* under it, and busy throughout */
+    PACE_STUTTERS,   /* it keeps up but for some late frames */
+    PACE_OFTEN_LATE, /* its good frames have time to spare, but too many are late */
+    PACE_IDLES,      /* it is under its target rate, with time to spare */
+    PACE_UNSEEN,     /* under it, and the trace does not show whether it has */
+    PACE_BEHIND,     /* under it, and busy throughout */
 } Pace;
 
 typedef struct {

@@ -35,12 +35,28 @@ static bool leaves_subject(Judge *judge, const Step *step)
                : !subject_owns(judge->analysis, &judge->subject, step->on.thread);
 }
 
+/* Its outermost spans; NULL where it has none. */
+static const Lane *outer_spans(const Trace *trace, uint32_t thread)
+{
+    const Lane *lane = thread == NONE ? NULL : thread_marker_lane(trace, thread, 0);
+    return lane && lane->layer == LAYER_NESTED ? lane : NULL;
+}
+
+static uint32_t span_then(const Judge *judge, uint32_t thread, Nanos time)
+{
+    return outer_spans(judge->analysis->trace, thread)
+               ? innermost_span_at(analysis_spans(judge->analysis), thread, time)
+               : NONE;
+}
+
 /* What is known of the leaves below a step, from what is known at its parent. */
 static Part descend(Judge *judge, Part part, uint32_t place)
 {
     const Step *step = &judge->subject.path->items[place];
     PathCause cause = cause_of(judge->analysis->trace, judge->subject.owner, step);
-    if (part.waiter == NONE && part.held == NONE && is_threads_own(step))
+    bool waits_in_span = step->parent == NONE && !step_is_leaf(step) && is_threads_own(step) &&
+                         span_then(judge, step->who.thread, step->when.begin) != NONE;
+    if (waits_in_span || (part.waiter == NONE && part.held == NONE && is_threads_own(step)))
         part.waiter = step->who.thread;
     if (part.held == NONE && (step_is_leaf(step) || leaves_subject(judge, step))) {
         part.held = part.root = place;
@@ -67,20 +83,6 @@ static Nanos next_span_edge(const Trace *trace, uint32_t thread, Nanos time, Nan
             limit = MIN(limit, lane->marks.items[begun].begin);
     }
     return limit;
-}
-
-/* Its outermost spans; NULL where it has none. */
-static const Lane *outer_spans(const Trace *trace, uint32_t thread)
-{
-    const Lane *lane = thread == NONE ? NULL : thread_marker_lane(trace, thread, 0);
-    return lane && lane->layer == LAYER_NESTED ? lane : NULL;
-}
-
-static uint32_t span_then(const Judge *judge, uint32_t thread, Nanos time)
-{
-    return outer_spans(judge->analysis->trace, thread)
-               ? innermost_span_at(analysis_spans(judge->analysis), thread, time)
-               : NONE;
 }
 
 /* A wait type may cut a step where it finds nothing. */

@@ -84,40 +84,52 @@ static int compare_blames(const void *a, const void *b)
                                        : COMPARE(left->time, right->time);
 }
 
-/*
- * The median blame among the commonest cause's: of the late frames where most are late, and else of each
- * frame's largest part. Returns the means of the time to spare.
- */
-static FreeTime find_limit(Analysis *analysis, const IndexVec *sample, bool is_mostly_late,
-                           SeriesSummary *summary)
+/* The median among those with the commonest cause. */
+static Blame typical_blame(Blame *blames, size_t count)
 {
-    FrameWalk walk = frame_walk(analysis, analysis->frames, summary->series);
-    Judge judge = {.analysis = analysis};
-    FreeTime spare = {0};
-    VEC(Blame) blames = {0};
-    VEC_EACH(const uint32_t, index, *sample) {
-        const Frame *frame = &walk.frames->frames.items[*index];
-        if (is_mostly_late && frame->late)
-            VEC_PUSH(blames, *frame_blame(walk.frames, frame));
-        if (is_mostly_late)
-            continue;
-        walk_frame(&walk, frame);
-        FreeTime its = free_time(&walk, frame->when.end - frame->interval);
-        spare.idle += its.idle / (Nanos)sample->count;
-        spare.unseen += its.unseen / (Nanos)sample->count;
-        VEC_PUSH(blames, blame_frame(&walk, &judge, &(Baseline){0}));
-    }
-    VEC_SORT(blames, compare_blames);
-    for (size_t first = 0, end = 0, most = 0; first < blames.count; first = end) {
-        while (end < blames.count && blames.items[end].own.cause == blames.items[first].own.cause)
+    Blame typical = {.own = {PATH_UNKNOWN, .usual = UNKNOWN}};
+    if (count)
+        qsort(blames, count, sizeof *blames, compare_blames);
+    for (size_t first = 0, end = 0, most = 0; first < count; first = end) {
+        while (end < count && blames[end].own.cause == blames[first].own.cause)
             end++;
-        summary->limit = end - first > most ? blames.items[(first + end) / 2] : summary->limit;
+        typical = end - first > most ? blames[(first + end) / 2] : typical;
         most = MAX(most, end - first);
     }
-    VEC_FREE(blames);
+    return typical;
+}
+
+typedef struct {
+    Blame largest, of_late; /* a frame's largest part, and a late frame's blame */
+    FreeTime spare;         /* of the frames that are not late, */
+    Nanos time;             /* whose intervals add up to this */
+} TypicalFrame;
+
+static TypicalFrame typical_frame(Analysis *analysis, const FrameSeries *series, const IndexVec *sample)
+{
+    FrameWalk walk = frame_walk(analysis, analysis->frames, series);
+    Judge judge = {.analysis = analysis};
+    TypicalFrame typical = {.time = 0};
+    Blame largest[BASELINE_PEERS];
+    Blame of_late[BASELINE_PEERS];
+    size_t late = 0;
+    for (size_t i = 0; i < sample->count; i++) {
+        const Frame *frame = &walk.frames->frames.items[sample->items[i]];
+        walk_frame(&walk, frame);
+        FreeTime its = free_time(&walk, frame->when.end - frame->interval);
+        largest[i] = blame_frame(&walk, &judge, &(Baseline){0});
+        if (frame->late) {
+            of_late[late++] = *frame_blame(walk.frames, frame);
+            continue;
+        }
+        typical.spare = (FreeTime){typical.spare.idle + its.idle, typical.spare.unseen + its.unseen};
+        typical.time += frame->interval;
+    }
+    typical.largest = typical_blame(largest, sample->count);
+    typical.of_late = typical_blame(of_late, late);
     judge_free(&judge);
     finder_free(&walk.finder);
-    return spare;
+    return typical;
 }
 
 static bool is_late_for(const SeriesSummary *summary, uint64_t percent)
@@ -139,21 +151,22 @@ static Pace find_pace(Analysis *analysis, const IndexVec *chosen, SeriesSummary 
     /* It is the typical frame that tells a slow series from one with a few long stalls. */
     Nanos typical =
         sample.count ? analysis->frames->frames.items[sample.items[sample.count / 2]].interval : 0;
-    bool is_mostly_late = is_late_for(summary, MOSTLY_LATE_PERCENT);
-    FreeTime spare = may_keep_up && typical <= full_rate
-                         ? (FreeTime){0}
-                         : find_limit(analysis, &sample, is_mostly_late, summary);
+    TypicalFrame frame =
+        typical_frame(analysis, series, may_keep_up && typical <= full_rate ? &(IndexVec){0} : &sample);
     VEC_FREE(sample);
+    bool has_spare =
+        frame.time && frame.spare.idle + frame.spare.unseen >= scale(frame.time, SPARE_PERCENT, 100);
+    bool is_mostly_late = is_late_for(summary, MOSTLY_LATE_PERCENT);
+    bool stutters = !is_mostly_late && has_spare && is_late_for(summary, OFTEN_LATE_PERCENT);
+    summary->limit = is_mostly_late || stutters ? frame.of_late : frame.largest;
     Nanos limit = summary->limit.own.cause == PATH_UNKNOWN ? 0 : summary->limit.own.time;
-    if (!has_target)
-        return limit > scale(mean, BOUND_PERCENT, 100) ? PACE_BEHIND : keeping_up;
-    if (is_mostly_late || limit > series->target)
+    if (stutters)
+        return PACE_OFTEN_LATE;
+    if (is_mostly_late || limit > (has_target ? series->target : scale(mean, BOUND_PERCENT, 100)))
         return PACE_BEHIND;
-    if (may_keep_up && MIN(mean, typical) <= scale(series->target, 100, KEEPING_UP_PERCENT))
+    if (!has_target || (may_keep_up && MIN(mean, typical) <= scale(series->target, 100, KEEPING_UP_PERCENT)))
         return keeping_up;
-    if (spare.idle + spare.unseen < scale(mean, SPARE_PERCENT, 100))
-        return PACE_BEHIND;
-    return spare.idle >= spare.unseen ? PACE_IDLES : PACE_UNSEEN;
+    return !has_spare ? PACE_BEHIND : frame.spare.idle >= frame.spare.unseen ? PACE_IDLES : PACE_UNSEEN;
 }
 
 static void count_jank(SeriesSummary *summary, const char *jank, Map *places)

@@ -13,6 +13,7 @@ typedef struct {
     uint32_t thread;
     Interval rest;   /* what is left to cover */
     bool must_reach; /* the frame's begin is given */
+    Step left;       /* the last wait, in mid-frame, by which the path left a thread */
 } Turn;
 
 FrameWalk frame_walk(Analysis *analysis, const Frames *frames, const FrameSeries *series)
@@ -90,18 +91,22 @@ static Nanos rendering_since(const FrameWalk *walk, const Turn *turn)
                                                                         : turn->rest.end;
 }
 
-/* It cannot be idle after the mark, or with none of its own, once another of the frame's threads gave it
- * work. */
+/*
+ * A thread cannot be idle after the mark. Where that is only the first job, nor can it once another of the
+ * frame's threads has given it work, unless that one was handing back the frame that it had just submitted.
+ */
 static bool is_mid_frame(const FrameWalk *walk, const Turn *turn, const Step *step)
 {
+    const Trace *trace = walk->finder.trace;
     if (turn->must_reach || step->when.end > walk->frame->mark)
         return true;
-    bool marks_itself = walk->series->evidence <= EVIDENCE_MARKER && turn->thread == walk->series->thread;
-    if (marks_itself || walk->learns || !walk->finder.trace->schedule.has_wakeups)
+    if (walk->series->evidence <= EVIDENCE_MARKER || walk->frame->last_job == NONE || walk->learns ||
+        !trace->schedule.has_wakeups)
         return false;
-    StateSlice before = thread_last_sleep(&walk->finder.trace->schedule, turn->thread,
-                                          (Interval){turn->rest.begin + 1, step->when.begin});
-    return before.wake == WAKE_BY_THREAD && is_own(walk, before.waker);
+    StateSlice before =
+        thread_last_sleep(&trace->schedule, turn->thread, (Interval){turn->rest.begin + 1, step->when.begin});
+    return before.wake == WAKE_BY_THREAD && is_own(walk, before.waker) &&
+           before.waker != thread_of_job(trace, &trace->jobs.items[walk->frame->last_job]);
 }
 
 BaselineKey key_of_sleep(Analysis *analysis, const Step *step)
@@ -122,7 +127,14 @@ static bool add_sleep(FrameWalk *walk, Turn *turn, Step step)
         walk->began_idle |= is_sure;
         return false;
     }
-    if (baseline_usual(&walk->series->habits, key_of_sleep(walk->analysis, &step)) > 0)
+    /* A thread that slept on its own did not hold up the one that waits for it before that began to wait. */
+    if (step.when.begin < turn->left.when.begin && turn->left.who.thread != turn->thread) {
+        step.when.begin = turn->left.when.begin;
+        turn->thread = turn->left.who.thread;
+        turn->left.when.begin = UNKNOWN;
+    }
+    if (step.when.end > step.when.begin &&
+        baseline_usual(&walk->series->habits, key_of_sleep(walk->analysis, &step)) > 0)
         step.type = is_sure ? &pacing_wait : &gap_wait;
     turn->rest.end = follow_step(&walk->finder, step, FOLLOW_ALL);
     return true;
@@ -174,10 +186,14 @@ static uint32_t handed_on_by(const FrameWalk *walk, const Turn *turn, const Step
 
 static void walk_threads(FrameWalk *walk, Turn turn)
 {
+    turn.left.when.begin = UNKNOWN;
     for (int hops = 0; turn.rest.end > turn.rest.begin;) {
         Step step = last_step(&walk->finder, THREAD_ACTOR(turn.thread), turn.rest);
         uint32_t before = handed_on_by(walk, &turn, &step);
         hops = before == NONE || hops == MOST_HOPS_AT_ONCE ? 0 : hops + 1;
+        if (hops && step.type == &wakeup_wait && step.when.begin > walk->frame->mark &&
+            step.when.begin > turn.rest.begin)
+            turn.left = step;
         if (hops)
             turn.thread = before;
         else if (!add_step(walk, &turn, step))
@@ -211,7 +227,7 @@ static void walk_reported(FrameWalk *walk, const ReportedFrame *reported, const 
     } else if (ends_on_gpu && fence) {
         rest.end = add_wait(walk, &gpu_fence_wait, thread, (Interval){fence->when.begin, rest.end});
     }
-    walk_threads(walk, (Turn){thread, rest, true});
+    walk_threads(walk, (Turn){thread, rest, .must_reach = true});
 }
 
 void walk_frame(FrameWalk *walk, const Frame *frame)
@@ -237,7 +253,7 @@ void walk_frame(FrameWalk *walk, const Frame *frame)
     }
     Turn turn = {frame->ends_on_render_thread ? series->render_thread : series->thread,
                  {frame->floor, frame->when.end},
-                 false};
+                 .must_reach = false};
     if (fence)
         turn.rest.end = add_wait(walk, &gpu_fence_wait, turn.thread, fence->when);
     if (is_flipped)

@@ -49,7 +49,7 @@ static void add_cause(Document *document, const Explanation *explanation, const 
             continue;
         text_separate(&who, ", ");
         text_add(&who, whose(document, link));
-        if (is_slower(cause->time, link->time))
+        if (cause->time - link->time >= whole / SHORTEST_TOTAL)
             text_format(&who, " %s", duration_label(link->time).text);
     }
     DOCUMENT_ROW(document, NO_TARGET, TEXT_CELL(is_idle ? "idle" : path_cause_names[cause->cause]),

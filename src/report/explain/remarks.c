@@ -39,7 +39,9 @@ const char *missing_for(const Trace *trace, const Step *step)
         return trace->jobs.count ? "No job leads from those frames to a thread."
                                  : "To see more, record gpu_scheduler or the driver's job events.";
     if (!trace_has_switches(trace))
-        return "To see more, record sched:sched_switch and sched:sched_waking.";
+        return trace_event_count(trace, "sched_waking|sched_wakeup")
+                   ? "To see more, record sched:sched_switch."
+                   : "To see more, record sched:sched_switch and sched:sched_waking.";
     if (!trace->schedule.has_wakeups)
         return "To see more, record sched:sched_waking.";
     if (step->who.job != NONE)

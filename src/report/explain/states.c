@@ -100,7 +100,10 @@ void add_state_times(Text *out, StateTimes times)
 const char *schedule_caveat(const Analysis *analysis)
 {
     if (analysis->trace->schedule.threads.count == 0)
-        return "the trace does not show thread states: record sched:sched_switch and sched:sched_waking";
+        return trace_event_count(analysis->trace, "sched_waking|sched_wakeup")
+                   ? "the trace does not show thread states: record sched:sched_switch"
+                   : "the trace does not show thread states: record sched:sched_switch and "
+                     "sched:sched_waking";
     if (!analysis->trace->schedule.has_wakeups)
         return "the trace has no wake-ups, so runnable time is a lower bound and sleep an upper one: record "
                "sched:sched_waking";

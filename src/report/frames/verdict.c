@@ -173,9 +173,11 @@ static void add_pace(Text *out, Analysis *analysis, const SeriesSummary *summary
     if (summary->pace == PACE_KEEPS_UP) {
         text_format(out, " It keeps %s: none of its %s frames is %slate.", has_target ? "up" : "that pace",
                     count_label(summary->frames).text, summary->doubtful ? "seen to be " : "");
-    } else if (summary->pace == PACE_STUTTERS) {
+    } else if (summary->pace == PACE_STUTTERS || summary->pace == PACE_OFTEN_LATE) {
         add_late(out, analysis, summary,
-                 has_target ? "It mostly keeps up, but " : "It mostly keeps that pace, but ");
+                 summary->pace == PACE_OFTEN_LATE ? "It stutters: "
+                 : has_target                     ? "It mostly keeps up, but "
+                                                  : "It mostly keeps that pace, but ");
         return;
     } else if (summary->pace == PACE_BEHIND) {
         add_limit(out, analysis, summary, range);
