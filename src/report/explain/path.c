@@ -250,7 +250,7 @@ void report_steps(Document *document, Analysis *analysis, const Explanation *exp
     Interval whole = explained_time(explanation);
     size_t hidden = 0;
     Nanos hidden_time = 0;
-    for (const Part *part = first, *next = first; part < end; part = next) {
+    for (const Part *part = first, *next; part < end; part = next) {
         const Step *step = step_of_part(explanation, part);
         uint32_t span = long_span_around(analysis, part, whole);
         for (next = part + 1; next < end && !part_is_listed(part, whole) && !part_is_listed(next, whole) &&
