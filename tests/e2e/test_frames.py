@@ -1,24 +1,19 @@
 """Frames: series, lateness, paths and verdicts, on recordings with known faults and on generated schedules."""
 import json
+import random
 import re
 
-from game import FAULTS, PERIOD, Game
+from keyed import KeyedCase, frames, late, verdict
+from scene import Scene
+from shapes import Shape, Step, Trouble, play
+from simulator import START
 from support import MS, ROOT, SHARED, TRACES, Case, answer, needs_shared, output, parse_csv, pick, run, sample_text
 from test_truth import Script
 
 STUTTER = TRACES / "stutter.dat"
-
-
-def frames(*arguments):
-    return parse_csv(output("frames", "--csv", *arguments))
-
-
-def late(*arguments):
-    return [frame for frame in frames(*arguments) if frame["late"] == "1"]
-
-
-def verdict(*arguments):
-    return answer("frames", *arguments)["series"][0]["verdict"]
+PERIOD = 16_666_667
+TROUBLES = (Trouble("cpu", 1), Trouble("runnable", 1), Trouble("cpu", 1, ("mutex",)), Trouble("io", 1),
+            Trouble("starved", 1), Trouble("gpu", 1), Trouble("others", 1))
 
 
 def without(name, pattern):
@@ -101,11 +96,9 @@ class Recordings(Case):
         self.assertEqual(pick(report["budgets"], "subject", "value", "beyond_limit"), [("game", 9.333, 14)])
         stats = parse_csv(output("stats", "--of", "frames", "--csv", STUTTER, "--series", "game"))
         self.assertEqual(pick(stats, "measure", "n"), [("duration", 150), ("interval", 149), ("gpu", 150)])
-        smooth, rough = Game(1), Game(1)
-        for number in range(200):
-            smooth.frame({})
-            rough.frame({"io": 40 * MS} if number % 10 == 5 else {})
-        diff = answer("diff", self.save(smooth.text(), "old"), self.save(rough.text(), "new"))
+        smooth = play(Shape(plan=(Step(),) * 200))
+        rough = play(Shape(plan=((Step(),) * 5 + (Step(((Trouble("io", 1), 40 * MS),)),) + (Step(),) * 4) * 20))
+        diff = answer("diff", self.save(smooth.text, "old"), self.save(rough.text, "new"))
         self.assertEqual([(round(row["old_fps"]), round(row["new_fps"]), row["change"]) for row in diff["series"]],
                          [(60, 50, "more late")])
         self.assertEqual(pick(diff["frame_causes"], "cause", "old_frames", "new_frames"), [("io", 0, 20)])
@@ -125,90 +118,85 @@ class Recordings(Case):
             self.assertEqual(late(public / name), [])
 
 
-class Generated(Case):
-    def check(self, game):
+def game(seed, bad_frames, **options):
+    """Each bad frame, a tuple of stalls, comes after a dozen or more good ones."""
+    dice, plan = random.Random(seed), []
+    for stalls in bad_frames:
+        plan += [()] * dice.randint(12, 16) + [stalls]
+    return Shape(seed, tuple(Step(stalls, pace=dice.uniform(0.97, 1.03)) for stalls in plan + [()] * 6),
+                 decoys=("spinner",), **options)
+
+
+def each_fault(seed, least, most, **options):
+    dice = random.Random(seed)
+    return game(seed, [((trouble, dice.randint(least, most) * MS),) for trouble in dice.sample(TROUBLES, 7)], **options)
+
+
+class Generated(KeyedCase):
+    def check(self, shape):
         """Each fault makes one frame late, whose path tiles it and blames the fault."""
-        path = self.save(game.text())
-        found = late(path, "--filter", "pid=500")
-        self.assertEqual([(frame["cause"], frame["culprit"] or "") for frame in found],
-                         [(fault, game.culprit(fault)) for fault, _, _ in game.planted])
-        for frame, (fault, _, end) in zip(found, game.planted):
-            self.assertAlmostEqual(frame["end_ns"], end, delta=MS)
-        for frame in game.dice.sample(found, min(len(found), 3)) + frames(path)[7:8]:
-            steps = answer("why", path, "--frame", frame["frame"])["path"]
-            self.assertEqual([frame["begin_ns"]] + [step["end_ns"] for step in steps],
-                             [step["begin_ns"] for step in steps] + [frame["end_ns"]])
-            self.assertEqual([step["cause"] for step in steps if step["blamed"]], [frame["cause"]] * (frame in found))
+        scene = play(shape)
+        path, rows = self.assert_key(scene)
+        found = [row for row in rows.values() if row["late"] == "1"]
+        self.assertEqual(len(found), sum(bool(step.stalls) for step in shape.plan))
+        for row in found[:3] + [rows[7]]:
+            self.assert_explained(path, row)
         return path
-
-    def play(self, game, faults_of, count=7):
-        for _ in range(count):
-            for _ in range(game.dice.randint(12, 16)):
-                game.frame({})
-            game.frame(faults_of())
-        for _ in range(6):
-            game.frame({})
-        return game
-
-    def each_fault(self, game, least, most):
-        order = game.dice.sample(FAULTS, len(FAULTS))
-        return self.play(game, lambda: {order.pop(): game.dice.randint(least, most) * MS})
 
     def test_one_fault_at_a_time(self):
         for seed in range(4):
             with self.subTest(seed):
-                self.check(self.each_fault(Game(seed, markers=seed % 2, hertz=(60, 90)[seed // 2]), 20, 60))
+                self.check(each_fault(seed, 20, 60, spans=seed % 2, hertz=(60, 90)[seed // 2]))
 
     def test_of_two_at_once_the_larger_is_named(self):
         for seed in range(4):
             with self.subTest(seed):
-                game = Game(seed, markers=seed % 2)
-                pair = lambda: dict(zip(game.dice.sample(FAULTS[:6], 2), (45 * MS, 20 * MS)))
-                self.check(self.play(game, pair))
+                dice = random.Random(seed)
+                pairs = [tuple(zip(dice.sample(TROUBLES[:6], 2), (45 * MS, 20 * MS))) for _ in range(7)]
+                self.check(game(seed, pairs, spans=seed % 2))
 
     def test_a_deep_pipeline(self):
         for seed in range(2):
             with self.subTest(seed):
-                self.check(self.each_fault(Game(seed, gpu=16 * MS, depth=3, refreshes=0, markers=seed % 2), 90, 120))
+                self.check(each_fault(seed, 90, 120, jobs=(16 * MS,), queue=3, refreshes=0, spans=seed % 2))
 
     def test_a_cap_of_30_fps_is_not_late_but_its_stalls_are(self):
-        for markers in (False, True):
-            self.check(self.each_fault(Game(5, refreshes=2, markers=markers), 40, 60))
-            game = self.play(Game(6, refreshes=2, markers=markers), dict, 2)
-            self.assertRegex(verdict(self.check(game)), r" makes 30 fps on a 60 Hz display\. It keeps up with what")
+        for spans in (False, True):
+            self.check(each_fault(5, 40, 60, refreshes=2, spans=spans))
+            self.assertRegex(verdict(self.check(game(6, [()] * 2, refreshes=2, spans=spans))),
+                             r" makes 30 fps on a 60 Hz display\. It keeps up with what")
 
     def test_a_pause_is_not_late_and_not_in_the_rate(self):
-        for markers in (False, True):
-            game = Game(7, markers=markers)
-            for number in range(100):
-                game.frame({}, pause=game.dice.randint(40, 900) * MS if number % 10 == 9 else 0)
-            self.assertRegex(verdict(self.check(game)), r" makes 60 fps .* none of its 100 frames is late\.$")
+        dice = random.Random(7)
+        plan = tuple(Step(pause=dice.randint(40, 900) * MS if number % 10 == 9 else 0) for number in range(100))
+        for spans in (False, True):
+            self.assertRegex(verdict(self.check(Shape(7, plan, spans=spans))),
+                             r" makes 60 fps .* none of its 100 frames is late\.$")
 
     def test_too_slow_on_every_frame(self):
-        for options, words, cause in ((dict(gpu=28 * MS), r"36 fps .* GPU-bound: it needs about 28\.\d ms", "gpu"),
-                                      (dict(draw=24 * MS), r"30 fps .* CPU-bound: \w+ computes for about 24\.", "cpu"),
-                                      (dict(gpu=20 * MS, refreshes=0), "50 fps .* GPU-bound", None)):
-            for markers in (False, True):
-                with self.subTest(options, markers=markers):
-                    path = self.save(self.play(Game(8, markers=markers, **options), dict, 4).text())
+        for options, words, cause in (
+                (dict(jobs=(28 * MS,)), r"36 fps .* GPU-bound: it needs about 28\.\d ms", "gpu"),
+                (dict(work=(MS, 24 * MS)), r"30 fps .* CPU-bound: \w+ computes for about 24\.", "cpu"),
+                (dict(jobs=(20 * MS,), refreshes=0), "50 fps .* GPU-bound", None)):
+            for spans in (False, True):
+                with self.subTest(options, spans=spans):
+                    path = self.save(play(game(8, [()] * 4, spans=spans, **options)).text)
                     self.assertRegex(verdict(path), words)
                     self.assertEqual({frame["cause"] for frame in frames(path)[3:]}, {cause})
 
     def test_low_clocks_and_little_cores_are_named(self):
         for levels, words in (({1: (1800, 600)}, "600 MHz on CPU 1, which reaches 1800 MHz"),
                               ({0: (2400, 2400), 1: (900, 900)}, "900 MHz on CPU 1, perhaps a little core")):
-            game = Game(9, draw=24 * MS)
+            scene = Scene(game(9, [()] * 2, work=(MS, 24 * MS)))
             for cpu, megahertz in levels.items():
-                for step, level in enumerate(megahertz):
-                    game.log(game.now + (1 + step) * MS, cpu, f"cpu_frequency: state={level * 1000} cpu_id={cpu}")
-            self.assertIn(words, verdict(self.save(self.play(game, dict, 2).text())))
+                for step, level in enumerate(megahertz, 1):
+                    scene.machine.interrupt(START + step * MS, scene.machine.log,
+                                            f"cpu_frequency: state={level * 1000} cpu_id={cpu}")
+            self.assertIn(words, verdict(self.save(scene.play().text)))
 
     def test_flips_are_a_displays_frames(self):
-        game = self.play(Game(10), lambda: {"gpu": 30 * MS}, 3)
-        for count in sorted({(end - 100_000 * MS) // PERIOD + 1 for end in game.ends}):
-            game.log(100_000 * MS + count * PERIOD + 2000, 4,
-                     f"drm_vblank_event_delivered: file=00000000aa55aa55, crtc=0, seq={count}", interrupt=True)
-        self.assertEqual(pick(late(self.save(game.text()), "--series", "flips"), "series", "cause"),
+        scene = play(game(10, [((Trouble("gpu", 1), 30 * MS),)] * 3, flips=True))
+        self.assertEqual(pick(late(self.save(scene.text), "--series", "flips"), "series", "cause"),
                          [("flips 0", "gpu")] * 3)
 
 
