@@ -1,4 +1,6 @@
 """Holds the binary's answers against a scene's key."""
+import re
+
 from scene import GPU_FAULTS, IO_FUNCTION, LOCK_FUNCTION
 from support import US, Case, answer, output, parse_csv
 
@@ -51,12 +53,14 @@ class KeyedCase(Case):
         self.assertIn(own(row), stall.links[:1 + stall.may_skip], stall.trouble)
         self.assertEqual(root(row), stall.links[-1], stall.trouble)
         detail = row["detail"].split(" > ") if row["detail"] else []
-        if len(detail) > 1 and detail[0].startswith(scene.name("span of stage 0")):  # where the first stage waits
-            del detail[0]
         if stall.links[-1] == ("io", IO_FUNCTION):
             self.assertEqual(detail.pop(), IO_FUNCTION)
         elif "lock" in stall.trouble.chain and detail[-1:] == [LOCK_FUNCTION]:
             detail.pop()
+        # Limit: where the path comes through the first stage, its span stands in for that of the thread that waits.
+        first = rf"{re.escape(scene.name('span of stage 0'))}( \d+)?"
+        if detail and re.fullmatch(first, detail[0]) and stall.trouble.place != 0:
+            detail = stall.detail[:bool(stall.trouble.chain)] + detail[1:]
         # A job is in no span, so only the span that waits for it through other threads is certain.
         certain = len(stall.trouble.chain[:1]) if stall.trouble.fault in GPU_FAULTS else None
         if own(row) == stall.links[0]:

@@ -27,6 +27,8 @@ class Frame:
     stalls: list = field(default_factory=list)
     fence: Latch = None
     begin: int = None
+    handed_on: int = None  # when its last stage began its span
+    submitted: int = None
     end: int = None  # of its last job
     late: bool = None  # None where a stall before it has drained the pipeline, so that either answer is fair
     stall: Stall = None  # the longest
@@ -111,6 +113,7 @@ class Scene:
 
     def stage(self, frame, place):
         yield from self.meet_troubles(frame, place, early=True)
+        frame.handed_on = self.machine.now
         number = f" {frame.number}" * (place == 0 and self.shape.numbered)
         yield from self.span(f"stage {place}", self.work(frame, place), number)
         if place == len(self.stages) - 1:
@@ -151,7 +154,7 @@ class Scene:
         for count, length in enumerate(shape.jobs, 1):
             extra = sum(size for trouble, size in ours if trouble.fault == "gpu" and count == len(shape.jobs))
             frame.fence = yield from self.ring.submit(length * frame.step.pace + extra)
-        begin = self.machine.now
+        begin = frame.submitted = self.machine.now
         if frame.number >= shape.queue:
             yield from self.frames[frame.number - shape.queue].fence.wait()
         for trouble, size in ours:

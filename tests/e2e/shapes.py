@@ -83,12 +83,13 @@ def draw(seed):
     share = dice.choice((0, 0.03, 0.05, 0.1, 0.1, 0.2, dice.random(), dice.random(), 1))
     bad = dice.sample(range(1, count), round(share * (count - 1)))  # the first frame has no interval to judge
     paused = dice.sample(range(1, count), dice.choice((0, 0, 1, 5)))
+    stalls = [draw_stall(dice, shape, trouble) for trouble in troubles * dice.choice((1, 20))]
     return shape._replace(plan=tuple(
-        Step((draw_stall(dice, shape, dice.choice(troubles)),) * (number in bad),
+        Step((dice.choice(stalls),) * (number in bad),
              dice.randint(120, 600) * MS * (number in paused), dice.uniform(0.95, 1.05), dice.randrange(60))
         for number in range(count)))
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=128)
 def play(shape):
     return Scene(shape).play()
