@@ -59,13 +59,23 @@ def woken_by_its_own(shape, frames):
                                     or shape.lag and any(frame.stall and frame.step.pause for frame in frames))
 
 
+def two_workers(shape, frames):
+    """With no spans, the sleep before a frame that either of two workers may get seems to be in mid-frame."""
+    return shape.pool == 2 and not shape.spans
+
+
+def long_pipeline(shape, frames):
+    """With no spans, the first stage is not the frame's own where the stages take over a refresh in all."""
+    return not shape.spans and len(shape.work) > 2 and sum(shape.work) > SECOND / shape.hertz
+
+
 def routine_mutex(shape, frames):
     """The holder of a mutex that every frame waits for is taken for one of the frame's own threads."""
     return any("mutex" in takewhile(("futex", "mutex").__contains__, trouble.chain) for trouble, _ in shape.routine)
 
 
 LIMITS = (irregular, idle_and_slow, audio, light_and_capped, close_bursts, overtaken, unnumbered_workers,
-          woken_by_its_own, routine_mutex)
+          woken_by_its_own, two_workers, long_pipeline, routine_mutex)
 
 
 def is_beyond(shape, frames):

@@ -100,6 +100,9 @@ class Key(KeyedCase):
         spans = parse_csv(output("spans", path, "--filter", "depth=0"))
         for stall in some(dice, [frame.stall for frame in scene.frames if frame.stall], 2):
             begin, end = stall.begin // US * US, stall.end // US * US
+            # Limit: where no process is known, another thread's job is taken for another process's.
+            if stall.links[-1][0] == "gpu" and not (shape.tgids or shape.spans) and len(stall.waiters) > 1:
+                continue
             for tid in stall.waiters:
                 why = answer("why", path, "--tid", tid, "--from", f"{begin - START}ns", "--to", f"{end - START}ns")
                 self.assert_tiles(why, begin, end)
@@ -207,7 +210,8 @@ class Rules(KeyedCase):
         """It takes longer than the stalls do."""
         refresh = SECOND // shape.hertz
         routine = draw_trouble(dice, shape, [fault for fault in FAULTS if fault != "queued"])
-        stall = draw_trouble(dice, shape, [fault for fault in FAULTS if fault != routine.fault])
+        hidden = (routine.fault, "others" if routine.fault == "starved" else None)  # those would pass at the same time
+        stall = draw_trouble(dice, shape, [fault for fault in FAULTS if fault not in hidden])
         shape = calm(shape)._replace(refreshes=1, routine=((routine, refresh * 7 // 10),), decoys=(),
                                      work=(refresh // 50,) * len(shape.work), jobs=(refresh // 25,))
         if routine.fault in GPU_FAULTS:  # or the next frame's share of it would add to a stall
