@@ -39,8 +39,8 @@ static Interval reach_of_late_frame(const Frames *frames, uint32_t index)
     Interval reach = {MIN(frame->floor, frame->when.begin), frame->when.end + 1};
     Interval near = {reach.begin - NEAREST_PEERS, reach.end + NEAREST_PEERS};
     uint32_t first = index - MIN(index - series->first, PEER_FRAMES);
-    for (uint32_t i = first;
-         !frame_report(frames, frame) && i < MIN(first + PEER_FRAMES + 2, series->first + series->count);
+    for (uint32_t i = first; !frame_facts(frames, frame)->reported &&
+                             i < MIN(first + PEER_FRAMES + 2, series->first + series->count);
          i++) {
         Interval peer = with_end(frames->frames.items[i].when);
         if (peer.begin >= near.begin && peer.end <= near.end)

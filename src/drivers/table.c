@@ -25,6 +25,7 @@
     ROW(track_driver)            /* the rest of Perfetto's own events */                                     \
     ROW(android_graphics_driver) /* what its spans' names say */                                             \
     ROW(gpu_fence_driver)        /* dma_fence_init; after all that add such fences */                        \
+    ROW(engine_driver)           /* what the blocks are for */                                               \
     ROW(display_driver)          /* vblanks */                                                               \
     ROW(power_driver)            /* frequency, memory and work periods */                                    \
     ROW(task_driver)             /* threads' lives, names and processes */                                   \

@@ -136,7 +136,8 @@ static void leave(ScheduleBuilder *builder, uint32_t thread, const LoggedAt *at,
     static const uint8_t states[] = {
         [LEAVES_RUNNABLE] = THREAD_RUNNABLE,       [LEAVES_SLEEPING] = THREAD_SLEEPING,
         [LEAVES_BLOCKED] = THREAD_BLOCKED,         [LEAVES_DEAD] = THREAD_UNKNOWN,
-        [LEAVES_DEAD_OR_PARKED] = THREAD_SLEEPING, [LEAVES_UNKNOWN] = THREAD_UNKNOWN};
+        [LEAVES_DEAD_OR_PARKED] = THREAD_SLEEPING, [LEAVES_UNKNOWN] = THREAD_UNKNOWN,
+        [LEAVES_STOPPED] = THREAD_SLEEPING};
     /* A wake-up counts from when it is logged, even if a CPU's first switch shows that it was not needed. */
     bool woken_at_start = !builder->cpus.items[at->cpu].runs.begun &&
                           builder->threads.items[thread].log.pending.state == THREAD_RUNNABLE;
@@ -148,8 +149,10 @@ static void leave(ScheduleBuilder *builder, uint32_t thread, const LoggedAt *at,
     if (!runs_on(builder, thread, at->cpu) && !woken_at_start)
         contradict_thread(builder, thread);
     change(builder, thread,
-           (StateChange){
-               .begin = at->time, .detail = DETAIL_PREEMPTED, .cpu = at->cpu, .state = states[leaving]});
+           (StateChange){.begin = at->time,
+                         .detail = leaving == LEAVES_STOPPED ? DETAIL_STOPPED : DETAIL_PREEMPTED,
+                         .cpu = at->cpu,
+                         .state = states[leaving]});
     open->dead = leaving == LEAVES_DEAD;
     open->maybe_dead = leaving == LEAVES_DEAD_OR_PARKED;
     open->last_blocked = leaving == LEAVES_BLOCKED ? open->log.pending.begin : UNKNOWN;
@@ -367,10 +370,10 @@ void schedule_off_cpu(ScheduleBuilder *builder, Nanos time, NamedTask task, Leav
     thread = thread_of_task(builder, task, time, false);
     StateChange now = builder->threads.items[thread].log.pending;
     StateChange to = {time, DETAIL_WAKER_UNKNOWN, now.cpu,
-                      leaving == LEAVES_RUNNABLE   ? THREAD_RUNNABLE
-                      : leaving == LEAVES_SLEEPING ? THREAD_SLEEPING
-                      : leaving == LEAVES_BLOCKED  ? THREAD_BLOCKED
-                                                   : THREAD_UNKNOWN};
+                      leaving == LEAVES_RUNNABLE                                ? THREAD_RUNNABLE
+                      : leaving == LEAVES_SLEEPING || leaving == LEAVES_STOPPED ? THREAD_SLEEPING
+                      : leaving == LEAVES_BLOCKED                               ? THREAD_BLOCKED
+                                                                                : THREAD_UNKNOWN};
     bool was_displaced =
         builder->threads.items[thread].log.begun && now.state == THREAD_UNKNOWN && now.begin == time;
     if (to.state != THREAD_RUNNABLE || was_displaced)

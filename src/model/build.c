@@ -41,6 +41,7 @@ void trace_free(Trace *trace)
     owners_free(&trace->owners);
     VEC_FREE(trace->drawing.reported);
     VEC_FREE(trace->drawing.gpu_fences);
+    VEC_FREE(trace->drawing.buffers);
     map_free(&trace->drawing.drawers);
     metrics_free(&trace->metrics);
     VEC_EACH(Profile, profile, trace->profiles) {

@@ -21,7 +21,8 @@ def verdict(*arguments):
 
 def rows_by_number(scene, rows):
     """The rows that end as one of the key's frames does."""
-    return {frame.number: row for row in rows for frame in scene.frames if -US <= row["end_ns"] - frame.end <= TAIL}
+    return {frame.number: row for row in rows for frame in scene.frames
+            if row["end_ns"] and -US <= row["end_ns"] - frame.end <= TAIL}
 
 
 def own(said):
@@ -57,7 +58,7 @@ class KeyedCase(Case):
             self.assertEqual(detail.pop(), IO_FUNCTION)
         elif "lock" in stall.trouble.chain and detail[-1:] == [LOCK_FUNCTION]:
             detail.pop()
-        # Limit: where the path comes through the first stage, its span stands in for that of the thread that waits.
+        # Where the first stage waits for the rest, its span is the outermost that holds the delay.
         first = rf"{re.escape(scene.name('span of stage 0'))}( \d+)?"
         if detail and re.fullmatch(first, detail[0]) and stall.trouble.place != 0:
             detail = stall.detail[:bool(stall.trouble.chain)] + detail[1:]

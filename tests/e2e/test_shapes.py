@@ -130,12 +130,6 @@ class Rules(KeyedCase):
     @for_shapes(32)
     def test_1_missing_events_give_no_wrong_cause(self, shape, dice):
         for kinds in dice.sample(KINDS, 4):
-            # Limit: with no display, an audio thread's span is taken for the frames' at any rate.
-            if kinds == "drm_vblank" and "audio" in shape.decoys:
-                continue
-            # Limit: with no whole jobs, the middle stages of a pipeline are not the frame's own.
-            if kinds.startswith("drm_sched") and len(shape.work) > 2:
-                continue
             for scene in in_reach(shape._replace(spans=False) if kinds == "tracing_mark" else shape):
                 with self.subTest(without=kinds):
                     self.assert_never_wrong(scene, without(kinds, scene.text))
@@ -169,7 +163,7 @@ class Rules(KeyedCase):
                 continue
             for number, row in rows_by_number(scene, frames(self.save("".join(part)), *scene.game)).items():
                 frame = scene.frames[number]
-                # Limit: the first frame has no interval, and says that it is not late when it should say nothing.
+                # The first frame has none before it to be late against.
                 if frame.late is not None and row["interval_ns"] is not None:
                     self.assertEqual(row["late"], str(int(frame.late)), row)
                     if frame.late:
@@ -243,7 +237,7 @@ class Rules(KeyedCase):
                                      for key in pick([group], "series", "cause") * group["frames"]),
                              Counter(pick(bad, "series", "cause")))
             done = run("check", path, "--json", "--budget", "late(frames)<0.01%", *stretch)
-            self.assertEqual(done.returncode == 1, bool(bad))
+            self.assertEqual(done.returncode == 1, bool(bad) or "undecided" in done.stdout)
             for budget in json.loads(done.stdout or "{}").get("budgets", []):
                 self.assertEqual(budget["beyond_limit"], sum(row["series"] == budget["subject"] for row in bad))
         for row in some(dice, bad, 2):
@@ -284,9 +278,6 @@ class Rules(KeyedCase):
     def test_7_a_gap_that_may_be_a_stall_passes_no_budget(self, shape, dice):
         length = dice.choice((2 * SECOND // shape.hertz, 80 * MS, 2 * SECOND))
         scene = play(with_steps(calm(shape), {20: dict(stalls=((Trouble("queued", 0, early=True), length),))}))
-        # Limit: a gap passes for a pause if it is between spans, in a series with a cap, or over 100 ms.
-        if shape.spans or shape.refreshes > 1 or scene.frames[20].end - scene.frames[19].end > 100 * MS:
-            return
         path = self.save(without("sched_", scene.text))
         for series in answer("frames", path, *scene.game)["series"]:
             self.assertNotIn("It keeps up", series["verdict"])
@@ -294,13 +285,10 @@ class Rules(KeyedCase):
 
     @for_shapes(12)
     def test_8_advice_names_only_events_that_the_trace_lacks(self, shape, dice):
-        # Limit: a trace that lacks only sched_switch is told to record sched_waking too.
-        for kinds in ("nothing", *dice.sample([kinds for kinds in KINDS if kinds != "sched_switch"], 2)):
+        for kinds in ("nothing", *dice.sample(KINDS, 2)):
             text = without(kinds, play(shape).text)
             path = self.save(text)
             said = " ".join(output(command, "--json", path) for command in ("summary", "frames", "why", "threads"))
-            # Limit: any time that leads to no thread's state is put down to missing switches.
-            said = said.replace("Its switches are missing there; record", "")
             # A whole command line is for a new recording, which needs every event again.
             advice = " ".join(re.findall(r"\brecord [^.\"]*", re.sub(r'trace-cmd record [^"]*', "", said)))
             advice = advice.replace("record gpu_scheduler", ":drm_sched_job")

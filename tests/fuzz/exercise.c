@@ -71,8 +71,9 @@ static void check_path(Analysis *analysis, uint32_t index)
 {
     const Frames *frames = analysis_frames(analysis);
     const Frame *frame = &frames->frames.items[index];
-    check_tiling(explain_frame(analysis, index),
-                 (Interval){frame_report(frames, frame) ? frame->floor : frame->when.begin, frame->when.end});
+    check_tiling(
+        explain_frame(analysis, index),
+        (Interval){frame_facts(frames, frame)->reported ? frame->floor : frame->when.begin, frame->when.end});
 }
 
 static void report_on_frames(Document *document, Output *output, const Selection *jobs)

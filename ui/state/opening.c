@@ -153,6 +153,7 @@ bool view_open_on_late_frame(View *view)
              (frame->series == worst->series && frame_overrun(frames, frame) > frame_overrun(frames, worst))))
             worst = frame;
     }
+    worst = worst && frames->series.items[0].is_iterative ? NULL : worst;
     if (worst)
         view_open_on_frame(view, (uint32_t)(worst - frames->frames.items));
     return worst != NULL;

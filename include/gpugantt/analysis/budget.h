@@ -30,7 +30,8 @@ typedef struct {
     bool met;
     bool is_within;    /* the value is; the budget may still be missed */
     bool is_thin;      /* most of its rows are unmeasured, or of its time unseen */
-    bool is_undecided; /* what was not read could miss it */
+    bool is_undecided; /* what was not read could miss it, or the gaps could */
+    size_t gaps;       /* frames that may be late, where they would miss it if they were */
     bool at_least;     /* the value is a lower bound */
     int64_t value;
     const char *subject; /* the series or block that it is of; else NULL */

@@ -26,6 +26,7 @@ typedef enum {
     FRAME_COLUMN_ROOT_CAUSE,
     FRAME_COLUMN_ROOT_CULPRIT,
     FRAME_COLUMN_DETAIL,
+    FRAME_COLUMN_PRESENTED,
     FRAME_COLUMN_COUNT,
 } FrameColumn;
 
@@ -68,10 +69,26 @@ typedef enum {
     PACE_BEHIND,     /* under it, and busy throughout */
 } Pace;
 
+/* Of iterations, while they go on. */
+typedef struct {
+    uint32_t block;  /* the busiest of those that they use; NONE where none is seen to run */
+    uint32_t waiter; /* another, whose jobs mostly wait on fences; or NONE */
+    Nanos busy, time;
+    bool is_full;
+    bool is_partial; /* some of their jobs run at times that the trace does not show */
+} Throughput;
+
+Throughput find_throughput(Analysis *analysis, const FrameSeries *series, const IndexVec *chosen);
+
 typedef struct {
     const FrameSeries *series;
     size_t frames, late;
-    size_t doubtful;       /* not counted as late, after a gap that may be a stall */
+    size_t slow, discarded;
+    size_t unjudged;     /* not counted as late, though they may be */
+    IndexVec gaps;       /* those of them that follow a gap */
+    uint32_t long_first; /* one of them that has no frame before it; or NONE */
+    uint32_t longest;    /* the frame after the longest interval, if that is odd; else NONE */
+    Nanos shortest_target, longest_target, target; /* the last is the mean over the intervals that count */
     size_t intervals;      /* that count towards the rate: those that are known, and follow no pause */
     Nanos time;            /* their sum */
     Nanos gpu;             /* the mean of a frame; UNKNOWN if no frame's is known */
@@ -80,6 +97,7 @@ typedef struct {
     Pace pace;
     /* Where it is behind, or idles: what holds back most of its typical frames. */
     Blame limit;
+    Throughput throughput;
 } SeriesSummary;
 
 typedef VEC(SeriesSummary) SeriesSummaries;

@@ -4,9 +4,9 @@
  *   begin      mark          handoff             end
  *     |--CPU----|------CPU------|------GPU--------|
  *
- * The mark is the evidence for a frame: a span's begin, a marker, or its first enqueue. The frame ends with
- * its last work, and begins where its path, followed backwards from there, meets a thread that had nothing to
- * do.
+ * The mark is the evidence for a frame: a span's begin, a marker, its first enqueue or its commit. The frame
+ * ends with its last work, or with the flip that shows its commit. It begins where its path, followed
+ * backwards from there, meets a thread that had nothing to do.
  */
 #ifndef GPUGANTT_ANALYSIS_FRAMES_H
 #define GPUGANTT_ANALYSIS_FRAMES_H
@@ -16,14 +16,18 @@
 #include "gpugantt/analysis/pattern.h"
 #include "gpugantt/analysis/rows.h"
 
-extern const WaitType pacing_wait; /* a sleep that most frames have */
-extern const WaitType gap_wait;    /* the trace does not show whether there was anything to draw */
-extern const WaitType refresh_wait, display_wait; /* ready, for under a period and for longer */
-extern const WaitType gpu_fence_wait;             /* no job is in the trace, but the GPU's fence is */
+extern const WaitType idle_wait; /* a sleep with nothing to draw */
+extern const WaitType gap_wait;  /* the trace does not show whether there was anything to draw */
+extern const WaitType refresh_wait, display_wait;    /* ready, for under a period and for longer */
+extern const WaitType pacing_wait;                   /* ready just too late, with nothing slow */
+extern const WaitType compositor_wait, repaint_wait; /* committed; the compositor is at work, or not yet */
+extern const WaitType commit_starved_wait;           /* the kernel's thread for a flip has no CPU */
+extern const WaitType frozen_wait;                   /* another process has put it to sleep */
+extern const WaitType gpu_fence_wait;                /* no job is in the trace, but the GPU's fence is */
 /* The platform says that a frame goes on, and its threads are done with it, or were not found. */
 extern const WaitType handed_over_wait, unreported_wait;
 
-#define FRAME_SERIES_MASK ((UINT32_C(1) << 28) - 1)
+#define FRAME_SERIES_MASK ((UINT32_C(1) << 27) - 1)
 
 typedef struct {
     Interval when;
@@ -31,34 +35,64 @@ typedef struct {
     Nanos interval;    /* since the frame before ended; UNKNOWN for the first, and after lost data */
     Nanos gpu;         /* the exec of its jobs; UNKNOWN when it has none, or one's is */
     uint32_t jobs, last_job; /* the last to end, or NONE */
-    uint32_t gpu_fence;      /* among the trace's, where one stands for its jobs; else NONE */
-    uint32_t series : 28;
+    uint32_t thread;         /* that does its last work; or NONE */
+    uint32_t series : 27;
     bool late : 1;
     bool may_be_late : 1;   /* it is, unless the application was idle in time that the trace does not show */
     bool follows_pause : 1; /* so its interval says nothing about the rate */
-    bool ends_on_render_thread : 1;
+    bool is_open : 1;       /* the trace ends within it, so its end and its interval are lower bounds */
+    bool is_slow : 1;       /* it would be late, but it is an iteration, or a queued buffer absorbed it */
 } Frame;
 
-/* What is known of a frame that the platform reports. If it is late, its floor is when it was due. */
+/* What only some sources know of a frame. Times may be UNKNOWN, and places NONE. */
 typedef struct {
-    const ReportedFrame *reported;
-    Nanos deadline, target; /* may be UNKNOWN */
-} FrameReport;
+    const ReportedFrame *reported; /* if that is late, its floor is when it was due */
+    const QueuedBuffer *buffer;
+    Nanos target, deadline;
+    Nanos input;       /* when its process got the first input that it answers */
+    Nanos handed_over; /* to the compositor or the kernel */
+    Nanos presented;
+    uint32_t commit;
+    uint32_t gpu_fence;  /* among the trace's, where one stands for its jobs */
+    uint32_t waited_for; /* of a display's frame: the application's that made it late */
+} FrameFacts;
+
+extern const FrameFacts no_frame_facts;
+
+/* How a page flip came about. */
+typedef struct {
+    const Lane *flips;
+    Nanos taken; /* what clients sent by then is in it */
+    Nanos time;  /* when the kernel was given it */
+    Nanos ready; /* from when it only waited for the display */
+    Nanos flip;
+    uint32_t thread; /* that committed it; NONE when unknown, and the rest with it */
+    uint32_t worker; /* the kernel's that carried it out; NONE if that thread did */
+    uint32_t job;    /* the last to end between `time` and `ready`; or NONE */
+} Commit;
 
 typedef enum {
     EVIDENCE_SPAN,
     EVIDENCE_MARKER,
+    EVIDENCE_BUFFERS,
     EVIDENCE_FLAG, /* the driver's, on a frame's last job */
     EVIDENCE_RHYTHM,
+    EVIDENCE_COMMITS,
     EVIDENCE_FLIPS,
     EVIDENCE_VBLANKS, /* only where there is nothing else */
     EVIDENCE_REPORTED,
 } Evidence;
 
-typedef enum { TARGET_DISPLAY, TARGET_GIVEN, TARGET_MEDIAN, TARGET_DEADLINE } TargetKind;
+typedef enum {
+    TARGET_DISPLAY,
+    TARGET_VARIABLE, /* its neighbours' intervals, on a display that refreshes when a frame is ready */
+    TARGET_GIVEN,
+    TARGET_MEDIAN,
+    TARGET_DEADLINE
+} TargetKind;
 
 /* The first word of a key in the baselines that are learnt from all of a series' frames. */
-typedef enum { HABIT_THREAD, HABIT_SLEEP, HABIT_BUSY, HABIT_UNSEEN } Habit;
+typedef enum { HABIT_THREAD, HABIT_SLEEP } Habit;
 
 typedef struct {
     const char *name;   /* unique in the trace */
@@ -69,14 +103,15 @@ typedef struct {
     Evidence evidence;
     uint32_t thread, render_thread; /* who marks or submits its frames, and who carries on; or NONE */
     uint32_t first, count;          /* its frames */
-    Nanos target, period;           /* the period is its median interval */
+    VEC(FrameFacts) facts;          /* of each, or empty */
+    Nanos target, period;           /* its usual target, and its median interval */
     TargetKind target_kind;
     bool is_steady; /* it nearly always makes its target, so a short unseen gap is more likely a stall than a
                        pause */
     bool is_slow;   /* work that only recurs, at well under the display's rate: it may draw nothing */
     bool is_minor;  /* slow, and not for being busy; none of its frames is late */
-    bool is_compositor;     /* its reported frames are the display's */
-    uint32_t first_report;  /* of a reported one: its frames' reports stand together too */
+    bool is_iterative;      /* it feeds no display, so its frames are iterations, and none is late */
+    bool is_compositor;     /* its frames show those of others */
     IndexVec jobs;          /* borrowed: its process's, in order of start */
     IndexVec sample, peers; /* of all its frames, and of the good ones */
     uint32_t suspects;      /* the frames that may prove late */
@@ -85,6 +120,7 @@ typedef struct {
     Map own_roles;                  /* of the threads that hand its frames on */
     Baseline habits;                /* its sleeps */
     Nanos usual_busy, usual_unseen; /* the second is where the trace does not show whether it is idle */
+    Nanos cadence;                  /* of a film or a cap, which idles for whole refreshes; else 0 */
 } FrameSeries;
 
 typedef struct {
@@ -100,8 +136,10 @@ typedef struct {
     VEC(FrameSeries) series; /* the most prominent first */
     VEC(Frame) frames;
     VEC(Blame) blames;
-    Map blame_places; /* by late frame */
-    VEC(FrameReport) reports;
+    Map blame_places;    /* by late frame */
+    VEC(Commit) commits; /* each display's stand together, one for each flip */
+    Map partners;        /* (Owner, 0) of the compositors and their clients; (Owner, 1) of the compositors */
+    Interval unread;     /* its thread states could change which frames there are; may be empty */
 } Frames;
 
 const Frames *analysis_frames(Analysis *analysis); /* found on first use */
@@ -110,11 +148,19 @@ const Frames *analysis_frames(Analysis *analysis); /* found on first use */
 Coverage frames_wanted_states(Analysis *analysis);
 Frames *frames_retain(Frames *frames); /* these two take NULL too */
 void frames_release(Frames *frames);
-const FrameReport *frame_report(const Frames *frames, const Frame *frame); /* NULL unless it is reported */
+const FrameFacts *frame_facts(const Frames *frames, const Frame *frame); /* never NULL */
+Nanos target_of(const Frames *frames, const Frame *frame); /* UNKNOWN only where the platform gives none */
+/* Whether it follows a gap that may be a stall or a pause, and is not one that the whole series has. */
+bool follows_gap(const Frames *frames, const Frame *frame);
 /* Past its deadline, or its interval past the target. */
 Nanos frame_overrun(const Frames *frames, const Frame *frame);
 /* A reported frame's path starts when it was due, if it began late. Only a late frame has a blame. */
 Explanation explain_frame(Analysis *analysis, uint32_t index);
+
+static inline const FrameSeries *frame_series(const Frames *frames, const Frame *frame)
+{
+    return &frames->series.items[frame->series];
+}
 
 static inline const Blame *frame_blame(const Frames *frames, const Frame *frame)
 {

@@ -21,6 +21,8 @@ typedef enum {
     PATH_GPU,      /* the process's own jobs run */
     PATH_OTHERS,   /* another process's do */
     PATH_DISPLAY,  /* the display has a frame that is ready */
+    PATH_STOPPED,  /* a signal or a debugger has stopped a thread */
+    PATH_PACING,   /* nothing is slow, but a limiter is out of step with the display */
     PATH_UNKNOWN,
     PATH_CAUSE_COUNT,
 } PathCause;
@@ -83,8 +85,8 @@ struct WaitType {
     bool is_blameless;
 };
 
-extern const WaitType running_wait, runqueue_wait, fence_wait, io_wait, job_end_wait, likely_io_wait,
-    birth_wait, wakeup_wait, kernel_wait, sleep_wait, unseen_wait;
+extern const WaitType running_wait, runqueue_wait, stopped_wait, fence_wait, io_wait, job_end_wait,
+    likely_io_wait, birth_wait, wakeup_wait, kernel_wait, sleep_wait, unseen_wait;
 extern const WaitType enqueue_wait, signal_wait, executing_wait, dependency_wait, latency_wait, block_wait,
     starved_wait, idle_block_wait;
 

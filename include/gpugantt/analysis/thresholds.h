@@ -79,6 +79,16 @@
 #define STEP_TOLERANCE_PERCENT 12
 /* up to this many. Longer ones fit some multiple by chance. */
 #define MOST_PERIODS 4
+/* Times are locked to a display from this much of the mean resultant length of their phases. */
+#define LOCKED_PERCENT 70
+/* Two periods within this much are one rate. The usual rates lie 4% apart or more, as 72 and 75 Hz do. */
+#define SAME_RATE_PERCENT 3
+/* A display is in a mode once so many refreshes have one rate. */
+#define SHORTEST_MODE 8
+/* A panel switches among this many modes. With more rates, it has a variable refresh rate. */
+#define MOST_RATES 4
+/* With a variable refresh rate, a frame's target is the median interval of so many on either side. */
+#define NEIGHBOURS 8
 /* By how much, from 0 to 175, one fit to a display must beat another to be more than noise. */
 #define CLEARLY_BETTER_FIT 15
 
@@ -100,12 +110,16 @@
 #define SHORTEST_UNCLOCKED_FRAME (4 * MILLISECOND)
 /* down to 14 Hz. */
 #define LONGEST_UNCLOCKED_FRAME (70 * MILLISECOND)
-/* A frame's span may lie within so many that last for the whole run. */
-#define DEEPEST_FRAME_SPAN 2
 /* Two kinds of mark are of the same frames if one count is this much of the other. */
 #define ALIKE_PERCENT 85
 /* A render thread begins its span within this, plus the first span's length, after the first ends. */
 #define RENDER_THREAD_LAG (4 * MILLISECOND)
+
+/* A later stage of a pipeline makes up for a delay within so many frames. */
+#define DEEPEST_BACKLOG 8
+/* A process decodes or encodes once more than this of its jobs are on a video engine: one for each picture.
+ */
+#define VIDEO_PERCENT 10
 
 /* The rhythm of submissions, by its share of regular intervals */
 
@@ -124,6 +138,12 @@
 
 /* An interval over this much of the target is nearer to two refreshes than to one. */
 #define LONG_INTERVAL_PERCENT 150
+/* A film's frame is held for the refresh before or after its time, so up to this much of one is no delay. */
+#define CADENCE_SLACK_PERCENT 75
+/* A series is capped where this share of its frames idle alike, and fewer come with every refresh. */
+#define CAPPED_PERCENT 25
+/* A delay reaches a flip across so many periods of sleep: one in the client, and one in the compositor. */
+#define MOST_IDLE_PERIODS 2
 /* A frame that is not late follows a pause after this much of the series' usual interval. */
 #define PAUSE_PERCENT 250
 /* A reported frame that begins within this of when it was due has not begun late. */

@@ -15,6 +15,7 @@ typedef struct {
 typedef enum {
     LEAVES_RUNNABLE,
     LEAVES_SLEEPING,
+    LEAVES_STOPPED, /* by a signal or a debugger */
     LEAVES_BLOCKED,
     LEAVES_DEAD,
     LEAVES_DEAD_OR_PARKED, /* one bit has meant both */

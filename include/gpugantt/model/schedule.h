@@ -70,7 +70,8 @@ typedef struct {
     ThreadState state;
     /* Running: where. Runnable: whose queue it joined, and where it then ran, if it did. Else NO_CPU. */
     int32_t cpu, next_cpu;
-    bool preempted; /* runnable because it lost its CPU, and not because it was woken */
+    bool preempted;  /* runnable because it lost its CPU, and not because it was woken */
+    bool is_stopped; /* sleeping in state T, for a signal or a debugger */
     /* The wake-up that began a runnable slice, or that ended a sleeping, blocked or unknown one. */
     WakeKind wake;
     uint32_t waker; /* NONE unless the kind names a thread */
@@ -144,6 +145,7 @@ int64_t highest_value(const Schedule *schedule, IntervalKind kind, uint32_t owne
 
 /* How a runnable thread's detail is packed; for the schedule's builder and its queries. */
 enum { DETAIL_PREEMPTED, DETAIL_WAKER_UNKNOWN, DETAIL_BY_INTERRUPT, DETAIL_FIRST_WAKER };
+enum { DETAIL_STOPPED = 1 }; /* a sleeping thread's */
 
 static inline uint32_t detail_of_waker(uint32_t thread, bool certain)
 {

@@ -91,6 +91,9 @@ typedef struct {
     uint32_t next;     /* of the same job */
 } Fence;
 
+/* A block is taken to draw unless its driver says otherwise. */
+typedef enum { ENGINE_GRAPHICS, ENGINE_COMPUTE, ENGINE_VIDEO, ENGINE_COPY, ENGINE_KIND_COUNT } EngineKind;
+
 typedef struct {
     const char *name;
     IndexVec slices; /* their ids, in order of begin; until trace_finish(), none that is stored */
@@ -99,7 +102,8 @@ typedef struct {
     Coverage unseen;
     Int64Vec reach;  /* the latest end among its first REACH_SLICES slices, among twice as many, and so on */
     Owner sole_user; /* of an opaque block that runs only one owner's jobs; else NO_OWNER */
-    bool opaque;     /* some of its jobs run at times that the trace does not show */
+    EngineKind engine;
+    bool opaque; /* some of its jobs run at times that the trace does not show */
 } Block;
 
 typedef struct {

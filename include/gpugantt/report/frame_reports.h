@@ -29,6 +29,11 @@ void add_reported_jank(Text *out, const Trace *trace, const SeriesSummary *summa
 /* diff.c */
 void report_series_diff(Document *document, const Selection *old, const Selection *new);
 
+static inline const char *frame_noun(const FrameSeries *series)
+{
+    return series->is_iterative ? "iteration" : "frame";
+}
+
 static inline Target frame_target(const Frame *frame)
 {
     return (Target){.job = frame->last_job, .when = frame->when};

@@ -37,6 +37,11 @@ Step last_step(PathFinder *finder, Actor actor, Interval range); /* the range is
  * Returns its begin, which FOLLOW_WHILE_BUSY moves up to the end of the last leaf that may be idle.
  */
 Nanos follow_step(PathFinder *finder, Step step, Following following);
+/* For a caller that adds the steps below one itself. Closing gives it its begin, or drops it if that is its
+ * end. */
+uint32_t open_step(PathFinder *finder, Step step);
+Nanos follow_below(PathFinder *finder, Step step, uint32_t open);
+void close_step(PathFinder *finder, uint32_t open, Nanos begin);
 void follow_actor(PathFinder *finder, Actor actor, Interval range); /* adds all its steps */
 void finder_free(PathFinder *finder);
 

@@ -4,8 +4,9 @@
 /* This bounds the stack. Only a backlog of dependent jobs comes near it. */
 enum { DEEPEST_PATH = 2000 };
 
-const char *const path_cause_names[PATH_CAUSE_COUNT] = {"cpu", "runnable", "blocked", "io",     "starved",
-                                                        "gpu", "others",   "display", "unknown"};
+const char *const path_cause_names[PATH_CAUSE_COUNT] = {"cpu",     "runnable", "blocked", "io",
+                                                        "starved", "gpu",      "others",  "display",
+                                                        "stopped", "pacing",   "unknown"};
 
 /* Wake-ups that are stamped alike can form a circle, and so can the fences of a damaged trace. */
 static bool closes_circle(const Path *path, const Step *step)
@@ -47,6 +48,25 @@ static Nanos follow(PathFinder *finder, Step step, uint32_t parent, Following fo
 Nanos follow_step(PathFinder *finder, Step step, Following following)
 {
     return step.when.end > step.when.begin ? follow(finder, step, NONE, following) : step.when.end;
+}
+
+uint32_t open_step(PathFinder *finder, Step step)
+{
+    step.parent = NONE;
+    step.depth = 0;
+    VEC_PUSH(finder->path, step);
+    return (uint32_t)finder->path.count - 1;
+}
+
+Nanos follow_below(PathFinder *finder, Step step, uint32_t open)
+{
+    return follow(finder, step, open, FOLLOW_ALL);
+}
+
+void close_step(PathFinder *finder, uint32_t open, Nanos begin)
+{
+    finder->path.items[open].when.begin = begin;
+    finder->path.count = begin == finder->path.items[open].when.end ? open : finder->path.count;
 }
 
 void follow_actor(PathFinder *finder, Actor actor, Interval range)

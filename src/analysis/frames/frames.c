@@ -1,6 +1,8 @@
 /* Finds, judges and keeps a trace's frames. */
 #include "series.h"
 
+const FrameFacts no_frame_facts = {NULL, NULL, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, NONE, NONE, NONE};
+
 /* Its length among its peers: its interval, or where the platform has judged it, its duration. */
 static Nanos length_of(const FrameSeries *series, const Frame *frame)
 {
@@ -25,8 +27,8 @@ static void choose_samples(const Frames *frames, FrameSeries *series)
     KeyedVec order = {0};
     VEC_RESERVE(order, series->count);
     for (uint32_t i = series->first; i < series->first + series->count; i++) {
-        series->suspects += is_suspect(series, &all[i]);
-        if (known(length_of(series, &all[i])))
+        series->suspects += is_suspect(frames, &all[i]);
+        if (known(length_of(series, &all[i])) && !all[i].is_open)
             VEC_PUSH(order, (Keyed){length_of(series, &all[i]), i});
     }
     sort_keyed(order.items, order.count);
@@ -34,13 +36,14 @@ static void choose_samples(const Frames *frames, FrameSeries *series)
     /* Where most are long, a short one whose work overruns the target too is only less bad. */
     bool is_mostly_long = series->evidence != EVIDENCE_REPORTED &&
                           (uint64_t)series->suspects * 100 >= (uint64_t)series->count * MOSTLY_LATE_PERCENT;
-    Nanos longest = scale(series->target, 100, KEEPING_UP_PERCENT);
     size_t kept = 0;
     VEC_EACH(const Keyed, entry, order) {
         const Frame *frame = &all[entry->index];
         bool is_good = series->evidence == EVIDENCE_REPORTED ? !frame->late && entry->key > 0
-                                                             : !interval_is_long(entry->key, series->target);
-        if (is_good && (!is_mostly_long || MIN(entry->key, frame->when.end - frame->mark) <= longest))
+                                                             : !is_suspect(frames, frame);
+        if (is_good && (!is_mostly_long || series->evidence >= EVIDENCE_COMMITS ||
+                        MIN(entry->key, frame->when.end - frame->mark) <=
+                            scale(target_of(frames, frame), 100, KEEPING_UP_PERCENT)))
             order.items[kept++] = *entry;
     }
     order.count = kept;
@@ -52,17 +55,19 @@ static void offer_capped_frames(const Frames *frames, FrameSeries *series)
     KeyedVec good = {0};
     for (uint32_t i = series->first; i < series->first + series->count; i++) {
         const Frame *frame = &frames->frames.items[i];
-        if (is_suspect(series, frame) && !frame->late && !frame->follows_pause)
+        if (is_suspect(frames, frame) && known(frame->interval) && !frame->late && !frame->is_slow &&
+            !frame->follows_pause && !frame->is_open)
             VEC_PUSH(good, (Keyed){frame->interval, i});
     }
     sort_keyed(good.items, good.count);
     offer_peers(series, good);
 }
 
-/* Reading thread states may show whose a job is, and so undo a series. */
+/* Reading thread states may show whose a job is, or frames that only they show. */
 static Frames *find_unjudged(Analysis *analysis)
 {
-    if (analysis->frames && analysis->frames->owners_version == analysis->trace->owners.version)
+    if (analysis->frames && analysis->frames->owners_version == analysis->trace->owners.version &&
+        interval_length(analysis->frames->unread) == 0)
         return analysis->frames;
     frames_release(analysis->frames);
     Frames *frames = analysis->frames = allocate(1, sizeof *frames);
@@ -92,13 +97,15 @@ Coverage frames_wanted_states(Analysis *analysis)
     VEC_EACH(const FrameSeries, series, frames->series) {
         const Frame *first = &frames->frames.items[series->first];
         for (const Frame *frame = first; frame < first + series->count; frame++)
-            if (is_suspect(series, frame))
+            if (is_suspect(frames, frame))
                 want_frame(frames, frame, &order, &ends);
         VEC_EACH(const uint32_t, index, series->sample)
             want_frame(frames, &frames->frames.items[*index], &order, &ends);
         for (size_t i = 0; series->suspects && i < series->peers.count; i++)
             want_frame(frames, &frames->frames.items[series->peers.items[i]], &order, &ends);
     }
+    VEC_PUSH(order, (Keyed){frames->unread.begin, (uint32_t)ends.count});
+    VEC_PUSH(ends, frames->unread.end);
     sort_keyed(order.items, order.count);
     Coverage wanted = {0};
     VEC_EACH(const Keyed, entry, order)
@@ -122,6 +129,7 @@ const Frames *analysis_frames(Analysis *analysis)
         }
         judge_frames(analysis, frames, series, true);
     }
+    pass_on_lateness(analysis->trace, frames);
     return frames;
 }
 
@@ -137,6 +145,7 @@ void frames_release(Frames *frames)
     if (!frames || --frames->users)
         return;
     VEC_EACH(FrameSeries, series, frames->series) {
+        VEC_FREE(series->facts);
         VEC_FREE(series->sample);
         VEC_FREE(series->peers);
         map_free(&series->own_roles);
@@ -146,21 +155,29 @@ void frames_release(Frames *frames)
     VEC_FREE(frames->frames);
     VEC_FREE(frames->blames);
     map_free(&frames->blame_places);
-    VEC_FREE(frames->reports);
+    VEC_FREE(frames->commits);
+    map_free(&frames->partners);
     free(frames);
 }
 
-const FrameReport *frame_report(const Frames *frames, const Frame *frame)
+const FrameFacts *frame_facts(const Frames *frames, const Frame *frame)
 {
-    const FrameSeries *series = &frames->series.items[frame->series];
-    size_t place = series->first_report + (size_t)(frame - frames->frames.items) - series->first;
-    return series->evidence == EVIDENCE_REPORTED ? &frames->reports.items[place] : NULL;
+    const FrameSeries *series = frame_series(frames, frame);
+    return series->facts.count ? &series->facts.items[frame - frames->frames.items - series->first]
+                               : &no_frame_facts;
+}
+
+Nanos target_of(const Frames *frames, const Frame *frame)
+{
+    const FrameFacts *facts = frame_facts(frames, frame);
+    return known(facts->target) || facts->reported ? facts->target : frame_series(frames, frame)->target;
 }
 
 Nanos frame_overrun(const Frames *frames, const Frame *frame)
 {
-    const FrameReport *report = frame_report(frames, frame);
-    if (report)
-        return known(report->deadline) ? frame->when.end - report->deadline : 0;
-    return known(frame->interval) ? frame->interval - frames->series.items[frame->series].target : 0;
+    const FrameFacts *facts = frame_facts(frames, frame);
+    if (facts->reported)
+        return known(facts->deadline) ? frame->when.end - facts->deadline : 0;
+    return (known(frame->interval) ? frame->interval : frame->when.end - frame->mark) -
+           target_of(frames, frame);
 }

@@ -23,6 +23,7 @@ static const ColumnInfo frame_columns[FRAME_COLUMN_COUNT] = {
     [FRAME_COLUMN_ROOT_CAUSE] = {"root_cause", .kind = KIND_TEXT},
     [FRAME_COLUMN_ROOT_CULPRIT] = {"root_culprit", .kind = KIND_TEXT},
     [FRAME_COLUMN_DETAIL] = {"detail", .kind = KIND_TEXT},
+    [FRAME_COLUMN_PRESENTED] = {"presented", .kind = KIND_INSTANT},
 };
 
 static const ColumnIndex frame_measures[] = {FRAME_COLUMN_DURATION, FRAME_COLUMN_INTERVAL, FRAME_COLUMN_GPU};
@@ -49,8 +50,8 @@ static int64_t frame_value(Analysis *analysis, uint32_t row, ColumnIndex column)
     const Frames *frames = analysis->frames;
     const Frame *frame = &frames->frames.items[row];
     const FrameSeries *series = &frames->series.items[frame->series];
-    const FrameReport *report = frame_report(frames, frame);
-    bool has_end = !report || known(report->reported->when.end);
+    const FrameFacts *facts = frame_facts(frames, frame);
+    bool has_end = !frame->is_open && (!facts->reported || known(facts->reported->when.end));
     switch (column) {
     case FRAME_COLUMN_ID:
         return (int64_t)row + 1;
@@ -63,9 +64,11 @@ static int64_t frame_value(Analysis *analysis, uint32_t row, ColumnIndex column)
     case FRAME_COLUMN_DURATION:
         return has_end ? interval_length(frame->when) : UNKNOWN;
     case FRAME_COLUMN_INTERVAL:
-        return frame->follows_pause ? UNKNOWN : frame->interval;
+        return frame->follows_pause || frame->is_open ? UNKNOWN : frame->interval;
     case FRAME_COLUMN_TARGET:
-        return report ? report->target : series->target;
+        return target_of(frames, frame);
+    case FRAME_COLUMN_PRESENTED:
+        return facts->presented;
     case FRAME_COLUMN_LATE:
         return frame->late;
     case FRAME_COLUMN_JOBS:
@@ -79,6 +82,16 @@ static int64_t frame_value(Analysis *analysis, uint32_t row, ColumnIndex column)
     }
 }
 
+static Nanos frame_at_least(Analysis *analysis, uint32_t row, ColumnIndex column)
+{
+    const Frame *frame = &analysis->frames->frames.items[row];
+    if (!frame->is_open || !frame->late)
+        return UNKNOWN;
+    return column == FRAME_COLUMN_DURATION   ? interval_length(frame->when)
+           : column == FRAME_COLUMN_INTERVAL ? frame->interval
+                                             : UNKNOWN;
+}
+
 static const char *frame_name(const Analysis *analysis, uint32_t row, ColumnIndex column)
 {
     const Frames *frames = analysis->frames;
@@ -89,8 +102,8 @@ static const char *frame_name(const Analysis *analysis, uint32_t row, ColumnInde
         name = frames->series.items[frame->series].name;
     else if (column == FRAME_COLUMN_COMM)
         name = frames->series.items[frame->series].comm;
-    else if (column == FRAME_COLUMN_REPORTED && frame_report(frames, frame))
-        name = frame_report(frames, frame)->reported->jank;
+    else if (column == FRAME_COLUMN_REPORTED && frame_facts(frames, frame)->reported)
+        name = frame_facts(frames, frame)->reported->jank;
     else if (blame && column == FRAME_COLUMN_CAUSE)
         name = path_cause_names[blame->own.cause];
     else if (blame && column == FRAME_COLUMN_THREAD)
@@ -129,7 +142,7 @@ static uint32_t count_series(const Analysis *analysis)
     return (uint32_t)analysis->frames->series.count;
 }
 
-static uint32_t frame_series(const Analysis *analysis, uint32_t row)
+static uint32_t series_of_row(const Analysis *analysis, uint32_t row)
 {
     return analysis->frames->frames.items[row].series;
 }
@@ -153,11 +166,12 @@ const RowSchema frame_kind = {
     .text = frame_text,
     .entity = frame_entity,
     .when = frame_when,
+    .at_least = frame_at_least,
     .type_count = count_series,
-    .type = frame_series,
+    .type = series_of_row,
     .type_name = series_name,
     .group_count = count_series,
-    .group = frame_series,
+    .group = series_of_row,
     .group_label = series_name,
     .prepare = prepare_frames,
 };

@@ -9,6 +9,8 @@ void find_series(Analysis *analysis, FrameOptions options, Frames *frames);
 void learn_habits(Analysis *analysis, const Frames *frames, FrameSeries *series);
 /* Finds which are late; and with `blames`, where each begins and who is to blame. */
 void judge_frames(Analysis *analysis, Frames *frames, const FrameSeries *series, bool blames);
+/* Once all are judged: a display's frame is late for the late frame that it waited for. */
+void pass_on_lateness(const Trace *trace, Frames *frames);
 
 /* Only a frame with such an interval can be late, or follow a pause. */
 static inline bool interval_is_long(Nanos interval, Nanos target)
@@ -16,11 +18,19 @@ static inline bool interval_is_long(Nanos interval, Nanos target)
     return interval > scale(target, LONG_INTERVAL_PERCENT, 100);
 }
 
-/* Whether it may prove late, or is reported so. */
-static inline bool is_suspect(const FrameSeries *series, const Frame *frame)
+/* Two counts that may be of the same frames. */
+static inline bool are_alike(size_t a, size_t b)
 {
-    return series->evidence == EVIDENCE_REPORTED ? frame->late
-                                                 : interval_is_long(frame->interval, series->target);
+    return (uint64_t)MIN(a, b) * 100 >= (uint64_t)MAX(a, b) * ALIKE_PERCENT;
 }
+
+/* Long, and not for being a film's or a cap's. */
+static inline bool interval_is_odd(const FrameSeries *series, Nanos interval, Nanos target)
+{
+    return interval_is_long(interval, target) &&
+           interval > series->cadence + scale(target, CADENCE_SLACK_PERCENT, 100);
+}
+
+bool is_suspect(const Frames *frames, const Frame *frame); /* it may prove late, or is reported so */
 
 #endif

@@ -122,7 +122,8 @@ static TypicalFrame typical_frame(Analysis *analysis, const FrameSeries *series,
             of_late[late++] = *frame_blame(walk.frames, frame);
             continue;
         }
-        typical.spare = (FreeTime){typical.spare.idle + its.idle, typical.spare.unseen + its.unseen};
+        typical.spare = (FreeTime){typical.spare.idle + its.idle + its.ready * (its.idle > its.unseen),
+                                   typical.spare.unseen + its.unseen, 0};
         typical.time += frame->interval;
     }
     typical.largest = typical_blame(largest, sample->count);
@@ -140,11 +141,13 @@ static bool is_late_for(const SeriesSummary *summary, uint64_t percent)
 static Pace find_pace(Analysis *analysis, const IndexVec *chosen, SeriesSummary *summary)
 {
     const FrameSeries *series = summary->series;
-    Pace keeping_up = summary->late ? PACE_STUTTERS : PACE_KEEPS_UP;
     Nanos mean = summary->time / (Nanos)MAX(summary->intervals, 1);
+    Nanos target = summary->target;
+    bool is_near_rate = mean <= scale(MAX(target, series->cadence), 100, KEEPING_UP_PERCENT);
+    Pace keeping_up = !summary->late ? PACE_KEEPS_UP : is_near_rate ? PACE_STUTTERS : PACE_OFTEN_LATE;
     bool has_target = series->target_kind != TARGET_MEDIAN;
     bool may_keep_up = has_target && !is_late_for(summary, OFTEN_LATE_PERCENT);
-    Nanos full_rate = scale(series->target, 100, FULL_RATE_PERCENT);
+    Nanos full_rate = scale(target, 100, FULL_RATE_PERCENT);
     if (series->evidence == EVIDENCE_REPORTED || (may_keep_up && mean <= full_rate))
         return keeping_up;
     IndexVec sample = typical_frames(analysis->frames, series, chosen);
@@ -162,9 +165,10 @@ static Pace find_pace(Analysis *analysis, const IndexVec *chosen, SeriesSummary 
     Nanos limit = summary->limit.own.cause == PATH_UNKNOWN ? 0 : summary->limit.own.time;
     if (stutters)
         return PACE_OFTEN_LATE;
-    if (is_mostly_late || limit > (has_target ? series->target : scale(mean, BOUND_PERCENT, 100)))
+    if (is_mostly_late ||
+        limit > (has_target ? MAX(target, series->cadence) : scale(mean, BOUND_PERCENT, 100)))
         return PACE_BEHIND;
-    if (!has_target || (may_keep_up && MIN(mean, typical) <= scale(series->target, 100, KEEPING_UP_PERCENT)))
+    if (!has_target || (may_keep_up && MIN(mean, typical) <= scale(target, 100, KEEPING_UP_PERCENT)))
         return keeping_up;
     return !has_spare ? PACE_BEHIND : frame.spare.idle >= frame.spare.unseen ? PACE_IDLES : PACE_UNSEEN;
 }
@@ -186,32 +190,60 @@ static int compare_janks(const void *a, const void *b)
                                          : strcmp(left->jank, right->jank);
 }
 
+static void count_frame(const Frames *frames, uint32_t index, SeriesSummary *summary, Map *places)
+{
+    const Frame *frame = &frames->frames.items[index];
+    const FrameFacts *facts = frame_facts(frames, frame);
+    Nanos target = known(facts->target) ? facts->target : summary->series->target;
+    if (known(frame->interval) && !frame->follows_pause) {
+        summary->intervals++;
+        summary->time += frame->interval;
+        summary->target = saturating_add(summary->target, target);
+    }
+    summary->shortest_target = MIN(summary->shortest_target, target);
+    summary->longest_target = MAX(summary->longest_target, target);
+    summary->slow += frame->is_slow;
+    summary->discarded += facts->buffer && facts->buffer->fate == BUFFER_DISCARDED;
+    summary->unjudged += frame->may_be_late && !frame->late;
+    if (frame->may_be_late && !frame->late && !known(frame->interval))
+        summary->long_first = index;
+    if (follows_gap(frames, frame))
+        VEC_PUSH(summary->gaps, index);
+    if (interval_is_odd(summary->series, frame->interval, target) &&
+        (summary->longest == NONE || frame->interval > frames->frames.items[summary->longest].interval))
+        summary->longest = index;
+    if (facts->reported && facts->reported->jank)
+        count_jank(summary, facts->reported->jank, places);
+}
+
 static SeriesSummary summarise(const Selection *selection, const FrameSeries *series, const IndexVec *chosen)
 {
     const Frames *frames = selection->analysis->frames;
-    SeriesSummary summary = {.series = series, .frames = chosen->count, .limit.own.cause = PATH_UNKNOWN};
+    SeriesSummary summary = {.series = series,
+                             .frames = chosen->count,
+                             .long_first = NONE,
+                             .longest = NONE,
+                             .shortest_target = TIME_LIMIT,
+                             .limit.own.cause = PATH_UNKNOWN};
     Map places = {0};
     Nanos gpu = 0;
     int64_t with_gpu = 0;
     VEC_EACH(const uint32_t, index, *chosen) {
         const Frame *frame = &frames->frames.items[*index];
-        if (known(frame->interval) && !frame->follows_pause) {
-            summary.intervals++;
-            summary.time += frame->interval;
-        }
+        count_frame(frames, *index, &summary, &places);
         gpu = saturating_add(gpu, MAX(frame->gpu, 0));
         with_gpu += known(frame->gpu);
-        summary.doubtful += frame->may_be_late && !frame->late;
-        if (series->evidence == EVIDENCE_REPORTED && frame_report(frames, frame)->reported->jank)
-            count_jank(&summary, frame_report(frames, frame)->reported->jank, &places);
         if (frame->late)
             add_late_frame(selection->analysis, *index, &summary, &places);
     }
     map_free(&places);
     summary.gpu = with_gpu ? gpu / with_gpu : UNKNOWN;
+    summary.target = summary.intervals ? summary.target / (Nanos)summary.intervals : series->target;
     VEC_SORT(summary.groups, compare_groups);
     VEC_SORT(summary.janks, compare_janks);
     summary.pace = find_pace(selection->analysis, chosen, &summary);
+    if (series->is_iterative)
+        summary.throughput = find_throughput(selection->analysis, series, chosen);
     return summary;
 }
 
@@ -233,6 +265,7 @@ void series_summaries_free(SeriesSummaries *summaries)
             VEC_FREE(group->members);
         VEC_FREE(summary->groups);
         VEC_FREE(summary->janks);
+        VEC_FREE(summary->gaps);
     }
     VEC_FREE(*summaries);
 }

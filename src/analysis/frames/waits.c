@@ -1,8 +1,18 @@
 /* The waits that only a frame has. No moment shows them: walk.c puts them on its path. */
+#include "analysis/waits/waits.h"
 #include "gpugantt/analysis/frames.h"
 
-const WaitType pacing_wait = {"pacing", PATH_UNKNOWN, .verb = "had nothing to draw for",
-                              .is_blameless = true};
+static const char *name_of_compositor(const Trace *trace, const Step *step)
+{
+    return owner_name(trace, step->on.thread);
+}
+
+static const char *name_of_freezer(const Trace *trace, const Step *step)
+{
+    return thread_label(trace, thread_state_at(&trace->schedule, step->who.thread, step->when.begin).waker);
+}
+
+const WaitType idle_wait = {"idle", PATH_UNKNOWN, .verb = "had nothing to draw for", .is_blameless = true};
 const WaitType gap_wait = {"gap", PATH_UNKNOWN, .subject = "nothing",
                            .verb = "was seen (a stall, or a short pause) for"};
 const WaitType refresh_wait = {"refresh",        PATH_DISPLAY,        PLACE_ELSEWHERE,
@@ -12,6 +22,34 @@ const WaitType display_wait = {"display",        PATH_DISPLAY,
                                PLACE_ELSEWHERE,  .subject = "it",
                                .verb = "waited", .object = " for the display, once it was ready",
                                .state = "ready"};
+const WaitType pacing_wait = {"pacing",
+                              PATH_PACING,
+                              PLACE_ELSEWHERE,
+                              .subject =
+                                  "nothing was slow, but its timer is out of step with the display: it",
+                              .verb = "just missed a refresh, and waited",
+                              .object = " for the next",
+                              .state = "ready"};
+const WaitType compositor_wait = {"compositor",        PATH_BLOCKED,     .culprit = name_of_compositor,
+                                  .subject = "it",     .verb = "waited", .before_culprit = " for ",
+                                  .state = "committed"};
+const WaitType repaint_wait = {"repaint",
+                               PATH_DISPLAY,
+                               PLACE_ELSEWHERE,
+                               .subject = "it",
+                               .verb = "waited",
+                               .object = " for the compositor's next repaint",
+                               .state = "committed",
+                               .is_blameless = true};
+const WaitType commit_starved_wait = {"commit",
+                                      PATH_STARVED,
+                                      .culprit = name_of_cpu_holder,
+                                      .subject = "the flip's kernel thread ",
+                                      .verb = "waited",
+                                      .object = " for a CPU",
+                                      .before_culprit = " behind "};
+const WaitType frozen_wait = {"frozen", PATH_BLOCKED, .culprit = name_of_freezer,
+                              .verb = "was held asleep for", .before_culprit = " by "};
 const WaitType gpu_fence_wait = {"GPU fence",         PATH_GPU,         PLACE_ELSEWHERE,
                                  .subject = "it",     .verb = "waited", .object = " for the GPU to finish",
                                  .state = "in flight"};

@@ -4,8 +4,6 @@
  */
 #include "walk.h"
 
-/* Wake-ups that are stamped alike can form a circle. */
-enum { MOST_HOPS_AT_ONCE = 16 };
 enum { DEEPEST_QUEUE = 64 }; /* so many of its latest jobs are searched */
 
 /* One thread's turn on the path. */
@@ -21,7 +19,7 @@ FrameWalk frame_walk(Analysis *analysis, const Frames *frames, const FrameSeries
     return (FrameWalk){analysis, frames, series, .finder.trace = analysis->trace};
 }
 
-static Nanos add_wait(FrameWalk *walk, const WaitType *type, uint32_t thread, Interval when)
+Nanos add_wait(FrameWalk *walk, const WaitType *type, uint32_t thread, Interval when)
 {
     return follow_step(&walk->finder,
                        (Step){when, type, THREAD_ACTOR(thread), NO_ACTOR, .state = THREAD_UNKNOWN},
@@ -37,7 +35,7 @@ static Nanos add_job(FrameWalk *walk, uint32_t job, Interval range)
     return range.begin;
 }
 
-static bool is_own(const FrameWalk *walk, uint32_t thread)
+bool is_own_thread(const FrameWalk *walk, uint32_t thread)
 {
     return thread != NONE && (walk->learns ? may_be_of_owner(walk->finder.trace, walk->subject.owner, thread)
                                            : subject_owns(walk->analysis, &walk->subject, thread));
@@ -72,17 +70,25 @@ static void judge_unseen(FrameWalk *walk, Step *step)
     if (job)
         step->when.begin = MAX(step->when.begin, is_in_flight ? job_start(job) : job->end);
     if (!is_in_flight && walk->series->evidence != EVIDENCE_SPAN &&
-        walk->series->evidence != EVIDENCE_REPORTED)
+        walk->series->evidence != EVIDENCE_BUFFERS && walk->series->evidence != EVIDENCE_REPORTED)
         step->type = &gap_wait;
-    if (is_in_flight && walk->frame->gpu > scale(walk->series->target, GPU_FULL_PERCENT, 100))
+    if (is_in_flight && walk->frame->gpu > scale(walk->target, GPU_FULL_PERCENT, 100))
         *step =
             (Step){step->when, &job_end_wait, step->who, JOB_ACTOR(index), step->state, .is_inferred = true};
+}
+
+static uint32_t first_thread(const FrameWalk *walk)
+{
+    const QueuedBuffer *buffer = frame_facts(walk->frames, walk->frame)->buffer;
+    return buffer ? buffer->first_thread : walk->series->thread;
 }
 
 /* Between its spans, a render thread waits for the series' first. Returns how far back it was in one. */
 static Nanos rendering_since(const FrameWalk *walk, const Turn *turn)
 {
-    bool renders = !turn->must_reach && turn->thread != NONE && turn->thread == walk->series->render_thread;
+    bool is_buffer = walk->series->evidence == EVIDENCE_BUFFERS;
+    bool renders = !turn->must_reach && turn->thread != NONE && turn->thread != first_thread(walk) &&
+                   turn->thread == (is_buffer ? walk->frame->thread : walk->series->render_thread);
     const Lane *spans = renders ? thread_marker_lane(walk->finder.trace, turn->thread, 0) : NULL;
     if (!spans)
         return turn->rest.begin;
@@ -100,13 +106,14 @@ static bool is_mid_frame(const FrameWalk *walk, const Turn *turn, const Step *st
     const Trace *trace = walk->finder.trace;
     if (turn->must_reach || step->when.end > walk->frame->mark)
         return true;
-    if (walk->series->evidence <= EVIDENCE_MARKER || walk->frame->last_job == NONE || walk->learns ||
+    if (walk->series->evidence <= EVIDENCE_BUFFERS || walk->frame->last_job == NONE || walk->learns ||
         !trace->schedule.has_wakeups)
         return false;
     StateSlice before =
         thread_last_sleep(&trace->schedule, turn->thread, (Interval){turn->rest.begin + 1, step->when.begin});
-    return before.wake == WAKE_BY_THREAD && is_own(walk, before.waker) &&
-           before.waker != thread_of_job(trace, &trace->jobs.items[walk->frame->last_job]);
+    return before.wake == WAKE_BY_THREAD && is_own_thread(walk, before.waker) &&
+           before.waker != walk->frame->thread &&
+           !(known(walk->frame->interval) && before.waker == walk->frame[-1].thread);
 }
 
 BaselineKey key_of_sleep(Analysis *analysis, const Step *step)
@@ -125,6 +132,7 @@ static bool add_sleep(FrameWalk *walk, Turn *turn, Step step)
     bool is_sure = finder_state(&walk->finder, turn->thread, step.when.begin).wake == WAKE_BY_INTERRUPT;
     if (!is_mid_frame(walk, turn, &step)) {
         walk->began_idle |= is_sure;
+        walk->timer = is_sure ? step : walk->timer;
         return false;
     }
     /* A thread that slept on its own did not hold up the one that waits for it before that began to wait. */
@@ -134,8 +142,11 @@ static bool add_sleep(FrameWalk *walk, Turn *turn, Step step)
         turn->left.when.begin = UNKNOWN;
     }
     if (step.when.end > step.when.begin &&
-        baseline_usual(&walk->series->habits, key_of_sleep(walk->analysis, &step)) > 0)
-        step.type = is_sure ? &pacing_wait : &gap_wait;
+        baseline_usual(&walk->series->habits, key_of_sleep(walk->analysis, &step)) > 0) {
+        bool is_usual =
+            !interval_is_long(interval_length(step.when), MAX(walk->series->period, walk->target));
+        step.type = is_sure && is_usual ? &idle_wait : &gap_wait;
+    }
     turn->rest.end = follow_step(&walk->finder, step, FOLLOW_ALL);
     return true;
 }
@@ -146,7 +157,7 @@ static bool add_first_wakeup(FrameWalk *walk, Turn *turn, Step step)
     size_t count = walk->finder.path.count;
     Nanos since = follow_step(&walk->finder, step, FOLLOW_WHILE_BUSY);
     bool was_idle = since > step.when.begin;
-    if (was_idle && step.when.end - since < scale(walk->series->target, RELAY_PERCENT, 100))
+    if (was_idle && step.when.end - since < scale(walk->target, RELAY_PERCENT, 100))
         walk->finder.path.count = count;
     else
         turn->rest.end = since;
@@ -177,11 +188,10 @@ static bool add_step(FrameWalk *walk, Turn *turn, Step step)
 /* The frame's own thread that had its work before this one; else NONE. A kernel lock hands no work on. */
 static uint32_t handed_on_by(const FrameWalk *walk, const Turn *turn, const Step *step)
 {
-    if (step->type->is_same_work || (step->state != THREAD_BLOCKED && is_own(walk, step->on.thread)))
+    if (step->type->is_same_work || (step->state != THREAD_BLOCKED && is_own_thread(walk, step->on.thread)))
         return step->on.thread;
-    return step->state == THREAD_UNKNOWN && rendering_since(walk, turn) == turn->rest.end
-               ? walk->series->thread
-               : NONE;
+    return step->state == THREAD_UNKNOWN && rendering_since(walk, turn) == turn->rest.end ? first_thread(walk)
+                                                                                          : NONE;
 }
 
 static void walk_threads(FrameWalk *walk, Turn turn)
@@ -199,7 +209,7 @@ static void walk_threads(FrameWalk *walk, Turn turn)
         else if (!add_step(walk, &turn, step))
             break;
     }
-    walk->begin = turn.rest.end;
+    walk->begin = walk->awake_since = turn.rest.end;
 }
 
 /* Its begin and end are given, so the path covers all between, and whatever made a late one begin late. */
@@ -230,61 +240,109 @@ static void walk_reported(FrameWalk *walk, const ReportedFrame *reported, const 
     walk_threads(walk, (Turn){thread, rest, .must_reach = true});
 }
 
-void walk_frame(FrameWalk *walk, const Frame *frame)
+/* A display takes a frame a little before its vblank. */
+const WaitType *wait_for_flip(const FrameWalk *walk, Nanos length)
+{
+    return length > scale(walk->target, 100 + STEP_TOLERANCE_PERCENT, 100) ? &display_wait : &refresh_wait;
+}
+
+static void walk_marked(FrameWalk *walk, const Job *job, const GpuFence *fence)
 {
     const Trace *trace = walk->finder.trace;
-    const FrameSeries *series = walk->series;
-    const FrameReport *report = frame_report(walk->frames, frame);
-    const Job *job = frame->last_job == NONE ? NULL : &trace->jobs.items[frame->last_job];
-    const GpuFence *fence =
-        frame->gpu_fence == NONE ? NULL : &trace->drawing.gpu_fences.items[frame->gpu_fence];
-    bool is_flipped = series->evidence == EVIDENCE_FLIPS && job;
-    walk->frame = frame;
-    walk->subject = (Subject){
-        &walk->finder.path, is_flipped ? owner_of_thread(trace, thread_of_job(trace, job)) : series->owner,
-        &series->own_roles,
-        report || !known(frame->interval) ? frame->floor : frame->when.end - frame->interval,
-        report ? frame->when.begin : frame->floor};
-    walk->finder.path.count = 0;
-    walk->began_idle = series->evidence == EVIDENCE_SPAN;
-    if (report) {
-        walk_reported(walk, report->reported, job, fence);
-        return;
-    }
-    Turn turn = {frame->ends_on_render_thread ? series->render_thread : series->thread,
-                 {frame->floor, frame->when.end},
-                 .must_reach = false};
+    const Frame *frame = walk->frame;
+    Turn turn = {frame->thread, {frame->floor, frame->when.end}, .must_reach = false};
     if (fence)
         turn.rest.end = add_wait(walk, &gpu_fence_wait, turn.thread, fence->when);
-    if (is_flipped)
-        turn.rest.end =
-            add_wait(walk, turn.rest.end - job->end > series->target ? &display_wait : &refresh_wait,
-                     thread_of_job(trace, job), (Interval){job->end, turn.rest.end});
-    if (job && job->end == turn.rest.end) {
+    if (job && walk->series->evidence == EVIDENCE_FLIPS)
+        turn.rest.end = add_wait(walk, wait_for_flip(walk, turn.rest.end - job->end),
+                                 thread_of_job(trace, job), (Interval){job->end, turn.rest.end});
+    if (job && (job->end == turn.rest.end || !known(job->end))) {
         turn.rest.end = add_job(walk, frame->last_job, turn.rest);
         turn.thread = thread_of_job(trace, job);
     }
     walk_threads(walk, turn);
 }
 
-void add_opening_gap(FrameWalk *walk)
+/* A limiter that runs beside the display drifts against it, and now and then its frame is ready just too
+ * late. */
+static void find_beat(FrameWalk *walk)
+{
+    const Frame *frame = walk->frame;
+    Step *last = walk->finder.path.items;
+    if (!walk->timer.type || !walk->finder.path.count || last->type != &refresh_wait ||
+        walk->series->is_compositor || !interval_is_odd(walk->series, frame->interval, walk->target) ||
+        interval_is_long(frame->mark - frame[-1].mark, walk->target))
+        return;
+    Nanos idle = walk->timer.when.end - (frame->when.end - frame->interval);
+    if (llabs(idle) > WAKE_LATENCY && idle < walk->target - WAKE_LATENCY &&
+        busy_time(walk) < walk->series->usual_busy + LEAST_GROWTH)
+        last->type = &pacing_wait;
+}
+
+void walk_frame(FrameWalk *walk, const Frame *frame)
 {
     const Trace *trace = walk->finder.trace;
-    const Frame *frame = walk->frame;
-    uint32_t thread = walk->series->thread == NONE && frame->last_job != NONE
-                          ? thread_of_job(trace, &trace->jobs.items[frame->last_job])
-                          : walk->series->thread;
-    add_wait(walk, &gap_wait, thread, (Interval){frame->when.begin, walk->begin});
+    const FrameSeries *series = walk->series;
+    const FrameFacts *facts = frame_facts(walk->frames, frame);
+    const Job *job = frame->last_job == NONE ? NULL : &trace->jobs.items[frame->last_job];
+    const GpuFence *fence =
+        facts->gpu_fence == NONE ? NULL : &trace->drawing.gpu_fences.items[facts->gpu_fence];
+    bool counts_all = facts->reported || facts->commit != NONE || !known(frame->interval);
+    walk->frame = frame;
+    walk->target = known(facts->target) ? facts->target : series->target;
+    walk->subject = (Subject){
+        &walk->finder.path,
+        series->evidence == EVIDENCE_FLIPS && frame->thread != NONE ? owner_of_thread(trace, frame->thread)
+                                                                    : series->owner,
+        &series->own_roles, counts_all ? frame->floor : frame->when.end - frame->interval,
+        facts->reported ? frame->when.begin : frame->floor};
+    walk->finder.path.count = 0;
+    walk->began_idle = false;
+    walk->timer.type = NULL;
+    walk->timed = 0;
+    if (facts->reported)
+        walk_reported(walk, facts->reported, job, fence);
+    else if (facts->commit != NONE)
+        walk_commit(walk, facts);
+    else
+        walk_marked(walk, job, fence);
+    find_beat(walk);
+}
+
+void add_opening_gap(FrameWalk *walk)
+{
+    add_wait(walk, &gap_wait, walk->frame->thread, (Interval){walk->frame->when.begin, walk->begin});
+}
+
+void add_closing_wait(FrameWalk *walk, Nanos presented)
+{
+    Path *path = &walk->finder.path;
+    add_wait(walk, &refresh_wait, walk->frame->thread, (Interval){walk->frame->when.end, presented});
+    if (presented <= walk->frame->when.end)
+        return;
+    Step wait = VEC_LAST(*path);
+    for (size_t i = path->count - 1; i > 0; i--) {
+        path->items[i] = path->items[i - 1];
+        path->items[i].parent += path->items[i].parent != NONE;
+    }
+    path->items[0] = wait;
 }
 
 FreeTime free_time(const FrameWalk *walk, Nanos since)
 {
     Nanos gap = MAX(walk->begin - since, 0);
-    FreeTime spare = {walk->began_idle ? gap : 0, walk->began_idle ? 0 : gap};
+    FreeTime spare = {walk->began_idle ? gap : 0, walk->began_idle ? 0 : gap, 0};
     VEC_EACH(const Step, step, walk->finder.path) {
         Nanos time = interval_length((Interval){MAX(step->when.begin, since), step->when.end});
-        spare.idle += step->type == &pacing_wait ? time : 0;
+        spare.idle += step->type == &idle_wait ? time : 0;
         spare.unseen += step->type == &gap_wait ? time : 0;
+        spare.ready += step->type == &refresh_wait || step->type == &repaint_wait ? time : 0;
     }
     return spare;
+}
+
+Nanos busy_time(const FrameWalk *walk)
+{
+    FreeTime spare = free_time(walk, walk->begin);
+    return walk->frame->when.end - walk->begin - spare.idle - spare.unseen - spare.ready;
 }

@@ -49,6 +49,42 @@ static void judge_times(const Budget *budget, const Selection *selection, Verdic
     VEC_FREE(values);
 }
 
+/* Taking each gap that may be a stall for one, which the next frame then lasted through. */
+static size_t gaps_that_miss_times(const Budget *budget, const Selection *selection)
+{
+    const Frames *frames = analysis_frames(selection->analysis);
+    Int64Vec values = {0};
+    size_t gaps = 0;
+    VEC_EACH(const uint32_t, row, selection->chosen) {
+        const Frame *frame = &frames->frames.items[*row];
+        bool is_gap = follows_gap(frames, frame) && budget->measure != FRAME_COLUMN_GPU;
+        Nanos value = row_value(rows_of(selection), *row, budget->measure);
+        value = is_gap ? MAX(value, MAX(frame->interval, interval_length(frame->when))) : value;
+        gaps += is_gap;
+        if (known(value))
+            VEC_PUSH(values, value);
+    }
+    Nanos worst = budget->is_mean ? mean_of(&values) : unsorted_percentile(&values, budget->percentile);
+    VEC_FREE(values);
+    return gaps && !is_within(budget, worst) ? gaps : 0;
+}
+
+static int64_t value_of_series(const Budget *budget, const Frames *frames, const SeriesSummary *summary,
+                               bool at_worst)
+{
+    if (budget->kind == BUDGET_LATE)
+        return scale((int64_t)(summary->late + (at_worst ? summary->unjudged : 0)),
+                     100 * (uint64_t)BUDGET_UNIT, summary->frames);
+    int64_t intervals = (int64_t)summary->intervals;
+    Nanos time = summary->time;
+    for (size_t i = 0; at_worst && i < summary->gaps.count; i++) {
+        const Frame *frame = &frames->frames.items[summary->gaps.items[i]];
+        intervals += frame->follows_pause;
+        time += frame->follows_pause ? frame->interval : 0;
+    }
+    return scale(intervals * BUDGET_UNIT, SECOND, (uint64_t)time);
+}
+
 static void judge_series(const Budget *budget, const Selection *selection, Verdict *verdict)
 {
     const Frames *frames = analysis_frames(selection->analysis);
@@ -57,10 +93,9 @@ static void judge_series(const Budget *budget, const Selection *selection, Verdi
     VEC_EACH(const SeriesSummary, summary, summaries) {
         if (budget->kind == BUDGET_RATE && summary->time == 0)
             continue;
-        int64_t value =
-            budget->kind == BUDGET_RATE
-                ? scale((int64_t)summary->intervals * BUDGET_UNIT, SECOND, (uint64_t)summary->time)
-                : scale((int64_t)summary->late, 100 * (uint64_t)BUDGET_UNIT, summary->frames);
+        int64_t value = value_of_series(budget, frames, summary, false);
+        if (!is_within(budget, value_of_series(budget, frames, summary, true)))
+            verdict->gaps += budget->kind == BUDGET_LATE ? summary->unjudged : summary->gaps.count;
         if (is_worse(budget, value, verdict)) {
             verdict->value = value;
             worst = summary;
@@ -69,7 +104,7 @@ static void judge_series(const Budget *budget, const Selection *selection, Verdi
     IndexVec chosen = worst ? frames_of_series(selection, worst->series) : (IndexVec){0};
     VEC_EACH(const uint32_t, index, chosen)
         if (frames->frames.items[*index].late)
-            VEC_PUSH(verdict->offenders, (Keyed){-frames->frames.items[*index].interval, *index});
+            VEC_PUSH(verdict->offenders, (Keyed){-MAX(frames->frames.items[*index].interval, 0), *index});
     verdict->rows = chosen.count;
     verdict->subject = worst ? worst->series->name : NULL;
     series_summaries_free(&summaries);
@@ -95,7 +130,7 @@ static void judge_load(const Budget *budget, const Selection *selection, Verdict
     loads_free(&loads);
 }
 
-/* A frame that hangs never ends, and so is in no series. */
+/* One frame that hangs is only a small share of them. */
 static size_t hung_jobs(const Selection *frames)
 {
     size_t hung = 0;
@@ -158,12 +193,15 @@ bool budget_judge(const Budget *budget, BudgetScope scope, Verdict *verdict, Err
         judge_series(budget, &own, verdict);
     if (budget->rows == &frame_kind)
         verdict->hung = hung_jobs(&own);
+    if (budget->rows == &frame_kind && budget->kind == BUDGET_TIME)
+        verdict->gaps = gaps_that_miss_times(budget, &own);
     selection_free(&own);
     sort_keyed(verdict->offenders.items, verdict->offenders.count);
     bool is_too_thin = scope.require_measured && verdict->is_thin;
     verdict->is_within = known(verdict->value) && is_within(budget, verdict->value);
-    verdict->is_undecided =
-        scope.rows->analysis->trace->lacks_surroundings && (verdict->is_within || !known(verdict->value));
+    verdict->gaps = verdict->is_within && !verdict->hung ? verdict->gaps : 0;
+    verdict->is_undecided = verdict->gaps || (scope.rows->analysis->trace->lacks_surroundings &&
+                                              (verdict->is_within || !known(verdict->value)));
     verdict->met = verdict->is_within && !verdict->hung && !is_too_thin && !verdict->is_undecided;
     if (known(verdict->value) || is_too_thin || verdict->is_undecided)
         return true;

@@ -1,9 +1,9 @@
 /* Every kind of wait. The first that answers wins, so a logged fact stands before what is inferred. */
 #include "waits.h"
 
-static const WaitType *const of_threads[] = {&running_wait, &birth_wait,   &runqueue_wait,  &fence_wait,
-                                             &io_wait,      &job_end_wait, &likely_io_wait, &wakeup_wait,
-                                             &kernel_wait,  &sleep_wait,   &unseen_wait};
+static const WaitType *const of_threads[] = {&running_wait, &birth_wait,  &runqueue_wait, &stopped_wait,
+                                             &fence_wait,   &io_wait,     &job_end_wait,  &likely_io_wait,
+                                             &wakeup_wait,  &kernel_wait, &sleep_wait,    &unseen_wait};
 
 static const WaitType *const of_jobs[] = {&enqueue_wait, &signal_wait, &executing_wait, &dependency_wait,
                                           &latency_wait, &block_wait,  &starved_wait,   &idle_block_wait};

@@ -1,25 +1,41 @@
 /*
  * Displays: a lane of vertical blanks for each, and one of page flips.
  *
+ * The events name a CRTC and no device, so two cards' displays can have one number. Each counts its own
+ * vblanks, and that tells them apart.
+ *
  * drm_vblank_event_delivered tells a client either that its flip is done, or that the vblank has come that it
  * asked to be told of. Only the second kind has a drm_vblank_event_queued before it.
  */
+#include "gpugantt/base/sort.h"
 #include "gpugantt/link/driver.h"
 
 enum { CRTC, SEQUENCE, CLIENT };
+enum { MOST_CARDS = 8 };
+
+/* No counter of vblanks runs faster than this. */
+#define FASTEST_COUNT MILLISECOND
+/* The events of one interrupt are this close. */
+#define SAME_INTERRUPT (200 * MICROSECOND)
 
 typedef struct {
+    Marks vblanks;
     Marks delivered; /* may hold mere vblanks */
     Marks completed; /* by the driver's own event, which is then preferred */
     int32_t number;
     uint64_t last_client;
+    Mark first, last; /* of its counted events; the last is the first with its number */
+    Nanos period;     /* between the last two numbers */
 } Display;
 
+typedef VEC(Display) DisplayList;
+
 typedef struct {
-    VEC(Display) displays;
-    Map display_of_number;
-    Map requests;       /* (client, crtc and sequence) -> how many times it asked for that vblank */
-    Map last_requested; /* (client, crtc) -> the sequence that it asked for last */
+    DisplayList displays;
+    DisplayList objects;  /* CRTCs that a driver names by their DRM object's id */
+    Map by_number, by_id; /* (number, card) -> place */
+    Map requests;         /* (client, crtc and sequence) -> how many times it asked for that vblank */
+    Map last_requested;   /* (client, crtc) -> the sequence that it asked for last */
 } Displays;
 
 static Mark mark_of(const Record *record)
@@ -30,21 +46,59 @@ static Mark mark_of(const Record *record)
                   .sequence = numbered ? (int64_t)record_u32(record, SEQUENCE) : UNKNOWN};
 }
 
-static void on_vblank(Linker *linker, void *state, const Record *record)
+static Display *display_at(DisplayList *list, Map *places, int32_t number, uint32_t card)
 {
-    (void)state;
-    const char *name = intern_format(linker->trace->strings, "vblank %d", (int)record_i32(record, CRTC));
-    link_mark(linker, (Lane){.kind = LANE_VBLANK, .name = name, .thread = NONE}, mark_of(record));
+    uint32_t *place = map_slot(places, (uint32_t)number, card);
+    if (*place == NONE) {
+        *place = (uint32_t)list->count;
+        VEC_PUSH(*list, (Display){.number = number, .last.sequence = UNKNOWN, .period = SECOND / 60});
+    }
+    return &list->items[*place];
 }
 
-static Display *display_of(Displays *displays, const Record *record)
+/* How far a mark is from where the display's count would put it; UNKNOWN if it cannot be that display's. */
+static Nanos misfit(const Display *display, Mark mark)
 {
-    uint32_t *index = map_slot(&displays->display_of_number, record_u32(record, CRTC), 0);
-    if (*index == NONE) {
-        *index = (uint32_t)displays->displays.count;
-        VEC_PUSH(displays->displays, (Display){.number = record_i32(record, CRTC)});
+    if (!known(mark.sequence) || !known(display->last.sequence))
+        return 0;
+    int64_t counted = (int32_t)(uint32_t)(mark.sequence - display->last.sequence);
+    Nanos passed = mark.begin - display->last.begin;
+    /* A flip may be delivered with the number of the vblank before. */
+    if (counted < -1 || counted > passed / FASTEST_COUNT + 1)
+        return UNKNOWN;
+    return llabs(passed - counted * display->period);
+}
+
+static Display *display_of(Displays *displays, const Record *record, Mark mark)
+{
+    uint32_t chosen = NONE;
+    uint32_t card = 0;
+    Nanos least = TIME_LIMIT;
+    for (uint32_t place; (place = map_get(&displays->by_number, record_u32(record, CRTC), card)) != NONE;
+         card++) {
+        Nanos error = misfit(&displays->displays.items[place], mark);
+        chosen = known(error) && error < least ? card : chosen;
+        least = chosen == card ? error : least;
     }
-    return &displays->displays.items[*index];
+    Display *display = display_at(&displays->displays, &displays->by_number, record_i32(record, CRTC),
+                                  chosen == NONE ? MIN(card, MOST_CARDS - 1) : chosen);
+    if (!known(mark.sequence) || mark.sequence == display->last.sequence)
+        return display;
+    if (!known(display->last.sequence))
+        display->first = mark;
+    else if (mark.sequence > display->last.sequence)
+        display->period =
+            MIN((mark.begin - display->last.begin) / (mark.sequence - display->last.sequence), SECOND);
+    display->last = mark;
+    return display;
+}
+
+static void on_vblank(Linker *linker, void *state, const Record *record)
+{
+    (void)linker;
+    Mark mark = mark_of(record);
+    Display *display = display_of(state, record, mark);
+    VEC_PUSH(display->vblanks, mark);
 }
 
 static void on_request(Linker *linker, void *state, const Record *record)
@@ -82,8 +136,8 @@ static void on_delivery(Linker *linker, void *state, const Record *record)
     (void)linker;
     if (record->maybe_cut || answers_request(state, record))
         return;
-    Display *display = display_of(state, record);
     Mark mark = mark_of(record);
+    Display *display = display_of(state, record, mark);
     /* One client may flip twice in a refresh, and tear. Two clients cannot both have flipped. */
     if (display->delivered.count && VEC_LAST(display->delivered).sequence == mark.sequence &&
         display->last_client != record_u64(record, CLIENT))
@@ -95,8 +149,77 @@ static void on_delivery(Linker *linker, void *state, const Record *record)
 static void on_flip_complete(Linker *linker, void *state, const Record *record)
 {
     (void)linker;
-    Display *display = display_of(state, record);
-    VEC_PUSH(display->completed, mark_of(record));
+    Mark mark = mark_of(record);
+    Display *display = display_of(state, record, mark);
+    VEC_PUSH(display->completed, mark);
+}
+
+static void on_flip_of_object(Linker *linker, void *state, const Record *record)
+{
+    (void)linker;
+    Displays *displays = state;
+    Display *object = display_at(&displays->objects, &displays->by_id, record_i32(record, CRTC), 0);
+    VEC_PUSH(object->completed, mark_of(record));
+}
+
+static int compare_marks(const void *a, const void *b)
+{
+    return COMPARE(((const Mark *)a)->begin, ((const Mark *)b)->begin);
+}
+
+static void move_marks(Marks *to, Marks *from)
+{
+    VEC_EACH(const Mark, mark, *from)
+        VEC_PUSH(*to, *mark);
+    if (from->count && to->count > from->count)
+        VEC_SORT(*to, compare_marks);
+    VEC_FREE(*from);
+}
+
+/* A count that only begins when another has stopped is the same display's, after a reset. */
+static void join_counts(Displays *displays, Display *later)
+{
+    for (uint32_t card = 0;; card++) {
+        Display *earlier = display_at(&displays->displays, &displays->by_number, later->number, card);
+        if (earlier == later)
+            return;
+        bool is_stray = later->first.sequence == later->last.sequence;
+        if (known(earlier->last.sequence) && (is_stray || earlier->last.begin <= later->first.begin)) {
+            move_marks(&earlier->vblanks, &later->vblanks);
+            move_marks(&earlier->delivered, &later->delivered);
+            earlier->last = is_stray ? earlier->last : later->last;
+            later->last.sequence = UNKNOWN;
+            return;
+        }
+    }
+}
+
+static bool has_mark_near(const Marks *marks, Nanos time)
+{
+    size_t before = VEC_COUNT_BELOW(*marks, time - SAME_INTERRUPT);
+    return before < marks->count && marks->items[before].begin <= time + SAME_INTERRUPT;
+}
+
+/* An object's flips are those of the display in whose interrupts most of them come, else its own. */
+static void place_object(DisplayList *list, Display *object)
+{
+    Display *best = NULL;
+    size_t most = object->completed.count / 2;
+    for (Display *display = list->items; display < list->items + MIN(list->count, 4 * MOST_CARDS);
+         display++) {
+        size_t near = 0;
+        VEC_EACH(const Mark, flip, object->completed)
+            near += has_mark_near(&display->vblanks, flip->begin) ||
+                    has_mark_near(&display->delivered, flip->begin);
+        best = near > most ? display : best;
+        most = MAX(most, near);
+    }
+    if (!best)
+        VEC_PUSH(*list, *object);
+    else if (best->delivered.count < object->completed.count)
+        move_marks(&best->completed, &object->completed);
+    else
+        VEC_FREE(object->completed);
 }
 
 /* Without a vblank counter, as in most virtual machines, every flip has one number, and shows no refresh. */
@@ -108,30 +231,58 @@ static bool counts_vblanks(const Marks *flips)
     return false;
 }
 
+/* A second card's CRTC 0 is "0b". */
+static void add_lane(Trace *trace, LaneKind kind, const Display *display, uint32_t card, Marks *marks)
+{
+    if (marks->count == 0)
+        return;
+    const char *name = intern_format(trace->strings, "%s %d%.*s", kind == LANE_FLIP ? "flips" : "vblank",
+                                     (int)display->number, card > 0, &"abcdefghi"[card]);
+    trace_lane(trace, (Lane){.kind = kind, .name = name, .thread = NONE})->marks = *marks;
+    *marks = (Marks){0};
+}
+
 static void finish(Linker *linker, void *state)
 {
-    const Displays *displays = state;
-    VEC_EACH(const Display, display, displays->displays) {
-        const char *name = intern_format(linker->trace->strings, "flips %d", (int)display->number);
-        const Marks *flips = display->completed.count ? &display->completed : &display->delivered;
-        bool is_counted = counts_vblanks(flips);
-        VEC_EACH(const Mark, mark, *flips)
-            link_mark(linker, (Lane){.kind = LANE_FLIP, .name = name, .thread = NONE},
-                      (Mark){.begin = mark->begin,
-                             .end = mark->end,
-                             .sequence = is_counted ? mark->sequence : UNKNOWN});
+    Displays *displays = state;
+    VEC_EACH(Display, display, displays->displays)
+        join_counts(displays, display);
+    VEC_EACH(Display, object, displays->objects)
+        place_object(&displays->displays, object);
+    VEC_FREE(displays->objects);
+    Map cards = {0};
+    VEC_EACH(Display, display, displays->displays) {
+        Marks *flips = display->completed.count ? &display->completed : &display->delivered;
+        if (flips->count + display->vblanks.count == 0)
+            continue;
+        uint32_t *card = map_slot(&cards, (uint32_t)display->number, 0);
+        *card = *card == NONE ? 0 : *card + 1;
+        if (!counts_vblanks(flips))
+            VEC_EACH(Mark, mark, *flips)
+                mark->sequence = UNKNOWN;
+        add_lane(linker->trace, LANE_VBLANK, display, *card, &display->vblanks);
+        add_lane(linker->trace, LANE_FLIP, display, *card, flips);
     }
+    map_free(&cards);
+}
+
+static void free_displays(DisplayList *list)
+{
+    VEC_EACH(Display, display, *list) {
+        VEC_FREE(display->vblanks);
+        VEC_FREE(display->delivered);
+        VEC_FREE(display->completed);
+    }
+    VEC_FREE(*list);
 }
 
 static void release(void *state)
 {
     Displays *displays = state;
-    VEC_EACH(Display, display, displays->displays) {
-        VEC_FREE(display->delivered);
-        VEC_FREE(display->completed);
-    }
-    VEC_FREE(displays->displays);
-    map_free(&displays->display_of_number);
+    free_displays(&displays->displays);
+    free_displays(&displays->objects);
+    map_free(&displays->by_number);
+    map_free(&displays->by_id);
     map_free(&displays->requests);
     map_free(&displays->last_requested);
 }
@@ -150,6 +301,7 @@ static const EventSpec events[] = {
     {"drm_vblank_event_queued", "drm", ROLE_BACKGROUND, on_request, {CLIENT_FIELDS}},
     {"drm_vblank_event_delivered", "drm", ROLE_BACKGROUND, on_delivery, {CLIENT_FIELDS}},
     {"i915_flip_complete", "i915", ROLE_BACKGROUND, on_flip_complete, {[CRTC] = {.name = "plane"}}},
+    {"dpu_crtc_complete_flip", "dpu", ROLE_BACKGROUND, on_flip_of_object, {[CRTC] = {.name = "id|drm_id"}}},
 };
 
 const Driver display_driver = {

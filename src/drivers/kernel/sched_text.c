@@ -10,14 +10,21 @@
 /* The bits that all kernels agree on. A preemption sets one bit above all states, whichever that is. */
 static Leaving leaving_of_bits(uint64_t bits)
 {
-    enum { UNINTERRUPTIBLE = 2, EXITED = 16 | 32, DEAD_OR_PARKED = 64, STATES = 255, NO_LOAD = 1024 };
+    enum {
+        UNINTERRUPTIBLE = 2,
+        STOPPED = 4 | 8,
+        EXITED = 16 | 32,
+        DEAD_OR_PARKED = 64,
+        STATES = 255,
+        NO_LOAD = 1024
+    };
     if ((bits & STATES) == 0)
         return LEAVES_RUNNABLE;
     if (bits & UNINTERRUPTIBLE)
         return bits & NO_LOAD ? LEAVES_SLEEPING : LEAVES_BLOCKED;
     if (bits & EXITED)
         return LEAVES_DEAD;
-    return bits & DEAD_OR_PARKED ? LEAVES_DEAD_OR_PARKED : LEAVES_SLEEPING;
+    return bits & DEAD_OR_PARKED ? LEAVES_DEAD_OR_PARKED : bits & STOPPED ? LEAVES_STOPPED : LEAVES_SLEEPING;
 }
 
 Leaving leaving_of(const char *state)
@@ -28,6 +35,9 @@ Leaving leaving_of(const char *state)
         return LEAVES_RUNNABLE;
     case 'D': /* "D|N" is an idle kernel thread, before it became "I" */
         return strchr(state, 'N') ? LEAVES_SLEEPING : LEAVES_BLOCKED;
+    case 'T':
+    case 't':
+        return LEAVES_STOPPED;
     case 'X':
     case 'Z':
         return LEAVES_DEAD;

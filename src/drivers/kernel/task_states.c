@@ -34,9 +34,8 @@ static Leaving leaving_for(const char *state)
     static const struct {
         const char *state;
         Leaving leaving;
-    } leavings[] = {{"runnable", LEAVES_RUNNABLE}, {"sleeping", LEAVES_SLEEPING},
-                    {"stopped", LEAVES_SLEEPING},  {"blocked", LEAVES_BLOCKED},
-                    {"dead", LEAVES_DEAD},         {"destroyed", LEAVES_DEAD}};
+    } leavings[] = {{"runnable", LEAVES_RUNNABLE}, {"sleeping", LEAVES_SLEEPING}, {"stopped", LEAVES_STOPPED},
+                    {"blocked", LEAVES_BLOCKED},   {"dead", LEAVES_DEAD},         {"destroyed", LEAVES_DEAD}};
     for (size_t i = 0; i < COUNT_OF(leavings); i++)
         if (strcmp(state, leavings[i].state) == 0)
             return leavings[i].leaving;

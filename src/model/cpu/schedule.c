@@ -107,6 +107,7 @@ static StateSlice state_slice_of(const Schedule *schedule, uint32_t thread, cons
     } else if (next->state == THREAD_RUNNABLE) {
         take_wakeup(&slice, next->detail);
     }
+    slice.is_stopped = now->state == THREAD_SLEEPING && now->detail == DETAIL_STOPPED;
     if (now->state == THREAD_BLOCKED)
         take_reason(&slice, schedule, thread);
     return slice;

@@ -43,7 +43,14 @@ static void add_remark(Document *document, const Budget *budget, const char *rem
 static void add_remarks(Document *document, Rows rows, const Budget *budget, const Verdict *verdict)
 {
     const char *noun = rows.kind->noun;
-    if (verdict->is_undecided)
+    if (verdict->gaps)
+        add_remark(document, budget,
+                   DOCUMENT_FORMAT(document,
+                                   "undecided: the trace does not show whether %s gap%s between frames %s, "
+                                   "and that decides it; see 'gpugantt frames'",
+                                   count_label(verdict->gaps).text, plural(verdict->gaps),
+                                   verdict->gaps == 1 ? "is a pause or a stall" : "are pauses or stalls"));
+    else if (verdict->is_undecided)
         add_remark(document, budget,
                    "undecided: the whole trace does not fit in memory, and work that lasts across the window "
                    "may miss it");

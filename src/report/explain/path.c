@@ -42,9 +42,9 @@ static void add_cause(Document *document, const Explanation *explanation, const 
 {
     Text who = {0};
     size_t named = 0;
-    bool is_idle = cause->step.type == &pacing_wait;
+    bool is_idle = cause->step.type == &idle_wait;
     VEC_EACH(const Link, link, explanation->culprits) {
-        if (link->cause != cause->cause || (link->step.type == &pacing_wait) != is_idle ||
+        if (link->cause != cause->cause || (link->step.type == &idle_wait) != is_idle ||
             (named && link->time < whole / SHORTEST_TOTAL) || named++ >= MOST_NAMED)
             continue;
         text_separate(&who, ", ");
@@ -103,8 +103,8 @@ static const char *detail_of(Document *document, Analysis *analysis, const Path 
             document, above->type == &block_wait ? "on %s, ahead of job %lu" : "on %s; job %lu depends on it",
             block, (unsigned long)above->who.job + 1);
     }
-    if (step->type == &pacing_wait)
-        return "nothing to draw, as usual";
+    if (step->type == &idle_wait)
+        return "nothing to draw";
     if (step->type == &gpu_fence_wait || step->type == &handed_over_wait)
         return step->type == &gpu_fence_wait ? "until the GPU signals its fence" : "after its last span";
     if (step->on.job != NONE && step->state == THREAD_UNKNOWN)

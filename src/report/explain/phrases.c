@@ -102,6 +102,8 @@ static const char *link_phrase(const Trace *trace, const Link *link)
         [PATH_GPU] = {"GPU-bound", NULL},
         [PATH_OTHERS] = {"behind another process's jobs", "behind the jobs of "},
         [PATH_DISPLAY] = {"held up by the display", NULL},
+        [PATH_STOPPED] = {"stopped by a signal", "stopped by "},
+        [PATH_PACING] = {"paced by a timer that is out of step with the display", NULL},
         [PATH_UNKNOWN] = {"for a reason that the trace does not show", NULL},
     };
     if (link->step.type == &gap_wait)

@@ -35,9 +35,6 @@ const char *missing_for(const Trace *trace, const Step *step)
         return "The driver does not report when jobs run: see 'man 7 gpugantt-events'.";
     if (step->type == &executing_wait || step->type == &fence_wait)
         return "To see more, record all of gpu_scheduler or of the driver's job events, on every CPU.";
-    if (step->who.job == NONE && step->who.thread == NONE)
-        return trace->jobs.count ? "No job leads from those frames to a thread."
-                                 : "To see more, record gpu_scheduler or the driver's job events.";
     if (!trace_has_switches(trace))
         return trace_event_count(trace, "sched_waking|sched_wakeup")
                    ? "To see more, record sched:sched_switch."
@@ -46,9 +43,10 @@ const char *missing_for(const Trace *trace, const Step *step)
         return "To see more, record sched:sched_waking.";
     if (step->who.job != NONE)
         return "That is the driver, the firmware or a fence that the trace does not show.";
+    if (step->who.thread == NONE)
+        return "No job or commit leads from those frames to a thread.";
     if (step->state == THREAD_UNKNOWN)
-        return "Its switches are missing there; record sched:sched_switch for all CPUs, with a larger "
-               "buffer.";
+        return trace->lost.count ? "Events were lost; record with a larger buffer." : NULL;
     if (trace->jobs.count == 0 && step->type->events_needed)
         return "To see whether it waited for the GPU, record gpu_scheduler or the driver's job events, and "
                "dma_fence.";

@@ -6,18 +6,47 @@ void describe_frame(Text *out, Analysis *analysis, uint32_t index)
     const Frames *frames = analysis_frames(analysis);
     const Frame *frame = &frames->frames.items[index];
     const FrameSeries *series = &frames->series.items[frame->series];
-    text_format(out, "frame %lu of %s ", (unsigned long)index + 1, series->name);
+    Label target = duration_label(target_of(frames, frame));
+    Label length = duration_label(interval_length(frame->when));
+    text_format(out, "%s %lu of %s ", frame_noun(series), (unsigned long)index + 1, series->name);
     if (series->evidence == EVIDENCE_REPORTED)
         describe_reported_frame(out, analysis, frame);
-    else if (frame->late)
+    else if (frame->is_open)
+        text_format(out, "is unfinished after %s when the trace ends, for a target of %s", length.text,
+                    target.text);
+    else if (frame->late && known(frame->interval))
         text_format(out, "is late, %s after the one before for a target of %s",
-                    duration_label(frame->interval).text, duration_label(series->target).text);
+                    duration_label(frame->interval).text, target.text);
+    else if (frame->late)
+        text_format(out, "is late, having taken %s for a target of %s", length.text, target.text);
+    else if (series->is_iterative)
+        text_format(out, "took %s%s", length.text, frame->is_slow ? ", and is slow" : "");
+    else if (frame->may_be_late && known(frame->interval))
+        text_format(
+            out,
+            "came %s after the one before, and the trace does not show whether that was a pause or a stall",
+            duration_label(frame->interval).text);
     else
-        text_format(out, "took %s, and %s", duration_label(interval_length(frame->when)).text,
+        text_format(out, "took %s, and %s", length.text,
                     known(frame->interval) ? "is not late" : "the frame before it is not in the trace");
+    if (frame_facts(frames, frame)->waited_for != NONE)
+        text_format(
+            out, "; it waited for frame %lu of %s", (unsigned long)frame_facts(frames, frame)->waited_for + 1,
+            frame_series(frames, &frames->frames.items[frame_facts(frames, frame)->waited_for])->name);
     const Blame *blame = frame_blame(frames, frame);
     if (blame && blame->own.time && blame->own.step.type != &unreported_wait)
         text_format(out, ": %s", blame_sentence(analysis->trace, blame));
+}
+
+static void add_presentation(Document *document, const Frame *frame, const FrameFacts *facts)
+{
+    if (!known(facts->presented) || (facts->presented == frame->when.end && !known(facts->input)))
+        return;
+    document_say(document, "It was presented %s after it began%s.",
+                 duration_label(facts->presented - frame->when.begin).text,
+                 known(facts->input) ? DOCUMENT_FORMAT(document, ", and %s after its first input",
+                                                       duration_label(facts->presented - facts->input).text)
+                                     : "");
 }
 
 void report_frame(Document *document, Analysis *analysis, uint32_t index)
@@ -26,7 +55,7 @@ void report_frame(Document *document, Analysis *analysis, uint32_t index)
     const Frame *frame = &frames->frames.items[index];
     const FrameSeries *series = &frames->series.items[frame->series];
     const Blame *blame = frame_blame(frames, frame);
-    const FrameReport *report = frame_report(frames, frame);
+    const FrameFacts *report = frame_facts(frames, frame)->reported ? frame_facts(frames, frame) : NULL;
     Text text = {0};
     describe_frame(&text, analysis, index);
     const char *sentence = DOCUMENT_FORMAT(document, "%s.", text_string(&text));
@@ -35,9 +64,10 @@ void report_frame(Document *document, Analysis *analysis, uint32_t index)
     document_field(document, "series", TEXT_CELL(series->name));
     document_field(document, "sentence", TEXT_CELL(sentence));
     document_field(document, "begin_ns", INSTANT_CELL(frame->when.begin));
-    document_field(document, "end_ns", INSTANT_CELL(frame->when.end));
-    document_field(document, "interval_ns", DURATION_CELL(frame->interval));
-    document_field(document, "target_ns", DURATION_CELL(report ? report->target : series->target));
+    document_field(document, "end_ns", INSTANT_CELL(frame->is_open ? UNKNOWN : frame->when.end));
+    document_field(document, "presented_ns", INSTANT_CELL(frame_facts(frames, frame)->presented));
+    document_field(document, "interval_ns", DURATION_CELL(frame->is_open ? UNKNOWN : frame->interval));
+    document_field(document, "target_ns", DURATION_CELL(target_of(frames, frame)));
     document_field(document, "late", FLAG_CELL(frame->late));
     report_blame_fields(document, blame);
     document_field(document, "reported", TEXT_CELL(report ? report->reported->jank : NULL));
@@ -55,9 +85,11 @@ void report_frame(Document *document, Analysis *analysis, uint32_t index)
         return;
     const char *jobs =
         DOCUMENT_FORMAT(document, ", with %s job%s", count_label(frame->jobs).text, plural(frame->jobs));
-    document_say(document, "It began at %s and lasted %s%s.",
+    document_say(document, "It began at %s and lasted %s%s%s.",
                  instant_label(frame->when.begin, trace_origin(document->trace)).text,
-                 duration_label(interval_length(frame->when)).text, frame->jobs ? jobs : "");
+                 frame->is_open ? "at least " : "", duration_label(interval_length(frame->when)).text,
+                 frame->jobs ? jobs : "");
+    add_presentation(document, frame, frame_facts(frames, frame));
     Explanation explanation = explain_frame(analysis, index);
     report_totals(document, analysis, &explanation);
     if (report && frame->floor < frame->when.begin)

@@ -6,7 +6,7 @@ enum { MOST_KINDS = 3 };
 void describe_reported_frame(Text *out, Analysis *analysis, const Frame *frame)
 {
     const Frames *frames = analysis_frames(analysis);
-    const FrameReport *report = frame_report(frames, frame);
+    const FrameFacts *report = frame_facts(frames, frame);
     Label duration = duration_label(interval_length(frame->when));
     Nanos delay = elapsed(report->reported->due, frame->when.begin);
     if (!known(report->reported->when.end)) {
@@ -25,7 +25,7 @@ void describe_reported_frame(Text *out, Analysis *analysis, const Frame *frame)
 
 const char *reported_remark(Analysis *analysis, const Frame *frame)
 {
-    const FrameReport *report = frame_report(analysis_frames(analysis), frame);
+    const FrameFacts *report = frame_facts(analysis_frames(analysis), frame);
     const char *platform = analysis->trace->drawing.reporter.name;
     Text text = {0};
     if (known(report->deadline))

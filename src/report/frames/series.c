@@ -26,8 +26,28 @@ static double one_percent_low(const Int64Vec *sorted)
 typedef struct {
     const SeriesSummary *summary;
     const char *verdict;
-    Int64Vec intervals, durations, gpu_times; /* sorted */
+    Int64Vec intervals, durations, gpu_times, latencies, input_latencies; /* sorted */
+    bool shows_latency;                                                   /* it is not just the duration */
 } Sheet;
+
+static void add_latencies(const Selection *selection, Sheet *sheet)
+{
+    const Frames *frames = analysis_frames(selection->analysis);
+    IndexVec chosen = frames_of_series(selection, sheet->summary->series);
+    bool ends_earlier = false;
+    for (size_t i = 0; sheet->summary->series->facts.count && i < chosen.count; i++) {
+        const Frame *frame = &frames->frames.items[chosen.items[i]];
+        const FrameFacts *facts = frame_facts(frames, frame);
+        ends_earlier |= facts->presented > frame->when.end;
+        if (known(facts->presented))
+            VEC_PUSH(sheet->latencies, facts->presented - frame->when.begin);
+        if (known(facts->presented) && known(facts->input))
+            VEC_PUSH(sheet->input_latencies, facts->presented - facts->input);
+    }
+    sheet->shows_latency = ends_earlier;
+    sort_values(sheet->latencies.items, sheet->latencies.count);
+    sort_values(sheet->input_latencies.items, sheet->input_latencies.count);
+}
 
 static void add_percentiles(Document *document, const char *title, const Int64Vec *sorted)
 {
@@ -47,6 +67,29 @@ static void add_times(Document *document, const Sheet *sheet)
     add_percentiles(document, "interval", &sheet->intervals);
     add_percentiles(document, "duration", &sheet->durations);
     add_percentiles(document, "GPU time", &sheet->gpu_times);
+    if (sheet->shows_latency)
+        add_percentiles(document, "start to display", &sheet->latencies);
+    add_percentiles(document, "input to display", &sheet->input_latencies);
+}
+
+static const Heading gap_headings[] = {
+    {"frame", "before frame"}, {"begin_ns", "from"}, {"gap_ns", "for"}, {"series", NULL}};
+
+static void add_gaps(Document *document, const Selection *selection, const SeriesSummary *summary)
+{
+    const Frames *frames = analysis_frames(selection->analysis);
+    KeyedVec longest = {0};
+    VEC_EACH(const uint32_t, index, summary->gaps)
+        VEC_PUSH(longest, (Keyed){-frame_overrun(frames, &frames->frames.items[*index]), *index});
+    sort_keyed(longest.items, longest.count);
+    VEC_EACH(const Keyed, entry, longest) {
+        const Frame *frame = &frames->frames.items[entry->index];
+        Nanos length = known(frame->interval) ? frame->interval : interval_length(frame->when);
+        DOCUMENT_ROW(document, frame_target(frame), ID_CELL((int64_t)entry->index + 1),
+                     INSTANT_CELL(frame->when.end - length), DURATION_CELL(length),
+                     TEXT_CELL(summary->series->name));
+    }
+    VEC_FREE(longest);
 }
 
 static const Heading late_headings[] = {
@@ -88,12 +131,17 @@ static void write_for_people(Document *document, const Selection *selection, con
     double low = one_percent_low(&sheet->intervals);
     DOCUMENT_SECTION(document, SECTION_PROSE, NULL, series->name, paragraph, 0);
     DOCUMENT_ROW(document, NO_TARGET, TEXT_CELL(sheet->verdict));
-    DOCUMENT_ROW(document, NO_TARGET,
-                 TEXT_CELL(DOCUMENT_FORMAT(
-                     document, "%s frame%s by %s%s%s; %s late%s.", count_label(summary->frames).text,
-                     plural(summary->frames), is_named ? "'" : "", series->source, is_named ? "'" : "",
-                     count_label(summary->late).text,
-                     isnan(low) ? "" : DOCUMENT_FORMAT(document, "; 1%% low %s fps", rate_label(low).text))));
+    const char *rest =
+        series->is_iterative
+            ? DOCUMENT_FORMAT(document, "%s slow", count_label(summary->slow).text)
+            : DOCUMENT_FORMAT(
+                  document, "%s late%s", count_label(summary->late).text,
+                  isnan(low) ? "" : DOCUMENT_FORMAT(document, "; 1%% low %s fps", rate_label(low).text));
+    DOCUMENT_ROW(
+        document, NO_TARGET,
+        TEXT_CELL(DOCUMENT_FORMAT(document, "%s %s%s by %s%s%s; %s.", count_label(summary->frames).text,
+                                  frame_noun(series), plural(summary->frames), is_named ? "'" : "",
+                                  series->source, is_named ? "'" : "", rest)));
     add_times(document, sheet);
     for (size_t i = 0; i < MIN(summary->groups.count, MOST_GROUPS); i++) {
         const LateGroup *group = &summary->groups.items[i];
@@ -107,15 +155,34 @@ static void write_for_people(Document *document, const Selection *selection, con
     if (summary->groups.count > MOST_GROUPS)
         document_say(document, "%s lesser causes are left out; --csv has every frame.",
                      count_label(summary->groups.count - MOST_GROUPS).text);
+    DOCUMENT_SECTION(document, SECTION_TABLE, NULL, "Gaps that may be pauses or stalls", gap_headings,
+                     MOST_OF_A_GROUP);
+    add_gaps(document, selection, summary);
 }
 
 static void write_for_programs(Document *document, const Selection *selection, const Sheet *sheets,
                                size_t count)
 {
-    static const Heading headings[] = {
-        {"name", NULL},   {"source", NULL}, {"tgid", NULL},  {"comm", NULL},    {"verdict", NULL},
-        {"frames", NULL}, {"late", NULL},   {"fps", NULL},   {"low_fps", NULL}, {"target_ns", NULL},
-        {"p50_ns", NULL}, {"p99_ns", NULL}, {"gpu_ns", NULL}};
+    static const Heading headings[] = {{"name", NULL},
+                                       {"source", NULL},
+                                       {"tgid", NULL},
+                                       {"comm", NULL},
+                                       {"verdict", NULL},
+                                       {"frames", NULL},
+                                       {"late", NULL},
+                                       {"fps", NULL},
+                                       {"low_fps", NULL},
+                                       {"target_ns", NULL},
+                                       {"p50_ns", NULL},
+                                       {"p99_ns", NULL},
+                                       {"gpu_ns", NULL},
+                                       {"undecided", NULL},
+                                       {"slow", NULL},
+                                       {"discarded", NULL},
+                                       {"longest_gap_ns", NULL},
+                                       {"latency_p50_ns", NULL},
+                                       {"input_latency_p50_ns", NULL},
+                                       {"iterations", NULL}};
     DOCUMENT_SECTION(document, SECTION_TABLE, "series", NULL, headings, 0);
     for (const Sheet *sheet = sheets; sheet < sheets + count; sheet++) {
         const SeriesSummary *summary = sheet->summary;
@@ -126,12 +193,23 @@ static void write_for_programs(Document *document, const Selection *selection, c
             TEXT_CELL(sheet->verdict), COUNT_CELL(summary->frames), COUNT_CELL(summary->late),
             REAL_CELL(series_rate(summary)), REAL_CELL(one_percent_low(&sheet->intervals)),
             DURATION_CELL(series->target), DURATION_CELL(sorted_percentile(&sheet->intervals, 50 * PERCENT)),
-            DURATION_CELL(sorted_percentile(&sheet->intervals, 99 * PERCENT)), DURATION_CELL(summary->gpu));
+            DURATION_CELL(sorted_percentile(&sheet->intervals, 99 * PERCENT)), DURATION_CELL(summary->gpu),
+            COUNT_CELL(summary->gaps.count), COUNT_CELL(summary->slow), COUNT_CELL(summary->discarded),
+            DURATION_CELL(
+                summary->longest == NONE
+                    ? UNKNOWN
+                    : analysis_frames(selection->analysis)->frames.items[summary->longest].interval),
+            DURATION_CELL(sorted_percentile(&sheet->latencies, 50 * PERCENT)),
+            DURATION_CELL(sorted_percentile(&sheet->input_latencies, 50 * PERCENT)),
+            FLAG_CELL(series->is_iterative));
     }
     DOCUMENT_SECTION(document, SECTION_TABLE, "late_frames", NULL, late_headings, 0);
     for (const Sheet *sheet = sheets; sheet < sheets + count; sheet++)
         VEC_EACH(const LateGroup, group, sheet->summary->groups)
             add_group(document, selection, sheet->summary, group);
+    DOCUMENT_SECTION(document, SECTION_TABLE, "gaps", NULL, gap_headings, 0);
+    for (const Sheet *sheet = sheets; sheet < sheets + count; sheet++)
+        add_gaps(document, selection, sheet->summary);
 }
 
 static const char *why_none(const Selection *selection)
@@ -153,10 +231,13 @@ void report_series(Document *document, const Selection *selection)
     Sheet *sheets = allocate(summaries.count, sizeof *sheets);
     for (size_t i = 0; i < summaries.count; i++) {
         const SeriesSummary *summary = &summaries.items[i];
-        sheets[i] = (Sheet){summary, series_verdict(selection->analysis, summary, selection->range),
+        sheets[i] = (Sheet){summary,
+                            series_verdict(selection->analysis, summary, selection->range),
                             sorted_values(selection, summary->series, FRAME_COLUMN_INTERVAL),
                             sorted_values(selection, summary->series, FRAME_COLUMN_DURATION),
-                            sorted_values(selection, summary->series, FRAME_COLUMN_GPU)};
+                            sorted_values(selection, summary->series, FRAME_COLUMN_GPU),
+                            .shows_latency = false};
+        add_latencies(selection, &sheets[i]);
         if (i < MOST_SERIES)
             write_for_people(document, selection, &sheets[i]);
     }
@@ -170,6 +251,8 @@ void report_series(Document *document, const Selection *selection)
         VEC_FREE(sheets[i].intervals);
         VEC_FREE(sheets[i].durations);
         VEC_FREE(sheets[i].gpu_times);
+        VEC_FREE(sheets[i].latencies);
+        VEC_FREE(sheets[i].input_latencies);
     }
     free(sheets);
     series_summaries_free(&summaries);

@@ -7,8 +7,6 @@
 
 enum { MOST_CAUSES = 4, MOST_VERDICTS = 3 };
 
-static const Step unseen_step = {.type = &unseen_wait, .who = {0, NONE}, .state = THREAD_UNKNOWN};
-
 Label rate_label(double per_second)
 {
     Label label = {"-"};
@@ -45,6 +43,14 @@ static void add_sentence(Text *out, const char *sentence)
         text_format(out, " %s", sentence);
 }
 
+/* Only a job or a wake-up leads from a flip to a thread. */
+static const char *advice_for(const Trace *trace, const FrameSeries *series)
+{
+    Step unseen = {
+        .type = &unseen_wait, .who = {series->owner == NO_OWNER ? NONE : 0, NONE}, .state = THREAD_UNKNOWN};
+    return missing_for(trace, &unseen);
+}
+
 /* Bursts that come a little oftener than the display refreshes may include the parts of one frame. */
 static bool may_count_parts(const SeriesSummary *summary)
 {
@@ -52,6 +58,21 @@ static bool may_count_parts(const SeriesSummary *summary)
     double per_refresh = series_rate(summary) * (double)series->target / (double)SECOND;
     return series->evidence == EVIDENCE_RHYTHM && series->target_kind == TARGET_DISPLAY &&
            per_refresh > 1.02 && per_refresh < 1.25;
+}
+
+static void add_display(Text *out, const SeriesSummary *summary)
+{
+    bool is_display = summary->series->evidence == EVIDENCE_FLIPS;
+    Label fastest = refresh_label(summary->shortest_target);
+    Label slowest = refresh_label(summary->longest_target);
+    if (summary->series->target_kind == TARGET_VARIABLE)
+        text_add(out, is_display ? ", with a variable refresh rate"
+                                 : " on a display with a variable refresh rate");
+    else if (strcmp(fastest.text, slowest.text) != 0)
+        text_format(out, "%s switches between %s and %s Hz", is_display ? ", and" : " on a display that",
+                    slowest.text, fastest.text);
+    else
+        text_format(out, is_display ? ", and refreshes at %s Hz" : " on a %s Hz display", fastest.text);
 }
 
 static void add_rate(Text *out, const SeriesSummary *summary)
@@ -67,10 +88,8 @@ static void add_rate(Text *out, const SeriesSummary *summary)
                 : may_count_parts(summary)         ? "%s makes up to %s fps"
                                                    : "%s makes %s fps",
                 series->name, rate.text);
-    if (series->target_kind == TARGET_DISPLAY)
-        text_format(out,
-                    series->evidence == EVIDENCE_FLIPS ? ", and refreshes at %s Hz" : " on a %s Hz display",
-                    refresh_label(series->target).text);
+    if (series->target_kind == TARGET_DISPLAY || series->target_kind == TARGET_VARIABLE)
+        add_display(out, summary);
     else if (series->target_kind == TARGET_GIVEN)
         text_format(out, ", against a target of %s fps", refresh_label(series->target).text);
     text_add(out, series->is_slow ? ", if each burst of its jobs is a frame." : ".");
@@ -111,23 +130,23 @@ static void add_limit(Text *out, Analysis *analysis, const SeriesSummary *summar
     const Link *limit = &summary->limit.own;
     Label target = duration_label(summary->series->target_kind == TARGET_MEDIAN
                                       ? summary->time / (Nanos)summary->intervals
-                                      : summary->series->target);
+                                      : summary->target);
     if (limit->cause == PATH_GPU) {
         text_format(out, " It is GPU-bound: it needs about %s of GPU time for each %s frame.",
                     duration_label(known(summary->gpu) ? summary->gpu : limit->time).text, target.text);
         add_victim(out, analysis, summary->series, range);
     } else if (limit->cause == PATH_CPU) {
-        text_format(out, " It is CPU-bound: %s computes for about %s for each %s frame.",
-                    summary->limit.thread, duration_label(limit->time).text, target.text);
+        text_format(out, " It is CPU-bound: %s computes for about %s for each %s %s.", summary->limit.thread,
+                    duration_label(limit->time).text, target.text, frame_noun(summary->series));
     } else if (limit->cause == PATH_UNKNOWN) {
         text_add(out, " The trace does not show what holds it back.");
     } else {
-        text_format(out, " It is held up%s: in a typical frame, %s.",
-                    limit->cause == PATH_IO ? "" : " by others",
-                    blame_sentence(analysis->trace, &summary->limit));
+        text_format(out, " It is held up%s: in a typical %s, %s.",
+                    limit->cause == PATH_IO || limit->cause == PATH_PACING ? "" : " by others",
+                    frame_noun(summary->series), blame_sentence(analysis->trace, &summary->limit));
     }
     add_sentence(out, limit->time ? blame_remark(analysis->trace, &summary->limit)
-                                  : missing_for(analysis->trace, &unseen_step));
+                                  : advice_for(analysis->trace, summary->series));
 }
 
 static void add_causes(Text *out, Analysis *analysis, const SeriesSummary *summary)
@@ -155,9 +174,9 @@ static void add_causes(Text *out, Analysis *analysis, const SeriesSummary *summa
 static void add_late(Text *out, Analysis *analysis, const SeriesSummary *summary, const char *lead)
 {
     text_format(out, " %s%s%s of its %s frames %s late", lead,
-                !summary->doubtful ? ""
-                : *lead            ? "at least "
-                                   : "At least ",
+                !summary->gaps.count ? ""
+                : *lead              ? "at least "
+                                     : "At least ",
                 count_label(summary->late).text, count_label(summary->frames).text,
                 summary->late == 1 ? "is" : "are");
     if (summary->pace == PACE_BEHIND && summary->groups.items[0].cause == summary->limit.own.cause &&
@@ -170,42 +189,84 @@ static void add_late(Text *out, Analysis *analysis, const SeriesSummary *summary
 static void add_pace(Text *out, Analysis *analysis, const SeriesSummary *summary, Interval range)
 {
     bool has_target = summary->series->target_kind != TARGET_MEDIAN;
-    if (summary->pace == PACE_KEEPS_UP) {
-        text_format(out, " It keeps %s: none of its %s frames is %slate.", has_target ? "up" : "that pace",
-                    count_label(summary->frames).text, summary->doubtful ? "seen to be " : "");
+    bool is_sure = summary->gaps.count == 0 && summary->long_first == NONE;
+    Label frames = count_label(summary->frames);
+    if (summary->pace == PACE_KEEPS_UP && is_sure) {
+        text_format(out, " It keeps %s: none of its %s frames is late.", has_target ? "up" : "that pace",
+                    frames.text);
+    } else if (summary->pace == PACE_KEEPS_UP) {
+        text_format(out, " None of its %s frames is seen to be late.", frames.text);
     } else if (summary->pace == PACE_STUTTERS || summary->pace == PACE_OFTEN_LATE) {
         add_late(out, analysis, summary,
                  summary->pace == PACE_OFTEN_LATE ? "It stutters: "
+                 : !is_sure                       ? ""
                  : has_target                     ? "It mostly keeps up, but "
                                                   : "It mostly keeps that pace, but ");
         return;
     } else if (summary->pace == PACE_BEHIND) {
         add_limit(out, analysis, summary, range);
     } else if (summary->pace == PACE_IDLES) {
-        text_add(out, " It keeps up with what it has to draw, and is idle between frames.");
+        text_add(out, is_sure && !summary->late
+                          ? " It keeps up with what it has to draw, and is idle between frames."
+                          : " It is idle between most frames.");
     } else {
-        text_add(out, " The GPU does not limit it, and the trace does not show whether it computes or idles "
-                      "between frames.");
-        add_sentence(out, missing_for(analysis->trace, &unseen_step));
+        text_format(out, " %she trace does not show whether it computes or idles between frames.",
+                    known(summary->gpu) ? "The GPU does not limit it, and t" : "T");
+        add_sentence(out, advice_for(analysis->trace, summary->series));
     }
     if (summary->late)
         add_late(out, analysis, summary, "");
 }
 
-static void add_doubt(Text *out, Analysis *analysis, const SeriesSummary *summary)
+static void add_gaps(Text *out, Analysis *analysis, const SeriesSummary *summary)
 {
-    static const Step threadless_step = {.type = &unseen_wait, .who = {NONE, NONE}};
-    const Trace *trace = analysis->trace;
-    /* Only a job leads from a flip to a thread, whatever else is recorded. */
-    bool lacks_job = summary->series->evidence == EVIDENCE_FLIPS &&
-                     (trace->jobs.count == 0 || (trace_has_switches(trace) && trace->lost.count == 0));
-    const char *advice = missing_for(analysis->trace, lacks_job ? &threadless_step : &unseen_step);
-    if (summary->doubtful == 0 || summary->pace == PACE_UNSEEN)
+    size_t gaps = summary->gaps.count;
+    if (gaps) {
+        text_format(out, " %s gap%s between its frames may be %s.", count_label(gaps).text, plural(gaps),
+                    gaps == 1 ? "a pause or a stall" : "pauses or stalls");
+        add_sentence(out, advice_for(analysis->trace, summary->series));
+    }
+    const Frames *frames = analysis_frames(analysis);
+    if (summary->long_first != NONE)
+        text_format(out, " Frame %lu takes %s, but the one before it is not in the trace.",
+                    (unsigned long)summary->long_first + 1,
+                    duration_label(interval_length(frames->frames.items[summary->long_first].when)).text);
+    if (summary->longest == NONE)
         return;
-    text_format(out, " %s gap%s between its frames may be %s.", count_label(summary->doubtful).text,
-                plural(summary->doubtful),
-                summary->doubtful == 1 ? "a pause or a stall" : "pauses or stalls");
-    add_sentence(out, advice);
+    const Frame *frame = &frames->frames.items[summary->longest];
+    Label length = duration_label(frame->interval);
+    if (frame->is_open)
+        text_format(out, " When the trace ends, it has finished no frame for %s.", length.text);
+    else
+        text_format(out, " Its longest gap is %s%s, before frame %lu.",
+                    frame->late || frame->may_be_late || !frame->follows_pause ? "" : "a pause of ",
+                    length.text, (unsigned long)summary->longest + 1);
+}
+
+static void add_throughput(Text *out, Analysis *analysis, const SeriesSummary *summary, Interval range)
+{
+    const Trace *trace = analysis->trace;
+    const Throughput *throughput = &summary->throughput;
+    const char *block = block_name(trace, throughput->block);
+    Label load = percent_label(throughput->busy, throughput->time);
+    text_format(out, "%s runs %s iterations, %s a second", summary->series->name,
+                count_label(summary->frames).text, rate_label(series_rate(summary)).text);
+    if (summary->slow)
+        text_format(out, ", of which %s %s slow", count_label(summary->slow).text,
+                    summary->slow == 1 ? "is" : "are");
+    if (throughput->is_full)
+        text_format(out, ". %s limits it, being %s busy meanwhile", block, load.text);
+    else if (throughput->block == NONE)
+        text_add(out, ". The trace does not show how busy its blocks are");
+    else
+        text_format(out, ". No block %s it: the busiest, %s, is %s%s busy meanwhile",
+                    throughput->is_partial ? "is seen to limit" : "limits", block,
+                    throughput->is_partial ? "at least " : "", load.text);
+    if (throughput->waiter != NONE)
+        text_format(out, "; its jobs on %s mostly wait on fences", block_name(trace, throughput->waiter));
+    text_add_char(out, '.');
+    if (!throughput->is_full && summary->pace == PACE_BEHIND && summary->limit.own.cause != PATH_GPU)
+        add_limit(out, analysis, summary, range);
 }
 
 /* Applications draw in bursts, so the rate is of the frames that follow another, where there are a few. */
@@ -244,12 +305,16 @@ const char *series_verdict(Analysis *analysis, const SeriesSummary *summary, Int
     } else if (series->evidence == EVIDENCE_REPORTED) {
         add_reported(&text, analysis, summary);
     } else if (summary->time == 0) {
-        text_format(&text, "%s has too few frames here to give a rate.", series->name);
+        text_format(&text, "%s has too few %ss here to give a rate.", series->name, frame_noun(series));
+        if (summary->late)
+            add_late(&text, analysis, summary, "");
+    } else if (series->is_iterative) {
+        add_throughput(&text, analysis, summary, range);
     } else {
         add_rate(&text, summary);
         if (!series->is_minor) {
             add_pace(&text, analysis, summary, range);
-            add_doubt(&text, analysis, summary);
+            add_gaps(&text, analysis, summary);
         }
     }
     const char *verdict = intern(analysis->trace->strings, text_string(&text), text.count);
@@ -260,7 +325,7 @@ const char *series_verdict(Analysis *analysis, const SeriesSummary *summary, Int
 static bool is_worth_a_verdict(const SeriesSummary *summary)
 {
     return !summary->series->is_minor && summary->series->evidence != EVIDENCE_VBLANKS &&
-           (summary->time > 0 || summary->series->evidence == EVIDENCE_REPORTED);
+           (summary->time > 0 || summary->late || summary->series->evidence == EVIDENCE_REPORTED);
 }
 
 void report_verdicts_of_series(Document *document, const Selection *selection)

@@ -13,17 +13,41 @@ static void add_flipped_jobs(const Trace *trace, const Lane *lane, DraftFrames *
             continue;
         Frame *frame = &frames->items[before - 1];
         frame_add_job(trace, frame, i);
-        if (frame->last_job == i)
+        if (frame->last_job == i) {
             frame->mark = frame->when.begin = job_start(job);
+            frame->thread = thread_of_job(trace, job);
+        }
     }
+}
+
+/* Returns whether they are a compositor's. */
+static bool add_commits(Search *search, const Lane *lane, DraftFrames *frames)
+{
+    const Commit *commits = search->frames->commits.items;
+    uint32_t first = 0;
+    while (first < search->frames->commits.count && commits[first].flips != lane)
+        first += (uint32_t)commits[first].flips->marks.count;
+    bool has_clients = false;
+    for (uint32_t i = 0; i < frames->count; i++) {
+        FrameFacts *facts = draft_facts(frames, i);
+        facts->presented = lane->marks.items[i + 1].begin;
+        const Commit *commit = first < search->frames->commits.count ? &commits[first + i + 1] : NULL;
+        if (!commit || commit->thread == NONE)
+            continue;
+        facts->commit = first + i + 1;
+        facts->handed_over = frames->items[i].mark = commit->time;
+        frames->items[i].thread = commit->thread;
+        has_clients |= client_of(search, owner_of_thread(search->trace, commit->thread))->has_clients;
+    }
+    return has_clients;
 }
 
 static void add_display(Search *search, const Lane *lane, Evidence evidence)
 {
-    FrameMarks found = {0};
+    Int64Vec marks = {0};
     VEC_EACH(const Mark, mark, lane->marks)
-        VEC_PUSH(found.marks, mark->begin);
-    DraftFrames frames = open_frames(search, &found);
+        VEC_PUSH(marks, mark->begin);
+    DraftFrames frames = open_frames(search, &marks, NONE);
     frames.count--;
     for (size_t i = 0; i < frames.count; i++) {
         const Mark *mark = &lane->marks.items[i];
@@ -31,19 +55,20 @@ static void add_display(Search *search, const Lane *lane, Evidence evidence)
         frames.handoffs[i] = mark[1].begin;
         frames.items[i].when.end = is_unlogged ? UNKNOWN : mark[1].begin;
     }
-    if (evidence == EVIDENCE_FLIPS)
+    FrameSeries series = {.name = lane->name,
+                          .source = lane->name,
+                          .comm = "",
+                          .tgid = NO_PID,
+                          .owner = NO_OWNER,
+                          .evidence = evidence,
+                          .thread = NONE,
+                          .render_thread = NONE};
+    if (evidence == EVIDENCE_FLIPS) {
         add_flipped_jobs(search->trace, lane, &frames);
-    add_series(search,
-               (FrameSeries){.name = lane->name,
-                             .source = lane->name,
-                             .comm = "",
-                             .tgid = NO_PID,
-                             .owner = NO_OWNER,
-                             .evidence = evidence,
-                             .thread = NONE,
-                             .render_thread = NONE},
-               &found.marks, frames);
-    frame_marks_free(&found);
+        series.is_compositor = add_commits(search, lane, &frames);
+    }
+    add_series(search, series, &marks, frames);
+    VEC_FREE(marks);
 }
 
 void add_flips(Search *search)

@@ -1,207 +1,191 @@
-/* From marks to a series: which jobs are each frame's, when it ends, and what its target is. */
+/* From marks to frames: which render span and which jobs are each one's, and when it ends. */
 #include "sources.h"
+
+#include "gpugantt/analysis/stats.h"
 
 void frame_marks_free(FrameMarks *found)
 {
     VEC_FREE(found->marks);
-    VEC_FREE(found->ends);
-    VEC_FREE(found->render_marks);
-    VEC_FREE(found->render_ends);
+    VEC_FREE(found->spans);
+    VEC_FREE(found->render);
 }
 
-DraftFrames open_frames(Search *search, const FrameMarks *found)
+void take_marks_of_spans(FrameMarks *found)
 {
-    Frames *all = search->frames;
-    VEC_RESERVE(all->frames, all->frames.count + found->marks.count);
-    DraftFrames frames = {all->frames.items + all->frames.count, found->marks.count,
-                          reallocate(NULL, found->marks.count, sizeof(Nanos))};
-    for (size_t i = 0; i < frames.count; i++) {
-        Nanos mark = found->marks.items[i];
-        frames.handoffs[i] = found->ends.count ? found->ends.items[i] : mark;
-        frames.items[i] = (Frame){.when = {mark, frames.handoffs[i]},
-                                  .mark = mark,
-                                  .gpu = UNKNOWN,
-                                  .last_job = NONE,
-                                  .gpu_fence = NONE};
+    found->marks.count = 0;
+    VEC_EACH(const MarkedSpan, span, found->spans)
+        VEC_PUSH(found->marks, span->when.begin);
+}
+
+/*
+ * Work that another thread does for the frames is done in their order, and may begin after later frames have.
+ * So a frame with less than usual takes the next work, if a frame soon after has that much too much. Returns,
+ * for each frame, how much work is its own or an earlier frame's.
+ */
+static Int64Vec deal_out(const Int64Vec *marks, const Int64Vec *starts)
+{
+    Int64Vec dealt = {0};
+    Int64Vec counts = {0};
+    for (size_t i = 0; i < marks->count; i++) {
+        VEC_PUSH(dealt, (int64_t)(i + 1 < marks->count ? VEC_COUNT_BELOW(*starts, marks->items[i + 1])
+                                                       : starts->count));
+        VEC_PUSH(counts, dealt.items[i] - (i ? dealt.items[i - 1] : 0));
     }
-    return frames;
+    int64_t usual = unsorted_percentile(&counts, 50 * PERCENT);
+    VEC_FREE(counts);
+    for (size_t i = 1; i < dealt.count; i++) {
+        int64_t whole = dealt.items[i - 1] + usual;
+        for (size_t later = i + 1;
+             dealt.items[i] < whole && later < MIN(i + DEEPEST_BACKLOG + 1, dealt.count); later++)
+            if (dealt.items[later] >= whole + (int64_t)(later - i) * usual)
+                dealt.items[i] = whole;
+        dealt.items[i] = MAX(dealt.items[i], dealt.items[i - 1]);
+    }
+    return dealt;
 }
 
-static void add_render_spans(const FrameMarks *found, Frame *frames)
+/* Returns each render span's frame, or NONE. */
+static IndexVec add_render_spans(const FrameMarks *found, bool has_jobs, Frame *frames)
 {
-    for (size_t i = 0; i < found->render_marks.count; i++) {
-        size_t begun = VEC_COUNT_BELOW(found->marks, found->render_marks.items[i] + 1);
-        Frame *frame = begun ? &frames[begun - 1] : NULL;
-        Nanos end = found->render_ends.items[i];
-        /* One that begins long after the frame's own span, or after another, is for something else. */
-        if (!frame || !known(frame->when.end) || frame->ends_on_render_thread ||
-            found->render_marks.items[i] - frame->when.end > interval_length(frame->when) + RENDER_THREAD_LAG)
+    Int64Vec starts = {0};
+    IndexVec places = {0};
+    VEC_EACH(const MarkedSpan, span, found->render)
+        VEC_PUSH(starts, span->when.begin);
+    Int64Vec dealt = starts.count ? deal_out(&found->marks, &starts) : (Int64Vec){0};
+    uint32_t last = NONE;
+    for (size_t i = 0; i < starts.count; i++) {
+        const MarkedSpan *span = &found->render.items[i];
+        uint32_t place = (uint32_t)VEC_COUNT_BELOW(dealt, (int64_t)i + 1);
+        Frame *frame = &frames[place];
+        /* With no job to vouch for it, one that begins long after the frame's own span is for something else.
+         */
+        bool is_part = span->when.begin >= frame->mark &&
+                       (has_jobs || (place != last && span->when.begin - frame->when.end <=
+                                                          interval_length(frame->when) + RENDER_THREAD_LAG));
+        VEC_PUSH(places, is_part ? place : NONE);
+        if (!is_part)
             continue;
-        frame->ends_on_render_thread = end > frame->when.end;
-        frame->when.end = known(end) ? MAX(frame->when.end, end) : UNKNOWN;
+        last = place;
+        frame->thread =
+            span->when.end > frame->when.end || span->is_unfinished ? span->thread : frame->thread;
+        frame->when.end = MAX(frame->when.end, span->when.end);
+        frame->is_open |= span->is_unfinished;
     }
+    VEC_FREE(starts);
+    VEC_FREE(dealt);
+    return places;
 }
 
-void frame_add_job(const Trace *trace, Frame *frame, uint32_t index)
+/* Most of its jobs come from a thread that marks no frames. */
+static bool submits_elsewhere(const Trace *trace, const FrameMarks *found, const IndexVec *jobs)
 {
-    const Job *job = &trace->jobs.items[index];
-    frame->gpu = job_has_exec(job) && (frame->jobs == 0 || known(frame->gpu))
-                     ? saturating_add(MAX(frame->gpu, 0), job_exec(trace, job))
-                     : UNKNOWN;
-    frame->jobs++;
-    bool has_end = known(job->end) && !(job->flags & JOB_LATE_END);
-    if (has_end && (frame->last_job == NONE || job->end > trace->jobs.items[frame->last_job].end))
-        frame->last_job = index;
+    size_t step = jobs->count / BASELINE_PEERS + 1;
+    size_t elsewhere = 0;
+    for (size_t i = 0; found->spans.count && i < jobs->count; i += step) {
+        const Job *job = &trace->jobs.items[jobs->items[i]];
+        size_t begun = VEC_COUNT_BELOW(found->marks, job_start(job) + 1);
+        elsewhere += begun && thread_of_job(trace, job) != found->spans.items[begun - 1].thread ? step : 0;
+    }
+    return 2 * elsewhere > jobs->count;
 }
 
-static void add_job(Search *search, Frame *frame, Nanos *handoff, uint32_t index)
-{
-    const Job *job = &search->trace->jobs.items[index];
-    Nanos *end = &frame->when.end;
-    frame_add_job(search->trace, frame, index);
-    *handoff = MAX(*handoff, job_start(job));
-    if (!known(*end) || (!known(job->end) && unfinished_job(search->analysis, index)))
-        *end = UNKNOWN;
-    else
-        *end = MAX(*end, frame->last_job == index ? job->end : job_start(job));
-}
-
-static void add_jobs(Search *search, const FrameMarks *found, const IndexVec *jobs, DraftFrames frames)
+static void add_jobs(Search *search, const FrameMarks *found, const IndexVec *jobs,
+                     const IndexVec *render_places, DraftFrames *frames)
 {
     enum { JOBS_AHEAD = 16 };
+    const Trace *trace = search->trace;
+    Int64Vec starts = {0};
+    for (size_t i = submits_elsewhere(trace, found, jobs) ? 0 : jobs->count; i < jobs->count; i++)
+        VEC_PUSH(starts, job_start(&trace->jobs.items[jobs->items[i]]));
+    Int64Vec dealt = starts.count ? deal_out(&found->marks, &starts) : (Int64Vec){0};
     size_t begun = 0;
     for (size_t i = 0; i < jobs->count; i++) {
-        __builtin_prefetch(&search->trace->jobs.items[jobs->items[MIN(i + JOBS_AHEAD, jobs->count - 1)]].end);
-        const Job *job = &search->trace->jobs.items[jobs->items[i]];
+        __builtin_prefetch(&trace->jobs.items[jobs->items[MIN(i + JOBS_AHEAD, jobs->count - 1)]].end);
+        const Job *job = &trace->jobs.items[jobs->items[i]];
         Nanos start = job_start(job);
         while (begun < found->marks.count && found->marks.items[begun] <= start)
             begun++;
-        size_t place = begun;
-        /* The render thread may still be at work on one frame when the next has begun. */
-        size_t spans =
-            job->thread == found->render_thread ? VEC_COUNT_BELOW(found->render_marks, start + 1) : 0;
-        if (spans && start <= found->render_ends.items[spans - 1])
-            place = VEC_COUNT_BELOW(found->marks, found->render_marks.items[spans - 1] + 1);
-        if (place)
-            add_job(search, &frames.items[place - 1], &frames.handoffs[place - 1], jobs->items[i]);
+        size_t spans = VEC_COUNT_BELOW(found->render, start + 1);
+        const MarkedSpan *render = spans ? &found->render.items[spans - 1] : NULL;
+        uint32_t place = render && job->thread == render->thread && start <= render->when.end
+                             ? render_places->items[spans - 1]
+                         : begun == 0  ? NONE
+                         : dealt.count ? (uint32_t)VEC_COUNT_BELOW(dealt, (int64_t)i + 1)
+                                       : (uint32_t)begun - 1;
+        if (place == NONE)
+            continue;
+        if (found->spans.count == 0)
+            frames->items[place].thread = thread_of_job(trace, job);
+        draft_add_job(search, frames, place, jobs->items[i]);
     }
+    VEC_FREE(starts);
+    VEC_FREE(dealt);
 }
 
-uint32_t last_gpu_fence(const Client *client, Interval made)
-{
-    size_t before = VEC_COUNT_BELOW(client->gpu_fences, made.end);
-    const Keyed *last = before ? &client->gpu_fences.items[before - 1] : NULL;
-    return last && last->key >= made.begin ? last->index : NONE;
-}
-
-/* With no jobs, a frame ends with the last fence that was made for the GPU while its spans lasted. */
-static void add_gpu_fences(const Trace *trace, const Client *client, DraftFrames *drafts)
-{
-    VEC_EACH(Frame, frame, *drafts) {
-        uint32_t fence = known(frame->when.end) ? last_gpu_fence(client, frame->when) : NONE;
-        if (fence != NONE && trace->drawing.gpu_fences.items[fence].when.end > frame->when.end) {
-            frame->when.end = trace->drawing.gpu_fences.items[fence].when.end;
-            frame->gpu_fence = fence;
-        }
-    }
-}
-
-/* With no jobs to end it, a marker's frame lasts until the next. A last frame with no span may be cut short.
- */
+/* With no jobs to end it, a marker's frame lasts until the next. A last frame with too few jobs may be cut
+ * short. */
 static void close_frames(const FrameMarks *found, bool has_jobs, DraftFrames frames)
 {
     size_t last = found->marks.count - 1;
     for (size_t i = 0; found->evidence == EVIDENCE_MARKER && !has_jobs && i < last; i++)
         frames.handoffs[i] = frames.items[i].when.end = found->marks.items[i + 1];
     bool has_all_jobs = last && frames.items[last].jobs >= MAX(frames.items[last - 1].jobs, 1);
-    if (found->evidence != EVIDENCE_SPAN && !has_all_jobs)
+    if (found->evidence != EVIDENCE_SPAN && !has_all_jobs && !frames.items[last].is_open)
         frames.items[last].when.end = UNKNOWN;
 }
 
-/* Leaves out the frames that are unfinished or touch lost data, and gives the rest their intervals and
- * floors. */
-static void chain_frames(const Trace *trace, const DraftFrames *drafts, Frames *frames)
+/* A frame is in the first commit that its process hands over once it has submitted its work. */
+static void add_presentations(Search *search, const Client *client, DraftFrames *frames)
 {
-    Nanos last_end = UNKNOWN;
-    Nanos handoff = UNKNOWN;
-    for (size_t i = 0; i < drafts->count; i++) {
-        Frame frame = drafts->items[i];
-        bool is_whole = known(frame.when.end) && !coverage_touches(&trace->lost, frame.when);
-        if (!is_whole ||
-            (known(last_end) && coverage_touches(&trace->lost, (Interval){last_end, frame.when.end})))
-            last_end = handoff = UNKNOWN;
-        if (!is_whole)
-            continue;
-        frame.interval = known(last_end) ? MAX(frame.when.end - last_end, 0) : UNKNOWN;
-        frame.floor = known(handoff) ? MIN(handoff, frame.mark) : frame.mark;
-        last_end = MAX(last_end, frame.when.end);
-        handoff = drafts->handoffs[i];
-        frames->frames.items[frames->frames.count++] = frame;
+    const Commit *commits = search->frames->commits.items;
+    const Handovers *handovers = &client->handovers;
+    if (handovers->count == 0 ||
+        commits[handovers->items[0].commit].flips != commits[VEC_LAST(*handovers).commit].flips)
+        return;
+    for (size_t i = 0; i < frames->count; i++) {
+        const Frame *frame = &frames->items[i];
+        Nanos submitted =
+            frame->last_job == NONE ? frame->mark : job_start(&search->trace->jobs.items[frame->last_job]);
+        size_t next = VEC_COUNT_BELOW(*handovers, submitted);
+        Nanos latest = i + 1 < frames->count ? MAX(frame->when.end, frame[1].mark) : TIME_LIMIT;
+        if (next < handovers->count && handovers->items[next].time <= latest && !frame->is_open &&
+            commits[handovers->items[next].commit].flip >= frame->when.end)
+            draft_facts(frames, i)->presented = commits[handovers->items[next].commit].flip;
     }
 }
 
-static void set_target(const Search *search, FrameSeries *series, const Int64Vec *marks)
+static DraftFrames frames_of_marks(Search *search, const Client *client, const IndexVec *jobs,
+                                   const FrameMarks *found)
 {
-    const Display *display = best_fit(&search->displays, marks).display;
-    Nanos given = search->options.target;
-    series->period = cadence_of(marks).period;
-    series->target_kind = given ? TARGET_GIVEN : display ? TARGET_DISPLAY : TARGET_MEDIAN;
-    series->target = given ? given : display ? display->period : MAX(series->period, 1);
-    Nanos refresh = MAX(given, display ? display->period : SLOWEST_USUAL_REFRESH);
-    series->is_slow =
-        series->evidence == EVIDENCE_RHYTHM && series->period > scale(refresh, SLOW_SERIES_PERCENT, 100);
-}
-
-void add_series(Search *search, FrameSeries series, const Int64Vec *marks, DraftFrames frames)
-{
-    enum { HEAVIEST_FRAME = 4 }; /* in targets, so that one hang does not put a series first */
-    Frames *all = search->frames;
-    set_target(search, &series, marks);
-    series.first = (uint32_t)all->frames.count;
-    chain_frames(search->trace, &frames, all);
-    series.count = (uint32_t)all->frames.count - series.first;
-    free(frames.handoffs);
-    uint64_t long_ones = 0;
-    uint64_t pauses = 0;
-    Nanos weight = 0;
-    for (size_t i = series.first; i < all->frames.count; i++) {
-        const Frame *frame = &all->frames.items[i];
-        long_ones += interval_is_long(frame->interval, series.target);
-        pauses += frame->interval > series.target + LONGEST_UNSEEN_STALL;
-        Nanos work =
-            known(frame->gpu) && series.evidence != EVIDENCE_SPAN ? frame->gpu : interval_length(frame->when);
-        weight = saturating_add(weight, MIN(work, HEAVIEST_FRAME * series.target));
+    DraftFrames frames = open_frames(search, &found->marks, found->thread);
+    for (size_t i = 0; i < found->spans.count; i++) {
+        frames.handoffs[i] = frames.items[i].when.end = found->spans.items[i].when.end;
+        frames.items[i].thread = found->spans.items[i].thread;
+        frames.items[i].is_open = found->spans.items[i].is_unfinished;
     }
-    /* The user vouches for a chosen marker. */
-    series.is_steady =
-        search->options.marker || (long_ones * 100 <= (uint64_t)series.count * MOST_LONG_PERCENT &&
-                                   pauses * STALLS_PER_PAUSE <= long_ones);
-    if (series.count)
-        VEC_PUSH(search->drafts, (Draft){series, search->options.marker ? series.count : weight});
+    IndexVec render_places = add_render_spans(found, jobs->count > 0, frames.items);
+    add_jobs(search, found, jobs, &render_places, &frames);
+    VEC_FREE(render_places);
+    if (found->evidence == EVIDENCE_SPAN)
+        add_gpu_fences(search->trace, client, &frames);
+    close_frames(found, jobs->count > 0, frames);
+    add_presentations(search, client, &frames);
+    return frames;
 }
 
-bool add_client_series(Search *search, const Client *client, FrameMarks found)
+bool add_client_series(Search *search, const Client *client, const IndexVec *jobs, FrameMarks found)
 {
     bool has_marks = found.marks.count > 0;
     if (has_marks) {
-        const char *name = owner_name(search->trace, found.thread);
-        DraftFrames frames = open_frames(search, &found);
-        add_render_spans(&found, frames.items);
-        add_jobs(search, &found, &client->jobs, frames);
-        if (client->jobs.count == 0 && found.evidence == EVIDENCE_SPAN)
-            add_gpu_fences(search->trace, client, &frames);
-        close_frames(&found, client->jobs.count > 0, frames);
-        add_series(search,
-                   (FrameSeries){.name = name ? name : found.source,
-                                 .source = found.source,
-                                 .comm = name ? name : "",
-                                 .tgid = thread_process(search->trace, found.thread),
-                                 .owner = client->owner,
-                                 .evidence = found.evidence,
-                                 .thread = found.thread,
-                                 .render_thread = found.render_thread,
-                                 .jobs = client->jobs},
-                   &found.marks, frames);
+        FrameSeries series = series_of_client(search->trace, client, found.evidence, found.thread);
+        series.name = !series.name ? found.source
+                      : found.output
+                          ? intern_format(search->trace->strings, "%s: %s", series.name, found.output)
+                          : series.name;
+        series.source = found.source;
+        series.render_thread = found.render.count ? found.render.items[0].thread : NONE;
+        series.is_slow = found.is_irregular;
+        add_series(search, series, &found.marks, frames_of_marks(search, client, jobs, &found));
     }
     frame_marks_free(&found);
     return has_marks;

@@ -3,15 +3,11 @@
 
 #include <assert.h>
 
-typedef struct {
-    Interval when; /* its end is UNKNOWN for an unfinished span */
-    const char *label;
-} Match;
-
 /* One thread's matches of one layer at any depth, or one counter's. */
 typedef struct {
-    const Lane *lane; /* the first */
-    VEC(Match) matches;
+    const Lane *lane;  /* the first */
+    const char *label; /* likewise */
+    MarkedSpans spans;
 } Matches;
 
 static void match_lane(const Trace *trace, const Lane *lane, Pattern *marker, Matches *found)
@@ -24,45 +20,65 @@ static void match_lane(const Trace *trace, const Lane *lane, Pattern *marker, Ma
             label = mark->label;
             matched = pattern_matches(marker, label);
         }
-        if (matched)
-            VEC_PUSH(found->matches,
-                     (Match){{mark->begin, lane_is_unfinished(lane, i) ? UNKNOWN : mark->end}, label});
-    }
-}
-
-static int compare_matches(const void *a, const void *b)
-{
-    const Match *left = a;
-    const Match *right = b;
-    return left->when.begin != right->when.begin ? COMPARE(left->when.begin, right->when.begin)
-                                                 : COMPARE(right->when.end, left->when.end);
-}
-
-/* A match within another is a part of that frame. */
-static FrameMarks frame_marks_of_matches(const Trace *trace, Matches *found)
-{
-    const Lane *lane = found->lane;
-    FrameMarks result = {.evidence = holds_spans(lane) ? EVIDENCE_SPAN : EVIDENCE_MARKER,
-                         .thread = lane->thread,
-                         .render_thread = NONE};
-    VEC_SORT(found->matches, compare_matches);
-    Nanos covered = UNKNOWN;
-    VEC_EACH(const Match, match, found->matches) {
-        if (holds_spans(lane) && lane->layer == LAYER_NESTED && match->when.begin < covered)
+        if (!matched)
             continue;
-        covered = match->when.end;
-        VEC_PUSH(result.marks, match->when.begin);
-        if (holds_spans(lane))
-            VEC_PUSH(result.ends, match->when.end);
+        found->label = found->label ? found->label : label;
+        VEC_PUSH(found->spans, span_of_lane(lane, i));
     }
-    Text type = {0};
-    span_pattern(&type, found->matches.count ? found->matches.items[0].label : "");
-    result.source = intern(trace->strings, text_string(&type), type.count);
-    VEC_FREE(type);
-    return result;
 }
 
-/* The markers of two threads do not interleave into frames: the one with most is taken. */
+/* Threads take turns if the marks of one come while the other has none, or midway between its own. */
+static bool takes_turns(const MarkedSpans *spans, const MarkedSpans *others)
+{
+    size_t clashes = 0;
+    VEC_EACH(const MarkedSpan, span, *others) {
+        size_t next = VEC_COUNT_BELOW(*spans, span->when.begin);
+        Nanos margin =
+            next && next < spans->count
+                ? MIN(spans->items[next].when.begin - spans->items[next - 1].when.begin, LONGEST_FRAME) / 8
+                : 0;
+        clashes += (next && span->when.begin < MAX(spans->items[next - 1].when.end,
+                                                   spans->items[next - 1].when.begin + margin)) ||
+                   (next < spans->count &&
+                    MAX(span->when.end, span->when.begin + margin) > spans->items[next].when.begin);
+    }
+    return 8 * clashes <= others->count;
+}
+
+static const char *type_of_matches(const Trace *trace, const Matches *matches)
+{
+    Text scratch = {0};
+    const char *type = type_of_label(trace->strings, matches->label, &scratch);
+    VEC_FREE(scratch);
+    return type;
+}
+
+/* The group with most, and those of its type that take turns with it. A match within another is a part of
+ * that frame. */
+static FrameMarks choose_matches(const Trace *trace, Matches *groups, size_t count)
+{
+    Matches *best = NULL;
+    for (Matches *group = groups; group < groups + count; group++) {
+        keep_outermost(&group->spans);
+        best = group->spans.count > (best ? best->spans.count : 1) ? group : best;
+    }
+    if (!best)
+        return (FrameMarks){0};
+    FrameMarks found = {holds_spans(best->lane) ? EVIDENCE_SPAN : EVIDENCE_MARKER,
+                        type_of_matches(trace, best), .thread = best->lane->thread, .spans = best->spans};
+    best->spans = (MarkedSpans){0};
+    for (const Matches *group = groups; group < groups + count; group++) {
+        if (!group->spans.count || group->lane->unit || group->lane->layer != best->lane->layer ||
+            type_of_matches(trace, group) != found.source || !takes_turns(&found.spans, &group->spans))
+            continue;
+        VEC_EACH(const MarkedSpan, span, group->spans)
+            VEC_PUSH(found.spans, *span);
+        keep_outermost(&found.spans);
+    }
+    take_marks_of_spans(&found);
+    return found;
+}
+
 bool add_matching(Search *search, const Client *client)
 {
     const Trace *trace = search->trace;
@@ -82,19 +98,13 @@ bool add_matching(Search *search, const Client *client)
         assert(*place < groups.count);
         match_lane(trace, lane, marker, &groups.items[*place]);
     }
-    FrameMarks best = {0};
-    VEC_EACH(Matches, group, groups) {
-        FrameMarks found = frame_marks_of_matches(trace, group);
-        if (found.marks.count > MAX(best.marks.count, 1)) {
-            frame_marks_free(&best);
-            best = found;
-        } else {
-            frame_marks_free(&found);
-        }
-        VEC_FREE(group->matches);
-    }
+    FrameMarks found = choose_matches(trace, groups.items, groups.count);
+    VEC_EACH(Matches, group, groups)
+        VEC_FREE(group->spans);
     VEC_FREE(groups);
     map_free(&places);
-    add_client_series(search, client, best);
+    IndexVec jobs = found.marks.count ? jobs_of_spans(trace, client, &found) : (IndexVec){0};
+    add_client_series(search, client, &jobs, found);
+    VEC_FREE(jobs);
     return true;
 }

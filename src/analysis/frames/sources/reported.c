@@ -8,8 +8,6 @@
 
 #include <assert.h>
 
-enum { LONGEST_LAYER_NAME = 40 };
-
 /* A job whose enqueue is not logged may reach the GPU after the span. */
 static void add_reported_jobs(const Trace *trace, const IndexVec *jobs, const ReportedFrame *report,
                               Frame *frame)
@@ -26,12 +24,16 @@ static void add_reported_jobs(const Trace *trace, const IndexVec *jobs, const Re
     }
 }
 
-static void add_frame(Search *search, const Client *client, const ReportedFrame *reported, Nanos last_end)
+static void add_frame(Search *search, const Client *client, const ReportedFrame *reported, Nanos last_end,
+                      FrameSeries *series)
 {
     Nanos given = search->options.target;
     Interval when = {reported->when.begin, MAX(reported->when.end, reported->when.begin)};
     Nanos due = known(reported->due) ? reported->due : when.begin;
-    FrameReport report = {reported, .deadline = given ? time_shifted(due, given) : reported->deadline};
+    FrameFacts report = no_frame_facts;
+    report.reported = reported;
+    report.deadline = given ? time_shifted(due, given) : reported->deadline;
+    report.gpu_fence = last_gpu_fence(client, reported->last_span);
     report.target = elapsed(due, report.deadline);
     Frame frame = {.when = when,
                    .mark = when.begin,
@@ -39,7 +41,7 @@ static void add_frame(Search *search, const Client *client, const ReportedFrame 
                    .interval = known(reported->when.end) ? elapsed(last_end, when.end) : UNKNOWN,
                    .gpu = UNKNOWN,
                    .last_job = NONE,
-                   .gpu_fence = last_gpu_fence(client, reported->last_span),
+                   .thread = reported->last_thread,
                    .late = given ? reported->when.end > report.deadline : reported->is_missed};
     if (frame.late && reported->last_thread != NONE && when.begin - due > LEAST_DELAY)
         frame.floor = due;
@@ -48,7 +50,7 @@ static void add_frame(Search *search, const Client *client, const ReportedFrame 
                           due - last_end > (known(report.target) ? report.target : SLOWEST_USUAL_REFRESH);
     add_reported_jobs(search->trace, &client->jobs, reported, &frame);
     VEC_PUSH(search->frames->frames, frame);
-    VEC_PUSH(search->frames->reports, report);
+    VEC_PUSH(series->facts, report);
 }
 
 static Nanos median_of(Int64Vec *values, Nanos otherwise)
@@ -59,7 +61,7 @@ static Nanos median_of(Int64Vec *values, Nanos otherwise)
 }
 
 /* `members` are by end, since the screen finds frames by that. */
-static FrameSeries series_of(Search *search, const Client *client, const Keyed *members, size_t count)
+static FrameSeries series_of_layer(Search *search, const Client *client, const Keyed *members, size_t count)
 {
     const Trace *trace = search->trace;
     Frames *frames = search->frames;
@@ -73,7 +75,6 @@ static FrameSeries series_of(Search *search, const Client *client, const Keyed *
                           .render_thread = NONE,
                           .first = (uint32_t)frames->frames.count,
                           .count = (uint32_t)count,
-                          .first_report = (uint32_t)frames->reports.count,
                           .target_kind = search->options.target ? TARGET_GIVEN : TARGET_DEADLINE,
                           .is_compositor = !sample->layer};
     series.comm = series.name;
@@ -83,11 +84,11 @@ static FrameSeries series_of(Search *search, const Client *client, const Keyed *
     Nanos begin = TIME_LIMIT;
     for (size_t i = 0; i < count; i++) {
         const ReportedFrame *reported = &trace->drawing.reported.items[members[i].index];
-        add_frame(search, client, reported, last_end);
+        add_frame(search, client, reported, last_end, &series);
         last_end = reported->when.end;
         begin = MIN(begin, VEC_LAST(frames->frames).floor);
-        if (known(VEC_LAST(frames->reports).target))
-            VEC_PUSH(targets, VEC_LAST(frames->reports).target);
+        if (known(VEC_LAST(series.facts).target))
+            VEC_PUSH(targets, VEC_LAST(series.facts).target);
         if (known(VEC_LAST(frames->frames).interval))
             VEC_PUSH(intervals, VEC_LAST(frames->frames).interval);
         if (reported->first_thread != NONE)
@@ -100,28 +101,6 @@ static FrameSeries series_of(Search *search, const Client *client, const Keyed *
     size_t end = jobs_started_by(trace, jobs, members[count - 1].key, first);
     series.jobs = (IndexVec){first < end ? jobs->items + first : NULL, end - MIN(first, end), 0};
     return series;
-}
-
-/* A layer's name often repeats its package, and may be very long. Two that would then be alike keep theirs
- * whole. */
-static const char *series_named(StringPool *strings, const char *process, const char *layer, Map *taken)
-{
-    const char *slash = strchr(layer, '/');
-    const char *own = slash && starts_with(layer, process) ? slash + 1 : layer;
-    own += starts_with(own, process) && own[strlen(process)] == '.' ? strlen(process) + 1 : 0;
-    size_t length = strlen(own);
-    for (size_t at = MIN(length, LONGEST_LAYER_NAME); at < strlen(own) && at > 0; at--)
-        if (own[at] == ' ' || own[at] == '.') {
-            length = at;
-            break;
-        }
-    const char *name =
-        intern_format(strings, "%s: %.*s%s", process, (int)length, own, own[length] ? "..." : "");
-    uint32_t *is_taken = map_slot(taken, key_of_address(name), 0);
-    if (*is_taken != NONE)
-        return intern_format(strings, "%s: %s", process, layer);
-    *is_taken = 1;
-    return name;
 }
 
 /* The compositor's frames are long by design, so it leads only by being late. */
@@ -158,10 +137,10 @@ bool add_reported(Search *search, const Client *client)
     }
     for (size_t i = 0; i < layers.count; i++) {
         sort_keyed(members.items[i].items, members.items[i].count);
-        FrameSeries series = series_of(search, client, members.items[i].items, members.items[i].count);
+        FrameSeries series = series_of_layer(search, client, members.items[i].items, members.items[i].count);
         if (layers.items[i] && layers.count > 1)
             series.name = series_named(trace->strings, series.comm, layers.items[i], &places);
-        VEC_PUSH(search->drafts, (Draft){series, weight_of(search->frames, &series)});
+        VEC_PUSH(search->drafts, (Draft){series, false, weight_of(search->frames, &series)});
         VEC_FREE(members.items[i]);
     }
     VEC_FREE(members);
