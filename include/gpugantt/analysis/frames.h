@@ -32,7 +32,8 @@ extern const WaitType handed_over_wait, unreported_wait;
 typedef struct {
     Interval when;
     Nanos mark, floor; /* its path goes no further back than the floor, where the frame before left the CPU */
-    Nanos interval;    /* since the frame before ended; UNKNOWN for the first, and after lost data */
+    Nanos interval;    /* since the frame before ended, or was latched; UNKNOWN for the first, and after lost
+                          data */
     Nanos gpu;         /* the exec of its jobs; UNKNOWN when it has none, or one's is */
     uint32_t jobs, last_job; /* the last to end, or NONE */
     uint32_t thread;         /* that does its last work; or NONE */
@@ -55,6 +56,7 @@ typedef struct {
     uint32_t commit;
     uint32_t gpu_fence;  /* among the trace's, where one stands for its jobs */
     uint32_t waited_for; /* of a display's frame: the application's that made it late */
+    uint32_t partner; /* the compositor's frame that showed it; of a compositor's, the one that it had last */
 } FrameFacts;
 
 extern const FrameFacts no_frame_facts;
@@ -149,7 +151,10 @@ Coverage frames_wanted_states(Analysis *analysis);
 Frames *frames_retain(Frames *frames); /* these two take NULL too */
 void frames_release(Frames *frames);
 const FrameFacts *frame_facts(const Frames *frames, const Frame *frame); /* never NULL */
-Nanos target_of(const Frames *frames, const Frame *frame); /* UNKNOWN only where the platform gives none */
+Nanos target_of(const Frames *frames, const Frame *frame);   /* UNKNOWN only where the platform gives none */
+bool is_discarded(const Frames *frames, const Frame *frame); /* it was never shown */
+const char *frame_report(const Frames *frames,
+                         const Frame *frame); /* what the platform shows of it, or NULL */
 /* Whether it follows a gap that may be a stall or a pause, and is not one that the whole series has. */
 bool follows_gap(const Frames *frames, const Frame *frame);
 /* Past its deadline, or its interval past the target. */

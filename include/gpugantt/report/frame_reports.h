@@ -25,7 +25,7 @@ void report_frame(Document *document, Analysis *analysis, uint32_t index);
 void describe_reported_frame(Text *out, Analysis *analysis,
                              const Frame *frame); /* "missed its deadline by 3 ms" */
 const char *reported_remark(Analysis *analysis, const Frame *frame);
-void add_reported_jank(Text *out, const Trace *trace, const SeriesSummary *summary);
+void add_reported_jank(Text *out, const SeriesSummary *summary);
 /* diff.c */
 void report_series_diff(Document *document, const Selection *old, const Selection *new);
 

@@ -23,6 +23,9 @@ Blame blame_frame(FrameWalk *walk, Judge *judge, const Baseline *baseline)
     add_opening_gap(walk);
     judge_sum(judge, walk->subject);
     Blame blame = judge_blame(judge, baseline);
+    const ReportedFrame *reported = frame_facts(walk->frames, walk->frame)->reported;
+    if (reported && !blame.detail)
+        blame.detail = reported->stage;
     if (!blame.thread)
         blame.thread = thread_name_at(walk->finder.trace, walk->series->thread, walk->begin);
     return blame;
@@ -100,59 +103,6 @@ void judge_frames(Analysis *analysis, Frames *frames, const FrameSeries *series,
     take_blames(frames, &earlier);
     take_blames(frames, &later);
     baseline_free(&baseline);
-}
-
-/* The frame of a display or a compositor that was presented then; else NONE. */
-static uint32_t presented_at(const FrameSeries *series, Nanos time)
-{
-    size_t low = 0;
-    for (size_t high = series->facts.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (known(series->facts.items[middle].presented) && series->facts.items[middle].presented < time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < series->facts.count && series->facts.items[low].presented == time ? (uint32_t)low : NONE;
-}
-
-static Nanos excess_of(const Blame *blame)
-{
-    return blame->own.time - MAX(blame->own.usual, 0);
-}
-
-static void pass_on(const Trace *trace, Frames *frames, FrameSeries *display, uint32_t index)
-{
-    const Frame *shown = &frames->frames.items[index];
-    uint32_t place = presented_at(display, frame_facts(frames, shown)->presented);
-    Frame *frame = place == NONE ? NULL : &frames->frames.items[display->first + place];
-    if (!frame || !interval_is_odd(display, frame->interval, target_of(frames, frame)))
-        return;
-    /* A client that only waited for the compositor adds nothing to what the compositor's own path shows. */
-    const Blame *blame = frame_blame(frames, shown);
-    bool blames_compositor =
-        blame->own.step.on.thread != NONE &&
-        owner_of_thread(trace, blame->own.step.on.thread) == owner_of_thread(trace, frame->thread);
-    if (frame->late && (blames_compositor || excess_of(blame) <= excess_of(frame_blame(frames, frame))))
-        return;
-    frame->late = true;
-    frame->follows_pause = false;
-    frame->when.begin = shown->when.begin;
-    display->facts.items[place].waited_for = index;
-    map_put(&frames->blame_places, display->first + place, 0, map_get(&frames->blame_places, index, 0));
-}
-
-void pass_on_lateness(const Trace *trace, Frames *frames)
-{
-    VEC_EACH(FrameSeries, display, frames->series) {
-        if (display->evidence != EVIDENCE_FLIPS)
-            continue;
-        VEC_EACH(const FrameSeries, series, frames->series)
-            for (uint32_t i = 0;
-                 series->evidence != EVIDENCE_FLIPS && !series->is_compositor && i < series->facts.count; i++)
-                if (frames->frames.items[series->first + i].late && known(series->facts.items[i].presented))
-                    pass_on(trace, frames, display, series->first + i);
-    }
 }
 
 Explanation explain_frame(Analysis *analysis, uint32_t index)

@@ -1,7 +1,8 @@
 /* Finds, judges and keeps a trace's frames. */
 #include "series.h"
 
-const FrameFacts no_frame_facts = {NULL, NULL, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, NONE, NONE, NONE};
+const FrameFacts no_frame_facts = {NULL,    NULL, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN,
+                                   UNKNOWN, NONE, NONE,    NONE,    NONE};
 
 /* Its length among its peers: its interval, or where the platform has judged it, its duration. */
 static Nanos length_of(const FrameSeries *series, const Frame *frame)
@@ -85,7 +86,11 @@ static void want_frame(const Frames *frames, const Frame *frame, KeyedVec *order
 {
     const FrameSeries *series = &frames->series.items[frame->series];
     Nanos margin = MAX(series->period, series->target) / 2;
-    VEC_PUSH(*order, (Keyed){time_shifted(frame->floor, -margin), (uint32_t)ends->count});
+    Nanos since = frame->floor;
+    for (const Frame *before = frame;
+         before > &frames->frames.items[series->first] && is_discarded(frames, before - 1); before--)
+        since = before[-1].floor;
+    VEC_PUSH(*order, (Keyed){time_shifted(since, -margin), (uint32_t)ends->count});
     VEC_PUSH(*ends, time_shifted(frame->when.end, margin));
 }
 
@@ -128,7 +133,9 @@ const Frames *analysis_frames(Analysis *analysis)
             offer_capped_frames(frames, series);
         }
         judge_frames(analysis, frames, series, true);
+        find_absorbed(frames, series);
     }
+    link_presentations(frames);
     pass_on_lateness(analysis->trace, frames);
     return frames;
 }
@@ -165,6 +172,20 @@ const FrameFacts *frame_facts(const Frames *frames, const Frame *frame)
     const FrameSeries *series = frame_series(frames, frame);
     return series->facts.count ? &series->facts.items[frame - frames->frames.items - series->first]
                                : &no_frame_facts;
+}
+
+bool is_discarded(const Frames *frames, const Frame *frame)
+{
+    const FrameFacts *facts = frame_facts(frames, frame);
+    return facts->buffer ? facts->buffer->is_discarded : facts->reported && facts->reported->is_discarded;
+}
+
+const char *frame_report(const Frames *frames, const Frame *frame)
+{
+    const FrameFacts *facts = frame_facts(frames, frame);
+    if (facts->reported)
+        return facts->reported->jank;
+    return is_discarded(frames, frame) ? "discarded" : facts->buffer && frame->is_slow ? "absorbed" : NULL;
 }
 
 Nanos target_of(const Frames *frames, const Frame *frame)

@@ -116,6 +116,17 @@ static Times capped_frames(const Times *spare, Nanos target)
     return light;
 }
 
+/* A queue of buffers holds nobody to a fraction of the refresh rate, so a game that sleeps by its own timer
+ * chose to. */
+static bool is_limited(const FrameWalk *walk)
+{
+    const QueuedBuffer *buffer = frame_facts(walk->frames, walk->frame)->buffer;
+    Nanos slept = walk->timer.type ? interval_length(walk->timer.when) : 0;
+    VEC_EACH(const Step, step, walk->finder.path)
+        slept += step->type == &idle_wait ? interval_length(step->when) : 0;
+    return buffer && !buffer->has_start && slept >= LEAST_DELAY;
+}
+
 /* What is usual comes from the good frames alone, or stalls would excuse each other. */
 static void learn_times(FrameWalk *walk, FrameSeries *series)
 {
@@ -125,13 +136,14 @@ static void learn_times(FrameWalk *walk, FrameSeries *series)
     for (size_t i = 0; i < series->sample.count; i++) {
         walk_sample(walk, i);
         Nanos interval = walk->frame->interval;
-        FreeTime its = free_time(walk, walk->frame->when.end - interval);
+        FreeTime its = free_time(walk, walk->since);
         Nanos rest = MAX(its.idle + its.unseen, walk->timed);
         add_times(&all, interval, busy_time(walk), its.unseen);
         if (!interval_is_long(interval, walk->target))
             add_times(&on_time, interval, all.busy[i], its.unseen);
-        else if (rest + its.ready >= MAX(walk->target, scale(interval, SPARE_PERCENT, 100)) &&
-                 rest >= walk->target / 2)
+        else if (is_limited(walk) ||
+                 (rest + its.ready >= MAX(walk->target, scale(interval, SPARE_PERCENT, 100)) &&
+                  rest >= walk->target / 2))
             add_times(&spare, interval, all.busy[i], its.unseen);
     }
     Times capped = capped_frames(&spare, series->target);

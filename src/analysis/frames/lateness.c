@@ -6,6 +6,8 @@ bool is_suspect(const Frames *frames, const Frame *frame)
     const FrameSeries *series = frame_series(frames, frame);
     if (series->evidence == EVIDENCE_REPORTED)
         return frame->late;
+    if (is_discarded(frames, frame))
+        return false;
     bool is_first = !known(frame->interval) && series->evidence <= EVIDENCE_BUFFERS;
     return interval_is_long(is_first ? frame->when.end - frame->mark : frame->interval,
                             target_of(frames, frame));
@@ -34,7 +36,7 @@ static bool is_late(const FrameWalk *walk, Nanos interval, Nanos idle, Nanos rea
 static void judge_by_interval(const FrameWalk *walk, Frame *frame, Nanos interval)
 {
     const FrameSeries *series = walk->series;
-    Nanos since = frame->when.end - interval;
+    Nanos since = known(walk->since) ? walk->since : walk->begin;
     FreeTime spare = free_time(walk, since);
     frame->late = is_late(walk, interval, spare.idle + spare.unseen, spare.ready);
     frame->may_be_late = !frame->late && is_late(walk, interval, spare.idle, spare.ready);
@@ -62,7 +64,7 @@ static void judge_by_interval(const FrameWalk *walk, Frame *frame, Nanos interva
  */
 static void judge_by_flip(const FrameWalk *walk, Frame *frame)
 {
-    FreeTime spare = free_time(walk, frame->when.end - frame->interval);
+    FreeTime spare = free_time(walk, walk->since);
     Nanos excess = busy_time(walk) - walk->series->usual_busy;
     const Commit *commit = &walk->frames->commits.items[frame_facts(walk->frames, frame)->commit];
     Nanos missed_by = walk->series->is_compositor ? walk->target - (commit->flip - commit->ready) : 0;
@@ -74,17 +76,78 @@ static void judge_by_flip(const FrameWalk *walk, Frame *frame)
     frame->when.begin = frame->late ? walk->begin : walk->awake_since;
 }
 
+/* Each refresh that passed before the application asked for a frame is no repeat. It then starts afresh. */
+static bool misses_latch(const FrameWalk *walk, Nanos idle)
+{
+    const Frame *frame = walk->frame;
+    const FrameSeries *series = walk->series;
+    Nanos target = walk->target;
+    Nanos period = MAX(target, series->cadence);
+    Nanos asked_after = idle + MIN(series->usual_busy, frame[-1].when.end - frame[-1].floor);
+    Nanos skipped = MAX((asked_after - period + target / 2) / target, 0) * target;
+    Nanos slack = scale(target, LONG_INTERVAL_PERCENT - 100, 100);
+    return interval_is_odd(series, frame->interval - skipped, target) &&
+           (!skipped || busy_time(walk) > MAX(target, series->usual_busy + slack));
+}
+
+/* The compositor had no new buffer of the layer to show, though the application was drawing. */
+static void judge_by_latch(const FrameWalk *walk, Frame *frame)
+{
+    /* A capped rate repeats frames anyway, and one that keeps its own time may fall either side of a refresh.
+     */
+    if (walk->series->cadence && frame->when.end - walk->since < walk->series->cadence + LEAST_DELAY &&
+        !is_discarded(walk->frames, frame - 1))
+        return;
+    FreeTime spare = free_time(walk, walk->since);
+    FrameWalk earlier = frame_walk(walk->analysis, walk->frames, walk->series);
+    for (const Frame *discarded = frame - 1; discarded > &walk->frames->frames.items[walk->series->first] &&
+                                             is_discarded(walk->frames, discarded);
+         discarded--) {
+        walk_frame(&earlier, discarded);
+        FreeTime its = free_time(&earlier, discarded[-1].when.end);
+        spare = (FreeTime){spare.idle + its.idle, spare.unseen + its.unseen, spare.ready};
+    }
+    finder_free(&earlier.finder);
+    frame->late = misses_latch(walk, spare.idle + spare.unseen);
+    frame->may_be_late = !frame->late && misses_latch(walk, spare.idle);
+}
+
+/* Buffers that wait in the queue hide a slow frame. Where its first work is not marked, it is slow by its
+ * end. */
+void find_absorbed(Frames *frames, const FrameSeries *series)
+{
+    for (uint32_t i = 1; series->evidence == EVIDENCE_BUFFERS && i < series->count; i++) {
+        Frame *frame = &frames->frames.items[series->first + i];
+        const QueuedBuffer *buffer = series->facts.items[i].buffer;
+        Nanos target = target_of(frames, frame);
+        if (!buffer || !known(buffer->latched) || !known(frame->interval) ||
+            interval_is_odd(series, frame->interval, target))
+            continue;
+        Nanos since = buffer->has_start ? MAX(frame->mark, frame[-1].when.end) : frame[-1].when.end;
+        frame->is_slow = buffer->has_start ? frame->when.end - since >
+                                                 scale(MAX(target, series->cadence), SLOW_PERCENT, 100)
+                                           : interval_is_odd(series, frame->when.end - since, target);
+    }
+}
+
 void judge_lateness(const FrameWalk *walk, Frame *frame)
 {
     const FrameSeries *series = walk->series;
     frame->when.begin = walk->awake_since;
     if (!is_suspect(walk->frames, frame))
         return;
-    if (frame_facts(walk->frames, frame)->commit != NONE)
+    const FrameFacts *facts = frame_facts(walk->frames, frame);
+    if (facts->commit != NONE)
         judge_by_flip(walk, frame);
+    else if (facts->buffer && known(facts->buffer->latched) && known(frame->interval))
+        judge_by_latch(walk, frame);
     else
         judge_by_interval(walk, frame,
                           known(frame->interval) ? frame->interval : frame->when.end - walk->begin);
+    /* A compositor for which no buffer waited was idle, whatever is seen of its thread. */
+    if (facts->buffer && known(facts->buffer->wanted) &&
+        !interval_is_long(frame->mark - MAX(facts->buffer->wanted, walk->since), walk->target))
+        frame->may_be_late = false;
     /* With no frame before it, nothing shows that the display went without. */
     if (!known(frame->interval) && !frame->is_open) {
         frame->may_be_late = frame->late;

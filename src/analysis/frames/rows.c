@@ -102,8 +102,8 @@ static const char *frame_name(const Analysis *analysis, uint32_t row, ColumnInde
         name = frames->series.items[frame->series].name;
     else if (column == FRAME_COLUMN_COMM)
         name = frames->series.items[frame->series].comm;
-    else if (column == FRAME_COLUMN_REPORTED && frame_facts(frames, frame)->reported)
-        name = frame_facts(frames, frame)->reported->jank;
+    else if (column == FRAME_COLUMN_REPORTED)
+        name = frame_report(frames, frame);
     else if (blame && column == FRAME_COLUMN_CAUSE)
         name = path_cause_names[blame->own.cause];
     else if (blame && column == FRAME_COLUMN_THREAD)

@@ -9,7 +9,10 @@ void find_series(Analysis *analysis, FrameOptions options, Frames *frames);
 void learn_habits(Analysis *analysis, const Frames *frames, FrameSeries *series);
 /* Finds which are late; and with `blames`, where each begins and who is to blame. */
 void judge_frames(Analysis *analysis, Frames *frames, const FrameSeries *series, bool blames);
-/* Once all are judged: a display's frame is late for the late frame that it waited for. */
+void find_absorbed(Frames *frames, const FrameSeries *series);
+/* Once all are judged: each frame is tied to the compositor's that showed it, */
+void link_presentations(Frames *frames);
+/* and a display's frame is late for the late frame that it waited for. */
 void pass_on_lateness(const Trace *trace, Frames *frames);
 
 /* Only a frame with such an interval can be late, or follow a pause. */

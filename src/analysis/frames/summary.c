@@ -116,7 +116,7 @@ static TypicalFrame typical_frame(Analysis *analysis, const FrameSeries *series,
     for (size_t i = 0; i < sample->count; i++) {
         const Frame *frame = &walk.frames->frames.items[sample->items[i]];
         walk_frame(&walk, frame);
-        FreeTime its = free_time(&walk, frame->when.end - frame->interval);
+        FreeTime its = free_time(&walk, walk.since);
         largest[i] = blame_frame(&walk, &judge, &(Baseline){0});
         if (frame->late) {
             of_late[late++] = *frame_blame(walk.frames, frame);
@@ -203,7 +203,7 @@ static void count_frame(const Frames *frames, uint32_t index, SeriesSummary *sum
     summary->shortest_target = MIN(summary->shortest_target, target);
     summary->longest_target = MAX(summary->longest_target, target);
     summary->slow += frame->is_slow;
-    summary->discarded += facts->buffer && facts->buffer->fate == BUFFER_DISCARDED;
+    summary->discarded += is_discarded(frames, frame);
     summary->unjudged += frame->may_be_late && !frame->late;
     if (frame->may_be_late && !frame->late && !known(frame->interval))
         summary->long_first = index;

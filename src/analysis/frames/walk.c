@@ -246,11 +246,25 @@ const WaitType *wait_for_flip(const FrameWalk *walk, Nanos length)
     return length > scale(walk->target, 100 + STEP_TOLERANCE_PERCENT, 100) ? &display_wait : &refresh_wait;
 }
 
+/* How long a buffer was first in its queue, if the compositor let a refresh pass meanwhile; else 0. */
+Nanos held_time(const FrameWalk *walk)
+{
+    const Frame *frame = walk->frame;
+    const QueuedBuffer *buffer = frame_facts(walk->frames, frame)->buffer;
+    if (!buffer || !known(buffer->latched) || !interval_is_odd(walk->series, frame->interval, walk->target))
+        return 0;
+    Nanos held = MIN(buffer->latched - frame->when.end, frame->interval);
+    return interval_is_long(held, walk->target) ? held : 0;
+}
+
 static void walk_marked(FrameWalk *walk, const Job *job, const GpuFence *fence)
 {
     const Trace *trace = walk->finder.trace;
     const Frame *frame = walk->frame;
     Turn turn = {frame->thread, {frame->floor, frame->when.end}, .must_reach = false};
+    if (held_time(walk))
+        add_wait(walk, job || fence ? &display_wait : &handed_over_wait, turn.thread,
+                 (Interval){frame->when.end, frame_facts(walk->frames, frame)->buffer->latched});
     if (fence)
         turn.rest.end = add_wait(walk, &gpu_fence_wait, turn.thread, fence->when);
     if (job && walk->series->evidence == EVIDENCE_FLIPS)
@@ -273,7 +287,7 @@ static void find_beat(FrameWalk *walk)
         walk->series->is_compositor || !interval_is_odd(walk->series, frame->interval, walk->target) ||
         interval_is_long(frame->mark - frame[-1].mark, walk->target))
         return;
-    Nanos idle = walk->timer.when.end - (frame->when.end - frame->interval);
+    Nanos idle = walk->timer.when.end - walk->since;
     if (llabs(idle) > WAKE_LATENCY && idle < walk->target - WAKE_LATENCY &&
         busy_time(walk) < walk->series->usual_busy + LEAST_GROWTH)
         last->type = &pacing_wait;
@@ -289,13 +303,16 @@ void walk_frame(FrameWalk *walk, const Frame *frame)
         facts->gpu_fence == NONE ? NULL : &trace->drawing.gpu_fences.items[facts->gpu_fence];
     bool counts_all = facts->reported || facts->commit != NONE || !known(frame->interval);
     walk->frame = frame;
+    walk->since = !known(frame->interval) ? UNKNOWN
+                  : facts->buffer         ? MIN(frame[-1].when.end, frame->when.end)
+                                          : frame->when.end - frame->interval;
     walk->target = known(facts->target) ? facts->target : series->target;
-    walk->subject = (Subject){
-        &walk->finder.path,
-        series->evidence == EVIDENCE_FLIPS && frame->thread != NONE ? owner_of_thread(trace, frame->thread)
-                                                                    : series->owner,
-        &series->own_roles, counts_all ? frame->floor : frame->when.end - frame->interval,
-        facts->reported ? frame->when.begin : frame->floor};
+    walk->subject = (Subject){&walk->finder.path,
+                              series->evidence == EVIDENCE_FLIPS && frame->thread != NONE
+                                  ? owner_of_thread(trace, frame->thread)
+                                  : series->owner,
+                              &series->own_roles, counts_all ? frame->floor : walk->since,
+                              facts->reported ? frame->when.begin : frame->floor};
     walk->finder.path.count = 0;
     walk->began_idle = false;
     walk->timer.type = NULL;

@@ -10,6 +10,11 @@
 enum { MOST_HOPS_AT_ONCE = 16 };
 
 typedef struct {
+    Nanos idle, unseen; /* with nothing to draw, and perhaps so */
+    Nanos ready;        /* done, and waiting for its turn to be shown */
+} FreeTime;
+
+typedef struct {
     Analysis *analysis;
     const Frames *frames;
     const FrameSeries *series;
@@ -19,6 +24,7 @@ typedef struct {
     /* Of the frame that was last walked, whose path is the finder's. */
     const Frame *frame;
     Nanos target;
+    Nanos since; /* when the frame before ended; UNKNOWN if there is none */
     Subject subject;
     Nanos begin;
     Nanos awake_since; /* the end of its last sleep with nothing to draw */
@@ -26,11 +32,6 @@ typedef struct {
     Nanos timed;       /* of a commit's: all its sleeps that an interrupt ended */
     Step timer;        /* that last sleep, if an interrupt ended it; else it has no type */
 } FrameWalk;
-
-typedef struct {
-    Nanos idle, unseen; /* with nothing to draw, and perhaps so */
-    Nanos ready;        /* done, and waiting for its turn to be shown */
-} FreeTime;
 
 /* walk.c */
 FrameWalk frame_walk(Analysis *analysis, const Frames *frames, const FrameSeries *series);
@@ -44,6 +45,7 @@ bool is_own_thread(const FrameWalk *walk, uint32_t thread);
 BaselineKey key_of_sleep(Analysis *analysis, const Step *step);
 /* The rest are of the frame that was last walked. */
 FreeTime free_time(const FrameWalk *walk, Nanos since);
+Nanos held_time(const FrameWalk *walk);
 Nanos busy_time(const FrameWalk *walk);
 
 /* walk_commit.c: from a flip back through the compositor to the client. */

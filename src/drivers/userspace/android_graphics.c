@@ -1,13 +1,13 @@
 /* What the names of Android's spans and counters say: who draws, which threads made a frame, and when. */
-#include "gpugantt/link/driver.h"
-#include "gpugantt/model/spans.h"
+#include "android.h"
 
-#define QUEUES_BUFFER "queueBuffer"
 /* SurfaceFlinger starts a frame this long before its end once the frame's prediction has expired. */
 #define STAND_IN_DURATION (2 * MILLISECOND)
 
 /* The spans with tokens are outermost, or nearly. One token serves each layer that a process draws. */
 enum { DEEPEST_TOKEN = 2, MOST_SPANS_OF_A_TOKEN = 16 };
+
+const FrameReporter android_reporter = {"Android", "Android's frame timeline"};
 
 static bool shows_buffers(const Trace *trace)
 {
@@ -23,15 +23,8 @@ static uint64_t owner_of_lane(const Trace *trace, const Lane *lane)
 static void find_drawers(Trace *trace)
 {
     trace->drawing.shows_drawers = true;
-    VEC_EACH(const Lane, lane, trace->lanes)
-        for (size_t i = 0; lane_holds_spans(lane) && i < lane->marks.count; i++) {
-            const char *name = lane->marks.items[i].label;
-            if (starts_with(name, QUEUES_BUFFER) || starts_with(name, "handleMessageRefresh") ||
-                starts_with(name, "composite ")) {
-                map_put(&trace->drawing.drawers, owner_of_lane(trace, lane), 0, 0);
-                break;
-            }
-        }
+    VEC_EACH(const QueuedBuffer, buffer, trace->drawing.buffers)
+        map_put(&trace->drawing.drawers, (uint64_t)owner_of_thread(trace, buffer->last_thread), 0, 0);
 }
 
 /* The thread that draws names a fence, and another then waits for it by that number. */
@@ -103,8 +96,9 @@ static TokenSpans index_tokens(const Trace *trace)
 }
 
 /* Layers are drawn in turn, so a frame's last span is the last that begins before its end. */
-static void find_threads(const Trace *trace, const TokenSpans *index, ReportedFrame *frame)
+static void find_threads(Android *android, const TokenSpans *index, ReportedFrame *frame)
 {
+    const Trace *trace = android->trace;
     Interval when = {frame->when.begin, MAX(frame->when.end, frame->when.begin)};
     uint32_t head = map_get(&index->first, frame->token, (uint64_t)owner_of_thread(trace, frame->thread));
     const TokenSpan *first = NULL;
@@ -119,35 +113,72 @@ static void find_threads(const Trace *trace, const TokenSpans *index, ReportedFr
         first = !first || span->when.begin < first->when.begin ? span : first;
         last = !last || span->when.begin > last->when.begin ? span : last;
     }
+    frame->input =
+        first && frame->layer ? android_input(android_process(android, first->thread), first->when) : UNKNOWN;
     frame->first_thread = first ? first->thread : NONE;
     frame->last_thread = last ? last->thread : NONE;
     frame->last_span = last ? interval_overlap(last->when, when) : (Interval){0, 0};
 }
 
-/* "TX - StatusBar#82" is StatusBar, whichever number it has each time that it is made. */
-static const char *layer_named(StringPool *strings, const char *layer)
+/* A display's frame ends when it is presented. */
+static void find_presentations(Trace *trace)
 {
-    layer += starts_with(layer, "TX - ") ? strlen("TX - ") : 0;
-    const char *hash = strrchr(layer, '#');
-    bool has_number = hash && hash > layer && !hash[1 + strspn(hash + 1, "0123456789")];
-    return intern(strings, layer, has_number ? (size_t)(hash - layer) : strlen(layer));
+    ReportedFrame *frames = trace->drawing.reported.items;
+    Map displays = {0};
+    for (uint32_t i = 0; i < trace->drawing.reported.count; i++)
+        if (!frames[i].layer)
+            map_put(&displays, frames[i].token, 0, i);
+    VEC_EACH(ReportedFrame, frame, trace->drawing.reported) {
+        uint32_t place = map_get(&displays, frame->layer ? frame->display_token : frame->token, 0);
+        if (frame->reporter == &android_reporter && place != NONE && !frame->is_discarded &&
+            !frames[place].is_discarded)
+            frame->presented = frames[place].when.end;
+    }
+    map_free(&displays);
 }
 
-static void complete_frames(Trace *trace)
+/* The timeline leaves out some layers, as it does a SurfaceView's, and those keep their buffers. */
+static void drop_reported_buffers(Trace *trace)
 {
+    enum { BY_LAYER, BY_OWNER };
+    Map reported = {0};
+    VEC_EACH(const ReportedFrame, frame, trace->drawing.reported)
+        if (frame->reporter == &android_reporter) {
+            map_put(&reported, BY_LAYER, key_of_address(frame->layer), 0);
+            map_put(&reported, BY_OWNER, (uint64_t)owner_of_thread(trace, frame->thread), 0);
+        }
+    size_t kept = 0;
+    VEC_EACH(const QueuedBuffer, buffer, trace->drawing.buffers) {
+        bool is_reported =
+            buffer->has_start || !buffer->layer
+                ? map_get(&reported, BY_OWNER, (uint64_t)owner_of_thread(trace, buffer->last_thread)) != NONE
+                : map_get(&reported, BY_LAYER, key_of_address(buffer->layer)) != NONE;
+        if (!is_reported)
+            trace->drawing.buffers.items[kept++] = *buffer;
+    }
+    trace->drawing.buffers.count = kept;
+    map_free(&reported);
+}
+
+static void complete_frames(Android *android)
+{
+    Trace *trace = android->trace;
     TokenSpans index = index_tokens(trace);
     VEC_EACH(ReportedFrame, frame, trace->drawing.reported) {
-        find_threads(trace, &index, frame);
-        frame->layer = frame->layer ? layer_named(trace->strings, frame->layer) : NULL;
+        if (frame->reporter != &android_reporter)
+            continue;
+        find_threads(android, &index, frame);
+        frame->layer = frame->layer ? android_layer_named(trace->strings, frame->layer) : NULL;
         frame->lacks_begin = !known(frame->deadline) && interval_length(frame->when) == STAND_IN_DURATION;
     }
     map_free(&index.first);
     VEC_FREE(index.spans);
-    trace->drawing.reporter = (FrameReporter){
-        "Android", "Android's frame timeline",
+    find_presentations(trace);
+    drop_reported_buffers(trace);
+    trace->drawing.why_no_threads =
         shows_buffers(trace)
             ? "No span within it carries its token."
-            : "To see its threads, record the atrace categories gfx and view, for its application too."};
+            : "To see its threads, record the atrace categories gfx and view, for its application too.";
 }
 
 static void annotate(Trace *trace)
@@ -155,12 +186,15 @@ static void annotate(Trace *trace)
     VEC_EACH(Lane, lane, trace->lanes)
         lane->ticks_at_refresh = lane->unit && lane->name && !strstr(lane->name, "_ON") &&
                                  (starts_with(lane->name, "VSYNC") || starts_with(lane->name, "HW_VSYNC"));
-    if (shows_buffers(trace))
-        take_marked_fences(trace);
-    if (shows_buffers(trace) || trace->drawing.reported.count)
-        find_drawers(trace);
-    if (trace->drawing.reported.count)
-        complete_frames(trace);
+    bool has_timeline = trace_event_count(trace, "frame_timeline") > 0;
+    if (!shows_buffers(trace) && !has_timeline)
+        return;
+    Android android = android_find_buffers(trace);
+    take_marked_fences(trace);
+    find_drawers(trace);
+    if (has_timeline)
+        complete_frames(&android);
+    android_free(&android);
 }
 
 const Driver android_graphics_driver = {.name = "android_graphics", .annotate = annotate};

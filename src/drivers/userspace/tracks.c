@@ -1,17 +1,19 @@
 /* Perfetto's track events as spans, its GPU counters as lanes, and Android's frame timeline as it is
  * reported. */
-#include "gpugantt/link/driver.h"
+#include "android.h"
+#include "chrome_frames.h"
 
 #include <math.h>
 
-enum { NAME, TRACK, IS_LEGACY, IS_CHILD };
+enum { NAME, TRACK, IS_LEGACY, IS_CHILD, FRAME_STATE, AFFECTS_SMOOTHNESS, LAYER_TREE };
 enum { VALUE = 1, UNIT, COUNTER_GPU, LOOKS_FORWARD };
-enum { TOKEN, JANK, PRESENT_TYPE, ON_TIME, LAYER, DURATION, DUE, DEADLINE };
+enum { TOKEN, JANK, PRESENT_TYPE, ON_TIME, LAYER, DURATION, DUE, DEADLINE, DISPLAY_TOKEN };
 enum { GAP, HAD_STAGES, HAD_TASK_STATES };
 
 typedef struct {
     uint32_t span;  /* among the linker's async ones */
     uint32_t outer; /* the one that was open on its track when it began, or NONE */
+    uint32_t frame; /* that it reports, or NONE */
 } OpenSlice;
 
 typedef struct {
@@ -66,7 +68,11 @@ static void on_begin(Linker *linker, void *state, const Record *record)
     AsyncSpan span = {
         {record->time, UNKNOWN}, record_name(record, NAME), owner_thread(linker, record), false};
     uint32_t *innermost = innermost_of(tracks, record);
-    VEC_PUSH(tracks->slices, (OpenSlice){link_async_span(linker, span), *innermost});
+    ChromeVerdict verdict = {record_u64(record, FRAME_STATE), record_u64(record, LAYER_TREE),
+                             record_u64(record, AFFECTS_SMOOTHNESS) != 0};
+    uint32_t frame =
+        record_has(record, FRAME_STATE) ? chrome_frame_begins(linker->trace, &span, verdict) : NONE;
+    VEC_PUSH(tracks->slices, (OpenSlice){link_async_span(linker, span), *innermost, frame});
     *innermost = (uint32_t)tracks->slices.count - 1;
 }
 
@@ -79,8 +85,15 @@ static void on_end(Linker *linker, void *state, const Record *record)
         --*open;
         link_span_ends(linker, thread);
     } else if (thread == NONE && *open != NONE) {
-        linker->marks.async.items[tracks->slices.items[*open].span].when.end = record->time;
-        *open = tracks->slices.items[*open].outer;
+        const OpenSlice *slice = &tracks->slices.items[*open];
+        AsyncSpan *span = &linker->marks.async.items[slice->span];
+        ReportedFrame *frames = linker->trace->drawing.reported.items;
+        span->when.end = record->time;
+        if (slice->frame != NONE)
+            frames[slice->frame].when.end = record->time;
+        else if (slice->outer != NONE && tracks->slices.items[slice->outer].frame != NONE)
+            chrome_stage_ends(&frames[tracks->slices.items[slice->outer].frame], span);
+        *open = slice->outer;
     }
 }
 
@@ -170,16 +183,21 @@ static Nanos time_from(const Record *record, unsigned field)
  */
 static void on_frame(Linker *linker, void *state, const Record *record)
 {
-    enum { PRESENTED_LATE = 2 };
+    enum { PRESENTED_LATE = 2, DROPPED = 4 };
     (void)state;
     Trace *trace = linker->trace;
-    ReportedFrame frame = {.when = {record->time, time_from(record, DURATION)},
+    ReportedFrame frame = {.reporter = &android_reporter,
+                           .when = {record->time, time_from(record, DURATION)},
                            .due = time_from(record, DUE),
                            .deadline = time_from(record, DEADLINE),
+                           .input = UNKNOWN,
+                           .presented = UNKNOWN,
                            .token = record_u64(record, TOKEN),
+                           .display_token = record_u64(record, DISPLAY_TOKEN),
                            .layer = record_name(record, LAYER),
                            .jank = jank_named(trace->strings, record_u64(record, JANK)),
-                           .thread = process_thread(linker, record)};
+                           .thread = process_thread(linker, record),
+                           .is_discarded = record_u32(record, PRESENT_TYPE) == DROPPED};
     if (frame.when.end < frame.when.begin)
         frame.when.end = UNKNOWN;
     if (!known(frame.due) || frame.deadline <= frame.due)
@@ -222,7 +240,13 @@ static void release(void *state)
 
 /* The Perfetto reader makes these of its packets. No kernel has them, so they name no system. */
 static const EventSpec events[] = {
-    {"track_slice_begin", NULL, ROLE_BACKGROUND, on_begin, {SLICE_FIELDS}},
+    {"track_slice_begin",
+     NULL,
+     ROLE_BACKGROUND,
+     on_begin,
+     {SLICE_FIELDS, [FRAME_STATE] = {.name = "frame_state", .optional = true},
+      [AFFECTS_SMOOTHNESS] = {.name = "affects_smoothness", .optional = true},
+      [LAYER_TREE] = {.name = "layer_tree", .optional = true}}},
     {"track_slice_end", NULL, ROLE_BACKGROUND, on_end, {SLICE_FIELDS}},
     {"track_instant", NULL, ROLE_BACKGROUND, on_instant, {SLICE_FIELDS}},
     {"track_counter", NULL, ROLE_BACKGROUND, on_track_counter, {COUNTER_FIELDS}},
@@ -244,6 +268,7 @@ static const EventSpec events[] = {
          [DURATION] = {.name = "duration_ns", .optional = true},
          [DUE] = {.name = "due_ns", .optional = true},
          [DEADLINE] = {.name = "deadline_ns", .optional = true},
+         [DISPLAY_TOKEN] = {.name = "display_token", .optional = true},
      }},
     {"packets_lost",
      NULL,
@@ -257,6 +282,7 @@ static const EventSpec events[] = {
 static void annotate(Trace *trace)
 {
     trace->drawing.marks_all_tasks = trace_event_count(trace, "track_slice_begin") > 0;
+    chrome_frames_finish(trace);
 }
 
 const Driver track_driver = {.annotate = annotate,

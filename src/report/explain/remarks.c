@@ -30,7 +30,7 @@ const char *missing_for(const Trace *trace, const Step *step)
     if (step->type == &handed_over_wait)
         return "It may have waited for the GPU, or for another process's buffer.";
     if (step->type == &unreported_wait)
-        return trace->drawing.reporter.why_no_threads;
+        return trace->drawing.why_no_threads;
     if (step->who.job != NONE && !job_has_exec(&trace->jobs.items[step->who.job]))
         return "The driver does not report when jobs run: see 'man 7 gpugantt-events'.";
     if (step->type == &executing_wait || step->type == &fence_wait)
@@ -98,6 +98,8 @@ static const char *gpu_clock_remark(const Trace *trace, const Step *step)
 
 const char *blame_remark(const Trace *trace, const Blame *blame)
 {
+    if (blame->own.step.type == &unreported_wait && blame->detail)
+        return intern_format(trace->strings, "The longest stage is %s.", blame->detail);
     const Link *root = &blame->root;
     return root->cause == PATH_UNKNOWN ? missing_for(trace, &root->step)
            : root->cause == PATH_CPU   ? cpu_clock_remark(trace, &root->step)

@@ -19,6 +19,11 @@ void describe_frame(Text *out, Analysis *analysis, uint32_t index)
                     duration_label(frame->interval).text, target.text);
     else if (frame->late)
         text_format(out, "is late, having taken %s for a target of %s", length.text, target.text);
+    else if (is_discarded(frames, frame))
+        text_format(out, "took %s, and was discarded for a newer one", length.text);
+    else if (frame->is_slow && !series->is_iterative)
+        text_format(out, "took %s, which is slow, but the queue absorbed it and no frame was repeated",
+                    length.text);
     else if (series->is_iterative)
         text_format(out, "took %s%s", length.text, frame->is_slow ? ", and is slow" : "");
     else if (frame->may_be_late && known(frame->interval))
@@ -38,15 +43,42 @@ void describe_frame(Text *out, Analysis *analysis, uint32_t index)
         text_format(out, ": %s", blame_sentence(analysis->trace, blame));
 }
 
-static void add_presentation(Document *document, const Frame *frame, const FrameFacts *facts)
+static const char *frame_named(Document *document, const Frames *frames, uint32_t index)
 {
-    if (!known(facts->presented) || (facts->presented == frame->when.end && !known(facts->input)))
+    return DOCUMENT_FORMAT(document, "frame %lu of %s", (unsigned long)index + 1,
+                           frame_series(frames, &frames->frames.items[index])->name);
+}
+
+static void add_presentation(Document *document, const Frames *frames, const Frame *frame)
+{
+    const FrameFacts *facts = frame_facts(frames, frame);
+    bool has_compositor = facts->partner != NONE && !frame_series(frames, frame)->is_compositor;
+    document_field(document, "shown_by", ID_CELL(has_compositor ? (int64_t)facts->partner + 1 : UNKNOWN));
+    if (!known(facts->presented) ||
+        (facts->presented <= frame->when.end && !known(facts->input) && !has_compositor))
         return;
-    document_say(document, "It was presented %s after it began%s.",
+    document_say(document, "It was presented%s%s %s after it began%s.", has_compositor ? " by " : "",
+                 has_compositor ? frame_named(document, frames, facts->partner) : "",
                  duration_label(facts->presented - frame->when.begin).text,
                  known(facts->input) ? DOCUMENT_FORMAT(document, ", and %s after its first input",
                                                        duration_label(facts->presented - facts->input).text)
                                      : "");
+}
+
+/* From a compositor's frame, the path goes on to the application. */
+static void add_shown_frame(Document *document, Analysis *analysis, uint32_t index)
+{
+    const Frames *frames = analysis_frames(analysis);
+    const Frame *frame = &frames->frames.items[index];
+    Text text = {0};
+    describe_frame(&text, analysis, index);
+    document_field(document, "shows", ID_CELL((int64_t)index + 1));
+    document_say(document, "Of the frames that it shows, %s.", text_string(&text));
+    Explanation explanation = explain_frame(analysis, index);
+    report_steps(document, analysis, &explanation, frame->when, "shown_path",
+                 DOCUMENT_FORMAT(document, "Path of %s", frame_named(document, frames, index)));
+    explanation_free(&explanation);
+    VEC_FREE(text);
 }
 
 void report_frame(Document *document, Analysis *analysis, uint32_t index)
@@ -70,7 +102,7 @@ void report_frame(Document *document, Analysis *analysis, uint32_t index)
     document_field(document, "target_ns", DURATION_CELL(target_of(frames, frame)));
     document_field(document, "late", FLAG_CELL(frame->late));
     report_blame_fields(document, blame);
-    document_field(document, "reported", TEXT_CELL(report ? report->reported->jank : NULL));
+    document_field(document, "reported", TEXT_CELL(frame_report(frames, frame)));
     document_say(document, "%s", sentence);
     if (blame && blame->own.time && !known(blame->own.usual) && blame->own.step.type != &unreported_wait)
         document_say(document, "%s, so that is only its largest part.",
@@ -89,12 +121,16 @@ void report_frame(Document *document, Analysis *analysis, uint32_t index)
                  instant_label(frame->when.begin, trace_origin(document->trace)).text,
                  frame->is_open ? "at least " : "", duration_label(interval_length(frame->when)).text,
                  frame->jobs ? jobs : "");
-    add_presentation(document, frame, frame_facts(frames, frame));
+    add_presentation(document, frames, frame);
     Explanation explanation = explain_frame(analysis, index);
     report_totals(document, analysis, &explanation);
     if (report && frame->floor < frame->when.begin)
         report_steps(document, analysis, &explanation, (Interval){frame->floor, frame->when.begin}, "prelude",
                      "From when it was due until it began");
-    report_steps(document, analysis, &explanation, frame->when, "path", "Path");
+    report_steps(document, analysis, &explanation,
+                 (Interval){frame->when.begin, MAX(frame->when.end, explained_time(&explanation).end)},
+                 "path", "Path");
     explanation_free(&explanation);
+    if (series->is_compositor && frame_facts(frames, frame)->partner != NONE)
+        add_shown_frame(document, analysis, frame_facts(frames, frame)->partner);
 }

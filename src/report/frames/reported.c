@@ -12,10 +12,11 @@ void describe_reported_frame(Text *out, Analysis *analysis, const Frame *frame)
     if (!known(report->reported->when.end)) {
         text_add(out, "has no end in the trace");
     } else if (!frame->late) {
-        text_format(out, "took %s, and is not late", duration.text);
+        text_format(out, "took %s, and %s", duration.text,
+                    report->reported->is_discarded ? "was never shown" : "is not late");
     } else if (!known(report->deadline)) {
-        text_format(out, "is late by %s's account, which gives it no deadline",
-                    analysis->trace->drawing.reporter.name);
+        text_format(out, "took %s, and is late by %s's account", duration.text,
+                    report->reported->reporter->name);
     } else {
         text_format(out, "missed its deadline by %s", duration_label(frame_overrun(frames, frame)).text);
         if (delay > LEAST_DELAY)
@@ -26,7 +27,7 @@ void describe_reported_frame(Text *out, Analysis *analysis, const Frame *frame)
 const char *reported_remark(Analysis *analysis, const Frame *frame)
 {
     const FrameFacts *report = frame_facts(analysis_frames(analysis), frame);
-    const char *platform = analysis->trace->drawing.reporter.name;
+    const char *platform = report->reported->reporter->name;
     Text text = {0};
     if (known(report->deadline))
         text_format(&text, "It had %s, until %s.", duration_label(report->target).text,
@@ -34,6 +35,9 @@ const char *reported_remark(Analysis *analysis, const Frame *frame)
     else if (report->reported->lacks_begin)
         text_format(&text, "%s had forgotten its start, and gives it %s in place of a duration.", platform,
                     duration_label(interval_length(frame->when)).text);
+    else if (report->reported->stage && !(frame->late && frame->thread == NONE))
+        text_format(&text, "Its longest stage is %s, at %s.", report->reported->stage,
+                    duration_label(interval_length(report->reported->stage_time)).text);
     text_separate(&text, " ");
     if (report->reported->jank)
         text_format(&text, "%s reports: %s.", platform, report->reported->jank);
@@ -44,14 +48,15 @@ const char *reported_remark(Analysis *analysis, const Frame *frame)
     return remark;
 }
 
-void add_reported_jank(Text *out, const Trace *trace, const SeriesSummary *summary)
+void add_reported_jank(Text *out, const SeriesSummary *summary)
 {
     size_t count = 0;
     VEC_EACH(const JankCount, kind, summary->janks)
         count += kind->frames;
     if (count == 0)
         return;
-    text_format(out, " %s reports jank in %s frame%s: ", trace->drawing.reporter.name,
+    text_format(out,
+                " %s reports jank in %s frame%s: ", summary->series->facts.items[0].reported->reporter->name,
                 count_label(count).text, plural(count));
     size_t shown = summary->janks.count > MOST_KINDS + 1 ? MOST_KINDS : summary->janks.count;
     for (size_t i = 0; i < shown; i++) {

@@ -243,6 +243,16 @@ static void add_gaps(Text *out, Analysis *analysis, const SeriesSummary *summary
                     length.text, (unsigned long)summary->longest + 1);
 }
 
+static void add_unseen_frames(Text *out, const SeriesSummary *summary)
+{
+    if (summary->slow)
+        text_format(out, " %s frame%s slow, but the queue absorbed %s.", count_label(summary->slow).text,
+                    summary->slow == 1 ? " was" : "s were", summary->slow == 1 ? "it" : "them");
+    if (summary->discarded)
+        text_format(out, " %s %s discarded, and never shown.", count_label(summary->discarded).text,
+                    summary->discarded == 1 ? "frame was" : "frames were");
+}
+
 static void add_throughput(Text *out, Analysis *analysis, const SeriesSummary *summary, Interval range)
 {
     const Trace *trace = analysis->trace;
@@ -288,7 +298,7 @@ static void add_reported(Text *out, Analysis *analysis, const SeriesSummary *sum
                         summary->late == 1 ? "is" : "are");
         add_causes(out, analysis, summary);
     }
-    add_reported_jank(out, analysis->trace, summary);
+    add_reported_jank(out, summary);
 }
 
 const char *series_verdict(Analysis *analysis, const SeriesSummary *summary, Interval range)
@@ -314,6 +324,7 @@ const char *series_verdict(Analysis *analysis, const SeriesSummary *summary, Int
         add_rate(&text, summary);
         if (!series->is_minor) {
             add_pace(&text, analysis, summary, range);
+            add_unseen_frames(&text, summary);
             add_gaps(&text, analysis, summary);
         }
     }

@@ -1,8 +1,6 @@
 /* A series while it is made: its frames get their jobs, and then their intervals. */
 #include "sources.h"
 
-enum { LONGEST_LAYER_NAME = 40 };
-
 /* There is room for one more, which the trace may end within. */
 DraftFrames open_frames(Search *search, const Int64Vec *marks, uint32_t thread)
 {
@@ -96,6 +94,7 @@ FrameSeries series_of_client(const Trace *trace, const Client *client, Evidence 
 static void chain_frames(const Trace *trace, const DraftFrames *drafts, Frames *frames, FrameSeries *series)
 {
     Nanos last_end = UNKNOWN;
+    Nanos last_latch = UNKNOWN;
     Nanos handoff = UNKNOWN;
     for (size_t i = 0; i < drafts->count; i++) {
         Frame frame = drafts->items[i];
@@ -107,6 +106,12 @@ static void chain_frames(const Trace *trace, const DraftFrames *drafts, Frames *
             continue;
         frame.interval = known(last_end) ? MAX(frame.when.end - last_end, 0) : UNKNOWN;
         frame.floor = known(handoff) ? MIN(handoff, frame.mark) : frame.when.begin;
+        const QueuedBuffer *buffer = drafts->facts ? drafts->facts[i].buffer : NULL;
+        if (buffer && buffer->is_discarded)
+            frame.interval = UNKNOWN;
+        else if (buffer && known(frame.interval) && known(buffer->latched) && known(last_latch))
+            frame.interval = buffer->latched - last_latch;
+        last_latch = !buffer ? UNKNOWN : buffer->is_discarded ? last_latch : buffer->latched;
         last_end = MAX(last_end, frame.when.end);
         handoff = drafts->handoffs[i];
         frames->frames.items[frames->frames.count++] = frame;
@@ -147,26 +152,4 @@ void add_series(Search *search, FrameSeries series, const Int64Vec *times, Draft
     if (series.count)
         VEC_PUSH(search->drafts, (Draft){series, series.is_iterative && search->displays.count == 0,
                                          search->options.marker ? series.count : weight});
-}
-
-/* A layer's name often repeats its package, and may be very long. Two that would then be alike keep theirs
- * whole. */
-const char *series_named(StringPool *strings, const char *process, const char *layer, Map *taken)
-{
-    const char *slash = strchr(layer, '/');
-    const char *own = slash && starts_with(layer, process) ? slash + 1 : layer;
-    own += starts_with(own, process) && own[strlen(process)] == '.' ? strlen(process) + 1 : 0;
-    size_t length = strlen(own);
-    for (size_t at = MIN(length, LONGEST_LAYER_NAME); at < strlen(own) && at > 0; at--)
-        if (own[at] == ' ' || own[at] == '.') {
-            length = at;
-            break;
-        }
-    const char *name =
-        intern_format(strings, "%s: %.*s%s", process, (int)length, own, own[length] ? "..." : "");
-    uint32_t *is_taken = map_slot(taken, key_of_address(name), 0);
-    if (*is_taken != NONE)
-        return intern_format(strings, "%s: %s", process, layer);
-    *is_taken = 1;
-    return name;
 }

@@ -6,8 +6,6 @@
 
 #include "gpugantt/analysis/stats.h"
 
-#include <assert.h>
-
 /* A job whose enqueue is not logged may reach the GPU after the span. */
 static void add_reported_jobs(const Trace *trace, const IndexVec *jobs, const ReportedFrame *report,
                               Frame *frame)
@@ -32,13 +30,17 @@ static void add_frame(Search *search, const Client *client, const ReportedFrame 
     Nanos due = known(reported->due) ? reported->due : when.begin;
     FrameFacts report = no_frame_facts;
     report.reported = reported;
+    report.input = reported->input;
+    report.presented = reported->presented;
     report.deadline = given ? time_shifted(due, given) : reported->deadline;
     report.gpu_fence = last_gpu_fence(client, reported->last_span);
     report.target = elapsed(due, report.deadline);
     Frame frame = {.when = when,
                    .mark = when.begin,
                    .floor = when.begin,
-                   .interval = known(reported->when.end) ? elapsed(last_end, when.end) : UNKNOWN,
+                   .interval = reported->when.end > last_end && !reported->is_discarded
+                                   ? elapsed(last_end, when.end)
+                                   : UNKNOWN,
                    .gpu = UNKNOWN,
                    .last_job = NONE,
                    .thread = reported->last_thread,
@@ -67,7 +69,7 @@ static FrameSeries series_of_layer(Search *search, const Client *client, const K
     Frames *frames = search->frames;
     const ReportedFrame *sample = &trace->drawing.reported.items[members[0].index];
     FrameSeries series = {.name = owner_name(trace, sample->thread),
-                          .source = trace->drawing.reporter.source,
+                          .source = sample->reporter->source,
                           .tgid = thread_process(trace, sample->thread),
                           .owner = client->owner,
                           .evidence = EVIDENCE_REPORTED,
@@ -85,7 +87,7 @@ static FrameSeries series_of_layer(Search *search, const Client *client, const K
     for (size_t i = 0; i < count; i++) {
         const ReportedFrame *reported = &trace->drawing.reported.items[members[i].index];
         add_frame(search, client, reported, last_end, &series);
-        last_end = reported->when.end;
+        last_end = reported->is_discarded ? last_end : reported->when.end;
         begin = MIN(begin, VEC_LAST(frames->frames).floor);
         if (known(VEC_LAST(series.facts).target))
             VEC_PUSH(targets, VEC_LAST(series.facts).target);
@@ -120,31 +122,22 @@ static Nanos weight_of(const Frames *frames, const FrameSeries *series)
 bool add_reported(Search *search, const Client *client)
 {
     const Trace *trace = search->trace;
-    Map places = {0};
-    VEC(KeyedVec) members = {0};
-    VEC(const char *) layers = {0};
-    VEC_EACH(const uint32_t, index, client->reported) {
-        const ReportedFrame *frame = &trace->drawing.reported.items[*index];
-        const char *layer = frame->layer;
-        uint32_t *place = map_slot(&places, key_of_address(layer), 1);
-        if (*place == NONE) {
-            *place = (uint32_t)layers.count;
-            VEC_PUSH(layers, layer);
-            VEC_PUSH(members, (KeyedVec){0});
+    Layers layers = {0};
+    VEC_EACH(const uint32_t, index, client->reported)
+        VEC_PUSH(*layer_members(&layers, trace->drawing.reported.items[*index].layer), *index);
+    VEC_EACH(const LayerMembers, layer, layers.list) {
+        KeyedVec members = {0};
+        VEC_EACH(const uint32_t, index, layer->members) {
+            Interval when = trace->drawing.reported.items[*index].when;
+            VEC_PUSH(members, (Keyed){MAX(when.end, when.begin), *index});
         }
-        assert(*place < members.count);
-        VEC_PUSH(members.items[*place], (Keyed){MAX(frame->when.end, frame->when.begin), *index});
-    }
-    for (size_t i = 0; i < layers.count; i++) {
-        sort_keyed(members.items[i].items, members.items[i].count);
-        FrameSeries series = series_of_layer(search, client, members.items[i].items, members.items[i].count);
-        if (layers.items[i] && layers.count > 1)
-            series.name = series_named(trace->strings, series.comm, layers.items[i], &places);
+        sort_keyed(members.items, members.count);
+        FrameSeries series = series_of_layer(search, client, members.items, members.count);
+        if (layer->name && layers.list.count > 1)
+            series.name = series_named(trace->strings, series.comm, layer->name, &layers);
         VEC_PUSH(search->drafts, (Draft){series, false, weight_of(search->frames, &series)});
-        VEC_FREE(members.items[i]);
+        VEC_FREE(members);
     }
-    VEC_FREE(members);
-    VEC_FREE(layers);
-    map_free(&places);
-    return client->reported.count > 0;
+    layers_free(&layers);
+    return client->reported.count > 0 && client->buffers.count == 0;
 }

@@ -124,8 +124,21 @@ EngineKind main_engine(const Trace *trace, const IndexVec *jobs);
 const Display *choose_target(const Search *search, FrameSeries *series, const Int64Vec *times);
 void set_frame_targets(const Display *display, FrameSeries *series, const Frame *frames);
 
-/* An application's name has a layer's or an output's added where it has several series. */
-const char *series_named(StringPool *strings, const char *process, const char *layer, Map *taken);
+/* layers.c sorts a client's frames by layer. */
+typedef struct {
+    const char *name; /* may be NULL */
+    IndexVec members;
+} LayerMembers;
+
+typedef struct {
+    VEC(LayerMembers) list;
+    Map places;
+} Layers;
+
+IndexVec *layer_members(Layers *layers, const char *name); /* valid until the next is added */
+/* An application's name has its layer's added where it has several series. */
+const char *series_named(StringPool *strings, const char *process, const char *layer, Layers *layers);
+void layers_free(Layers *layers);
 
 static inline bool holds_spans(const Lane *lane)
 {

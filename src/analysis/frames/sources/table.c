@@ -7,6 +7,7 @@
 static bool (*const client_sources[])(Search *search, const Client *client) = {
     add_matching,  /* the user's marker */
     add_reported,  /* the platform's report */
+    add_buffers,   /* what it queues for the compositor */
     add_marked,    /* a span or marker that recurs */
     add_committed, /* what page flips show */
     add_submitted  /* the driver's end-of-frame flag, or the rhythm of the jobs */

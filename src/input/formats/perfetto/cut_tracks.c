@@ -50,6 +50,11 @@ void keep_track_event(Scan *scan, const Sequence *sequence, StrView bytes)
         wire_copy_message(
             out, (WireField){.number = LEGACY, .bytes = message_bytes(&event, LEGACY)},
             FIELD(PHASE) | FIELD(MICROSECONDS) | FIELD(UNSCOPED_ID) | FIELD(LOCAL_ID) | FIELD(GLOBAL_ID), 0);
+    WireField report = chrome_frame_report(bytes);
+    if (report.number)
+        wire_copy_message(out, report,
+                          FIELD(CHROME_STATE) | FIELD(CHROME_AFFECTS_SMOOTHNESS) | FIELD(CHROME_LAYER_TREE),
+                          0);
     if (message_has(&event, NAME_ID))
         note_use(cutting, TABLE_EVENT_NAMES, sequence->epoch, message_number(&event, NAME_ID));
     uint64_t uuid = message_has(&event, TRACK) ? message_number(&event, TRACK) : sequence->default_track;

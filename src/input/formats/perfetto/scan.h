@@ -95,7 +95,7 @@ typedef struct {
 typedef struct {
     Packet start;
     bool is_expected, is_open;
-    uint64_t token, jank, present_type, on_time;
+    uint64_t token, display_token, jank, present_type, on_time;
     NameId layer;
     Nanos end; /* of an expected one */
 } OpenFrame;
@@ -232,6 +232,9 @@ void resolve_stage(Scan *scan, Entry *entry);
 bool scan_counter_set(Scan *scan, Sequence *sequence, const Message *interned);
 bool scan_gpu_counters(Scan *scan, const Packet *packet, StrView event);
 bool scan_gpu_level(Scan *scan, const Packet *packet, EntryKind kind, StrView event);
+
+enum { CHROME_STATE = 1, CHROME_AFFECTS_SMOOTHNESS = 5, CHROME_LAYER_TREE = 11 };
+WireField chrome_frame_report(StrView event); /* which has those fields; its number is 0 if there is none */
 
 /* scan_frames.c */
 bool scan_frame(Scan *scan, const Packet *packet, StrView event);

@@ -9,11 +9,13 @@ static uint64_t layer_key(const OpenFrame *frame)
 /* An actual frame's four packets become one entry, so that no window holds only some of them. */
 static void add_frame(Scan *scan, const OpenFrame *frame, Nanos end)
 {
-    enum { TOKEN, JANK, PRESENT_TYPE, ON_TIME, LAYER, DURATION, DUE, DEADLINE };
+    enum { TOKEN, JANK, PRESENT_TYPE, ON_TIME, LAYER, DURATION, DUE, DEADLINE, DISPLAY_TOKEN };
     Nanos begin = frame->start.time;
     uint64_t values[] = {
-        frame->token, frame->jank, frame->present_type, frame->on_time, frame->layer, 0, 0, 0};
-    unsigned present = 1U << TOKEN | 1U << JANK | 1U << PRESENT_TYPE | (frame->layer ? 1U << LAYER : 0) |
+        frame->token,        frame->jank, frame->present_type, frame->on_time, frame->layer, 0, 0, 0,
+        frame->display_token};
+    unsigned present = 1U << TOKEN | 1U << JANK | 1U << PRESENT_TYPE |
+                       (frame->layer ? 1U << LAYER | 1U << DISPLAY_TOKEN : 0) |
                        (frame->on_time != UINT64_MAX ? 1U << ON_TIME : 0);
     if (known(end) && end >= begin) {
         values[DURATION] = (uint64_t)(end - begin);
@@ -51,7 +53,16 @@ static void end_frame(Scan *scan, uint64_t cookie, Nanos end)
 static void start_frame(Scan *scan, const Packet *packet, const Message *start, bool is_surface,
                         bool is_expected)
 {
-    enum { COOKIE = 1, TOKEN = 2, PID = 3, LAYER = 5, PRESENT_TYPE = 4, ON_TIME = 5, JANK = 7 };
+    enum {
+        COOKIE = 1,
+        TOKEN = 2,
+        DISPLAY_TOKEN = 3,
+        PID = 3,
+        LAYER = 5,
+        PRESENT_TYPE = 4,
+        ON_TIME = 5,
+        JANK = 7
+    };
     /* A surface has its display frame's token before the pid, and its layer after. */
     unsigned shift = is_surface ? 2 : 0;
     OpenFrame frame = {
@@ -59,6 +70,7 @@ static void start_frame(Scan *scan, const Packet *packet, const Message *start, 
         .is_expected = is_expected,
         .is_open = true,
         .token = message_number(start, TOKEN),
+        .display_token = is_surface ? message_number(start, DISPLAY_TOKEN) : 0,
         .jank = message_number(start, JANK + shift),
         .present_type = message_number(start, PRESENT_TYPE + shift),
         .on_time =

@@ -3,6 +3,7 @@
 
 /* The words of these entries. `track` is a uuid, or an old async id where `is_legacy` is set. */
 enum { VALUE_NAME, VALUE_TRACK, VALUE_IS_LEGACY, VALUE_IS_CHILD, VALUE_NUMBER = 2, VALUE_UNIT };
+enum { VALUE_FRAME_STATE = 4, VALUE_AFFECTS_SMOOTHNESS, VALUE_LAYER_TREE, VALUE_COUNT };
 
 /* Uuids are meant to be unique, but may be made of a pid, which two sandboxes share. A writer's own is first.
  */
@@ -123,7 +124,8 @@ static void add_event(Scan *scan, const Packet *packet, EntryKind kind, const ui
     const Track *usual = scan_find_track(scan, packet->sequence->default_track);
     Entry entry = {.claim = usual && usual->claim != NONE ? usual->claim : scan_claim(scan, NO_PID, NO_PID),
                    .kind = (uint16_t)kind,
-                   .present = 0xf};
+                   .present =
+                       kind == ENTRY_SLICE_BEGIN && values[VALUE_FRAME_STATE] != UINT64_MAX ? 0x7f : 0xf};
     scan_add_entry(scan, packet, entry, values);
 }
 
@@ -165,6 +167,28 @@ static bool take_legacy_event(Scan *scan, const Packet *packet, StrView bytes, u
     return true;
 }
 
+/* Chrome's verdict on a frame was a field of the event, and is now an extension with the same numbers. */
+WireField chrome_frame_report(StrView event)
+{
+    enum { REPORT = 32, NEWER_REPORT = 1075 };
+    Wire wire = wire_of(event);
+    for (WireField field; wire_next(&wire, &field);)
+        if (field.number == REPORT || field.number == NEWER_REPORT)
+            return field;
+    return (WireField){0};
+}
+
+static void take_frame_report(StrView event, uint64_t *values)
+{
+    WireField field = chrome_frame_report(event);
+    Message report;
+    if (!field.number || !message_read(&report, field.bytes))
+        return;
+    values[VALUE_FRAME_STATE] = message_number(&report, CHROME_STATE);
+    values[VALUE_AFFECTS_SMOOTHNESS] = message_number(&report, CHROME_AFFECTS_SMOOTHNESS);
+    values[VALUE_LAYER_TREE] = message_number(&report, CHROME_LAYER_TREE);
+}
+
 bool scan_track_event(Scan *scan, const Packet *packet, StrView bytes)
 {
     enum { LEGACY = 6, TYPE = 9, NAME_ID = 10, TRACK = 11, NAME = 23, INTEGER = 30, REAL = 44 };
@@ -176,11 +200,14 @@ bool scan_track_event(Scan *scan, const Packet *packet, StrView bytes)
                     : message_has(&event, NAME_ID) ? sequence_lookup(packet->sequence, TABLE_EVENT_NAMES,
                                                                      message_number(&event, NAME_ID))
                                                    : NONE;
-    uint64_t values[] = {[VALUE_NAME] = name == NONE ? 0 : name,
-                         [VALUE_TRACK] = message_has(&event, TRACK) ? message_number(&event, TRACK)
-                                                                    : packet->sequence->default_track,
-                         [VALUE_UNIT] = 0};
+    uint64_t values[VALUE_COUNT] = {[VALUE_NAME] = name == NONE ? 0 : name,
+                                    [VALUE_TRACK] = message_has(&event, TRACK)
+                                                        ? message_number(&event, TRACK)
+                                                        : packet->sequence->default_track,
+                                    [VALUE_FRAME_STATE] = UINT64_MAX};
     uint64_t type = message_number(&event, TYPE);
+    if (type == TYPE_BEGIN && message_has(&event, TRACK))
+        take_frame_report(bytes, values);
     if (type == TYPE_COUNTER) {
         double value = message_has(&event, REAL) ? real_of_bits(message_number(&event, REAL))
                                                  : (double)(int64_t)message_number(&event, INTEGER);

@@ -201,7 +201,7 @@ const size_t named_event_count = COUNT_OF(named_events);
 #define SLICE "name$ track is_legacy is_child"
 
 const TypedEvent entry_events[ENTRY_KIND_COUNT] = {
-    [ENTRY_SLICE_BEGIN] = {0, "track_slice_begin", SLICE},
+    [ENTRY_SLICE_BEGIN] = {0, "track_slice_begin", SLICE " frame_state affects_smoothness layer_tree"},
     [ENTRY_SLICE_END] = {0, "track_slice_end", SLICE},
     [ENTRY_INSTANT] = {0, "track_instant", SLICE},
     [ENTRY_TRACK_COUNTER] = {0, "track_counter", "name$ track value. unit$"},
@@ -212,7 +212,8 @@ const TypedEvent entry_events[ENTRY_KIND_COUNT] = {
     [ENTRY_GPU_MEMORY] = {0, "gpu_mem_total", "gpu_id pid size"},
     [ENTRY_GPU_FREQUENCY] = {0, "gpu_frequency", "gpu_id state"},
     [ENTRY_FRAME] = {0, "frame_timeline",
-                     "token- jank_type present_type on_time_finish layer$ duration_ns due_ns- deadline_ns-"},
+                     "token- jank_type present_type on_time_finish layer$ duration_ns due_ns- deadline_ns- "
+                     "display_token-"},
     [ENTRY_PACKETS_LOST] = {0, "packets_lost", "gap_ns had_stages had_task_states"},
     [ENTRY_TASK_STATE] = {0, "generic_kernel_task_state", "cpu- tid- comm$ state$ prio- is_idle"},
     [ENTRY_TASK_RENAME] = {0, "generic_kernel_task_rename", "tid- comm$"},
