@@ -37,6 +37,9 @@ static Interval reach_of_late_frame(const Frames *frames, uint32_t index)
     const Frame *frame = &frames->frames.items[index];
     const FrameSeries *series = &frames->series.items[frame->series];
     Interval reach = {MIN(frame->floor, frame->when.begin), frame->when.end + 1};
+    /* One that never ends is cut once it is plainly late. */
+    if (frame->is_open)
+        reach.end = MIN(reach.end, frame->mark + HANG_SHOWN);
     Interval near = {reach.begin - NEAREST_PEERS, reach.end + NEAREST_PEERS};
     uint32_t first = index - MIN(index - series->first, PEER_FRAMES);
     for (uint32_t i = first; !frame_facts(frames, frame)->reported &&

@@ -238,7 +238,7 @@ static ExitStatus compile_expressions(LiveRun *run)
     compile_pattern("--series", view.series, &run->series);
     const char *text = options->trigger ? options->trigger : is_flight_recorder(options) ? "late" : NULL;
     Error error;
-    run->trigger = text ? trigger_new(text, run->series, &error) : NULL;
+    run->trigger = text ? trigger_new(text, run->series, options->keep, &error) : NULL;
     return !text || run->trigger ? EXIT_OK : complain_about_expression("--trigger", text, &error);
 }
 

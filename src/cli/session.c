@@ -60,7 +60,7 @@ static bool needs_all_states(const Session *session)
 static uint64_t uncopied_from_bytes(const Options *options)
 {
     enum { NEVER = 0, ALWAYS = 1, LARGE_BYTES = 48 << 20 };
-    if (options->command == COMMAND_EVENTS || options->command == COMMAND_CUT)
+    if (options->command == COMMAND_EVENTS || options->command == COMMAND_CUT || options->view.marker)
         return NEVER;
     return options->command == COMMAND_SUMMARY ? LARGE_BYTES : ALWAYS;
 }

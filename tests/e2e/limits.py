@@ -13,8 +13,8 @@ def share_of_stalls(frames):
 
 
 def mostly_stalls(shape, frames):
-    """With no spans, a stall and the frame that catches up after it pass for one, once most frames come so."""
-    return not shape.spans and share_of_stalls(frames) > 0.5
+    """With no spans, a stall and the frame that catches up after it pass for one, once many frames come so."""
+    return not shape.spans and share_of_stalls(frames) > (1 / 3 if shape.lag else 1 / 2)
 
 
 def overtaken(shape, frames):

@@ -195,7 +195,7 @@ class Drivers(Case):
         for form in (trace.text(), trace.dat()):
             self.assertEqual(pick(answer("summary", self.save(form))["lanes"], "name", "marks"),
                              [("game", 1), ("game", 1), ("game", 1), ("GPU freq", 1), ("fb000000.gpu", 1),
-                              ("GPU0 uid 10", 1), ("vblank 1", 1), ("compositor waits", 1), ("queue", 1), ("game", 3)])
+                              ("GPU0 uid 10", 1), ("compositor waits", 1), ("queue", 1), ("vblank 1", 1), ("game", 3)])
 
 
 class Recordings(Case):

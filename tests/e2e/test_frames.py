@@ -54,7 +54,7 @@ class Recordings(Case):
 
     def test_the_commands_agree(self):
         sentence = verdict(STUTTER)
-        self.assertRegex(sentence, r"^game makes 52 fps on a 60 Hz display\. It mostly keeps up, but 14 of its 150 ")
+        self.assertRegex(sentence, r"^game makes 52 fps on a 60 Hz display\. It stutters: 14 of its 150 ")
         self.assertTrue(" ".join(output("summary", STUTTER).split()).startswith(f"Frames - {sentence}"))
         rows = late(STUTTER, "--series", "^game$")
         self.assertEqual(sum(group["frames"] for group in answer("why", STUTTER)["late_frames"]), len(rows))
@@ -74,7 +74,7 @@ class Recordings(Case):
         names = lambda *options: sorted({row["series"] for row in frames(STUTTER, *options)})
         self.assertEqual(output("frames", "--csv", STUTTER).split("\n")[0],
                          "frame,series,tgid,comm,begin_ns,end_ns,duration_ns,interval_ns,target_ns,late,jobs,gpu_ns,"
-                         "cause,cause_ns,thread,culprit,reported,root_cause,root_culprit,detail")
+                         "cause,cause_ns,thread,culprit,reported,root_cause,root_culprit,detail,presented_ns")
         self.assertEqual(names(), ["game", "ml-worker"])
         for expression in ("pid=124", "pid=130", "comm=RenderThread", "comm~^game", "comm!~ml-", "pid=124 exec>30ms"):
             self.assertEqual(names("--filter", expression), ["game"], expression)
@@ -113,7 +113,7 @@ class Recordings(Case):
         self.assertIn("amdgpu_cs:0 makes up to 94 fps", output("frames", public / "amdgpu-steamvr-app.txt.gz"))
         self.assertRegex(verdict(public / "amdgpu.dat"), r"^RenderThread makes 90 fps on a 90 Hz display\. It keeps up")
         self.assertEqual(pick(late(public / "systrace-legacy-escaped.txt.gz"), "series", "cause"),
-                         [("ndroid.launcher", "cpu")] * 2)
+                         [("ndroid.launcher", "cpu")])  # the layer's counter shows one repeat
         for name in ("i915-desktop-lowlevel.txt.gz", "i915-h264encode-lowlevel.txt.gz", "i915-flip-vblank.dat"):
             self.assertEqual(late(public / name), [])
 
@@ -171,7 +171,7 @@ class Generated(KeyedCase):
         plan = tuple(Step(pause=dice.randint(40, 900) * MS if number % 10 == 9 else 0) for number in range(100))
         for spans in (False, True):
             self.assertRegex(verdict(self.check(Shape(7, plan, spans=spans))),
-                             r" makes 60 fps .* none of its 100 frames is late\.$")
+                             r" makes 60 fps .* none of its 100 frames is late\. Its longest gap is a pause of ")
 
     def test_too_slow_on_every_frame(self):
         for options, words, cause in (

@@ -82,10 +82,11 @@ class Samples(Case):
         stats = rows("stats", "--of", "stages", "--csv", "--filter", "Binning", MESA)
         self.assertEqual(pick(stats, "n", "min_ns", "max_ns"), [(180, min(binning), max(binning))])
 
-    def test_the_long_submission_explains_both_late_frames(self):
+    def test_the_long_submission_explains_all_late_frames(self):
         late = [row for row in frames(MESA) if row["late"] == "1"]
         self.assertCountEqual(
-            pick(late, "comm", "cause", "culprit"), [("vkcube", "gpu", "vkcube"), ("vkmark", "others", "vkcube")]
+            pick(late, "comm", "cause", "culprit"),
+            [("vkcube", "gpu", "vkcube"), ("vkmark", "others", "vkcube"), ("weston", "others", "vkcube")]
         )
 
     def test_any_number_of_threads_and_a_pipe(self):

@@ -228,7 +228,7 @@ class Unseen(Case):
         path = self.save(script.text())
         self.assertEqual([pick(self.verdict(path, f"max({measure})<16ms")[1]["budgets"], "beyond_limit")
                           for measure in ("total", "exec", "wait", "queue")], [[(10,)], [(1,)], [(9,)], [(8,)]])
-        self.assertEqual(pick(answer("summary", path)["findings"], "kind", "job"), [("unfinished", 21)])
+        self.assertEqual(pick(answer("summary", path)["findings"], "kind", "job"), [("unfinished", 21), ("frames", 21)])
         self.assertEqual(pick(answer("why", path)["unfinished"], "job"), [(21,)])
         self.assertRegex(output("diff", TRACES / "drm.dat", path), "in the new trace, job 21")
 

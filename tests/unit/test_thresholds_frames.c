@@ -44,10 +44,10 @@ static ReportedFrame *report_frame_at(int begin, int end)
     Trace *trace = &scene.loaded.recording->trace;
     uint32_t game = thread_find(trace, GAME, instant(begin));
     Interval when = {instant(begin), instant(end)};
-    trace->drawing.reporter = (FrameReporter){"Android", "Android's frame timeline", ""};
+    static const FrameReporter reporter = {"Android", "Android's frame timeline"};
     VEC_PUSH(trace->drawing.reported,
-             (ReportedFrame){when, UNKNOWN, UNKNOWN, .layer = "game", .thread = game, .first_thread = game,
-                             .last_thread = game, .last_span = when});
+             (ReportedFrame){&reporter, when, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, .layer = "game",
+                             .thread = game, .first_thread = game, .last_thread = game, .last_span = when});
     return &VEC_LAST(trace->drawing.reported);
 }
 
@@ -166,8 +166,8 @@ static bool can_be_late(int period, int busy, int refresh)
 
 TEST(light_work_at_well_under_the_displays_rate_is_never_late)
 {
-    assert_true(can_be_late(25000, 1000, 10000));
-    assert_false(can_be_late(25001, 1000, 10000));
+    assert_true(can_be_late(62500, 1000, 25000));
+    assert_false(can_be_late(62501, 1000, 25000));
 }
 
 TEST(an_unseen_display_may_be_as_slow_as_50_hz)
@@ -178,8 +178,8 @@ TEST(an_unseen_display_may_be_as_slow_as_50_hz)
 
 TEST(slow_work_that_is_busy_for_half_its_period_can_be_late)
 {
-    assert_true(can_be_late(40000, 20000, 10000));
-    assert_false(can_be_late(40000, 19999, 10000));
+    assert_true(can_be_late(60000, 30000, 10000));
+    assert_false(can_be_late(60000, 29999, 10000));
 }
 
 /* The game computes throughout each span, and sleeps between them. */
@@ -206,7 +206,7 @@ TEST(a_busy_series_is_at_full_rate_from_98_fps_of_100)
 
 static Pace pace_of_spans(int interval, int idle)
 {
-    spans(20, idle, interval - idle);
+    computed_spans(idle, interval - idle);
     return outcome(look_at_100_hz()).pace;
 }
 
@@ -218,30 +218,74 @@ TEST(a_light_series_keeps_up_from_90_fps_of_100)
 
 TEST(a_slow_series_idles_with_a_quarter_of_its_time_to_spare)
 {
-    assert_int_equal(pace_of_spans(14000, 3510), PACE_IDLES);
-    assert_int_equal(pace_of_spans(14000, 3490), PACE_BEHIND);
+    assert_int_equal(pace_of_spans(12000, 3010), PACE_IDLES);
+    assert_int_equal(pace_of_spans(12000, 2990), PACE_BEHIND);
 }
 
-/* So many of 100 frames take 16 ms. The others take 9 ms, at the given interval. */
-static Pace pace_with_late_frames(int late, int interval)
+/* So many of 100 frames compute for 16 ms, one after the other. The others take 4 ms, at the given interval.
+ */
+static Outcome with_late_frames(int late, int interval)
 {
-    spans(100 - late, interval - 9000, 9000);
-    spans(late, MAX(interval - 16000, 0), 16000);
+    for (int i = 0; i < 100; i++) {
+        int length = i < 100 - late ? 4000 : 16000;
+        int idle = i < 100 - late ? interval - length : 1;
+        wake(scene.now + idle, IDLE, GAME);
+        spans(1, idle, length);
+        go_to_sleep(scene.now, GAME);
+    }
     Outcome found = outcome(look_at_100_hz());
     assert_int_equal(found.late, late);
-    return found.pace;
+    return found;
 }
 
+/* The good frames come so fast that the rate is near the target's. */
 TEST(a_series_with_a_third_of_its_frames_late_does_not_keep_up)
 {
-    assert_int_equal(pace_with_late_frames(33, 10000), PACE_BEHIND);
-    assert_int_equal(pace_with_late_frames(32, 10000), PACE_STUTTERS);
+    assert_int_equal(with_late_frames(33, 5000).pace, PACE_OFTEN_LATE);
+    assert_int_equal(with_late_frames(32, 5000).pace, PACE_STUTTERS);
 }
 
-TEST(a_series_with_half_of_its_frames_late_is_behind_with_time_to_spare)
+TEST(a_series_with_half_of_its_frames_late_is_behind)
 {
-    assert_int_equal(pace_with_late_frames(50, 20000), PACE_BEHIND);
-    assert_int_equal(pace_with_late_frames(49, 20000), PACE_OFTEN_LATE);
+    assert_int_equal(with_late_frames(50, 10000).pace, PACE_BEHIND);
+    assert_int_equal(with_late_frames(49, 10000).pace, PACE_OFTEN_LATE);
+}
+
+/* After 100 frames of 2 ms at the given interval, one comes after `longer`, having computed for `length`. */
+static Analysis *after_steady_frames(int interval, int longer, int length)
+{
+    for (int i = 0; i <= 100; i++) {
+        int busy = i < 100 ? 2000 : length;
+        int idle = (i < 100 ? interval : longer) - busy;
+        wake(scene.now + idle, IDLE, GAME);
+        spans(1, idle, busy);
+        go_to_sleep(scene.now, GAME);
+    }
+    return look_at_100_hz();
+}
+
+TEST(a_films_frame_may_come_three_quarters_of_a_refresh_after_its_time)
+{
+    assert_true(frame_at(after_steady_frames(30000, 37501, 37000), 100)->late);
+    assert_false(frame_at(after_steady_frames(30000, 37500, 37000), 100)->late);
+}
+
+/* So many of 100 frames idle alike. The rest follow pauses of all lengths. */
+static Nanos cadence_with(int alike)
+{
+    for (int i = 0; i <= 100; i++) {
+        int idle = i <= alike ? 28000 : 100000 + i * 20000;
+        wake(scene.now + idle, IDLE, GAME);
+        spans(1, idle, 2000);
+        go_to_sleep(scene.now, GAME);
+    }
+    return only_series(look_at_100_hz())->cadence;
+}
+
+TEST(a_series_is_capped_where_a_quarter_of_its_frames_idle_alike)
+{
+    assert_int_equal(cadence_with(28), 30 * MILLISECOND);
+    assert_int_not_equal(cadence_with(22), 30 * MILLISECOND);
 }
 
 static Pace pace_with_no_target(int computes)
@@ -272,5 +316,7 @@ RUN_TESTS(cmocka_unit_test(a_frame_is_late_after_one_and_a_half_targets),
           cmocka_unit_test(a_light_series_keeps_up_from_90_fps_of_100),
           cmocka_unit_test(a_slow_series_idles_with_a_quarter_of_its_time_to_spare),
           cmocka_unit_test(a_series_with_a_third_of_its_frames_late_does_not_keep_up),
-          cmocka_unit_test(a_series_with_half_of_its_frames_late_is_behind_with_time_to_spare),
+          cmocka_unit_test(a_series_with_half_of_its_frames_late_is_behind),
+          cmocka_unit_test(a_films_frame_may_come_three_quarters_of_a_refresh_after_its_time),
+          cmocka_unit_test(a_series_is_capped_where_a_quarter_of_its_frames_idle_alike),
           cmocka_unit_test(with_no_target_a_series_is_bound_by_what_fills_nine_tenths))

@@ -1,6 +1,8 @@
 /* Either side of the thresholds by which displays and series of frames are found. */
 #include "scene.h"
 
+#include "analysis/frames/sources/sources.h"
+
 /* An interval that is irregular, and too long to be the period of a coarser rhythm. */
 enum { STALL = 1000000 };
 
@@ -105,58 +107,147 @@ TEST(a_second_display_must_fit_clearly_better)
     assert_int_equal(target_with_two_displays(59), 10 * MILLISECOND);
 }
 
-/* Four intervals in ten are the median of 20 ms, three are shorter and three are longer. */
-static bool uneven_marks_are_frames(int shorter, int longer)
+typedef struct {
+    int count, interval;
+} Run;
+
+static Cadence cadence_of_runs(Run first, Run second, Run third)
 {
-    marks(1 + 6, shorter);
-    marks(8, 20000);
-    marks(6, longer);
-    return finds(EVIDENCE_MARKER);
+    const Run runs[] = {first, second, third};
+    Int64Vec times = {0};
+    Nanos now = 0;
+    VEC_PUSH(times, now);
+    for (size_t run = 0; run < COUNT_OF(runs); run++)
+        for (int i = 0; i < runs[run].count; i++)
+            VEC_PUSH(times, now += runs[run].interval * MICROSECOND);
+    Cadence cadence = cadence_of(&times);
+    VEC_FREE(times);
+    return cadence;
+}
+
+/* Eight intervals are the median of 20 ms, six are shorter and six are longer. */
+static size_t regular_among(int shorter, int longer)
+{
+    return cadence_of_runs((Run){6, shorter}, (Run){8, 20000}, (Run){6, longer}).regular;
 }
 
 TEST(an_interval_is_regular_from_seven_tenths_of_the_median)
 {
-    assert_true(uneven_marks_are_frames(14000, STALL));
-    assert_false(uneven_marks_are_frames(13999, STALL));
+    assert_int_equal(regular_among(14000, STALL), 14);
+    assert_int_equal(regular_among(13999, STALL), 8);
 }
 
 TEST(an_interval_is_regular_until_it_nears_a_missed_refresh)
 {
-    assert_true(uneven_marks_are_frames(1000, 28000));
-    assert_false(uneven_marks_are_frames(1000, 28001));
+    assert_int_equal(regular_among(1000, 28000), 14);
+    assert_int_equal(regular_among(1000, 28001), 8);
 }
 
-/* Beside a span at each refresh. The process has jobs, so its marks need not keep step. */
-static Evidence evidence_with_marks_at(int period)
+/* The display changes from one period to another, and so on, for so many refreshes each. */
+static Display display_with_modes(const int *periods, size_t count, int refreshes)
 {
-    vblanks(0, 50, 20000);
-    for (int time = 0; time < 1000000; time += period)
-        event(time, GAME, "tracing_mark_write: tick");
-    for (int time = 0; time < 1000000; time += 20000) {
-        span(GAME, "frame", time, time + 2000);
-        job(GAME, time + 1000, time + 3000);
+    int sequence = 0;
+    for (size_t mode = 0; mode < count; mode++)
+        for (int i = 0; i < (mode ? refreshes : 40); i++)
+            event(scene.now += periods[mode], IDLE, "drm_vblank_event: crtc=0, seq=%d", sequence++);
+    Displays displays = find_displays(look()->trace);
+    assert_int_equal(displays.count, 1);
+    Display display = displays.items[0];
+    displays_free(&displays);
+    return display;
+}
+
+TEST(two_periods_within_three_percent_are_one_rate)
+{
+    assert_int_equal(display_with_modes((int[]){20000, 10000, 10290}, 3, 15).modes.count, 2);
+    assert_int_equal(display_with_modes((int[]){20000, 10000, 10390}, 3, 15).modes.count, 3);
+}
+
+TEST(a_mode_lasts_for_eight_refreshes)
+{
+    assert_int_equal(display_with_modes((int[]){10000, 20000}, 2, 8).modes.count, 2);
+    assert_int_equal(display_with_modes((int[]){10000, 20000}, 2, 7).modes.count, 0);
+}
+
+TEST(a_display_with_more_than_four_rates_is_variable)
+{
+    const int periods[] = {7000, 9000, 11000, 14000, 17000};
+    assert_true(display_with_modes(periods, 5, 20).is_variable);
+    assert_false(display_with_modes(periods, 4, 20).is_variable);
+}
+
+/* Of 100 times, so many come at a refresh. The rest come in pairs, half a refresh apart, which cancel. */
+static bool is_locked(int at_refresh)
+{
+    vblanks(0, 101, 10000);
+    Displays displays = find_displays(look()->trace);
+    Int64Vec times = {0};
+    for (int i = 0; i < 100; i++)
+        VEC_PUSH(times, instant(i * 10000 + (i < at_refresh ? 0 : i % 2 ? 2500 : 7500)));
+    bool locked = best_fit(&displays, &times).is_locked;
+    VEC_FREE(times);
+    displays_free(&displays);
+    return locked;
+}
+
+TEST(times_are_locked_where_seven_tenths_share_a_phase)
+{
+    assert_true(is_locked(72));
+    assert_false(is_locked(68));
+}
+
+/* On a variable display, frames are 10 ms apart but for a run of them, whose first one's target is given. */
+static Nanos target_in_slower_run(size_t length)
+{
+    Frame frames[40];
+    for (size_t i = 0; i < COUNT_OF(frames); i++)
+        frames[i] = (Frame){.interval = (i >= 15 && i < 15 + length ? 20 : 10) * MILLISECOND};
+    FrameSeries series = {.count = COUNT_OF(frames)};
+    set_frame_targets(&(Display){.is_variable = true}, &series, frames);
+    Nanos target = series.facts.items[15 + length / 2].target;
+    VEC_FREE(series.facts);
+    return target / MILLISECOND;
+}
+
+TEST(a_variable_target_follows_eight_neighbours_on_either_side)
+{
+    assert_int_equal(target_in_slower_run(10), 20);
+    assert_int_equal(target_in_slower_run(9), 10);
+}
+
+static EngineKind engine_with_video_jobs(int video)
+{
+    jobs(100, 1000, 1000);
+    Analysis *analysis = look();
+    Trace *trace = &scene.loaded.recording->trace;
+    VEC_PUSH(trace->blocks, (Block){.name = "vcs0", .engine = ENGINE_VIDEO});
+    for (int i = 0; i < video; i++)
+        trace->jobs.items[i].block = 1;
+    return main_engine(analysis->trace, &trace->owners.list.items[0].jobs);
+}
+
+TEST(a_process_encodes_once_over_a_tenth_of_its_jobs_are_video)
+{
+    assert_int_equal(engine_with_video_jobs(11), ENGINE_VIDEO);
+    assert_int_equal(engine_with_video_jobs(10), ENGINE_GRAPHICS);
+}
+
+/* The render thread falls behind at the sixth frame, and has caught up by so many frames later. */
+static bool keeps_its_render_span(int backlog)
+{
+    for (int i = 0; i < 40; i++) {
+        spans(1, 8000, 2000);
+        int begin = i >= 5 && i <= 5 + backlog ? (5 + backlog + 1) * 10000 + (i - 5) * 200 : scene.now;
+        span(RENDER, "draw", begin, begin + 100);
+        job(RENDER, begin + 50, begin + 90);
     }
-    return only_series(look())->evidence;
+    return frame_at(look(), 5)->thread == only_series(scene.analysis)->render_thread;
 }
 
-TEST(a_mark_that_outruns_the_display_is_part_of_a_frame)
+TEST(a_later_stage_catches_up_within_eight_frames)
 {
-    assert_int_equal(evidence_with_marks_at(15000), EVIDENCE_MARKER);
-    assert_int_equal(evidence_with_marks_at(14999), EVIDENCE_SPAN);
-}
-
-static bool spans_are_frames_within(int depth)
-{
-    for (int i = 0; i < depth; i++)
-        span(GAME, "main loop", i, 300000 - i);
-    spans(10, 18000, 2000);
-    return finds(EVIDENCE_SPAN);
-}
-
-TEST(a_frame_may_lie_within_two_spans)
-{
-    assert_true(spans_are_frames_within(2));
-    assert_false(spans_are_frames_within(3));
+    assert_true(keeps_its_render_span(8));
+    assert_false(keeps_its_render_span(9));
 }
 
 /* A span is preferred to a marker of the same frames, and otherwise the one that has more. */
@@ -212,22 +303,35 @@ TEST(frames_are_no_faster_than_667_fps)
     assert_false(has_rhythm(1, 1499, 100));
 }
 
-TEST(frames_are_no_slower_than_4_fps)
+static bool is_regular(int period, int regular)
 {
-    assert_true(has_rhythm(1, 250000, 100));
-    assert_false(has_rhythm(1, 250001, 100));
+    return is_frame_like(cadence_of_runs((Run){regular, period}, (Run){100 - regular, STALL}, (Run){0}));
+}
+
+TEST(what_is_slower_than_4_fps_is_not_like_frames)
+{
+    assert_true(is_regular(250000, 100));
+    assert_false(is_regular(250001, 100));
 }
 
 TEST(frames_have_mostly_regular_intervals)
 {
-    assert_true(has_rhythm(1, 20000, 55));
-    assert_false(has_rhythm(1, 20000, 54));
+    assert_true(is_regular(20000, 55));
+    assert_false(is_regular(20000, 54));
+}
+
+/* Their sizes differ, so only their rhythm can show them. */
+static bool uneven_bursts_are_frames(int regular)
+{
+    for (int i = 0; i <= 100; i++)
+        bursts(1, 2 + i % 4, i < regular ? 20000 : STALL);
+    return finds(EVIDENCE_RHYTHM);
 }
 
 TEST(bursts_must_be_more_regular_than_single_jobs)
 {
-    assert_true(has_rhythm(3, 20000, 75));
-    assert_false(has_rhythm(3, 20000, 74));
+    assert_true(uneven_bursts_are_frames(75));
+    assert_false(uneven_bursts_are_frames(74));
 }
 
 TEST(a_plainly_regular_rhythm_may_outrun_the_display)
@@ -316,12 +420,18 @@ RUN_TESTS(cmocka_unit_test(a_display_is_no_faster_than_667_hz),
           cmocka_unit_test(a_second_display_must_fit_clearly_better),
           cmocka_unit_test(an_interval_is_regular_from_seven_tenths_of_the_median),
           cmocka_unit_test(an_interval_is_regular_until_it_nears_a_missed_refresh),
-          cmocka_unit_test(a_mark_that_outruns_the_display_is_part_of_a_frame),
-          cmocka_unit_test(a_frame_may_lie_within_two_spans),
+          cmocka_unit_test(two_periods_within_three_percent_are_one_rate),
+          cmocka_unit_test(a_mode_lasts_for_eight_refreshes),
+          cmocka_unit_test(a_display_with_more_than_four_rates_is_variable),
+          cmocka_unit_test(times_are_locked_where_seven_tenths_share_a_phase),
+          cmocka_unit_test(a_variable_target_follows_eight_neighbours_on_either_side),
+          cmocka_unit_test(a_process_encodes_once_over_a_tenth_of_its_jobs_are_video),
+          cmocka_unit_test(a_later_stage_catches_up_within_eight_frames),
+
           cmocka_unit_test(marks_that_are_nearly_as_many_are_of_the_same_frames),
           cmocka_unit_test(a_render_thread_carries_a_frame_on_only_soon_after),
           cmocka_unit_test(frames_are_no_faster_than_667_fps),
-          cmocka_unit_test(frames_are_no_slower_than_4_fps),
+          cmocka_unit_test(what_is_slower_than_4_fps_is_not_like_frames),
           cmocka_unit_test(frames_have_mostly_regular_intervals),
           cmocka_unit_test(bursts_must_be_more_regular_than_single_jobs),
           cmocka_unit_test(a_plainly_regular_rhythm_may_outrun_the_display),

@@ -20,6 +20,8 @@ typedef enum {
 
 Filter *filter_compile(const RowSchema *kind, const char *text, Error *error); /* sets error->column */
 void filter_free(Filter *filter);
+/* From now on an unfinished row is over a limit once it is known to last longer. */
+void filter_use_bounds(Filter *filter);
 /* The rows that match and touch `range`. The filter may be NULL. Replaces `*selection` on success. */
 bool select_rows(Rows rows, Filter *filter, Interval range, Selection *selection, Error *error);
 

@@ -65,6 +65,7 @@ typedef struct {
     const char *(*alias)(const Analysis *analysis, uint32_t row, ColumnIndex column);
     /* What an unknown measure has certainly reached, as for unfinished work; else UNKNOWN. */
     Nanos (*at_least)(Analysis *analysis, uint32_t row, ColumnIndex column);
+    bool filters_by_bounds;                          /* as after filter_use_bounds() */
     bool (*hangs)(Analysis *analysis, uint32_t row); /* which misses a budget at any percentile */
     /* How long it kept its block or thread busy within the range; UNKNOWN when the trace does not show that.
      */

@@ -9,8 +9,9 @@
 
 typedef struct Trigger Trigger;
 
-/* "late", or a filter on jobs, else on frames. `series` is borrowed, and may be NULL. Sets error->column. */
-Trigger *trigger_new(const char *text, Pattern *series, Error *error);
+/* "late", or a filter on jobs, else on frames. `series` is borrowed, and may be NULL. A hang is caught while
+ * its start is still within `keep`. Sets error->column. */
+Trigger *trigger_new(const char *text, Pattern *series, Nanos keep, Error *error);
 void trigger_free(Trigger *trigger);
 const RowSchema *trigger_kind(const Trigger *trigger);
 void trigger_arm(Trigger *trigger, Nanos from);   /* for what ends after this */

@@ -202,6 +202,7 @@ struct Trace {
     CarriedList carried; /* borrowed from the capture */
     VEC(Note) notes;
     VEC(InputFile) files;
+    struct Capture *capture;   /* borrowed, to read any of its events again */
     EventCounts event_counts;  /* of all that was read */
     EventCounts window_counts; /* of the window alone, where the whole was read for it */
     const char *clock;         /* the trace clock's name, where a file gives it */

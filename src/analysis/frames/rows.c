@@ -167,6 +167,7 @@ const RowSchema frame_kind = {
     .entity = frame_entity,
     .when = frame_when,
     .at_least = frame_at_least,
+    .filters_by_bounds = true,
     .type_count = count_series,
     .type = series_of_row,
     .type_name = series_name,

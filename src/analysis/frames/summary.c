@@ -100,9 +100,9 @@ static Blame typical_blame(Blame *blames, size_t count)
 }
 
 typedef struct {
-    Blame largest, of_late; /* a frame's largest part, and a late frame's blame */
-    FreeTime spare;         /* of the frames that are not late, */
-    Nanos time;             /* whose intervals add up to this */
+    Blame largest;  /* a frame's largest part */
+    FreeTime spare; /* of the frames that are not late, */
+    Nanos time;     /* whose intervals add up to this */
 } TypicalFrame;
 
 static TypicalFrame typical_frame(Analysis *analysis, const FrameSeries *series, const IndexVec *sample)
@@ -111,25 +111,31 @@ static TypicalFrame typical_frame(Analysis *analysis, const FrameSeries *series,
     Judge judge = {.analysis = analysis};
     TypicalFrame typical = {.time = 0};
     Blame largest[BASELINE_PEERS];
-    Blame of_late[BASELINE_PEERS];
-    size_t late = 0;
     for (size_t i = 0; i < sample->count; i++) {
         const Frame *frame = &walk.frames->frames.items[sample->items[i]];
         walk_frame(&walk, frame);
         FreeTime its = free_time(&walk, walk.since);
         largest[i] = blame_frame(&walk, &judge, &(Baseline){0});
-        if (frame->late) {
-            of_late[late++] = *frame_blame(walk.frames, frame);
+        if (frame->late)
             continue;
-        }
         typical.spare = (FreeTime){typical.spare.idle + its.idle + its.ready * (its.idle > its.unseen),
                                    typical.spare.unseen + its.unseen, 0};
         typical.time += frame->interval;
     }
     typical.largest = typical_blame(largest, sample->count);
-    typical.of_late = typical_blame(of_late, late);
     judge_free(&judge);
     finder_free(&walk.finder);
+    return typical;
+}
+
+static Blame typical_late_blame(const Frames *frames, const SeriesSummary *summary)
+{
+    VEC(Blame) blames = {0};
+    VEC_EACH(const LateGroup, group, summary->groups)
+        VEC_EACH(const uint32_t, index, group->members)
+            VEC_PUSH(blames, *frame_blame(frames, &frames->frames.items[*index]));
+    Blame typical = typical_blame(blames.items, blames.count);
+    VEC_FREE(blames);
     return typical;
 }
 
@@ -160,8 +166,10 @@ static Pace find_pace(Analysis *analysis, const IndexVec *chosen, SeriesSummary 
     bool has_spare =
         frame.time && frame.spare.idle + frame.spare.unseen >= scale(frame.time, SPARE_PERCENT, 100);
     bool is_mostly_late = is_late_for(summary, MOSTLY_LATE_PERCENT);
-    bool stutters = !is_mostly_late && has_spare && is_late_for(summary, OFTEN_LATE_PERCENT);
-    summary->limit = is_mostly_late || stutters ? frame.of_late : frame.largest;
+    bool stutters =
+        !is_mostly_late && (has_spare || typical <= full_rate) && is_late_for(summary, OFTEN_LATE_PERCENT);
+    summary->limit =
+        is_mostly_late || stutters ? typical_late_blame(analysis->frames, summary) : frame.largest;
     Nanos limit = summary->limit.own.cause == PATH_UNKNOWN ? 0 : summary->limit.own.time;
     if (stutters)
         return PACE_OFTEN_LATE;

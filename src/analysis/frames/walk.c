@@ -141,8 +141,12 @@ static bool add_sleep(FrameWalk *walk, Turn *turn, Step step)
         turn->thread = turn->left.who.thread;
         turn->left.when.begin = UNKNOWN;
     }
-    if (step.when.end > step.when.begin &&
-        baseline_usual(&walk->series->habits, key_of_sleep(walk->analysis, &step)) > 0) {
+    /* With no wake-ups, a later thread's sleep is most likely a wait for the first to hand the frame on. */
+    if (!is_sure && turn->thread == walk->series->render_thread && step.when.begin < walk->frame->mark) {
+        step.when.begin = walk->frame->mark;
+        turn->thread = first_thread(walk);
+    } else if (step.when.end > step.when.begin &&
+               baseline_usual(&walk->series->habits, key_of_sleep(walk->analysis, &step)) > 0) {
         bool is_usual =
             !interval_is_long(interval_length(step.when), MAX(walk->series->period, walk->target));
         step.type = is_sure && is_usual ? &idle_wait : &gap_wait;

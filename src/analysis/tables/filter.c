@@ -29,6 +29,7 @@ struct Filter {
     IndexVec searched; /* the columns that a pattern with no field is tried on */
     VEC(Term) terms;
     Text scratch;
+    bool uses_bounds;
 };
 
 const char *parse_comparison(const char *text, Comparison *comparison)
@@ -176,6 +177,11 @@ Filter *filter_compile(const RowSchema *kind, const char *text, Error *error)
     return filter;
 }
 
+void filter_use_bounds(Filter *filter)
+{
+    filter->uses_bounds = true;
+}
+
 void filter_free(Filter *filter)
 {
     if (!filter)
@@ -247,11 +253,13 @@ static bool judge_texts(Filter *filter, Term *term, Rows rows, ColumnIndex colum
     return all_hold;
 }
 
-static void judge_numbers(const Term *term, Rows rows, Batch *batch)
+static void judge_numbers(const Filter *filter, const Term *term, Rows rows, Batch *batch)
 {
     int64_t values[ROW_BATCH];
     int64_t types[ROW_BATCH];
     bool is_by_type = term->operand == OPERAND_PERCENTILE;
+    bool takes_bounds = (filter->uses_bounds || rows.kind->filters_by_bounds) &&
+                        (term->comparison == COMPARE_MORE || term->comparison == COMPARE_AT_LEAST);
     rows_read(rows, FACET_VALUE, term->column, batch->rows, batch->count, values);
     if (is_by_type)
         rows_read(rows, FACET_TYPE, 0, batch->rows, batch->count, types);
@@ -260,6 +268,8 @@ static void judge_numbers(const Term *term, Rows rows, Batch *batch)
                          : term->number;
     for (size_t i = 0; i < batch->count; i++) {
         int64_t limit = is_by_type ? term->limits.items[types[i]] : common;
+        if (!known(values[i]) && takes_bounds)
+            values[i] = rows.kind->at_least(rows.analysis, batch->rows[i], term->column);
         batch->holds[i] = known(values[i]) && comparison_holds(term->comparison, COMPARE(values[i], limit));
     }
 }
@@ -277,7 +287,7 @@ static void apply_term(Filter *filter, Term *term, Rows rows, Batch *batch)
         judge_texts(filter, term, rows, term->column, batch);
         wanted = term->comparison == COMPARE_EQUAL || term->comparison == COMPARE_MATCHES;
     } else {
-        judge_numbers(term, rows, batch);
+        judge_numbers(filter, term, rows, batch);
     }
     size_t kept = 0;
     for (size_t i = 0; i < batch->count; i++) {

@@ -13,9 +13,13 @@
 #define BURST_GAP (75 * MILLISECOND)
 #define LONGEST_BURST (500 * MILLISECOND)
 
+/* What has not ended after this is caught as it is. Anything shorter is better explained once it is over. */
+#define HANG (1500 * MILLISECOND)
+
 typedef struct {
     char name[64];
-    Nanos last_end; /* of its frames */
+    Nanos last_end;     /* of its frames */
+    Nanos checked_from; /* the `last_end` after which it was last searched for a hang */
 } SeenSeries;
 
 struct Trigger {
@@ -25,15 +29,18 @@ struct Trigger {
     Pattern *series;
     Nanos done_until; /* what ends by then was caught, or let go */
     Nanos seen_until, needs_from, unwatched;
+    Nanos hang;    /* how long one is */
+    Nanos hung_at; /* when the last that was caught was last seen to go on */
     VEC(SeenSeries) seen;
 };
 
-Trigger *trigger_new(const char *text, Pattern *series, Error *error)
+Trigger *trigger_new(const char *text, Pattern *series, Nanos keep, Error *error)
 {
     size_t first_word = strcspn(text, " ");
     bool says_late = str_is((StrView){text, first_word}, "late");
     Trigger *trigger = allocate(1, sizeof *trigger);
     trigger->series = series;
+    trigger->hang = MIN(HANG, keep / 3);
     text_format(&trigger->text, "%s%s", says_late ? text + first_word : text, says_late ? " late=1" : "");
     if (!frame_filter_is_valid(text_string(&trigger->text), error)) {
         error->column += says_late ? first_word : 0;
@@ -41,6 +48,8 @@ Trigger *trigger_new(const char *text, Pattern *series, Error *error)
         return NULL;
     }
     trigger->of_jobs = filter_compile(&job_kind, text_string(&trigger->text), error);
+    if (trigger->of_jobs)
+        filter_use_bounds(trigger->of_jobs);
     trigger->kind = trigger->of_jobs ? &job_kind : &frame_kind;
     return trigger;
 }
@@ -63,6 +72,7 @@ const RowSchema *trigger_kind(const Trigger *trigger)
 void trigger_arm(Trigger *trigger, Nanos from)
 {
     trigger->done_until = trigger->seen_until = from;
+    trigger->hung_at = UNKNOWN;
     trigger->needs_from = from - CONTEXT;
 }
 
@@ -83,6 +93,32 @@ static Nanos settled_until(Watched watched)
     return watched.is_last ? TIME_LIMIT : watched.stretch.end - AFTERMATH;
 }
 
+static bool is_unfinished(const Trigger *trigger, Analysis *analysis, uint32_t row)
+{
+    return trigger->of_jobs ? unfinished_job(analysis, row) != NULL
+                            : analysis_frames(analysis)->frames.items[row].is_open;
+}
+
+/* A hang is caught once: not again while it lasts, nor when it ends, nor for each job that queues behind it.
+ */
+static void add_hangs(Trigger *trigger, Watched watched, const KeyedVec *unfinished, KeyedVec *matches)
+{
+    Nanos now = watched.stretch.end;
+    if (unfinished->count && unfinished->items[0].key < trigger->hung_at) {
+        trigger->hung_at = now;
+        return;
+    }
+    VEC_EACH(const Keyed, entry, *unfinished)
+        if (now - entry->key >= (watched.is_last ? AFTERMATH : trigger->hang))
+            VEC_PUSH(*matches, (Keyed){now, entry->index});
+}
+
+static bool was_caught_hanging(const Trigger *trigger, Interval when)
+{
+    return when.begin < trigger->hung_at && when.end > trigger->hung_at - AFTERMATH &&
+           (trigger->of_jobs || interval_length(when) >= trigger->hang);
+}
+
 /* Those that are news, keyed by their ends and in that order. */
 static bool find_matches(Trigger *trigger, Watched watched, KeyedVec *matches, Error *error)
 {
@@ -94,20 +130,27 @@ static bool find_matches(Trigger *trigger, Watched watched, KeyedVec *matches, E
                                         &chosen, error) &&
                               pattern_check(trigger->series, error);
     Nanos after = MAX(trigger->done_until, MIN(trigger->seen_until, watched.stretch.begin + EDGE));
+    KeyedVec unfinished = {0}; /* by begin */
     VEC_EACH(const uint32_t, row, chosen.chosen) {
-        Nanos end = trigger->kind->when(analysis, *row).end;
-        if (end > after && end <= settled_until(watched) &&
-            !(trigger->of_jobs && unfinished_job(analysis, *row)))
-            VEC_PUSH(*matches, (Keyed){end, *row});
+        Interval when = trigger->kind->when(analysis, *row);
+        if (is_unfinished(trigger, analysis, *row))
+            VEC_PUSH(unfinished, (Keyed){when.begin, *row});
+        else if (when.end > after && when.end <= settled_until(watched) && !was_caught_hanging(trigger, when))
+            VEC_PUSH(*matches, (Keyed){when.end, *row});
     }
     selection_free(&chosen);
     sort_keyed(matches->items, matches->count);
+    sort_keyed(unfinished.items, unfinished.count);
+    /* What has ended goes first, so a catch is of the one kind or of the other. */
+    if (matches->count == 0 && trigger->done_until < watched.stretch.end)
+        add_hangs(trigger, watched, &unfinished, matches);
+    VEC_FREE(unfinished);
     return selected;
 }
 
 static SeenSeries *seen_series(Trigger *trigger, const char *name)
 {
-    SeenSeries fresh = {.last_end = UNKNOWN};
+    SeenSeries fresh = {.last_end = UNKNOWN, .checked_from = UNKNOWN};
     snprintf(fresh.name, sizeof fresh.name, "%s", name);
     VEC_EACH(SeenSeries, seen, trigger->seen)
         if (strcmp(seen->name, fresh.name) == 0)
@@ -128,9 +171,18 @@ static void reach_over_stalls(Trigger *trigger, Watched watched)
         SeenSeries *seen = seen_series(trigger, series->name);
         if (known(seen->last_end) && seen->last_end < watched.stretch.begin + EDGE)
             trigger->needs_from = MIN(trigger->needs_from, seen->last_end - CONTEXT);
-        seen->last_end =
-            MAX(seen->last_end, frames->frames.items[series->first + series->count - 1].when.end);
+        const Frame *last = &frames->frames.items[series->first + series->count - 1];
+        seen->last_end = MAX(seen->last_end, last->is_open ? last->floor : last->when.end);
+        if (last->is_open && last->when.begin >= trigger->hung_at)
+            trigger->needs_from = MIN(trigger->needs_from, last->floor - CONTEXT);
     }
+    /* One that has gone quiet is looked at once more, to tell a freeze from a pause. */
+    VEC_EACH(SeenSeries, seen, trigger->seen)
+        if (seen->checked_from != seen->last_end &&
+            watched.stretch.end - seen->last_end > trigger->hang / 2) {
+            seen->checked_from = seen->last_end;
+            trigger->needs_from = MIN(trigger->needs_from, seen->last_end - CONTEXT);
+        }
     while (trigger->seen.count > MOST_SEEN) {
         SeenSeries *oldest = trigger->seen.items;
         VEC_EACH(SeenSeries, seen, trigger->seen)
@@ -184,12 +236,13 @@ static TriggerResult examine(Trigger *trigger, Watched watched, Catch *caught, E
         VEC_FREE(matches);
         return TRIGGER_FAILED;
     }
-    size_t size = burst_size(&matches, watched);
+    bool hangs = matches.count && is_unfinished(trigger, watched.analysis, matches.items[0].index);
+    size_t size = hangs ? matches.count : burst_size(&matches, watched);
     if (size == 0)
         move_on(trigger, watched);
     if (size && caught) {
-        *caught = (Catch){most_telling(trigger, watched.analysis, matches.items, size), size - 1};
-        trigger->done_until = matches.items[size - 1].key;
+        *caught = (Catch){most_telling(trigger, watched.analysis, matches.items, size), hangs ? 0 : size - 1};
+        *(hangs ? &trigger->hung_at : &trigger->done_until) = matches.items[size - 1].key;
     } else if (size == 0 && matches.count) {
         Nanos begin = trigger->kind->when(watched.analysis, matches.items[0].index).begin;
         trigger->needs_from = MIN(trigger->needs_from, begin - CONTEXT);

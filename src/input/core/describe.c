@@ -84,6 +84,7 @@ static const char *complete_name(const void *capture, int32_t pid, const char *c
 
 bool capture_describe(Capture *capture, Trace *trace, Error *error)
 {
+    trace->capture = capture;
     trace->clock = capture->findings.clock;
     trace->asked_for_all = capture->findings.asked_for_all;
     VEC_EACH(OpenFile *const, file, capture->files)

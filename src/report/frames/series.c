@@ -218,11 +218,11 @@ static const char *why_none(const Selection *selection)
     if (frames->frames.count)
         return "No frame is selected.";
     if (selection->analysis->frame_options.marker)
-        return "No thread has two markers that match.";
-    return "Nothing marks frames: no span, marker or submission recurs steadily, and there are no page "
-           "flips. Choose a marker with "
-           "--marker REGEX (on the screen, :marker REGEX), or record drm:drm_vblank_event_delivered and "
-           "ftrace:print.";
+        return "No thread has two spans, markers or events whose name matches.";
+    return "Nothing marks frames: no span, marker or submission recurs as frames do, and there are no page "
+           "flips. "
+           "Choose a span, marker or event with --marker REGEX (on the screen, :marker REGEX), or record "
+           "drm:drm_vblank_event_delivered and ftrace:print.";
 }
 
 void report_series(Document *document, const Selection *selection)

@@ -178,7 +178,7 @@ bool add_client_series(Search *search, const Client *client, const IndexVec *job
     bool has_marks = found.marks.count > 0;
     if (has_marks) {
         FrameSeries series = series_of_client(search->trace, client, found.evidence, found.thread);
-        series.name = !series.name ? found.source
+        series.name = !series.name ? (found.output && *found.output ? found.output : found.source)
                       : found.output
                           ? intern_format(search->trace->strings, "%s: %s", series.name, found.output)
                           : series.name;

@@ -61,6 +61,7 @@ bool add_buffers(Search *search, const Client *client);
 bool add_marked(Search *search, const Client *client);
 bool add_committed(Search *search, const Client *client);
 bool add_submitted(Search *search, const Client *client);
+void add_matching_events(Search *search); /* with a chosen marker, once the clients have had their turn */
 /* These add the displays' own. */
 void add_flips(Search *search);
 void add_vblanks(Search *search);

@@ -108,6 +108,8 @@ void find_series(Analysis *analysis, FrameOptions options, Frames *frames)
     VEC_EACH(const Client, client, search.clients)
         for (size_t i = 0; i < COUNT_OF(client_sources) && !client_sources[i](&search, client);)
             i++;
+    if (options.marker)
+        add_matching_events(&search);
     for (size_t i = 0; i < COUNT_OF(display_sources) && !options.marker; i++)
         display_sources[i](&search);
 

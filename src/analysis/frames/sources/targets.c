@@ -40,8 +40,8 @@ const Display *choose_target(const Search *search, FrameSeries *series, const In
                      : known(cadence.base) ? MAX(cadence.base, 1)
                                            : USUAL_REFRESH;
     Nanos refresh = MAX(given, MAX(fit.display ? fit.display->period : 0, SLOWEST_USUAL_REFRESH));
-    series->is_slow |= series->evidence == EVIDENCE_RHYTHM && !follows_display &&
-                       cadence.base > scale(refresh, SLOW_SERIES_PERCENT, 100);
+    series->is_slow |=
+        series->evidence == EVIDENCE_RHYTHM && cadence.base > scale(refresh, SLOW_SERIES_PERCENT, 100);
     series->is_slow &= !series->is_iterative;
     return display;
 }
