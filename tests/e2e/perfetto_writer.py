@@ -71,14 +71,14 @@ def stage(time, duration, name, pid, submission=None, queue="GPU Queue 0"):
     return packet({12: names, 79: pid, 53: {1: 1, 2: duration, 5: pid, 10: submission, 13: 1, 14: 2}}, time, pid)
 
 
-def surface_frame(token, pid, layer, expected, actual, jank=1):
+def surface_frame(token, pid, layer, expected, actual, jank=1, shown_by=None):
     """The times are (begin, end). A frame whose prediction has expired has no expected ones."""
     out = b""
     for number, times in ((3, expected), (4, actual)):
         cookie = 2 * token + number
         verdict = {6: 1 if jank == 1 else 2, 7: int(jank == 1), 9: jank} if number == 4 else {}
         if times:
-            out += packet({76: {number: {1: cookie, 2: token, 4: pid, 5: layer, **verdict}}}, times[0])
+            out += packet({76: {number: {1: cookie, 2: token, 3: shown_by, 4: pid, 5: layer, **verdict}}}, times[0])
             out += packet({76: {5: {1: cookie}}}, times[1])
     return out
 

@@ -4,6 +4,7 @@ import random
 import re
 import signal
 import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -91,6 +92,31 @@ class FlightRecorder(Case):
         saved = output("events", job[0][0])
         self.assertGreater(len(saved), 9_000_000)
         self.assertTrue(output("events", path).startswith(saved))
+
+    def hung(self, name, *options):
+        """The game's 31st job never ends, and nor does its frame. The trace goes on for 20 s."""
+        make = lambda tool, *arguments, **more: subprocess.run(
+            [sys.executable, ROOT / "tests/cases/make" / tool, *arguments], capture_output=True, check=True,
+            **more).stdout
+        path = self.save(make("todat.py", input=make("game.py", "hang=30", "gap=1200")), name)
+        (saved, sentence), = self.catches(self.replay(path, f"{name}.dat", "--count", "1", "--keep", "30s", *options))
+        self.assertLess(len(output("events", saved)), len(output("events", path)) - 5000, "not caught while it hung")
+        return sentence
+
+    def check_a_hung_job_is_caught_while_it_hangs(self):
+        self.assertRegex(self.hung("job", "--trigger", "total>100ms"), "^job 31 ")
+
+    def check_a_frozen_application_is_caught_while_it_hangs(self):
+        self.assertRegex(self.hung("frame"), "^frame 31 of game is unfinished")
+
+    def check_a_stall_that_is_longer_than_all_that_is_kept_is_caught_once(self):
+        path = self.save(game(90, {45: 4500 * MS}).dat(), "stall")
+        catch = lambda trigger: self.catches(
+            self.replay(path, f"stall-{trigger[:4]}.dat", "--keep", "3s", "--trigger", trigger))
+        with ThreadPoolExecutor() as pool:
+            ((_, frame),), ((_, job),) = pool.map(catch, ("late", "total>100ms"))
+        self.assertRegex(frame, r"^frame \d+ of game is unfinished")
+        self.assertRegex(job, r"^job \d+ .*not finished")
 
     def check_a_burst_is_one_catch(self):
         path = self.save(game(60, {20: 30 * MS, 21: 30 * MS, 22: 30 * MS, 50: 30 * MS}).dat(), "burst")

@@ -83,10 +83,16 @@ static void measure_frame_times(Overview *overview, const Frames *frames, const 
     for (const Frame *frame = &frames->frames.items[series->first];
          frame < &frames->frames.items[series->first + series->count]; frame++) {
         bool counts = known(frame->interval) && !frame->follows_pause;
-        int eighths = counts
-                          ? (int)CLAMP((scale(frame->interval, 4, (uint64_t)MAX(series->target, 1)) + 1) / 2,
-                                       1, EIGHTHS)
-                          : 1;
+        int eighths =
+            counts
+                ? (int)CLAMP((scale(frame->interval, 4,
+                                    (uint64_t)MAX(known(target_of(frames, frame)) ? target_of(frames, frame)
+                                                                                  : series->target,
+                                                  1)) +
+                              1) /
+                                 2,
+                             1, EIGHTHS)
+                : 1;
         int last = MIN(viewport_cell_of(whole, frame->when.end), whole->cells - 1);
         int first =
             MAX(viewport_cell_of(whole, counts ? frame->when.end - frame->interval : frame->when.begin), 0);

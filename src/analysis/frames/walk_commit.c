@@ -11,17 +11,36 @@
  */
 #include "walk.h"
 
+static bool is_partner_thread(const FrameWalk *walk, uint32_t thread)
+{
+    return thread != NONE &&
+           map_get(&walk->frames->partners, (uint64_t)owner_of_thread(walk->finder.trace, thread), 0) != NONE;
+}
+
+/* Where the trace does not show interrupts, a compositor and its clients are still known to wake each other.
+ */
+static void believe_partner(FrameWalk *walk, Step *step)
+{
+    if (step->type != &sleep_wait)
+        return;
+    StateSlice sleep = finder_state(&walk->finder, step->who.thread, step->when.end - 1);
+    if (sleep.wake == WAKE_PERHAPS_BY_THREAD && is_partner_thread(walk, sleep.waker)) {
+        step->type = &wakeup_wait;
+        step->on = THREAD_ACTOR(sleep.waker);
+        step->is_inferred = true;
+    }
+}
+
 /* The next step of a process's work, on whichever of its own threads had it. */
 static Step step_of_process(FrameWalk *walk, uint32_t *thread, Interval rest, bool is_subject)
 {
     const Trace *trace = walk->finder.trace;
     for (int hops = 0;; hops++) {
         Step step = last_step(&walk->finder, THREAD_ACTOR(*thread), rest);
+        believe_partner(walk, &step);
         uint32_t waker = step.state == THREAD_SLEEPING ? step.on.thread : NONE;
         bool is_kin = waker != NONE && owner_of_thread(trace, waker) == owner_of_thread(trace, *thread);
-        bool is_partner =
-            waker != NONE && !is_kin &&
-            map_get(&walk->frames->partners, (uint64_t)owner_of_thread(trace, waker), 0) != NONE;
+        bool is_partner = !is_kin && is_partner_thread(walk, waker);
         if (hops == MOST_HOPS_AT_ONCE || (is_subject ? is_partner || !is_own_thread(walk, waker) : !is_kin))
             return step;
         *thread = waker;
@@ -54,8 +73,7 @@ static StateSlice sleep_before(const FrameWalk *walk, uint32_t thread, StateSlic
 static bool is_stranger(const FrameWalk *walk, uint32_t thread)
 {
     const Trace *trace = walk->finder.trace;
-    return thread != NONE && !thread_serves_interrupts(trace, thread) &&
-           map_get(&walk->frames->partners, (uint64_t)owner_of_thread(trace, thread), 0) == NONE;
+    return thread != NONE && !thread_serves_interrupts(trace, thread) && !is_partner_thread(walk, thread);
 }
 
 /* The freezer wakes a thread to put it to sleep, in a state like any other sleep's, and wakes it again to

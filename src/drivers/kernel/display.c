@@ -205,7 +205,7 @@ static void place_object(DisplayList *list, Display *object)
 {
     Display *best = NULL;
     size_t most = object->completed.count / 2;
-    for (Display *display = list->items; display < list->items + MIN(list->count, 4 * MOST_CARDS);
+    for (Display *display = list->items; display < list->items + MIN(list->count, (size_t)4 * MOST_CARDS);
          display++) {
         size_t near = 0;
         VEC_EACH(const Mark, flip, object->completed)

@@ -9,6 +9,9 @@
 /* A buffer that has not arrived by then was merged into another transaction. */
 #define LONGEST_TRANSIT (100 * MILLISECOND)
 
+/* Nearly all arrive within this. */
+#define USUAL_TRANSIT (4 * MILLISECOND)
+
 enum { MOST_SLOTS = 64, MOST_IN_TRANSIT = 32 };
 
 typedef struct {
@@ -30,7 +33,7 @@ typedef struct {
     VEC(Arrival) arrivals;
     Int64Vec times;  /* when each buffer was queued */
     IndexVec queues; /* of each buffer: what stands for its queue */
-    Map votes;       /* (layer, queue) */
+    Map votes; /* (layer, queue): its arrivals that follow a buffer of that; (NONE, queue): its buffers */
 } Layers;
 
 /* "TX - StatusBar#82" is StatusBar, whichever number it has each time that it is made. */
@@ -128,24 +131,49 @@ static uint32_t votes_for(const Layers *layers, uint32_t layer, size_t buffer)
     return votes == NONE ? 0 : votes;
 }
 
-/* Of the buffers that have no layer yet: by its queue's votes if they are in, and then the nearest. */
-static uint32_t buffer_of_arrival(const Layers *layers, const Arrival *arrival, bool by_votes)
+static void add_vote(Layers *layers, uint32_t layer, size_t buffer)
 {
-    Nanos transit = layers->layers.items[arrival->layer].has_transactions ? LONGEST_TRANSIT : 0;
+    map_put(&layers->votes, layer, layers->queues.items[buffer], votes_for(layers, layer, buffer) + 1);
+}
+
+static bool may_arrive(const Layers *layers, const Arrival *arrival, size_t buffer, Nanos transit)
+{
+    return arrival->time <= layers->buffers->items[buffer].when.end +
+                                (layers->layers.items[arrival->layer].has_transactions ? transit : 0);
+}
+
+/* Applications that draw at the same refresh queue at nearly the same time, so one arrival does not show
+ * whose it is. */
+static void count_votes(Layers *layers)
+{
+    for (size_t i = 0; i < layers->queues.count; i++)
+        add_vote(layers, NONE, i);
+    VEC_EACH(const Arrival, arrival, layers->arrivals) {
+        size_t begun = VEC_COUNT_BELOW(layers->times, arrival->time + 1);
+        for (size_t i = begun - MIN(begun, MOST_IN_TRANSIT); i < begun; i++)
+            if (may_arrive(layers, arrival, i, USUAL_TRANSIT))
+                add_vote(layers, arrival->layer, i);
+    }
+}
+
+/* Of those with no layer yet, the latest of the queue whose buffers best match the layer's arrivals. */
+static uint32_t buffer_of_arrival(const Layers *layers, const Arrival *arrival)
+{
+    const Layer *layer = &layers->layers.items[arrival->layer];
     size_t begun = VEC_COUNT_BELOW(layers->times, arrival->time + 1);
     uint32_t best = NONE;
-    uint32_t most = by_votes;
-    Nanos nearest = TIME_LIMIT;
+    double best_match = 0;
     for (size_t i = begun - MIN(begun, MOST_IN_TRANSIT); i < begun; i++) {
-        const QueuedBuffer *buffer = &layers->buffers->items[i];
-        uint32_t votes = by_votes ? votes_for(layers, arrival->layer, i) : 0;
-        Nanos distance = llabs(arrival->time - buffer->when.end);
-        if (buffer->layer || arrival->time > buffer->when.end + transit || votes < most ||
-            (votes == most && distance >= nearest))
-            continue;
-        best = (uint32_t)i;
-        most = votes;
-        nearest = distance;
+        uint32_t votes = MIN(votes_for(layers, arrival->layer, i), layer->arrivals);
+        double match = (double)votes / (layer->arrivals + votes_for(layers, NONE, i));
+        /* An application that writes no spans sends transactions too, and another's buffers may be near them.
+         */
+        bool is_feeder = !layer->has_transactions || 2 * votes >= layer->arrivals;
+        if (is_feeder && match >= best_match && !layers->buffers->items[i].layer &&
+            may_arrive(layers, arrival, i, LONGEST_TRANSIT)) {
+            best = (uint32_t)i;
+            best_match = match;
+        }
     }
     return best;
 }
@@ -157,23 +185,14 @@ static int compare_arrivals(const void *a, const void *b)
     return left->time != right->time ? COMPARE(left->time, right->time) : COMPARE(left->layer, right->layer);
 }
 
-/* Calls overlap now and then, so a layer is first tied to the queue that mostly feeds it. */
 static void match_arrivals(Layers *layers)
 {
     VEC_SORT(layers->arrivals, compare_arrivals);
-    VEC_EACH(const Arrival, arrival, layers->arrivals) {
-        uint32_t buffer = buffer_of_arrival(layers, arrival, false);
-        if (buffer != NONE)
-            map_put(&layers->votes, arrival->layer, layers->queues.items[buffer],
-                    votes_for(layers, arrival->layer, buffer) + 1);
-    }
+    count_votes(layers);
     VEC_EACH(const Arrival, arrival, layers->arrivals) {
         Layer *layer = &layers->layers.items[arrival->layer];
-        uint32_t buffer = buffer_of_arrival(layers, arrival, true);
-        /* An application that writes no spans sends transactions too, and another's buffers may be near them.
-         */
-        if (buffer == NONE ||
-            (layer->has_transactions && 2 * votes_for(layers, arrival->layer, buffer) < layer->arrivals))
+        uint32_t buffer = buffer_of_arrival(layers, arrival);
+        if (buffer == NONE)
             continue;
         layers->buffers->items[buffer].layer =
             android_layer_named(layers->android->trace->strings, layer->lane->name);
@@ -216,7 +235,7 @@ static void follow_layer(const Layers *layers, const Layer *layer)
     for (size_t i = 0, next = 0; i < lane->marks.count; i++) {
         size_t count = (size_t)lane->marks.items[i].value;
         bool arrives = next < layer->buffers.count && layer->buffers.items[next].key == (int64_t)i;
-        while (waiting.count - left + arrives > count) {
+        while (left < waiting.count && waiting.count - left + arrives > count) {
             uint32_t index = waiting.items[left++];
             if (index == NONE)
                 continue;

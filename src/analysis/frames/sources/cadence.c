@@ -40,7 +40,7 @@ Cadence cadence_of(const Int64Vec *times)
     if (4 * cadence.regular <= 3 * cadence.intervals) {
         Nanos cluster = first_cluster(&intervals);
         cadence.base = known(cluster) ? MIN(cluster, median) : median;
-        cadence.has_pace = known(cluster) && cadence.intervals + 1 >= 2 * LEAST_FRAMES;
+        cadence.has_pace = known(cluster) && cadence.intervals + 1 >= (size_t)2 * LEAST_FRAMES;
     }
     cadence.hasty = count_within(&intervals, cadence.base, 0, SHORTEST_REGULAR_PERCENT / 2);
     VEC_FREE(intervals);

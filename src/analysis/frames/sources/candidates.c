@@ -174,7 +174,7 @@ static void relate_to_jobs(const Trace *trace, const Client *client, const Marke
             holds_spans(candidate->lane) || i + 1 == spans->count ? 0 : job_start(last) - span->when.begin;
         first = end;
     }
-    candidate->lead /= (Nanos)spans->count;
+    candidate->lead /= (Nanos)MAX(spans->count, 1);
     candidate->submits = 2 * own > candidate->productive;
     candidate->holds_jobs = 2 * held > candidate->productive;
     candidate->is_coarse = 2 * coarse > candidate->productive;

@@ -105,7 +105,7 @@ static Display display_of(const Lane *lane, Nanos period)
 {
     Display display = {lane, period, .is_variable = false};
     size_t steady = find_modes(&display);
-    display.is_variable = is_counted(lane) && lane->marks.count > 2 * SHORTEST_MODE &&
+    display.is_variable = is_counted(lane) && lane->marks.count > (size_t)2 * SHORTEST_MODE &&
                           (2 * steady < lane->marks.count || has_many_rates(&display));
     if (display.is_variable || display.modes.count == 1)
         VEC_FREE(display.modes);

@@ -78,7 +78,7 @@ static void settle_claims(const Trace *trace, const Claims *claims, Commits comm
         VEC_PUSH(tally_of_claim, *place);
     }
     uint32_t *votes = allocate(commits.count, sizeof *votes);
-    for (size_t i = 0; i < claims->count; i++) {
+    for (size_t i = 0; i < tally_of_claim.count; i++) {
         const Claim *claim = &claims->items[i];
         const Tally *tally = &tallies.items[tally_of_claim.items[i]];
         if (tally->votes >= LEAST_PEERS && 2 * tally->votes > tally->last - tally->first &&

@@ -75,7 +75,7 @@ static bool may_mark_frames(const Election *election, const Candidate *candidate
         return true;
     if (candidate->fit.display)
         return is_regular ? candidate->fit.keeps_step
-                          : candidate->fit.is_locked && candidate->count >= 2 * LEAST_FRAMES;
+                          : candidate->fit.is_locked && candidate->count >= (size_t)2 * LEAST_FRAMES;
     return (is_regular || (cadence->has_pace && candidate->count >= LEAST_FRAMES)) &&
            cadence->base >= SHORTEST_UNCLOCKED_FRAME && cadence->base <= LONGEST_UNCLOCKED_FRAME;
 }

@@ -64,8 +64,8 @@ static FrameMarks choose_matches(const Trace *trace, Matches *groups, size_t cou
     }
     if (!best)
         return (FrameMarks){0};
-    FrameMarks found = {holds_spans(best->lane) ? EVIDENCE_SPAN : EVIDENCE_MARKER,
-                        type_of_matches(trace, best), .thread = best->lane->thread, .spans = best->spans};
+    FrameMarks found = {holds_spans(best->lane) ? EVIDENCE_SPAN : EVIDENCE_MARKER, best->lane->thread,
+                        type_of_matches(trace, best), .spans = best->spans};
     best->spans = (MarkedSpans){0};
     for (const Matches *group = groups; group < groups + count; group++) {
         if (!group->spans.count || group->lane->unit || group->lane->layer != best->lane->layer ||

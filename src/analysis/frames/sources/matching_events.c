@@ -66,8 +66,8 @@ void add_matching_events(Search *search)
         Client nobody = {.owner = NO_OWNER};
         const Client *client =
             logged->thread == NONE ? &nobody : client_of(search, owner_of_thread(trace, logged->thread));
-        FrameMarks found = {EVIDENCE_MARKER, name, logged->thread == NONE ? logged->comm : NULL,
-                            logged->thread, .spans = logged->spans};
+        FrameMarks found = {EVIDENCE_MARKER, logged->thread, name,
+                            logged->thread == NONE ? logged->comm : NULL, .spans = logged->spans};
         if (found.spans.count > 1)
             take_marks_of_spans(&found);
         add_client_series(search, client, &client->jobs, found);

@@ -6,6 +6,8 @@
 
 #include "gpugantt/analysis/stats.h"
 
+#include <assert.h>
+
 /* A job whose enqueue is not logged may reach the GPU after the span. */
 static void add_reported_jobs(const Trace *trace, const IndexVec *jobs, const ReportedFrame *report,
                               Frame *frame)
@@ -131,6 +133,7 @@ bool add_reported(Search *search, const Client *client)
             Interval when = trace->drawing.reported.items[*index].when;
             VEC_PUSH(members, (Keyed){MAX(when.end, when.begin), *index});
         }
+        assert(members.count);
         sort_keyed(members.items, members.count);
         FrameSeries series = series_of_layer(search, client, members.items, members.count);
         if (layer->name && layers.list.count > 1)

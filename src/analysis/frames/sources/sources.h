@@ -77,9 +77,9 @@ typedef VEC(MarkedSpan) MarkedSpans; /* in order; an instant is one of no length
 
 typedef struct {
     Evidence evidence;
+    uint32_t thread;
     const char *source;
     const char *output; /* that tells it from the client's other series; else NULL */
-    uint32_t thread;
     Int64Vec marks;     /* in order */
     MarkedSpans spans;  /* by mark; empty where jobs are the marks */
     MarkedSpans render; /* of the one other thread that carries the frames on */
@@ -109,7 +109,7 @@ DraftFrames open_frames(Search *search, const Int64Vec *marks, uint32_t thread);
 FrameFacts *draft_facts(DraftFrames *frames, size_t place);
 void frame_add_job(const Trace *trace, Frame *frame, uint32_t index);
 void draft_add_job(Search *search, DraftFrames *frames, size_t place,
-                   uint32_t job);                             /* and lasts until its end */
+                   uint32_t index);                           /* and lasts until its end */
 uint32_t last_gpu_fence(const Client *client, Interval made); /* NONE when none was made then */
 void add_gpu_fences(const Trace *trace, const Client *client, DraftFrames *frames);
 FrameSeries series_of_client(const Trace *trace, const Client *client, Evidence evidence, uint32_t thread);

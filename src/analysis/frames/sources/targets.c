@@ -39,9 +39,10 @@ const Display *choose_target(const Search *search, FrameSeries *series, const In
                      : display             ? CLAMP(cadence.period, SHORTEST_REFRESH, LONGEST_REFRESH)
                      : known(cadence.base) ? MAX(cadence.base, 1)
                                            : USUAL_REFRESH;
-    Nanos refresh = MAX(given, MAX(fit.display ? fit.display->period : 0, SLOWEST_USUAL_REFRESH));
-    series->is_slow |=
-        series->evidence == EVIDENCE_RHYTHM && cadence.base > scale(refresh, SLOW_SERIES_PERCENT, 100);
+    Nanos refresh = MAX(given, fit.display ? fit.display->period : SLOWEST_USUAL_REFRESH);
+    /* A film is content on any display. */
+    series->is_slow |= series->evidence == EVIDENCE_RHYTHM &&
+                       cadence.base > MAX(scale(refresh, SLOW_SERIES_PERCENT, 100), FRAME_US * MICROSECOND);
     series->is_slow &= !series->is_iterative;
     return display;
 }
