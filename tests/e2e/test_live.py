@@ -116,7 +116,7 @@ class FlightRecorder(Case):
         with ThreadPoolExecutor() as pool:
             ((_, frame),), ((_, job),) = pool.map(catch, ("late", "total>100ms"))
         self.assertRegex(frame, r"^frame \d+ of game is unfinished")
-        self.assertRegex(job, r"^job \d+ .*not finished")
+        self.assertRegex(job, r"^job \d+ has no end in the trace: it has been running")
 
     def check_a_burst_is_one_catch(self):
         path = self.save(game(60, {20: 30 * MS, 21: 30 * MS, 22: 30 * MS, 50: 30 * MS}).dat(), "burst")
