@@ -5,6 +5,7 @@
 #include "gpugantt/base/nanos.h"
 
 enum { COMM_LENGTH = 15 }; /* the kernel cuts a task's name here */
+enum { MOST_CALLERS = 24 };
 enum { MAX_FIELDS = 10, MAX_CPUS = 8192, MAX_NAME_BYTES = 255, MAX_MESSAGE_BYTES = 4095 };
 
 typedef enum {
@@ -34,6 +35,7 @@ typedef struct {
     FieldType type;
     const char *spellings;
     bool optional; /* an event without one of its other fields is an unknown variant, and is not used */
+    bool is_stack; /* a message with a line for each of its first callers: "=> function", and maybe more */
     /*
      * On an event's first field, for text that has no keys: cuts it into a value for each field, leaving an
      * absent one's start NULL. After false, the keys are looked for as usual. May be NULL.

@@ -20,7 +20,8 @@ static void bind_fields(const Formats *formats, Format *format, const EventSpec 
         bool textual =
             wanted->type == FIELD_NAME || wanted->type == FIELD_MESSAGE || wanted->type == FIELD_FLAGS;
         if (field && (textual || field_is_scalar(field))) {
-            BoundText text = {.field = *field, .type = wanted->type, .index = i};
+            BoundText text = {
+                .field = *field, .type = wanted->type, .index = i, .is_stack = wanted->is_stack};
             if (wanted->type == FIELD_FLAGS)
                 text.symbols = symbols_of_field(formats, format, field);
             uint8_t spare_bits = textual ? 0 : (uint8_t)(64 - 8 * field->size);
@@ -31,7 +32,8 @@ static void bind_fields(const Formats *formats, Format *format, const EventSpec 
                                                         UINT64_MAX >> spare_bits, field_sign(field)});
             format->time_fields |= (uint16_t)((wanted->type == FIELD_TIME) << i);
             format->present_fields |= (uint16_t)(1U << i);
-            format->fixed_size = MAX(format->fixed_size, field->offset + field->size);
+            format->fixed_size =
+                MAX(format->fixed_size, field->offset + (wanted->is_stack ? 0 : field->size));
         } else if (!wanted->optional) {
             format->is_unknown_variant = true;
             return;

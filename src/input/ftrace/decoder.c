@@ -1,6 +1,7 @@
 #include "decoder.h"
 
 #include "fields.h"
+#include "stack.h"
 
 #include "input/core/state.h"
 
@@ -25,13 +26,18 @@ static const char *comm_of(const Decoder *decoder, int32_t pid)
     return pid ? formats_lookup(formats, &formats->comm_of_pid, (uint32_t)pid) : NULL;
 }
 
-/* Where an old event keeps a pointer, or a number, in place of a name, that is the name. */
+/* A number in place of a name stands for a string or a function. Where the file has neither, it is the name.
+ */
 static const char *name_from_number(const Decoder *decoder, const Field *field, uint64_t number)
 {
     const char *string = formats_lookup(decoder->formats, &decoder->formats->string_of_address, number);
     char text[CHUNK_PADDING] = "";
     if (string)
         return string;
+    const char *function =
+        field->shape == SHAPE_ADDRESS ? kallsyms_function(decoder->formats->kallsyms, number).name : NULL;
+    if (function)
+        return intern(decoder->worker->strings, function, strnlen(function, MAX_NAME_BYTES));
     int length = snprintf(text, sizeof text, field->shape == SHAPE_ADDRESS ? "%" PRIx64 : "%" PRIu64, number);
     return worker_name(decoder->worker, (StrView){text, (size_t)length})->text;
 }
@@ -66,9 +72,30 @@ static const char *decode_name(const Decoder *decoder, const BoundText *bound, S
                                       : name_from_number(decoder, field, number);
 }
 
+static void decode_stack(const Decoder *decoder, const BoundText *bound, StrView event, Record *record)
+{
+    const Formats *formats = decoder->formats;
+    uint32_t format = formats_index_of(formats, (const uint8_t *)event.start, formats->layout.big_endian);
+    StackWalk walk = stack_walk(formats, &formats->events.items[format], event);
+    Text lines = {0};
+    uint64_t caller;
+    for (int count = 0; count < MOST_CALLERS && (caller = stack_next(&walk)) != 0; count++) {
+        const char *name = kallsyms_function(formats->kallsyms, caller).name;
+        text_add(&lines, "=> ");
+        text_add(&lines, name ? name : "0x");
+        text_add_char(&lines, '\n');
+    }
+    batch_add_message(decoder->batch, record, bound->index, str_of(text_string(&lines)));
+    VEC_FREE(lines);
+}
+
 static __attribute__((noinline)) void decode_text(const Decoder *decoder, const BoundText *bound,
                                                   StrView event, Record *record, NamedValue *to_remember)
 {
+    if (bound->is_stack) {
+        decode_stack(decoder, bound, event, record);
+        return;
+    }
     if (bound->type == FIELD_MESSAGE) {
         batch_add_message(decoder->batch, record, bound->index,
                           field_chars(decoder->formats, &bound->field, event));
@@ -85,14 +112,14 @@ static ALWAYS_INLINE NamedValue *remembered_name(Worker *worker, const BoundText
 {
     static const uint64_t ones_then_zeros[] = {UINT64_MAX, UINT64_MAX, 0, 0};
     const uint8_t *bytes = (const uint8_t *)event.start + bound->field.offset;
-    size_t size = bound->field.size;
-    if (bound->field.shape >= SHAPE_LOCATED_CHARS) {
+    size_t size = bound->type == FIELD_MESSAGE ? 0 : bound->field.size;
+    if (size && bound->field.shape >= SHAPE_LOCATED_CHARS) {
         uint64_t place = load_number(bytes, 4, big_endian);
         size_t offset = (size_t)(place & UINT16_MAX) + (bound->field.relative ? bound->field.offset + 4 : 0);
         size = offset + (place >> 16) <= event.length ? (size_t)(place >> 16) : 0;
         bytes = (const uint8_t *)event.start + offset;
     }
-    if (size == 0 || size > COMM_BYTES || bound->type == FIELD_MESSAGE)
+    if (size == 0 || size > COMM_BYTES)
         return NULL;
     const uint8_t *mask = (const uint8_t *)ones_then_zeros + COMM_BYTES - size;
     return worker_value(worker, field_is_scalar(&bound->field) ? bound : NULL,

@@ -173,6 +173,7 @@ void formats_free(Formats *formats)
     map_free(&formats->comm_of_pid);
     map_free(&formats->string_of_address);
     arena_free(&formats->texts);
+    kallsyms_free(formats->kallsyms);
 }
 
 bool formats_read_page_layout(Formats *formats, StrView header_page)

@@ -5,6 +5,7 @@
 #ifndef GPUGANTT_INPUT_FTRACE_FORMATS_H
 #define GPUGANTT_INPUT_FTRACE_FORMATS_H
 
+#include "kallsyms.h"
 #include "page.h"
 
 #include "gpugantt/input/capture.h"
@@ -39,7 +40,8 @@ typedef struct {
 typedef struct {
     Field field;
     FieldType type;
-    uint8_t index;   /* in the declaration */
+    uint8_t index; /* in the declaration */
+    bool is_stack;
     Symbols symbols; /* of a FIELD_FLAGS */
 } BoundText;
 
@@ -80,6 +82,7 @@ typedef struct {
     uint32_t common_format;             /* that one, in `events` */
     Map comm_of_pid, string_of_address; /* -> index in strings */
     VEC(const char *) strings;
+    Kallsyms *kallsyms; /* NULL where the file has none */
 } Formats;
 
 void formats_init(Formats *formats, StringPool *pool, bool big_endian);

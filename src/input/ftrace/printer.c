@@ -2,6 +2,7 @@
 #include "printer.h"
 
 #include "print_plan.h"
+#include "stack.h"
 
 #include <event-parse.h>
 #include <inttypes.h>
@@ -244,8 +245,25 @@ static bool print_message(Printer *printer, const Formats *formats, const Format
     return true;
 }
 
+static bool print_stack(const Formats *formats, const Format *format, StrView event, Text *out)
+{
+    StackWalk walk = stack_walk(formats, format, event);
+    size_t start = out->count;
+    for (uint64_t caller; (caller = stack_next(&walk)) != 0;) {
+        const char *name = kallsyms_function(formats->kallsyms, caller).name;
+        text_add(out, out->count > start ? " <- " : "");
+        if (name)
+            text_add(out, name);
+        else
+            text_format(out, "0x%" PRIx64, caller + 1);
+    }
+    return out->count > start;
+}
+
 bool print_event(Printer *printer, const Formats *formats, const Format *format, StrView event, Text *out)
 {
+    if (print_stack(formats, format, event, out))
+        return true;
     if (strcmp(format->name, "print") == 0 || strcmp(format->name, "bprint") == 0 ||
         strcmp(format->name, "bputs") == 0)
         return print_message(printer, formats, format, event, out);

@@ -33,6 +33,7 @@ typedef struct {
     VEC(WrittenBuffer) buffers;
     Text cmdlines, printk_formats;
     bool *used_formats;
+    UsedSymbols symbols;
     Nanos started;
 } Replay;
 
@@ -69,14 +70,19 @@ static bool read_chunk(Replay *replay, PageSpool *spool)
     return true;
 }
 
-/* A file may describe thousands of events, and every copy's header would. */
-static void note_formats(Replay *replay, PageWalk page)
+/* A file may describe thousands of events and symbols, and every copy's header would. */
+static void note_uses(Replay *replay, PageWalk page)
 {
-    const Formats *formats = &replay->dat->formats;
+    Formats *formats = &replay->dat->formats;
     size_t length;
-    for (const uint8_t *event; (event = page_next(&page, &length)) != NULL;)
-        if (length >= formats->common_size)
-            replay->used_formats[formats_index_of(formats, event, page.big_endian)] = true;
+    for (const uint8_t *event; (event = page_next(&page, &length)) != NULL;) {
+        if (length < formats->common_size)
+            continue;
+        uint32_t index = formats_index_of(formats, event, page.big_endian);
+        replay->used_formats[index] = true;
+        used_symbols_add(&replay->symbols, formats, &formats->events.items[index],
+                         (StrView){(const char *)event, length});
+    }
 }
 
 static bool next_page(Feed *feed, uint32_t stream, PageWalk *page)
@@ -98,7 +104,7 @@ static bool next_page(Feed *feed, uint32_t stream, PageWalk *page)
                       place.size);
     page->missed = page->missed ? page->missed : spool->missed_before;
     spool->missed_before = 0;
-    note_formats(replay, *page);
+    note_uses(replay, *page);
     return true;
 }
 
@@ -107,6 +113,7 @@ static void describe(Feed *feed, Nanos from, DatOutline *outline)
     Replay *replay = (Replay *)feed;
     dat_outline_formats(outline, &replay->dat->formats, replay->used_formats);
     text_add(&outline->cmdlines, text_string(&replay->cmdlines));
+    text_add(&outline->kallsyms, used_symbols_list(&replay->symbols, replay->dat->formats.kallsyms));
     text_add(&outline->printk_formats, text_string(&replay->printk_formats));
     VEC_EACH(const TaskRow, row, replay->dat->tasks)
         if (row->when.end >= from)
@@ -130,6 +137,7 @@ static void free_replay(Feed *feed)
     VEC_FREE(replay->printk_formats);
     VEC_FREE(feed->streams);
     free(replay->used_formats);
+    used_symbols_free(&replay->symbols);
     if (replay->worker)
         worker_free(replay->worker);
     capture_free(replay->capture);

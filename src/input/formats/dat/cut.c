@@ -2,7 +2,7 @@
  * A stretch's events in new pages, for a public bug report. This is all that it holds:
  *
  *   the values of the events' fields, their times and CPUs, and where events were lost
- *   the formats of those events, and the kernel's strings that they point to
+ *   the formats of those events, and the kernel's strings and functions that they point to
  *   the names of the threads that logged them; the tgid and the program of each thread that they name
  *   the spans and the threads that it carries
  *   the clock's name and conversions, the kernel's release and machine, and our version if we recorded it
@@ -28,6 +28,7 @@ typedef struct {
     bool *used_formats;
     Map used_pids, used_strings;
     NamedTasks named;
+    UsedSymbols symbols;
     Scrubber scrubber;
     Arena texts;
     KeyedVec order; /* of the streams in the file: by buffer, then by CPU */
@@ -60,6 +61,7 @@ static void note_uses(Cutting *cutting, Format *format, StrView event)
     }
     cutting->used_formats[format - formats->events.items] = true;
     named_tasks_add(&cutting->named, formats, format, event);
+    used_symbols_add(&cutting->symbols, formats, format, event);
     dat_outline_strings(&cutting->outline, &cutting->used_strings, formats, format, event);
 }
 
@@ -170,6 +172,7 @@ static void outline_header(Cutting *cutting)
     DatOutline *outline = &cutting->outline;
     dat_outline_formats(outline, &dat->formats, cutting->used_formats);
     dat_outline_cut_options(outline, dat, &cutting->texts);
+    text_add(&outline->kallsyms, used_symbols_list(&cutting->symbols, dat->formats.kallsyms));
     outline->tasks = task_table_select(&dat->tasks, &cutting->named.tids, cutting->capture->stretch);
     for (size_t i = 0; i < outline->buffers.count; i++) {
         WrittenBuffer *buffer = &outline->buffers.items[i];
@@ -229,6 +232,7 @@ bool dat_cut(const Capture *capture, const CarriedList *carried, Output *output,
     map_free(&cutting.used_pids);
     map_free(&cutting.used_strings);
     named_tasks_free(&cutting.named);
+    used_symbols_free(&cutting.symbols);
     scrubber_free(&cutting.scrubber);
     arena_free(&cutting.texts);
     VEC_FREE(cutting.order);

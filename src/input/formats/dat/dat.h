@@ -34,6 +34,7 @@ struct DatFile {
     VEC(GuestSamples) guest_cpus;
     VEC(DatOption) options; /* those that would hold for a part of the file too */
     TaskTable tasks;
+    uint64_t kallsyms_offset; /* of their size, or in version 7 of their section */
     VEC(DatCpu *) cpus;
     uint64_t stored_bytes; /* of all buffers */
     uint64_t listed_bytes; /* of all CPUs */

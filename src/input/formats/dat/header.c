@@ -18,10 +18,10 @@ bool header_broken(const Header *header, uint64_t offset, const char *part)
                 MIN(offset, source->size), part);
 }
 
-Reader header_reader(const Header *header, uint64_t offset)
+Reader header_reader(const DatFile *dat, uint64_t offset)
 {
-    Reader reader = reader_at(header->dat->source, offset);
-    reader.big_endian = header->dat->formats.layout.big_endian;
+    Reader reader = reader_at(dat->source, offset);
+    reader.big_endian = dat->formats.layout.big_endian;
     return reader;
 }
 
@@ -72,6 +72,13 @@ static void skip_kallsyms(Formats *formats, Reader *reader)
 {
     (void)formats;
     reader_skip(reader, reader_number(reader, 4));
+}
+
+void header_add_kallsyms(Reader *reader, Text *out)
+{
+    StrView text = header_text(reader, 4);
+    text_append(out, text.start, text.length);
+    reader_free(reader);
 }
 
 static void read_printk(Formats *formats, Reader *reader)

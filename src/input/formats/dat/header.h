@@ -38,8 +38,9 @@ enum { HEADER_PART_COUNT = 6 };
 extern const HeaderPart header_parts[HEADER_PART_COUNT];
 
 bool header_broken(const Header *header, uint64_t offset, const char *part); /* sets the error; is false */
-Reader header_reader(const Header *header, uint64_t offset);
+Reader header_reader(const DatFile *dat, uint64_t offset);
 StrView header_text(Reader *reader, size_t size_bytes); /* a size, and that many bytes */
+void header_add_kallsyms(Reader *reader, Text *out);    /* frees the reader */
 bool header_take_tag(Reader *reader, const char *tag);
 void header_read_clock(char *clock, size_t capacity, const char *list);
 void header_read_options(Header *header, Reader *reader);

@@ -24,10 +24,21 @@ static void read_cpu_table(const Header *header, Reader *reader, uint32_t cpus, 
     reader->failed = false;
 }
 
+static void read_kallsyms(const void *context, Text *out)
+{
+    const DatFile *dat = context;
+    Reader reader = header_reader(dat, dat->kallsyms_offset);
+    header_add_kallsyms(&reader, out);
+}
+
 bool header_read_version_6(Header *header, Reader *reader)
 {
     DatFile *dat = header->dat;
     for (size_t i = 0; i < HEADER_PART_COUNT; i++) {
+        if (header_parts[i].option == OPTION_KALLSYMS) {
+            dat->kallsyms_offset = reader->offset;
+            dat->formats.kallsyms = kallsyms_new(read_kallsyms, dat);
+        }
         header_parts[i].read(&dat->formats, reader);
         if (reader->failed)
             return header_broken(header, reader->offset, header_parts[i].name);

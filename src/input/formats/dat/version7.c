@@ -37,15 +37,22 @@ static Reader unpack_block(const DatFile *dat, Reader *reader)
     return block;
 }
 
-static Reader open_section(const Header *header, uint64_t offset, OptionId id)
+static Reader open_section(const DatFile *dat, uint64_t offset, OptionId id)
 {
     bool compressed;
-    Reader reader = header_reader(header, offset);
+    Reader reader = header_reader(dat, offset);
     if (!enter_section(&reader, id, &compressed) || !compressed)
         return reader;
-    Reader block = unpack_block(header->dat, &reader);
+    Reader block = unpack_block(dat, &reader);
     reader_free(&reader);
     return block;
+}
+
+static void read_kallsyms(const void *context, Text *out)
+{
+    const DatFile *dat = context;
+    Reader section = open_section(dat, dat->kallsyms_offset, OPTION_KALLSYMS);
+    header_add_kallsyms(&section, out);
 }
 
 /* A latency tracer's output is kept as text. */
@@ -53,7 +60,7 @@ static bool open_text_section(const Header *header, uint64_t offset)
 {
     DatFile *dat = header->dat;
     bool compressed;
-    Reader reader = header_reader(header, offset);
+    Reader reader = header_reader(header->dat, offset);
     bool valid = enter_section(&reader, OPTION_BUFFER_TEXT, &compressed);
     if (valid && !compressed)
         text_add_lines(dat->capture, dat->source, reader.offset, reader.end);
@@ -87,7 +94,7 @@ static bool recover_buffer(Header *header, uint64_t offset)
     const DatFile *dat = header->dat;
     bool compressed = false;
     for (int skipped = 0; skipped < MAX_OPTION_SECTIONS && !compressed; skipped++) {
-        Reader reader = header_reader(header, offset);
+        Reader reader = header_reader(header->dat, offset);
         uint64_t id = reader_number(&reader, 2);
         compressed = reader_number(&reader, 2) & SECTION_COMPRESSED && id == OPTION_BUFFER;
         reader_skip(&reader, 4);
@@ -126,7 +133,7 @@ static bool read_option_sections(Header *header, uint64_t first)
     bool valid = true;
     while (offset && valid) {
         uint32_t *seen = map_slot(&visited, offset, 0);
-        Reader options = open_section(header, offset, OPTION_DONE);
+        Reader options = open_section(header->dat, offset, OPTION_DONE);
         options.failed |= *seen != NONE || visited.count > MAX_OPTION_SECTIONS;
         *seen = 0;
         header_read_options(header, &options);
@@ -166,12 +173,14 @@ bool header_read_version_7(Header *header, Reader *reader)
                     dat->source->name, compression);
     if (!read_option_sections(header, options))
         return false;
+    dat->kallsyms_offset = header->sections[OPTION_KALLSYMS];
+    dat->formats.kallsyms = dat->kallsyms_offset ? kallsyms_new(read_kallsyms, dat) : NULL;
     for (size_t i = 0; i < HEADER_PART_COUNT; i++) {
         uint64_t offset = header->sections[header_parts[i].option];
         if (header_parts[i].option == OPTION_KALLSYMS ||
             (offset == 0 && header_parts[i].option != OPTION_HEADER_INFO))
             continue;
-        Reader section = open_section(header, offset, header_parts[i].option);
+        Reader section = open_section(header->dat, offset, header_parts[i].option);
         header_parts[i].read(&dat->formats, &section);
         reader_free(&section);
         if (section.failed && header_parts[i].needed)
@@ -181,7 +190,7 @@ bool header_read_version_7(Header *header, Reader *reader)
                        dat->source->name, offset, header_parts[i].name);
     }
     VEC_EACH(DatBuffer, buffer, header->buffers) {
-        Reader section = header_reader(header, buffer->section);
+        Reader section = header_reader(header->dat, buffer->section);
         if (buffer->lacks_cpus || !enter_section(&section, OPTION_BUFFER, &buffer->compressed))
             buffer->compressed = true;
         buffer->compressed &= dat->compression != COMPRESSION_NONE;

@@ -1,5 +1,6 @@
 /* Turns a chunk's lines into a batch. */
 #include "lines.h"
+#include "prefix.h"
 #include "syntax.h"
 
 #include "input/core/state.h"
@@ -114,7 +115,23 @@ static void decode_event(Worker *worker, Batch *batch, const EventLine *line, Ca
     }
 }
 
-static void take_event(Worker *worker, Batch *batch, const EventLine *line, bool unterminated)
+/* A stack's callers follow it, a line each. They may lie beyond the chunk, within what is always read of
+ * that. */
+static __attribute__((noinline)) void take_callers(EventLine *line, Lines lines)
+{
+    const char *start = lines.at;
+    const char *end = start;
+    lines.end = lines.owned_end = start + MIN(lines.end - start, USUAL_OVERHANG / 2);
+    bool is_cut;
+    StrView text;
+    for (int count = 0; count < MOST_CALLERS && lines_next(&lines, &text, &is_cut) && !is_cut && text.start &&
+                        str_find(text, "=> ") == skip_blanks(scan_prefix(text).end);
+         count++)
+        end = text.start + text.length;
+    line->fields = str_between(start, end);
+}
+
+static void take_event(Worker *worker, Batch *batch, EventLine *line, const Lines *lines, bool unterminated)
 {
     const Capture *capture = worker->capture;
     const CachedName name = *event_name(worker, line); /* a copy: decoding may reuse its place in the cache */
@@ -128,10 +145,13 @@ static void take_event(Worker *worker, Batch *batch, const EventLine *line, bool
         learn_name(worker, batch, line);
     if (!interval_holds_time(worker->demand.when, line->time))
         return;
-    if (batch->listing)
+    if (batch->listing) {
         list_event(worker, batch, line, name.text);
-    else if (worker->demand.records[name.event])
+    } else if (worker->demand.records[name.event]) {
+        if (capture->catalog->events.items[name.event]->fields[0].is_stack)
+            take_callers(line, *lines);
         decode_event(worker, batch, line, name, unterminated);
+    }
 }
 
 /* Of the kernel's log, only what looks like a tracepoint: any message may start with a word and a colon. */
@@ -172,7 +192,7 @@ void text_decode(const Stream *stream, const Chunk *chunk, Worker *worker, Batch
         batch->facts.lines++;
         EventLine line;
         if (parse_next_event(worker->capture, text, &columns, &line))
-            take_event(worker, batch, &line, unterminated);
+            take_event(worker, batch, &line, &lines, unterminated);
         else if (!text.start)
             count_unread(batch);
         else if (!line.is_sample)

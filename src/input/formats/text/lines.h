@@ -22,7 +22,7 @@ void text_decode(const Stream *stream, const Chunk *chunk, Worker *worker, Batch
 /* cut.c */
 bool text_cut(const Capture *capture, const CarriedList *carried, Output *output, Error *error);
 
-enum { MAX_LINE_BYTES = 64 << 10, USUAL_OVERHANG = 2 << 10 /* of a chunk's last line */ };
+enum { MAX_LINE_BYTES = 64 << 10, USUAL_OVERHANG = 4 << 10 /* of a chunk's last line, or stack */ };
 
 /* A chunk is a fixed range of bytes, and owns the lines that start within it. */
 typedef struct {

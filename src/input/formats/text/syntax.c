@@ -211,6 +211,8 @@ Record *text_decode_fields(Worker *worker, Batch *batch, uint8_t event, const Ev
     const char *at = line->fields.start;
     const char *end = at + line->fields.length;
     StrView values[MAX_FIELDS];
+    if (syntax->spec->fields[0].is_stack)
+        return convert_values(worker, batch, record, syntax, &line->fields) ? record : NULL;
     if (syntax->spec->fields[0].split &&
         syntax->spec->fields[0].split(line->fields, memset(values, 0, sizeof values))) {
         record->maybe_cut = unterminated;
