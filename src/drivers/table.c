@@ -24,14 +24,24 @@
     ROW(render_stage_driver)     /* after all that make the kernel's jobs */                                 \
     ROW(track_driver)            /* the rest of Perfetto's own events */                                     \
     ROW(android_graphics_driver) /* what its spans' names say */                                             \
-    ROW(gpu_fence_driver)        /* dma_fence_init; after all that add such fences */                        \
-    ROW(engine_driver)           /* what the blocks are for */                                               \
-    ROW(display_driver)          /* vblanks */                                                               \
-    ROW(power_driver)            /* frequency, memory and work periods */                                    \
-    ROW(task_driver)             /* threads' lives, names and processes */                                   \
-    ROW(task_state_driver)       /* the same, from other kernels */                                          \
-    ROW(cpu_power_driver)        /* frequencies and idle states, on demand */                                \
-    ROW(sched_driver)            /* threads on the CPUs, likewise */
+    ROW(android_runtime_driver)  /* calls, locks and garbage collection */                                   \
+    ROW(android_start_driver)                                                                                \
+    ROW(move_driver)       /* GPU memory */                                                                  \
+    ROW(gpu_fence_driver)  /* dma_fence_init; after all that add such fences */                              \
+    ROW(engine_driver)     /* what the blocks are for */                                                     \
+    ROW(display_driver)    /* vblanks */                                                                     \
+    ROW(power_driver)      /* frequency, memory and work periods */                                          \
+    ROW(task_driver)       /* threads' lives, names and processes */                                         \
+    ROW(task_state_driver) /* the same, from other kernels */                                                \
+    ROW(cpu_power_driver)  /* frequencies and idle states, on demand */                                      \
+    ROW(irq_driver)                                                                                          \
+    ROW(mm_driver)                                                                                           \
+    ROW(block_driver)                                                                                        \
+    ROW(stack_driver)   /* where threads sleep */                                                            \
+    ROW(control_driver) /* signals and cgroups */                                                            \
+    ROW(workqueue_driver)                                                                                    \
+    ROW(binder_driver)                                                                                       \
+    ROW(sched_driver) /* threads on the CPUs, likewise */
 
 #define DECLARE_DRIVER(name) extern const Driver name;
 #define ADDRESS(name) &(name),

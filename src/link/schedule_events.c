@@ -11,13 +11,6 @@
 /* exec takes the leader's id as soon as the leader is dead. */
 #define LONGEST_EXEC SECOND
 
-static OpenCpu *open_cpu(ScheduleBuilder *builder, uint16_t cpu)
-{
-    VEC_COVER(builder->cpus, cpu);
-    VEC_COVER(builder->schedule.cpus, cpu);
-    return &builder->cpus.items[cpu];
-}
-
 static void open_log_change(OpenLog *open, StateLog *log, StateChange change)
 {
     if (open->begun) {
@@ -71,8 +64,7 @@ static __attribute__((noinline)) void meet_thread(ScheduleBuilder *builder, uint
 {
     VEC_COVER(builder->schedule.threads, thread);
     while (builder->threads.count <= thread)
-        VEC_PUSH(builder->threads,
-                 (OpenThread){.log.pending.state = THREAD_UNKNOWN, .last_blocked = UNKNOWN});
+        VEC_PUSH(builder->threads, (OpenThread){.log.pending.state = THREAD_UNKNOWN});
     builder->threads.items[thread].comm = "";
     uint32_t earlier = builder->trace->threads.items[thread].earlier;
     if (earlier < builder->threads.count && builder->threads.items[earlier].log.begun)
@@ -87,7 +79,7 @@ static uint32_t open_thread(ScheduleBuilder *builder, uint32_t thread, Nanos tim
 }
 
 /* NONE unless the scheduler's events have named it. */
-static uint32_t known_thread(const ScheduleBuilder *builder, int32_t tid, Nanos time)
+uint32_t schedule_known_thread(const ScheduleBuilder *builder, int32_t tid, Nanos time)
 {
     uint32_t thread = thread_find(builder->trace, tid, time);
     return thread < builder->threads.count && builder->threads.items[thread].comm ? thread : NONE;
@@ -113,16 +105,17 @@ static uint32_t thread_of_task(ScheduleBuilder *builder, NamedTask task, Nanos t
     return thread;
 }
 
-/* "io_schedule+0x10/0x40" is that function. An address that nothing resolved is none. */
-static void add_reason(ScheduleBuilder *builder, uint32_t thread, BlockedReason reason, Nanos since)
+uint32_t schedule_any_thread(ScheduleBuilder *builder, int32_t tid, Nanos time)
 {
-    const char *caller = reason.function;
-    bool is_named = caller && !is_digit(*caller) && is_identifier_char(*caller) &&
-                    caller[strspn(caller, "0123456789abcdef")];
-    const char *function =
-        intern(builder->trace->strings, is_named ? caller : "", is_named ? strcspn(caller, "+ ") : 0);
-    schedule_add_interval(builder, reason.in_io ? THREAD_IO_WAIT : THREAD_KERNEL_WAIT, thread, since,
-                          schedule_label(builder, function));
+    uint32_t thread = thread_find(builder->trace, tid, time);
+    return thread == NONE ? NONE : open_thread(builder, thread, time);
+}
+
+uint32_t schedule_logger(ScheduleBuilder *builder, const LoggedAt *at)
+{
+    const OpenCpu *cpu = open_cpu(builder, at->cpu);
+    int32_t tid = at->tid < 0 && cpu->runs.begun ? cpu->tid : at->tid;
+    return tid > 0 ? schedule_any_thread(builder, tid, at->time) : NONE;
 }
 
 static void note_process(ScheduleBuilder *builder, uint32_t thread, const LoggedAt *at)
@@ -155,10 +148,14 @@ static void leave(ScheduleBuilder *builder, uint32_t thread, const LoggedAt *at,
                          .state = states[leaving]});
     open->dead = leaving == LEAVES_DEAD;
     open->maybe_dead = leaving == LEAVES_DEAD_OR_PARKED;
-    open->last_blocked = leaving == LEAVES_BLOCKED ? open->log.pending.begin : UNKNOWN;
-    if (leaving == LEAVES_BLOCKED && open->early_reason.is_given)
-        add_reason(builder, thread, open->early_reason, open->last_blocked);
-    open->early_reason.is_given = false;
+    open->has_slept = open->has_open_reason = states[leaving] == THREAD_SLEEPING || leaving == LEAVES_BLOCKED;
+    if (open->has_slept) {
+        open->sleep_before = open->last_sleep;
+        open->last_sleep = open->log.pending.begin;
+    }
+    if (open->has_slept && (leaving == LEAVES_STOPPED || open->early_reason.kind || builder->freezes.count))
+        explain_sleep(builder, thread);
+    open->early_reason.kind = SLEEP_UNEXPLAINED;
     note_process(builder, thread, at);
 }
 
@@ -243,7 +240,7 @@ void schedule_exec(ScheduleBuilder *builder, const LoggedAt *at, int32_t old_tid
 static int32_t follow_exec(ScheduleBuilder *builder, const LoggedAt *at, int32_t tid, bool dies)
 {
     uint32_t running = schedule_running_on(builder, at->cpu);
-    uint32_t named = known_thread(builder, tid, at->time);
+    uint32_t named = schedule_known_thread(builder, tid, at->time);
     if (running == NONE || named == NONE || named == running)
         return tid;
     const OpenThread *other = &builder->threads.items[named];
@@ -301,11 +298,13 @@ void schedule_switch(ScheduleBuilder *builder, const LoggedAt *at, NamedTask pre
         change(builder, thread, (StateChange){.begin = at->time, .cpu = at->cpu, .state = THREAD_RUNNING});
         open->met_idle |= previous.tid == 0;
         open->early_wakeup = DETAIL_PREEMPTED;
+        open->has_slept = false;
         run = (StateChange){.begin = at->time, .detail = thread, .state = THREAD_RUNNING};
     }
     open_log_change(&cpu->runs, &builder->schedule.cpus.items[at->cpu], run);
     cpu->tid = next.tid;
-    cpu->interrupts = 0;
+    cpu->depth = 0;
+    cpu->device = NULL;
     builder->has_switches = true;
 }
 
@@ -314,11 +313,12 @@ static uint32_t waker_detail(ScheduleBuilder *builder, const LoggedAt *at, int32
 {
     const OpenCpu *cpu = open_cpu(builder, at->cpu);
     int32_t tid = at->tid < 0 && cpu->runs.begun ? cpu->tid : at->tid;
-    bool in_interrupt = at->shows_interrupts ? at->in_interrupt : cpu->interrupts > 0;
+    bool in_interrupt =
+        at->shows_interrupts ? at->in_interrupt : cpu->depth && cpu->interrupts[0].level != LEVEL_FUNCTION;
     if (tid < 0)
         return DETAIL_WAKER_UNKNOWN;
     if (tid == 0 || tid == woken || in_interrupt)
-        return DETAIL_BY_INTERRUPT;
+        return at->in_softirq ? DETAIL_BY_SOFTIRQ : DETAIL_BY_INTERRUPT;
     if (cpu->tid != tid)
         follow_exec(builder, at, tid, false);
     uint32_t waker = open_thread(builder, thread_holding(builder->trace, tid, at->time), at->time);
@@ -352,13 +352,16 @@ void schedule_wakeup(ScheduleBuilder *builder, const LoggedAt *at, WakeupStage s
     }
     if (stage == WAKEUP_DONE && open->early_wakeup != DETAIL_PREEMPTED)
         detail = open->early_wakeup;
+    const OpenCpu *cpu = &builder->cpus.items[at->cpu];
+    if (open->has_slept && (cpu->depth || builder->device || builder->thawer))
+        explain_wakeup(builder, at, thread);
     change(builder, thread, (StateChange){at->time, detail, target_cpu, THREAD_RUNNABLE});
     open->waking = stage == WAKEUP_BEGUN;
 }
 
 void schedule_off_cpu(ScheduleBuilder *builder, Nanos time, NamedTask task, Leaving leaving)
 {
-    uint32_t thread = known_thread(builder, task.tid, time);
+    uint32_t thread = schedule_known_thread(builder, task.tid, time);
     const StateChange *last = thread == NONE ? NULL : &builder->threads.items[thread].log.pending;
     if (last && last->state == THREAD_RUNNING) {
         schedule_switch(builder, &(LoggedAt){.time = time, .cpu = last->cpu}, task, leaving,
@@ -381,29 +384,6 @@ void schedule_off_cpu(ScheduleBuilder *builder, Nanos time, NamedTask task, Leav
     if (to.state != now.state)
         change(builder, thread, to);
     builder->threads.items[thread].dead = leaving == LEAVES_DEAD;
-}
-
-/* Most kernels log it as the thread is woken, and some as it is about to block. */
-void schedule_blocked_reason(ScheduleBuilder *builder, Nanos time, int32_t tid, BlockedReason reason)
-{
-    uint32_t thread = known_thread(builder, tid, time);
-    if (thread == NONE)
-        return;
-    OpenThread *open = &builder->threads.items[thread];
-    if (open->log.pending.state == THREAD_RUNNING)
-        open->early_reason = reason;
-    else if (known(open->last_blocked))
-        add_reason(builder, thread, reason, open->last_blocked);
-}
-
-void schedule_interrupt(ScheduleBuilder *builder, uint16_t cpu, bool enters, bool is_hardware)
-{
-    OpenCpu *open = open_cpu(builder, cpu);
-    if (enters)
-        open->interrupts++;
-    else if (open->interrupts)
-        open->interrupts--;
-    builder->has_interrupt_events |= is_hardware;
 }
 
 void schedule_add_interval(ScheduleBuilder *builder, IntervalKind kind, uint32_t owner, Nanos time,

@@ -157,13 +157,24 @@ static void close_cpu(ScheduleBuilder *builder, int32_t cpu, const Blindness *bl
     withdraw(log, &builder->cpus.items[cpu].runs.contradicted, blind, (Exposure){.cpu = cpu});
 }
 
-/* Any CPU may log another's frequency. A thread's reasons stand or fall with its states. */
+/* Any CPU may log another's frequency. A sleep's reasons stand or fall with its state. */
 static void withdraw_intervals(Schedule *schedule, const Blindness *blind)
 {
-    for (IntervalKind kind = 0; is_cpu_interval(kind); kind++)
-        for (uint32_t cpu = 0; cpu < schedule->intervals[kind].count; cpu++)
-            withdraw(&schedule->intervals[kind].items[cpu], &no_contradictions, blind,
-                     (Exposure){.cpu = kind == CPU_FREQUENCY ? NO_CPU : (int32_t)cpu});
+    for (IntervalKind kind = 0; kind < THREAD_SLEEP_REASON; kind++)
+        for (uint32_t owner = 0; owner < schedule->intervals[kind].count; owner++)
+            withdraw(
+                &schedule->intervals[kind].items[owner], &no_contradictions, blind,
+                (Exposure){.cpu = kind == CPU_IDLE_STATE || kind == CPU_INTERRUPT ? (int32_t)owner : NO_CPU});
+}
+
+static void find_top_frequencies(Schedule *schedule)
+{
+    VEC_EACH(const StateLog, log, schedule->intervals[CPU_FREQUENCY]) {
+        int64_t top = 0;
+        for (StateCursor at = state_log_at(log, ALL_TIME.begin); state_log_step(&at);)
+            top = MAX(top, at.now.detail);
+        VEC_PUSH(schedule->top_frequencies, top);
+    }
 }
 
 static void close_intervals(Schedule *schedule, Nanos end)
@@ -182,15 +193,17 @@ void schedule_skip(ScheduleBuilder *builder, Interval unread)
         close_log(&schedule->threads.items[*thread], &open->log, unread.begin);
         *open = (OpenThread){.log = {.pending.state = THREAD_UNKNOWN, .contradicted = open->log.contradicted},
                              .comm = open->comm,
-                             .met_idle = open->met_idle,
-                             .last_blocked = UNKNOWN};
+                             .met_idle = open->met_idle};
     }
     builder->open_threads.count = 0;
     for (size_t cpu = 0; cpu < builder->cpus.count; cpu++) {
         OpenCpu *open = &builder->cpus.items[cpu];
         close_log(&schedule->cpus.items[cpu], &open->runs, unread.begin);
-        *open = (OpenCpu){.runs.contradicted = open->runs.contradicted};
+        *open = (OpenCpu){.runs.contradicted = open->runs.contradicted, .handlers = open->handlers};
     }
+    map_free(&builder->unfinished);
+    builder->freezes.count = 0;
+    builder->device = NULL;
     close_intervals(schedule, unread.begin);
 }
 
@@ -220,6 +233,7 @@ void schedule_build(ScheduleBuilder *builder)
     schedule->range = trace->range;
     schedule->has_wakeups =
         trace_event_count(trace, "sched_waking|sched_wakeup|generic_kernel_task_state") > 0;
+    schedule->has_completions = trace_event_count(trace, "block_rq_complete") > 0;
     builder->end = MIN(schedule->range.end, trace->kernel_end);
     Blindness blind = blindness_of(trace->losses.items, trace->losses.count, schedule->range);
     add_gaps(&blind, builder);
@@ -232,6 +246,7 @@ void schedule_build(ScheduleBuilder *builder)
     async_join(beside);
     close_intervals(schedule, builder->end);
     withdraw_intervals(schedule, &blind);
+    find_top_frequencies(schedule);
     blindness_free(&blind);
     for (uint32_t i = 0; i < builder->threads.count; i++)
         if (builder->threads.items[i].comm)
@@ -260,8 +275,14 @@ void schedule_builder_free(ScheduleBuilder *builder)
 {
     VEC_EACH(OpenThread, thread, builder->threads)
         VEC_FREE(thread->log.contradicted);
-    VEC_EACH(OpenCpu, cpu, builder->cpus)
+    VEC_EACH(OpenCpu, cpu, builder->cpus) {
         VEC_FREE(cpu->runs.contradicted);
+        VEC_FREE(cpu->handlers);
+    }
+    VEC_FREE(builder->freezes);
+    map_free(&builder->reason_places);
+    map_free(&builder->names);
+    map_free(&builder->unfinished);
     VEC_FREE(builder->threads);
     VEC_FREE(builder->cpus);
     VEC_FREE(builder->gaps);

@@ -43,6 +43,9 @@ void trace_free(Trace *trace)
     VEC_FREE(trace->drawing.gpu_fences);
     VEC_FREE(trace->drawing.buffers);
     map_free(&trace->drawing.drawers);
+    platform_free(&trace->platform);
+    VEC_FREE(trace->held_cpus);
+    VEC_FREE(trace->memory_moves);
     metrics_free(&trace->metrics);
     VEC_EACH(Profile, profile, trace->profiles) {
         VEC_FREE(profile->checkpoints);

@@ -244,8 +244,9 @@ TEST(a_waker_is_named_unless_it_was_interrupted)
     assert_true(queued.cpu == 1 && queued.next_cpu == 1 && !queued.preempted && queued.waker == sleep.waker);
     StateSlice blocked = slice(&loaded, 9, 3);
     assert_state(blocked, THREAD_BLOCKED, 0, 4);
-    assert_true(blocked.wake == WAKE_BY_INTERRUPT && blocked.waker == NONE && blocked.in_io);
-    assert_string_equal(blocked.function, "io_schedule");
+    assert_true(blocked.wake == WAKE_BY_INTERRUPT && blocked.waker == NONE &&
+                blocked.reason.kind == SLEEP_ON_STORAGE);
+    assert_string_equal(blocked.reason.function, "io_schedule");
     assert_true(slice(&loaded, 9, 5).cpu == 1 && slice(&loaded, 9, 5).next_cpu == 0 &&
                 slice(&loaded, 8, 7).preempted);
     assert_int_equal(cpu_run_at(loaded.schedule, 1, ms(4)).activity, CPU_IDLE);

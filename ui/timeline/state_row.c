@@ -66,8 +66,8 @@ static void add_state_label(Text *label, const StateSlice *slice, Phase phase)
         text_add(label, "fence");
     else if (phase.state == THREAD_RUNNING)
         text_format(label, "CPU %d", (int)slice->cpu);
-    else if (phase.state == THREAD_BLOCKED && slice->function)
-        text_add(label, slice->function);
+    else if (phase.state == THREAD_BLOCKED && slice->reason.function)
+        text_add(label, slice->reason.function);
     else if (phase.state != THREAD_SLEEPING)
         text_add(label, thread_state_names[phase.state]);
 }

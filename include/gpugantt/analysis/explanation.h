@@ -19,6 +19,7 @@ typedef struct {
     PathCause cause, root_cause;
     uint32_t span, waiter_span; /* the innermost of the leaf's thread and of the waiter's; or NONE */
     Nanos usual;                /* of all parts like it together, if it is nearly all of them; else UNKNOWN */
+    Nanos interrupted;          /* of a part that is shown: the brief interrupts within it */
     bool is_blamed;
 } Part;
 
@@ -30,14 +31,32 @@ typedef struct {
     Step step;         /* one of them */
     Nanos time, usual; /* the second is UNKNOWN where it was not compared with peers */
     const char *culprit;
-    bool has_others; /* threads like the culprit share the time */
+    bool has_others; /* threads or interrupts like the culprit share the time */
+    /* Of a wait for a CPU. */
+    uint32_t crowd;     /* how many threads the culprit stands for, if several */
+    bool is_group;      /* it is their process or their cgroup, and not their name */
+    uint32_t busy_cpus; /* how many there are, if all were busy meanwhile; else 0 */
+    /* The call, the lock or the like that has most of the time. */
+    const char *about, *before_about;
+    Nanos about_time;
 } Link;
+
+typedef enum { CLOCK_EXPLAINS_NOTHING, CLOCK_WAS_LOW, CLOCK_WAS_LITTLE_CORE } ClockVerdict;
+
+/* Of time that went to computing. Frequencies are means over time, in MHz, and 0 where unknown. */
+typedef struct {
+    int64_t mean, usual;
+    int32_t cpu; /* that had most of it */
+    ClockVerdict verdict;
+} Clock;
 
 typedef struct {
     Link own, root;     /* what held up the subject's own threads, and where that leads; often the same */
+    Link via;           /* the last call or lock between those; its time is 0 where there is none */
+    Clock clock;        /* of the root */
     const char *thread; /* that was held up */
-    const char
-        *detail; /* where: the spans that hold most of it and the kernel's function, with " > " between */
+    const char *place;  /* the spans that hold most of it and the kernel's function, with " > " between */
+    const char *detail; /* the same, with the calls, locks and the like that the links name */
     bool is_partly_elsewhere; /* than in those spans */
     bool is_one_of_many;      /* other delays together are longer */
     bool ends_in_sleep;       /* the root's culprit was itself asleep, for a reason that is unknown */
@@ -53,7 +72,8 @@ typedef VEC(Link) Links;
 
 typedef struct {
     Path path;
-    Parts parts; /* in order of time; they tile the path */
+    Parts exact; /* in order of time; they tile the path */
+    Parts parts; /* the same to show, with a run that only brief interrupts divide as one */
     /* These are of the whole path, the longest first. */
     Links causes, culprits;
     VEC(SpanTotal) spans;
@@ -62,7 +82,8 @@ typedef struct {
     Nanos usual;  /* their median length; UNKNOWN for none */
 } Explanation;
 
-Explanation explain_span(Analysis *analysis, uint32_t span);
+const AppStart *start_of_span(Analysis *analysis, uint32_t span); /* whose thread is known; else NULL */
+Explanation explain_span(Analysis *analysis, uint32_t span); /* a start's by its application's main thread */
 Explanation explain_stretch(Analysis *analysis, Actor actor, Interval range); /* with no baseline */
 void explanation_free(Explanation *explanation);
 
@@ -77,6 +98,8 @@ static inline Interval explained_time(const Explanation *explanation)
     return parts->count ? (Interval){parts->items[0].when.begin, VEC_LAST(*parts).when.end}
                         : (Interval){0, 0};
 }
+
+bool cpu_is_little(const Schedule *schedule, int32_t cpu); /* it never gets near the clock of the fastest */
 
 static inline bool has_deeper_root(const Blame *blame)
 {

@@ -22,7 +22,7 @@ extern const WaitType refresh_wait, display_wait;    /* ready, for under a perio
 extern const WaitType pacing_wait;                   /* ready just too late, with nothing slow */
 extern const WaitType compositor_wait, repaint_wait; /* committed; the compositor is at work, or not yet */
 extern const WaitType commit_starved_wait;           /* the kernel's thread for a flip has no CPU */
-extern const WaitType frozen_wait;                   /* another process has put it to sleep */
+extern const WaitType held_asleep_wait;              /* another process has put it to sleep */
 extern const WaitType gpu_fence_wait;                /* no job is in the trace, but the GPU's fence is */
 /* The platform says that a frame goes on, and its threads are done with it, or were not found. */
 extern const WaitType handed_over_wait, unreported_wait;

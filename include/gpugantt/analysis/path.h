@@ -13,16 +13,20 @@
 #include "gpugantt/model/trace.h"
 
 typedef enum {
-    PATH_CPU,      /* a thread computes */
-    PATH_RUNNABLE, /* or waits for a CPU */
-    PATH_BLOCKED,  /* or for another thread */
-    PATH_IO,       /* or for storage */
-    PATH_STARVED,  /* a job is ready while the driver's thread cannot get a CPU */
-    PATH_GPU,      /* the process's own jobs run */
-    PATH_OTHERS,   /* another process's do */
-    PATH_DISPLAY,  /* the display has a frame that is ready */
-    PATH_STOPPED,  /* a signal or a debugger has stopped a thread */
-    PATH_PACING,   /* nothing is slow, but a limiter is out of step with the display */
+    PATH_CPU,       /* a thread computes */
+    PATH_RUNNABLE,  /* or waits for a CPU */
+    PATH_BLOCKED,   /* or for another thread */
+    PATH_IO,        /* or for storage */
+    PATH_STARVED,   /* a job is ready while the driver's thread cannot get a CPU */
+    PATH_GPU,       /* the process's own jobs run */
+    PATH_OTHERS,    /* another process's do */
+    PATH_DISPLAY,   /* the display has a frame that is ready */
+    PATH_SLEEP,     /* a thread waits for a timer of its own */
+    PATH_IRQ,       /* an interrupt has its CPU */
+    PATH_MEMORY,    /* it reclaims or compacts, or waits for a page */
+    PATH_THROTTLED, /* its cgroup's CPU quota is used up */
+    PATH_STOPPED,   /* a signal, a debugger or the freezer has stopped it */
+    PATH_PACING,    /* nothing is slow, but a limiter is out of step with the display */
     PATH_UNKNOWN,
     PATH_CAUSE_COUNT,
 } PathCause;
@@ -78,17 +82,35 @@ struct WaitType {
      * subject where there is none, and ends one that ends in a space.
      */
     const char *subject, *verb, *object, *before_culprit;
+    /* The call, the lock or the like, and what joins that to its sentence. It may be NULL, and may return it.
+     */
+    const char *(*about)(const Trace *trace, const Step *step);
+    const char *before_about;
     const char *state;         /* one word; NULL for the thread's state */
     const char *events_needed; /* "system:event|...": those that could explain an unknown one */
+    const char *question;      /* that they would answer: "whether it ..." */
     bool may_be_idle;          /* the actor may have had nothing to do */
     bool is_same_work;         /* the hand-off is to whoever made the actor */
     bool is_blameless;
 };
 
-extern const WaitType running_wait, runqueue_wait, stopped_wait, fence_wait, io_wait, job_end_wait,
-    likely_io_wait, birth_wait, wakeup_wait, kernel_wait, sleep_wait, unseen_wait;
+extern const WaitType irq_wait, memory_wait, held_cpu_wait, running_wait, birth_wait, throttled_wait,
+    idle_cpu_wait, starved_work_wait, runqueue_wait, stopped_wait, frozen_wait, fence_wait, io_wait,
+    journal_wait, job_end_wait, unlogged_fence_wait, binder_wait, monitor_wait, lock_wait, timer_wait,
+    kernel_timer_wait, likely_io_wait, wakeup_wait, kernel_wait, sleep_wait, unseen_wait;
 extern const WaitType enqueue_wait, signal_wait, executing_wait, dependency_wait, latency_wait, block_wait,
     starved_wait, idle_block_wait;
+
+/* The thread is asleep, and waits for nobody. */
+static inline bool step_is_sleep(const Step *step)
+{
+    return step->type == &sleep_wait || step->type == &timer_wait;
+}
+
+static inline bool step_awaits_cpu(const Step *step)
+{
+    return step->type->cause == PATH_RUNNABLE || step->type->cause == PATH_STARVED;
+}
 
 Path critical_path(const Trace *trace, Actor last, Interval range); /* the caller frees it */
 Path own_steps(const Trace *trace, Actor actor, Interval range);    /* likewise, only those at depth 0 */
@@ -96,6 +118,7 @@ Step step_at(const Trace *trace, Actor actor, Nanos time); /* the one that holds
 
 /* Who is behind a step: its thread, who woke it, who had its CPU, or its function. NULL when unknown. */
 const char *step_culprit(const Trace *trace, const Step *step);
+const char *step_about(const Trace *trace, const Step *step);   /* NULL for nothing */
 uint32_t step_cpu_holder(const Trace *trace, const Step *step); /* of a wait for a CPU; else NONE */
 const char *thread_name_at(const Trace *trace, uint32_t thread, Nanos time); /* NULL for NONE */
 

@@ -13,6 +13,7 @@ typedef struct {
     Nanos idle;
 } CpuHolders;
 
+int32_t awaited_cpu(const Schedule *schedule, const StateSlice *slice); /* of a runnable one; or NO_CPU */
 /* During the part of a runnable slice that lies within `range`. */
 CpuHolders cpu_holders(const Schedule *schedule, const StateSlice *slice, Interval range);
 

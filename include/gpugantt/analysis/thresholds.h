@@ -13,6 +13,9 @@
 /* A fence's interrupt wakes its waiter within this, so a sleep that ends so soon after a job was for it. */
 #define WAKE_LATENCY (200 * MICROSECOND)
 
+/* A CPU leaves its deepest idle state within this. One that idles for longer was not offered the thread. */
+#define LONGEST_IDLE_EXIT (2 * MILLISECOND)
+
 /* Baselines and blame */
 
 /* The fewest peers whose median one odd peer cannot move far. A job counts among its own. */
@@ -23,8 +26,12 @@
 #define LEAST_GROWTH (500 * MICROSECOND)
 /* A span or a CPU's holder is named for blamed time only where it has this much of it. */
 #define MAIN_PART_PERCENT 50
-/* A clock is low under this much of the fastest that the trace shows. */
+/* A clock is low under this much of the usual one, or of the fastest that the trace shows. */
 #define LOW_CLOCK_PERCENT 75
+/* A little core needs up to this much of a big one's cycles for the same work. */
+#define LITTLE_CORE_PERCENT 200
+/* A CPU is busy while it idles for under this much of the time. */
+#define BUSY_CPU_IDLE_PERCENT 5
 
 /* Outliers among jobs and spans. One must pass all three. */
 

@@ -48,13 +48,15 @@ typedef union {
     const char *name;
 } Value;
 
-typedef enum { FIRED_UNKNOWN, FIRED_IN_TASK, FIRED_IN_SOFTIRQ, FIRED_IN_HARDIRQ } FiredIn;
+typedef enum { FIRED_UNKNOWN, FIRED_IN_TASK, FIRED_IN_SOFTIRQ, FIRED_IN_HARDIRQ, FIRED_IN_BOTH } FiredIn;
 
 /* From an event's common_flags. */
 static inline FiredIn fired_in_by_flags(uint8_t flags)
 {
     enum { HARDIRQ = 0x08, SOFTIRQ = 0x10, NMI = 0x40 };
-    return flags & (HARDIRQ | NMI) ? FIRED_IN_HARDIRQ : flags & SOFTIRQ ? FIRED_IN_SOFTIRQ : FIRED_IN_TASK;
+    if (flags & (HARDIRQ | NMI))
+        return flags & SOFTIRQ ? FIRED_IN_BOTH : FIRED_IN_HARDIRQ;
+    return flags & SOFTIRQ ? FIRED_IN_SOFTIRQ : FIRED_IN_TASK;
 }
 
 typedef struct {

@@ -16,6 +16,7 @@
 
 #include "gpugantt/base/map.h"
 #include "gpugantt/model/coverage.h"
+#include "gpugantt/model/reasons.h"
 #include "gpugantt/model/state_log.h"
 
 extern const char *const thread_state_names[THREAD_STATE_COUNT]; /* "running", ... "unknown" */
@@ -24,16 +25,24 @@ extern const char *const thread_state_names[THREAD_STATE_COUNT]; /* "running", .
 
 /* What drivers say of a CPU or a thread beside its state. Each interval has a number, or a label. */
 typedef enum {
-    CPU_FREQUENCY,      /* in kHz */
-    CPU_IDLE_STATE,     /* from 1; 0 while it is awake */
-    THREAD_IO_WAIT,     /* from when it blocked: the kernel function, or "" */
-    THREAD_KERNEL_WAIT, /* likewise, where the kernel says that it is no wait for I/O */
+    CPU_FREQUENCY,       /* in kHz */
+    CPU_IDLE_STATE,      /* from 1; 0 while it is awake */
+    CPU_INTERRUPT,       /* the label of the innermost handler, softirq or function */
+    CPU_QUOTA_REFILL,    /* one begins whenever any cgroup's quota is refilled; all are CPU 0's */
+    THREAD_INTERRUPTED,  /* as CPU_INTERRUPT, while it has the CPU */
+    THREAD_MEMORY_STALL, /* the label of the reclaim or the compaction that it is in */
+    THREAD_WORK_ITEM,    /* the place of the last that it began */
+    THREAD_CALL,         /* the place of the last that it made, or went back to */
+    /* These begin with the sleep that they describe. */
+    THREAD_SLEEP_REASON,  /* its place */
+    THREAD_SLEEP_CULPRIT, /* the label of a device, or of who stopped it */
+    THREAD_SLEEP_END,     /* the interrupt that ended it: label * INTERRUPT_SOURCE_COUNT + source */
     INTERVAL_KIND_COUNT,
 } IntervalKind;
 
 static inline bool is_cpu_interval(IntervalKind kind)
 {
-    return kind < THREAD_IO_WAIT;
+    return kind < THREAD_INTERRUPTED;
 }
 
 typedef VEC(StateLog) StateLogs; /* by thread or CPU, as far as the last that has any */
@@ -46,9 +55,14 @@ typedef struct {
     StateLogs cpus;       /* running: a thread, which is the detail; sleeping: the idle task */
     StateLogs intervals[INTERVAL_KIND_COUNT]; /* running: within one, whose value is the detail */
     VEC(const char *) labels;
+    VEC(SleepReason) reasons;
+    VEC(WorkItem) work_items;
+    VEC(Call) calls;
+    Int64Vec top_frequencies; /* by CPU, in kHz; 0 where there is none */
     /* Without wake-ups, a thread seems asleep until it runs: runnable time is a lower bound. Say so. */
     bool has_wakeups;
-    bool is_whole; /* it was read, and nothing is unread */
+    bool has_completions; /* of requests to storage */
+    bool is_whole;        /* it was read, and nothing is unread */
 } Schedule;
 
 void schedule_free(Schedule *schedule);
@@ -71,13 +85,13 @@ typedef struct {
     /* Running: where. Runnable: whose queue it joined, and where it then ran, if it did. Else NO_CPU. */
     int32_t cpu, next_cpu;
     bool preempted;  /* runnable because it lost its CPU, and not because it was woken */
-    bool is_stopped; /* sleeping in state T, for a signal or a debugger */
+    bool is_stopped; /* sleeping because of a signal, a debugger or the freezer */
+    bool is_frozen;
     /* The wake-up that began a runnable slice, or that ended a sleeping, blocked or unknown one. */
+    bool by_softirq;
     WakeKind wake;
-    uint32_t waker; /* NONE unless the kind names a thread */
-    /* Of a blocked one, where the kernel gives its reason. The function is NULL where that is an address. */
-    const char *function;
-    bool in_io, has_reason;
+    uint32_t waker;     /* NONE unless the kind names a thread */
+    SleepReason reason; /* of a blocked one; sleep_reason() has a sleeping one's */
 } StateSlice;
 
 /*
@@ -141,11 +155,23 @@ typedef struct {
 } IntervalValue;
 
 IntervalValue interval_at(const Schedule *schedule, IntervalKind kind, uint32_t owner, Nanos time);
-int64_t highest_value(const Schedule *schedule, IntervalKind kind, uint32_t owner); /* or 0; O(n) */
+const char *label_at(const Schedule *schedule, IntervalKind kind, uint32_t owner, Nanos time); /* or NULL */
+Nanos interval_time(const Schedule *schedule, IntervalKind kind, uint32_t owner,
+                    Interval range); /* within any */
+/* Frequencies hold from long before a stretch, so whoever needs them needs the whole schedule. */
+bool schedule_has_frequencies(const Schedule *schedule);
+
+/* Of a thread's sleep, or of the time that it is blocked. */
+SleepReason sleep_reason(const Schedule *schedule, uint32_t thread, const StateSlice *sleep);
+const char *sleep_culprit(const Schedule *schedule, uint32_t thread, const StateSlice *sleep); /* or NULL */
+WakingInterrupt waking_interrupt(const Schedule *schedule, uint32_t thread, const StateSlice *sleep);
+/* These two give NULL for none. */
+const WorkItem *work_item_at(const Schedule *schedule, uint32_t worker, Nanos time);
+const Call *call_awaited(const Schedule *schedule, uint32_t client, const StateSlice *sleep);
 
 /* How a runnable thread's detail is packed; for the schedule's builder and its queries. */
-enum { DETAIL_PREEMPTED, DETAIL_WAKER_UNKNOWN, DETAIL_BY_INTERRUPT, DETAIL_FIRST_WAKER };
-enum { DETAIL_STOPPED = 1 }; /* a sleeping thread's */
+enum { DETAIL_PREEMPTED, DETAIL_WAKER_UNKNOWN, DETAIL_BY_INTERRUPT, DETAIL_BY_SOFTIRQ, DETAIL_FIRST_WAKER };
+enum { DETAIL_STOPPED = 1, DETAIL_FROZEN }; /* a sleeping thread's */
 
 static inline uint32_t detail_of_waker(uint32_t thread, bool certain)
 {

@@ -40,9 +40,12 @@ typedef struct {
     uint32_t earlier, later;  /* the threads that had its id before and after, or NONE */
     uint32_t generation, far; /* how many had it before; and the one whose generation lacks the lowest bit */
     uint32_t creator;         /* the thread of its process that made it, or NONE */
+    uint32_t forker;          /* of a main thread: the one that forked its process, or NONE */
+    bool is_placed;           /* it was born into a cgroup of its maker's choice, and not into that one's */
     /* The rest is for threads.c. */
-    VEC(ThreadName) names; /* in order; the first also holds before its time */
-    uint32_t kin;          /* the thread of its process that keeps the tgid for all: often itself */
+    VEC(ThreadName) cgroups; /* the paths of those that it was seen in or moved to, in no order */
+    VEC(ThreadName) names;   /* in order; the first also holds before its time */
+    uint32_t kin;            /* the thread of its process that keeps the tgid for all: often itself */
     ProcessEvidence evidence;
     bool renamed;   /* the kernel logs its names, so those from the kernel's cache of names are ignored */
     bool gone;      /* it can log nothing more */
@@ -79,6 +82,7 @@ void thread_renamed(Trace *trace, uint32_t thread, const char *old_comm, ThreadN
 void thread_exited(Trace *trace, uint32_t thread, Nanos time, bool gone);
 void thread_set_process(Trace *trace, uint32_t thread, int32_t tgid, ProcessEvidence evidence);
 void thread_share_process(Trace *trace, uint32_t newborn, uint32_t creator);
+void thread_set_cgroup(Trace *trace, uint32_t thread, Nanos since, const char *path);
 /* Replaces each name, and each lack of one, with what `complete` returns for it. */
 void threads_complete_names(Trace *trace,
                             const char *(*complete)(const void *context, int32_t pid, const char *comm),
@@ -90,6 +94,9 @@ void threads_free(Threads *threads);
 
 uint32_t thread_find(const Trace *trace, int32_t pid, Nanos time); /* who had the id then; else NONE */
 int32_t thread_process(const Trace *trace, uint32_t thread);       /* NO_PID when unknown, and for NONE */
+
+const char *thread_cgroup(const Trace *trace, uint32_t thread,
+                          Nanos time); /* in cgroup2; NULL when unknown */
 
 /* By its name: a kernel thread to which interrupts hand their work. */
 bool thread_serves_interrupts(const Trace *trace, uint32_t thread);

@@ -10,6 +10,7 @@
 #include "gpugantt/model/drawing.h"
 #include "gpugantt/model/lane.h"
 #include "gpugantt/model/metrics.h"
+#include "gpugantt/model/platform.h"
 #include "gpugantt/model/schedule.h"
 #include "gpugantt/model/stages.h"
 #include "gpugantt/model/thread.h"
@@ -194,6 +195,10 @@ struct Trace {
     Lanes lanes;
     RenderStages stages;
     Drawing drawing;
+    Platform platform;
+    KeyedVec held_cpus;    /* time -> CPU: a vblank showed that it had long been in an interrupt, or had those
+                              masked */
+    KeyedVec memory_moves; /* time -> the thread that had a GPU buffer moved */
     Metrics metrics;
     VEC(Profile) profiles;
     VEC(Origin) origins; /* which events made which job; kept only on request */
@@ -226,6 +231,9 @@ struct Trace {
          slice = read_slice(trace, slice->next, slice))
 /* NOLINTEND(bugprone-macro-parentheses) */
 #define EACH_FENCE(fence, trace, job) EACH_LINKED(Fence, fence, (trace)->fences, (job)->first_fence)
+
+bool job_moves_memory(const Trace *trace,
+                      uint32_t job); /* it is the driver's, to migrate or evict a buffer */
 
 /* Building. Names must be interned. Each call finds its entity or adds it, and returns the index. */
 void trace_init(Trace *trace, StringPool *strings);

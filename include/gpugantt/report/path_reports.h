@@ -6,7 +6,9 @@
 #include "gpugantt/report/document.h"
 
 /* phrases.c */
-const char *link_sentence(const Trace *trace, const Link *link); /* "RenderThread computed for 35 ms" */
+const char *link_sentence(const Trace *trace, const Link *link);   /* "RenderThread computed for 35 ms" */
+const char *culprit_of_link(const Trace *trace, const Link *link); /* "16 cc1 threads"; NULL when unknown */
+const char *about_link(const Trace *trace, const Link *link);      /* " in direct reclaim", or "" */
 const char *part_sentence(Analysis *analysis, const Explanation *explanation, const Part *part);
 const char *blame_sentence(const Trace *trace,
                            const Blame *blame); /* with where, what is usual, and its root */

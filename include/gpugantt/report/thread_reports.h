@@ -11,6 +11,7 @@ const char *thread_with_tid(const Analysis *analysis, uint32_t thread); /* "Rend
 const char *runqueue_phrase(const Analysis *analysis, CpuHolders holders,
                             Nanos waited); /* "irq-hog (97) had CPU 0" */
 /* Adds why it was so, or where: "on CPU 1", "until an interrupt woke it". Nothing where that is unknown. */
+void add_step_detail(Text *out, Analysis *analysis, const Step *step); /* of a thread's step */
 void add_state_detail(Text *out, Analysis *analysis, uint32_t thread, const StateSlice *slice);
 void describe_state(Text *out, Analysis *analysis, uint32_t thread,
                     Nanos time);                   /* one sentence, of its state then */
@@ -29,6 +30,8 @@ void report_span(Document *document, Analysis *analysis, uint32_t row);
 void report_stretch(Document *document, Analysis *analysis, uint32_t thread, Interval range);
 
 /* unusual.c */
+void report_starts(Document *document, Analysis *analysis, Interval range, bool explains);
+const char *start_sentence(const Trace *trace, const AppStart *start);
 void report_unusual(Document *document, Analysis *analysis, Interval range);
 
 /* run_up.c */

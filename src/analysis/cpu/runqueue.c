@@ -1,7 +1,7 @@
 #include "gpugantt/analysis/runqueue.h"
 
 /* A wake-up may name the CPU that the thread last ran on, and not the one whose queue it joins. */
-static int32_t awaited_cpu(const Schedule *schedule, const StateSlice *slice)
+int32_t awaited_cpu(const Schedule *schedule, const StateSlice *slice)
 {
     if (slice->next_cpu == NO_CPU || slice->cpu == slice->next_cpu ||
         (slice->preempted && slice->cpu != NO_CPU))

@@ -1,7 +1,7 @@
 /* Narrows the blame from a cause to a culprit, to its root, and to the spans that hold most of that. */
 #include "judge.h"
 
-#include "gpugantt/analysis/runqueue.h"
+#include "gpugantt/analysis/thresholds.h"
 
 static Nanos excess_of(const Sum *sum, const Baseline *baseline)
 {
@@ -42,90 +42,52 @@ static const Sum *main_span(const Judge *judge, const Baseline *baseline, SumKin
     return main;
 }
 
-static const char *culprit_of(const Trace *trace, PathCause cause, const Step *step)
+static const char *joined(StringPool *strings, const char *outer, const char *inner)
 {
-    return cause == PATH_UNKNOWN  ? NULL
-           : cause == PATH_OTHERS ? owner_name(trace, step->who.thread)
-                                  : step_culprit(trace, step);
+    return outer && inner ? intern_format(strings, "%s > %s", outer, inner) : outer ? outer : inner;
 }
 
-typedef struct {
-    Map places;
-    Int64Vec times;
-    const char *leader;
-    Nanos most;
-} Poll;
-
-static void vote(Poll *poll, const char *name, Nanos time)
+/* A span that only says what a link says is left to that. */
+static const char *name_of_span(const Judge *judge, const Sum *sum)
 {
-    uint32_t *place = map_slot(&poll->places, key_of_address(name), 0);
-    *place = MIN(*place, (uint32_t)poll->times.count);
-    VEC_COVER(poll->times, *place);
-    poll->times.items[*place] += time;
-    if (name && poll->times.items[*place] > poll->most) {
-        poll->leader = name;
-        poll->most = poll->times.items[*place];
+    const Span *rows = sum ? analysis_spans(judge->analysis)->rows.items : NULL;
+    for (uint32_t row = sum ? sum->span : NONE; row != NONE; row = rows[row].parent) {
+        const SpanMeaning *meaning = span_meaning(judge->analysis->trace, rows[row].name);
+        if (!meaning || (meaning->kind != SPAN_AWAITS_MONITOR && meaning->kind != SPAN_AWAITS_LOCK) ||
+            !trace_has_switches(judge->analysis->trace))
+            return rows[row].name;
     }
+    return NULL;
 }
 
-static void vote_for_holders(Poll *poll, const Trace *trace, const Step *step)
-{
-    StateSlice slice = thread_state_at(&trace->schedule, step->who.thread, step->when.begin);
-    CpuShares shares =
-        cpu_shares(&trace->schedule, cpu_holders(&trace->schedule, &slice, step->when).cpu, step->when);
-    VEC_EACH(const CpuShare, share, shares)
-        vote(poll, thread_label(trace, share->thread), share->time);
-    VEC_FREE(shares);
-}
-
-/* The culprit of most of a sum's time is named. A CPU's holders count by name, and must have its main part.
- */
-Link link_of(const Judge *judge, const Baseline *baseline, const Sum *sum, const Part *example)
-{
-    bool of_root = sum->key.kind == SUM_ROOT;
-    const Step *steps = judge->subject.path->items;
-    Link link = {of_root ? example->root_cause : example->cause,
-                 steps[of_root ? example->root : example->held], sum->time,
-                 baseline_usual(baseline, baseline_key(sum->key)), .culprit = NULL};
-    link.step.when = interval_overlap(link.step.when, example->when);
-    bool waits_for_cpu = link.step.state == THREAD_RUNNABLE;
-    Poll poll = {.most = waits_for_cpu ? scale(sum->time, MAIN_PART_PERCENT, 100) - 1 : 0};
-    VEC_EACH(const Part, part, judge->parts) {
-        if (!part_adds_to(judge, part, sum))
-            continue;
-        Step step = steps[of_root ? part->root : part->held];
-        Nanos time =
-            sum->key.kind < SUM_SHOWN_PART ? blamable_time(judge, part) : interval_length(part->when);
-        step.when = (Interval){part->when.end - time, part->when.end};
-        if (waits_for_cpu && time)
-            vote_for_holders(&poll, judge->analysis->trace, &step);
-        else if (time)
-            vote(&poll, culprit_of(judge->analysis->trace, link.cause, &step), time);
-    }
-    link.culprit = poll.leader;
-    link.has_others =
-        (link.cause == PATH_CPU || link.cause == PATH_BLOCKED) && is_slower(sum->time, poll.most);
-    map_free(&poll.places);
-    VEC_FREE(poll.times);
-    return link;
-}
-
-static const char *detail_of(const Judge *judge, const Sum *const spans[2], const Part *part)
+static void find_place(const Judge *judge, Blame *blame, const Sum *const spans[2], const Part *part)
 {
     const Trace *trace = judge->analysis->trace;
     const Step *leaf = &judge->subject.path->items[part->leaf];
     const Step *held = &judge->subject.path->items[part->held];
     const Step *in_kernel = leaf->state == THREAD_BLOCKED ? leaf : held;
-    const char *names[] = {NULL, NULL, NULL};
-    for (size_t i = 0; i < 2; i++)
-        names[i] = spans[i] ? analysis_spans(judge->analysis)->rows.items[spans[i]->span].name : NULL;
-    if (in_kernel->state == THREAD_BLOCKED)
-        names[2] = thread_state_at(&trace->schedule, in_kernel->who.thread, part->when.begin).function;
-    const char *detail = NULL;
+    const char *function =
+        in_kernel->state == THREAD_BLOCKED
+            ? thread_state_at(&trace->schedule, in_kernel->who.thread, part->when.begin).reason.function
+            : NULL;
+    const char *outer = name_of_span(judge, spans[0]);
+    const char *inner = name_of_span(judge, spans[1]);
+    blame->place = joined(trace->strings, joined(trace->strings, outer, inner), function);
+    const Link *root = &blame->root;
+    const char *names[] = {outer,
+                           blame->own.about,
+                           blame->via.about,
+                           inner,
+                           has_deeper_root(blame) ? root->about : NULL,
+                           function,
+                           root->crowd ? intern_format(trace->strings, "%lu %s%s", (unsigned long)root->crowd,
+                                                       root->is_group ? "threads of " : "", root->culprit)
+                                       : NULL,
+                           blame->clock.verdict == CLOCK_WAS_LOW           ? "low clock"
+                           : blame->clock.verdict == CLOCK_WAS_LITTLE_CORE ? "little core"
+                                                                           : NULL};
     for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (names[i])
-            detail = detail ? intern_format(trace->strings, "%s > %s", detail, names[i]) : names[i];
-    return detail;
+        blame->detail = joined(trace->strings, blame->detail, names[i]);
 }
 
 Blame judge_blame(Judge *judge, const Baseline *baseline)
@@ -150,8 +112,10 @@ Blame judge_blame(Judge *judge, const Baseline *baseline)
                           main_span(judge, baseline, SUM_ROOT_IN_LEAF_SPAN, root)};
     Part *part = &judge->parts.items[(spans[1] ? spans[1] : spans[0] ? spans[0] : root)->part];
     part->is_blamed = true;
-    Blame blame = {link_of(judge, baseline, culprit, part), .detail = detail_of(judge, spans, part)};
+    Blame blame = {link_of(judge, baseline, culprit, part), .via = link_between(judge, culprit, part),
+                   .clock = judge_clock(judge, baseline, root)};
     blame.root = part->root == part->held ? blame.own : link_of(judge, baseline, root, part);
+    find_place(judge, &blame, spans, part);
     const Sum *innermost = spans[1] ? spans[1] : spans[0];
     blame.is_partly_elsewhere = innermost && is_slower(culprit->time, innermost->time);
     blame.ends_in_sleep = part->root != part->leaf &&

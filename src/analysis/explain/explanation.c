@@ -8,15 +8,13 @@ enum { MOST_CULPRITS = 32 }; /* each costs a pass over the parts */
 static void add_total(Explanation *explanation, const Judge *judge, const Baseline *baseline, const Sum *sum)
 {
     Nanos usual = baseline_usual(baseline, baseline_key(sum->key));
-    Part *part = &judge->parts.items[sum->part];
+    const Part *part = &judge->parts.items[sum->part];
     SumKey of_self = sum->key;
     of_self.kind = SUM_SHOWN_SELF;
     const Sum *self = find_sum(judge, of_self);
-    if (sum->key.kind == SUM_SHOWN_PART && !is_slower(sum->time, sum->longest))
-        part->usual = usual;
-    else if (sum->key.kind == SUM_SHOWN_CAUSE)
+    if (sum->key.kind == SUM_SHOWN_CAUSE)
         VEC_PUSH(explanation->causes,
-                 (Link){part->cause, explanation->path.items[part->held], sum->time, usual, NULL, false});
+                 (Link){part->cause, explanation->path.items[part->held], sum->time, usual, .culprit = NULL});
     else if (sum->key.kind == SUM_SHOWN_CULPRIT && explanation->culprits.count < MOST_CULPRITS)
         VEC_PUSH(explanation->culprits, link_of(judge, baseline, sum, part));
     else if (sum->key.kind == SUM_SHOWN_SPAN)
@@ -24,9 +22,61 @@ static void add_total(Explanation *explanation, const Judge *judge, const Baseli
                  (SpanTotal){sum->span, sum->spans, sum->time, self ? self->time : 0, usual});
 }
 
+/* A tick divides every long run. Returns the part with which the run goes on after brief interrupts, or NULL.
+ */
+static const Part *resumption(const Judge *judge, const Part *run, const Part *next)
+{
+    const Step *steps = judge->subject.path->items;
+    const Step *step = &steps[run->leaf];
+    const Part *end = judge->parts.items + judge->parts.count;
+    const Part *after = next;
+    while (after < end && steps[after->leaf].type == &irq_wait &&
+           steps[after->leaf].who.thread == step->who.thread && !after->is_blamed)
+        after++;
+    if (after == next || after == end || step->state != THREAD_RUNNING)
+        return NULL;
+    const Step *later = &steps[after->leaf];
+    Nanos interrupted = run->interrupted + after->when.begin - next->when.begin;
+    Nanos whole = after->when.end - run->when.begin;
+    return later->type == step->type && later->parent == step->parent &&
+                   later->who.thread == step->who.thread && after->span == run->span &&
+                   after->waiter_span == run->waiter_span &&
+                   (run->when.begin < judge->subject.begin) == (after->when.begin < judge->subject.begin) &&
+                   !is_slower(whole, whole - interrupted)
+               ? after
+               : NULL;
+}
+
+static void set_usual(const Judge *judge, const Baseline *baseline, Part *part)
+{
+    const Sum *sum = find_sum(judge, key_of_part(judge, part, SUM_SHOWN_PART));
+    if (sum && !is_slower(sum->time, interval_length(part->when) - part->interrupted))
+        part->usual = baseline_usual(baseline, baseline_key(sum->key));
+}
+
+static Parts parts_to_show(const Judge *judge, const Baseline *baseline)
+{
+    Parts shown = {0};
+    const Part *end = judge->parts.items + judge->parts.count;
+    for (const Part *next = judge->parts.items; next < end;) {
+        Part run = *next++;
+        for (const Part *after; (after = resumption(judge, &run, next)) != NULL; next = after + 1) {
+            run.interrupted += after->when.begin - run.when.end;
+            run.when.end = after->when.end;
+            run.is_blamed |= after->is_blamed;
+        }
+        set_usual(judge, baseline, &run);
+        VEC_PUSH(shown, run);
+    }
+    return shown;
+}
+
 Explanation judge_explain(Judge *judge, Path path, const Baseline *baseline, Blame blame)
 {
-    Explanation explanation = {path, judge->parts, .blame = blame, .usual = UNKNOWN};
+    Explanation explanation = {path, judge->parts, parts_to_show(judge, baseline), .blame = blame,
+                               .usual = UNKNOWN};
+    VEC_EACH(Part, part, judge->parts)
+        set_usual(judge, baseline, part);
     KeyedVec order = {0};
     for (uint32_t i = 0; i < judge->sums.count; i++)
         VEC_PUSH(order, (Keyed){-judge->sums.items[i].time, i});
@@ -42,6 +92,7 @@ Explanation judge_explain(Judge *judge, Path path, const Baseline *baseline, Bla
 void explanation_free(Explanation *explanation)
 {
     VEC_FREE(explanation->path);
+    VEC_FREE(explanation->exact);
     VEC_FREE(explanation->parts);
     VEC_FREE(explanation->causes);
     VEC_FREE(explanation->culprits);
@@ -70,8 +121,20 @@ Explanation explain_stretch(Analysis *analysis, Actor actor, Interval range)
     return explain(&(Judge){analysis, .is_shown = true}, actor, range, &(Baseline){0}, false);
 }
 
+const AppStart *start_of_span(Analysis *analysis, uint32_t span)
+{
+    const Span *row = &analysis_spans(analysis)->rows.items[span];
+    VEC_EACH(const AppStart, start, analysis->trace->platform.starts)
+        if (start->span == row->name && start->when.begin == row->when.begin && start->thread != NONE)
+            return start;
+    return NULL;
+}
+
 Explanation explain_span(Analysis *analysis, uint32_t span)
 {
+    const AppStart *start = start_of_span(analysis, span);
+    if (start)
+        return explain_stretch(analysis, THREAD_ACTOR(start->thread), start->when);
     const Span *rows = analysis_spans(analysis)->rows.items;
     KeyedVec like = spans_like(analysis, span);
     size_t count = like.count < LEAST_PEERS ? 0 : like.count;

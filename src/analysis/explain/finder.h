@@ -24,8 +24,9 @@ struct Moment {
     const Trace *trace;
     Nanos time;
     uint32_t thread;
-    StateSlice slice; /* of a thread */
-    const Job *job;   /* or NULL */
+    StateSlice slice;   /* of a thread */
+    SleepReason reason; /* of that */
+    const Job *job;     /* or NULL */
 };
 
 typedef enum { FOLLOW_ALL, FOLLOW_WHILE_BUSY } Following;

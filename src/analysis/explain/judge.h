@@ -34,6 +34,9 @@ typedef enum {
     SUM_SHOWN_CULPRIT,
     SUM_SHOWN_SPAN,
     SUM_SHOWN_SELF,
+    SUM_CLOCKED, /* these three are of a root's computing: the time whose clock is known, */
+    SUM_CYCLES,  /* that times the clock in MHz, */
+    SUM_LITTLE,  /* and the time on little cores */
 } SumKind;
 
 typedef struct {
@@ -62,6 +65,7 @@ typedef struct {
 
 void cut_into_parts(Judge *judge);
 void judge_sum(Judge *judge, Subject subject); /* replaces the parts and the sums */
+Sum *sum_for(Judge *judge, SumKey key);        /* adds it if need be; valid until the next is added */
 void judge_add_peer(const Judge *judge, Baseline *baseline, size_t peer);
 SumKey key_of_part(const Judge *judge, const Part *part, SumKind kind);
 bool part_adds_to(const Judge *judge, const Part *part, const Sum *sum); /* whose kind is not by span */
@@ -74,6 +78,10 @@ void judge_free(Judge *judge);
  * as blamed. */
 Blame judge_blame(Judge *judge, const Baseline *baseline);
 Link link_of(const Judge *judge, const Baseline *baseline, const Sum *sum, const Part *example);
+Link link_between(const Judge *judge, const Sum *own, const Part *example); /* see Blame.via */
+/* clock.c */
+void add_clock_sums(Judge *judge, const Part *part);
+Clock judge_clock(const Judge *judge, const Baseline *baseline, const Sum *root);
 /* Takes the path and frees the judge. The baseline is the one to show. */
 Explanation judge_explain(Judge *judge, Path path, const Baseline *baseline, Blame blame);
 

@@ -4,9 +4,9 @@
 /* This bounds the stack. Only a backlog of dependent jobs comes near it. */
 enum { DEEPEST_PATH = 2000 };
 
-const char *const path_cause_names[PATH_CAUSE_COUNT] = {"cpu",     "runnable", "blocked", "io",
-                                                        "starved", "gpu",      "others",  "display",
-                                                        "stopped", "pacing",   "unknown"};
+const char *const path_cause_names[PATH_CAUSE_COUNT] = {
+    "cpu",   "runnable", "blocked", "io",        "starved", "gpu",    "others", "display",
+    "sleep", "irq",      "memory",  "throttled", "stopped", "pacing", "unknown"};
 
 /* Wake-ups that are stamped alike can form a circle, and so can the fences of a damaged trace. */
 static bool closes_circle(const Path *path, const Step *step)
@@ -118,6 +118,11 @@ Step step_at(const Trace *trace, Actor actor, Nanos time)
 const char *step_culprit(const Trace *trace, const Step *step)
 {
     return step->type->culprit ? step->type->culprit(trace, step) : NULL;
+}
+
+const char *step_about(const Trace *trace, const Step *step)
+{
+    return step->type->about ? step->type->about(trace, step) : NULL;
 }
 
 const char *thread_name_at(const Trace *trace, uint32_t thread, Nanos time)

@@ -62,11 +62,8 @@ Nanos blamable_time(const Judge *judge, const Part *part)
                      (Interval){MAX(part->when.begin, judge->subject.counts_from), part->when.end});
 }
 
-/* A part counts once, though it lie in several spans of one type. */
-static void add(Judge *judge, SumKey key, const Part *part, uint32_t span)
+Sum *sum_for(Judge *judge, SumKey key)
 {
-    Nanos time = key.kind < SUM_SHOWN_PART ? blamable_time(judge, part) : interval_length(part->when);
-    uint32_t number = (uint32_t)(part - judge->parts.items);
     BaselineKey words = baseline_key(key);
     uint32_t *place = map_slot(&judge->places, words.a, words.b);
     if (*place == NONE) {
@@ -74,7 +71,15 @@ static void add(Judge *judge, SumKey key, const Part *part, uint32_t span)
         VEC_PUSH(judge->sums, (Sum){key, .longest = -1, .last_part = NONE, .last_span = NONE});
     }
     assert(*place < judge->sums.count);
-    Sum *sum = &judge->sums.items[*place];
+    return &judge->sums.items[*place];
+}
+
+/* A part counts once, though it lie in several spans of one type. */
+static void add(Judge *judge, SumKey key, const Part *part, uint32_t span)
+{
+    Nanos time = key.kind < SUM_SHOWN_PART ? blamable_time(judge, part) : interval_length(part->when);
+    uint32_t number = (uint32_t)(part - judge->parts.items);
+    Sum *sum = sum_for(judge, key);
     if (sum->last_part == number)
         return;
     sum->time += time;
@@ -116,6 +121,7 @@ void judge_sum(Judge *judge, Subject subject)
     VEC_EACH(const Part, part, judge->parts) {
         for (SumKind kind = SUM_CAUSE; kind <= SUM_ROOT; kind++)
             add(judge, key_of_part(judge, part, kind), part, NONE);
+        add_clock_sums(judge, part);
         add_to_spans(judge, part, part->waiter_span, SUM_ROOT_IN_WAITER_SPAN);
         if (part->span != part->waiter_span)
             add_to_spans(judge, part, part->span, SUM_ROOT_IN_LEAF_SPAN);

@@ -101,9 +101,10 @@ StallList find_stalls(const Trace *trace, Interval range)
         StateSlice slice = longest_stall(&trace->schedule, thread, range);
         StateTimes times = thread_times(&trace->schedule, thread, trace->range);
         /* Some of the kernel's threads wait for work in state D, and never sleep otherwise. */
-        bool idles_so = slice.state == THREAD_BLOCKED && times.in[THREAD_SLEEPING] == 0 && !slice.in_io &&
+        bool idles_so = slice.state == THREAD_BLOCKED && times.in[THREAD_SLEEPING] == 0 &&
+                        slice.reason.kind <= SLEEP_IN_KERNEL &&
                         (is_slower(times.in[THREAD_BLOCKED], interval_length(slice.when)) ||
-                         (slice.has_reason &&
+                         (slice.reason.kind == SLEEP_IN_KERNEL &&
                           step_at(trace, THREAD_ACTOR(thread), slice.when.begin).type == &kernel_wait));
         if (interval_length(slice.when) > NOTABLE_EXCESS && !idles_so)
             VEC_PUSH(stalls, (Stall){slice, thread});

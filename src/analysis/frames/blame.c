@@ -25,7 +25,7 @@ Blame blame_frame(FrameWalk *walk, Judge *judge, const Baseline *baseline)
     Blame blame = judge_blame(judge, baseline);
     const ReportedFrame *reported = frame_facts(walk->frames, walk->frame)->reported;
     if (reported && !blame.detail)
-        blame.detail = reported->stage;
+        blame.detail = blame.place = reported->stage;
     if (!blame.thread)
         blame.thread = thread_name_at(walk->finder.trace, walk->series->thread, walk->begin);
     return blame;

@@ -18,7 +18,7 @@ static void learn_threads(FrameWalk *walk, Baseline *habits, size_t peer)
 static void learn_sleeps(FrameWalk *walk, Baseline *habits, size_t peer)
 {
     VEC_EACH(const Step, step, walk->finder.path)
-        if (step->type == &sleep_wait && step->depth == 0)
+        if (step_is_sleep(step) && step->depth == 0)
             baseline_add(habits, peer, key_of_sleep(walk->analysis, step), interval_length(step->when));
     if (walk->timer.type && frame_facts(walk->frames, walk->frame)->commit != NONE)
         baseline_add(habits, peer, key_of_sleep(walk->analysis, &walk->timer),

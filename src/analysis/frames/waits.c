@@ -7,11 +7,6 @@ static const char *name_of_compositor(const Trace *trace, const Step *step)
     return owner_name(trace, step->on.thread);
 }
 
-static const char *name_of_freezer(const Trace *trace, const Step *step)
-{
-    return thread_label(trace, thread_state_at(&trace->schedule, step->who.thread, step->when.begin).waker);
-}
-
 const WaitType idle_wait = {"idle", PATH_UNKNOWN, .verb = "had nothing to draw for", .is_blameless = true};
 const WaitType gap_wait = {"gap", PATH_UNKNOWN, .subject = "nothing",
                            .verb = "was seen (a stall, or a short pause) for"};
@@ -48,8 +43,9 @@ const WaitType commit_starved_wait = {"commit",
                                       .verb = "waited",
                                       .object = " for a CPU",
                                       .before_culprit = " behind "};
-const WaitType frozen_wait = {"frozen", PATH_BLOCKED, .culprit = name_of_freezer,
-                              .verb = "was held asleep for", .before_culprit = " by "};
+const WaitType held_asleep_wait = {
+    "sleep", PATH_UNKNOWN, .verb = "was held asleep, perhaps by the freezer, for",
+    .events_needed = "cgroup:cgroup_freeze|cgroup:cgroup_unfreeze", .question = "who froze it"};
 const WaitType gpu_fence_wait = {"GPU fence",         PATH_GPU,         PLACE_ELSEWHERE,
                                  .subject = "it",     .verb = "waited", .object = " for the GPU to finish",
                                  .state = "in flight"};

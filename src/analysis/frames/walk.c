@@ -171,7 +171,7 @@ static bool add_first_wakeup(FrameWalk *walk, Turn *turn, Step step)
 
 static bool add_step(FrameWalk *walk, Turn *turn, Step step)
 {
-    if (step.type == &sleep_wait)
+    if (step_is_sleep(&step))
         return add_sleep(walk, turn, step);
     if (step.type == &wakeup_wait && step.state != THREAD_BLOCKED && !is_mid_frame(walk, turn, &step))
         return add_first_wakeup(walk, turn, step);
@@ -205,7 +205,7 @@ static void walk_threads(FrameWalk *walk, Turn turn)
         Step step = last_step(&walk->finder, THREAD_ACTOR(turn.thread), turn.rest);
         uint32_t before = handed_on_by(walk, &turn, &step);
         hops = before == NONE || hops == MOST_HOPS_AT_ONCE ? 0 : hops + 1;
-        if (hops && step.type == &wakeup_wait && step.when.begin > walk->frame->mark &&
+        if (hops && step.type->cause == PATH_BLOCKED && step.when.begin > walk->frame->mark &&
             step.when.begin > turn.rest.begin)
             turn.left = step;
         if (hops)

@@ -49,7 +49,7 @@ static Step step_of_process(FrameWalk *walk, uint32_t *thread, Interval rest, bo
 
 static bool may_be_idle(const Step *step)
 {
-    return step->state == THREAD_SLEEPING && (step->type == &sleep_wait || step->type == &wakeup_wait);
+    return step->state == THREAD_SLEEPING && (step_is_sleep(step) || step->type == &wakeup_wait);
 }
 
 /* How many of the two frames beside this one keep their pace. One that the trace ends before does. */
@@ -114,7 +114,7 @@ static Nanos add_compositor(FrameWalk *walk, Step above, uint32_t *thread)
     while (rest.end > rest.begin) {
         Step step = step_of_process(walk, thread, rest, false);
         if (may_be_idle(&step) &&
-            !(is_frozen(walk, &step) && interrupts_animation(walk, &step, &frozen_wait)))
+            !(is_frozen(walk, &step) && interrupts_animation(walk, &step, &held_asleep_wait)))
             break;
         rest.end = follow_below(&walk->finder, step, open);
     }
@@ -141,7 +141,7 @@ static void add_worker(FrameWalk *walk, const Commit *commit, Interval rest)
     Nanos job_end = commit->job == NONE ? UNKNOWN : trace->jobs.items[commit->job].end;
     while (rest.end > rest.begin) {
         Step step = last_step(&walk->finder, THREAD_ACTOR(commit->worker), rest);
-        if (step.type == &runqueue_wait)
+        if (step_awaits_cpu(&step))
             step.type = &commit_starved_wait;
         else if (step.state == THREAD_BLOCKED && job_end > step.when.begin && job_end <= step.when.end &&
                  step.when.end - job_end <= WAKE_LATENCY)
@@ -175,9 +175,9 @@ static void add_delay(FrameWalk *walk, Step *step, uint32_t compositor, bool is_
     Step held = *step;
     if (is_last && is_timed && compositor == NONE && awaits_deadline(walk, step)) {
         step->when.end = add_wait(walk, &repaint_wait, step->who.thread, step->when);
-    } else if ((is_frozen(walk, step) && interrupts_animation(walk, &held, &frozen_wait)) ||
+    } else if ((is_frozen(walk, step) && interrupts_animation(walk, &held, &held_asleep_wait)) ||
                (is_last && is_timed && is_overslept(walk, step) &&
-                interrupts_animation(walk, &held, &sleep_wait))) {
+                interrupts_animation(walk, &held, held.type))) {
         step->when.end = follow_step(&walk->finder, held, FOLLOW_ALL);
     } else if (waker != NONE && compositor != NONE &&
                owner_of_thread(trace, waker) == owner_of_thread(trace, compositor)) {

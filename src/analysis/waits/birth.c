@@ -8,8 +8,8 @@ static bool at(const Moment *moment, Step *step)
         return false;
     const Thread *thread = &trace->threads.items[moment->thread];
     Nanos first_state = moment->slice.when.end;
-    if (thread->creator == NONE || moment->slice.when.begin > thread->life.begin ||
-        first_state > trace->range.end ||
+    uint32_t maker = thread->creator == NONE ? thread->forker : thread->creator;
+    if (maker == NONE || moment->slice.when.begin > thread->life.begin || first_state > trace->range.end ||
         coverage_touches(&trace->lost, (Interval){thread->life.begin, first_state}))
         return false;
     /* With no first wake-up in the trace, it waited for a CPU from its birth. */
@@ -18,7 +18,7 @@ static bool at(const Moment *moment, Step *step)
         step->is_inferred = true;
         return false;
     }
-    step->on = THREAD_ACTOR(thread->creator);
+    step->on = THREAD_ACTOR(maker);
     return true;
 }
 

@@ -27,5 +27,12 @@ static bool at(const Moment *moment, Step *step)
            is_since(moment, step, runs->items[begun - 1].begin);
 }
 
-const WaitType executing_wait = {"executing",    PATH_GPU,          PLACE_JOB,           at,
-                                 name_of_thread, .verb = "ran for", .state = "executing"};
+static const char *about(const Trace *trace, const Step *step)
+{
+    return job_moves_memory(trace, step->who.job) ? "a GPU memory move" : NULL;
+}
+
+const WaitType executing_wait = {
+    "executing",         PATH_GPU,          PLACE_JOB,      at,
+    name_of_thread,      .verb = "ran for", .about = about, .before_about = " in ",
+    .state = "executing"};

@@ -7,7 +7,7 @@
 static Nanos instant_to_ask(const Moment *moment, Step *step)
 {
     if (is_asleep(moment))
-        return moment->slice.when.begin + interval_length(moment->slice.when) / 2;
+        return middle_of(&moment->slice);
     const Lane *waits = thread_wait_lane(moment->trace, moment->thread);
     size_t begun = waits ? VEC_COUNT_BELOW(waits->marks, moment->time + 1) : 0;
     if (begun && !is_since(moment, step, waits->marks.items[begun - 1].end))
@@ -27,3 +27,18 @@ static bool at(const Moment *moment, Step *step)
 
 const WaitType fence_wait = {"fence", PATH_UNKNOWN, .at = at, .verb = "waited",
                              .object = " for a fence whose job the trace does not show"};
+
+static bool is_on_stack(const Moment *moment, Step *step)
+{
+    (void)step;
+    return moment->reason.kind == SLEEP_ON_FENCE;
+}
+
+const WaitType unlogged_fence_wait = {"fence",
+                                      PATH_UNKNOWN,
+                                      .at = is_on_stack,
+                                      .verb = "waited",
+                                      .object = " for a fence whose job the trace does not show",
+                                      .events_needed =
+                                          "dma_fence:dma_fence_wait_start|dma_fence:dma_fence_wait_end",
+                                      .question = "which fence"};

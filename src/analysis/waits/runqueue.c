@@ -13,7 +13,7 @@ uint32_t step_cpu_holder(const Trace *trace, const Step *step)
 {
     if (step->state != THREAD_RUNNABLE)
         return NONE;
-    StateSlice slice = thread_state_at(&trace->schedule, step->who.thread, step->when.begin);
+    StateSlice slice = slice_of_step(trace, step);
     return main_holder(cpu_holders(&trace->schedule, &slice, step->when), interval_length(step->when));
 }
 
@@ -23,10 +23,19 @@ const char *name_of_cpu_holder(const Trace *trace, const Step *step)
     return holder == NONE ? NULL : thread_label(trace, holder);
 }
 
+static const char *about(const Trace *trace, const Step *step)
+{
+    uint32_t holder = trace->platform.meanings.count ? step_cpu_holder(trace, step) : NONE;
+    return span_meaning_at(trace, holder, step->when.begin, SPAN_COLLECTS_GARBAGE) ? "garbage collection"
+                                                                                   : NULL;
+}
+
 const WaitType runqueue_wait = {"runqueue",
                                 PATH_RUNNABLE,
                                 .at = at,
                                 .culprit = name_of_cpu_holder,
                                 .verb = "waited",
                                 .object = " for a CPU",
-                                .before_culprit = " behind "};
+                                .before_culprit = " behind ",
+                                .about = about,
+                                .before_about = " during "};

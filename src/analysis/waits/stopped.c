@@ -1,16 +1,27 @@
-/* A signal or a debugger has stopped a thread. */
+/* A signal, a debugger or the freezer has stopped a thread. */
 #include "waits.h"
 
 static bool at(const Moment *moment, Step *step)
 {
     (void)step;
-    return moment->slice.is_stopped;
+    return moment->slice.is_stopped && !moment->slice.is_frozen;
 }
 
-/* A sleeper is woken to be stopped, so whoever did that and then let it go on has sent both signals. */
+static bool is_frozen(const Moment *moment, Step *step)
+{
+    (void)step;
+    return moment->slice.is_frozen;
+}
+
+/* A sleeper is woken to be stopped. With no event to say by whom, it is whoever did that and then let it go
+ * on. */
 static const char *name_of_sender(const Trace *trace, const Step *step)
 {
-    StateSlice stop = thread_state_at(&trace->schedule, step->who.thread, step->when.begin);
+    StateSlice stop = slice_of_step(trace, step);
+    const char *logged =
+        stop.state == THREAD_SLEEPING ? sleep_culprit(&trace->schedule, step->who.thread, &stop) : NULL;
+    if (logged)
+        return logged;
     StateSlice before = thread_last_sleep(&trace->schedule, step->who.thread,
                                           (Interval){trace->range.begin, stop.when.begin});
     return stop.waker != NONE && stop.waker == before.waker
@@ -25,3 +36,10 @@ const WaitType stopped_wait = {"stopped",
                                .verb = "was stopped for",
                                .before_culprit = " by ",
                                .state = "stopped"};
+const WaitType frozen_wait = {"frozen",
+                              PATH_STOPPED,
+                              .at = is_frozen,
+                              .culprit = name_of_sender,
+                              .verb = "was frozen for",
+                              .before_culprit = " by ",
+                              .state = "frozen"};

@@ -22,12 +22,37 @@ static inline bool is_asleep(const Moment *moment)
     return moment->slice.state == THREAD_SLEEPING || moment->slice.state == THREAD_BLOCKED;
 }
 
+/* Whether the moment is within one of a driver's intervals. Either way, the step begins no earlier than that
+ * answer. */
+static inline bool is_within(const Moment *moment, Step *step, IntervalKind kind, uint32_t owner)
+{
+    if (owner >= moment->trace->schedule.intervals[kind].count)
+        return false;
+    IntervalValue found = interval_at(&moment->trace->schedule, kind, owner, moment->time);
+    begin_at(step, found.when.begin);
+    return known(found.value);
+}
+
+static inline StateSlice slice_of_step(const Trace *trace, const Step *step)
+{
+    return thread_state_at(&trace->schedule, step->who.thread, step->when.begin);
+}
+
+/* The middle of a sleep is within the span that it is for, whichever way the clocks were rounded. */
+static inline Nanos middle_of(const StateSlice *slice)
+{
+    return slice->when.begin + interval_length(slice->when) / 2;
+}
+
 /* Culprits. */
 const char *name_of_thread(const Trace *trace, const Step *step);
 const char *name_of_cpu_holder(const Trace *trace, const Step *step);
-const char *name_of_function(const Trace *trace, const Step *step);
+const char *name_of_awaited_thread(const Trace *trace, const Step *step);
+const char *name_of_sleep_culprit(const Trace *trace, const Step *step);
 
-/* wakeup.c. Directly, or through a kernel thread that only passed it on. */
+/* wakeup.c */
+uint32_t believed_waker(const Moment *moment); /* or NONE */
+/* Directly, or through a kernel thread that only passed it on. */
 bool is_woken_by_interrupt(const Moment *moment);
 
 #endif

@@ -10,7 +10,7 @@
 #include "gpugantt/base/sort.h"
 #include "gpugantt/link/driver.h"
 
-enum { CRTC, SEQUENCE, CLIENT };
+enum { CRTC, SEQUENCE, CLIENT, STAMP = CLIENT };
 enum { MOST_CARDS = 8 };
 
 /* No counter of vblanks runs faster than this. */
@@ -24,8 +24,10 @@ typedef struct {
     Marks completed; /* by the driver's own event, which is then preferred */
     int32_t number;
     uint64_t last_client;
-    Mark first, last; /* of its counted events; the last is the first with its number */
-    Nanos period;     /* between the last two numbers */
+    Mark first, last;      /* of its counted events; the last is the first with its number */
+    Nanos period;          /* between the last two numbers */
+    Nanos lag;             /* from its last vblank's own timestamp to the event */
+    int32_t in_softirq_of; /* the task in whose softirq that was logged; else 0 */
 } Display;
 
 typedef VEC(Display) DisplayList;
@@ -93,11 +95,31 @@ static Display *display_of(Displays *displays, const Record *record, Mark mark)
     return display;
 }
 
+/*
+ * A CPU that has its interrupts masked for long misses vblanks, and then logs one late. One that is in a long
+ * softirq takes them all within that.
+ */
+static void note_held_cpu(Trace *trace, Display *display, const Record *record, Mark mark)
+{
+    enum { MOST_MISSED = 60 };
+    Nanos lag =
+        record_has(record, STAMP) && !record->maybe_cut ? record->time - record_time(record, STAMP) : UNKNOWN;
+    int64_t before = display->vblanks.count ? VEC_LAST(display->vblanks).sequence : UNKNOWN;
+    int64_t counted = known(before) && known(mark.sequence) ? mark.sequence - before : 0;
+    bool was_masked = counted > 1 && counted <= MOST_MISSED && known(lag) && known(display->lag) &&
+                      lag - SAME_INTERRUPT > display->lag;
+    int32_t task = record->fired_in == FIRED_IN_BOTH ? record->pid : 0;
+    if (was_masked || (counted == 1 && task > 0 && task == display->in_softirq_of))
+        VEC_PUSH(trace->held_cpus, (Keyed){record->time, record->cpu});
+    display->lag = lag;
+    display->in_softirq_of = task;
+}
+
 static void on_vblank(Linker *linker, void *state, const Record *record)
 {
-    (void)linker;
     Mark mark = mark_of(record);
     Display *display = display_of(state, record, mark);
+    note_held_cpu(linker->trace, display, record, mark);
     VEC_PUSH(display->vblanks, mark);
 }
 
@@ -297,7 +319,9 @@ static const EventSpec events[] = {
      "drm",
      ROLE_BACKGROUND,
      on_vblank,
-     {[CRTC] = {.name = "crtc"}, [SEQUENCE] = {.name = "seq", .optional = true}}},
+     {[CRTC] = {.name = "crtc"},
+      [SEQUENCE] = {.name = "seq", .optional = true},
+      [STAMP] = {.name = "time", .type = FIELD_TIME, .optional = true}}},
     {"drm_vblank_event_queued", "drm", ROLE_BACKGROUND, on_request, {CLIENT_FIELDS}},
     {"drm_vblank_event_delivered", "drm", ROLE_BACKGROUND, on_delivery, {CLIENT_FIELDS}},
     {"i915_flip_complete", "i915", ROLE_BACKGROUND, on_flip_complete, {[CRTC] = {.name = "plane"}}},

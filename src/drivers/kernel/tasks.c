@@ -48,10 +48,15 @@ static void on_new_task(Linker *linker, void *state, const Record *record)
     uint32_t creator = link_thread(linker);
     uint32_t thread = thread_born(linker->trace, pid, record_name(record, COMM), record->time);
     map_put(&tasks->announced, (uint32_t)pid, 0, thread);
-    if (!clones_thread(record_u64(record, CLONE_FLAGS)))
+    const uint64_t into_cgroup = UINT64_C(0x200000000);
+    uint64_t flags = record_u64(record, CLONE_FLAGS);
+    if (!clones_thread(flags)) {
         thread_set_process(linker->trace, thread, pid, PROCESS_CERTAIN);
-    else if (creator != NONE)
+        linker->trace->threads.items[thread].forker = creator;
+        linker->trace->threads.items[thread].is_placed = (flags | as_decimal(flags)) & into_cgroup;
+    } else if (creator != NONE) {
         thread_share_process(linker->trace, thread, creator);
+    }
 }
 
 /* It fires for threads too, and so says nothing of the process. */

@@ -45,6 +45,10 @@ void schedule_free(Schedule *schedule)
     for (IntervalKind kind = 0; kind < INTERVAL_KIND_COUNT; kind++)
         free_logs(&schedule->intervals[kind]);
     VEC_FREE(schedule->labels);
+    VEC_FREE(schedule->reasons);
+    VEC_FREE(schedule->work_items);
+    VEC_FREE(schedule->calls);
+    VEC_FREE(schedule->top_frequencies);
     VEC_FREE(schedule->unread);
     free(schedule->lacked);
     *schedule = (Schedule){0};
@@ -66,24 +70,12 @@ Interval thread_known(const Schedule *schedule, uint32_t thread)
 
 static void take_wakeup(StateSlice *slice, uint32_t detail)
 {
-    if (detail == DETAIL_BY_INTERRUPT) {
+    if (detail == DETAIL_BY_INTERRUPT || detail == DETAIL_BY_SOFTIRQ) {
         slice->wake = WAKE_BY_INTERRUPT;
+        slice->by_softirq = detail == DETAIL_BY_SOFTIRQ;
     } else if (detail >= DETAIL_FIRST_WAKER) {
         slice->waker = (detail - DETAIL_FIRST_WAKER) / 2;
         slice->wake = detail == detail_of_waker(slice->waker, true) ? WAKE_BY_THREAD : WAKE_PERHAPS_BY_THREAD;
-    }
-}
-
-static void take_reason(StateSlice *slice, const Schedule *schedule, uint32_t thread)
-{
-    for (IntervalKind kind = THREAD_IO_WAIT; kind <= THREAD_KERNEL_WAIT; kind++) {
-        IntervalValue reason = interval_at(schedule, kind, thread, slice->when.begin);
-        if (known(reason.value) && reason.when.begin == slice->when.begin) {
-            slice->function =
-                *schedule->labels.items[reason.value] ? schedule->labels.items[reason.value] : NULL;
-            slice->in_io = kind == THREAD_IO_WAIT;
-            slice->has_reason = true;
-        }
     }
 }
 
@@ -107,9 +99,11 @@ static StateSlice state_slice_of(const Schedule *schedule, uint32_t thread, cons
     } else if (next->state == THREAD_RUNNABLE) {
         take_wakeup(&slice, next->detail);
     }
-    slice.is_stopped = now->state == THREAD_SLEEPING && now->detail == DETAIL_STOPPED;
     if (now->state == THREAD_BLOCKED)
-        take_reason(&slice, schedule, thread);
+        slice.reason = sleep_reason(schedule, thread, &slice);
+    slice.is_frozen =
+        now->state == THREAD_SLEEPING ? now->detail == DETAIL_FROZEN : slice.reason.kind == SLEEP_FROZEN;
+    slice.is_stopped = slice.is_frozen || (now->state == THREAD_SLEEPING && now->detail == DETAIL_STOPPED);
     return slice;
 }
 
@@ -260,20 +254,8 @@ CpuShares cpu_shares(const Schedule *schedule, int32_t cpu, Interval range)
     return shares;
 }
 
-IntervalValue interval_at(const Schedule *schedule, IntervalKind kind, uint32_t owner, Nanos time)
+bool schedule_has_frequencies(const Schedule *schedule)
 {
-    StateCursor cursor = state_log_at(state_log_of(&schedule->intervals[kind], owner), time);
-    return (IntervalValue){{cursor.now.begin, cursor.next.begin},
-                           cursor.now.state == THREAD_UNKNOWN ? UNKNOWN : (int64_t)cursor.now.detail};
-}
-
-int64_t highest_value(const Schedule *schedule, IntervalKind kind, uint32_t owner)
-{
-    int64_t highest = 0;
     note_reach(schedule, ALL_TIME);
-    for (StateCursor at = state_log_at(state_log_of(&schedule->intervals[kind], owner), ALL_TIME.begin);
-         state_log_step(&at);)
-        if (at.now.state == THREAD_RUNNING)
-            highest = MAX(highest, at.now.detail);
-    return highest;
+    return schedule->top_frequencies.count > 0;
 }

@@ -27,6 +27,7 @@ static uint32_t add_thread(Threads *threads, int32_t pid, Nanos begin)
                                 .earlier = *latest,
                                 .later = NONE,
                                 .creator = NONE,
+                                .forker = NONE,
                                 .kin = index});
     *latest = index;
     return index;
@@ -189,8 +190,10 @@ void threads_finish(Trace *trace)
 
 void threads_free(Threads *threads)
 {
-    VEC_EACH(Thread, thread, *threads)
+    VEC_EACH(Thread, thread, *threads) {
         VEC_FREE(thread->names);
+        VEC_FREE(thread->cgroups);
+    }
     VEC_FREE(*threads);
     VEC_FREE(threads->blind_renames);
     map_free(&threads->latest);

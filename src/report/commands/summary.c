@@ -272,6 +272,7 @@ static void add_contents(Document *document)
 static void add_tables(Document *document, const Selection *selection)
 {
     Loads loads = measure_loads(selection);
+    report_starts(document, selection->analysis, selection->range, false);
     add_notes(document, NOTE_WARNING, "warnings", "Warnings");
     add_notes(document, NOTE_MISSING, "missing", "Missing");
     add_blocks(document, &loads);

@@ -1,4 +1,5 @@
 /* A path as tables: its totals by cause and by span, and its steps. */
+#include "gpugantt/analysis/thresholds.h"
 #include "gpugantt/report/reports.h"
 
 /* The text leaves out steps and totals under these shares of the whole. */
@@ -26,16 +27,19 @@ static const char *who_took(Document *document, const Step *step)
 
 static const char *whose(Document *document, const Link *link)
 {
+    const Trace *trace = document->trace;
+    const char *about =
+        link->about && !is_slower(link->time, link->about_time) ? about_link(trace, link) : "";
     if (link->step.type->place == PLACE_JOB)
-        return link->culprit ? DOCUMENT_FORMAT(document, "jobs of %s", link->culprit) : "jobs";
-    const char *who = link->cause == PATH_CPU || link->cause == PATH_BLOCKED
-                          ? link->culprit
-                          : who_took(document, &link->step);
-    return DOCUMENT_FORMAT(document, "%s%s%s%s", link->cause == PATH_BLOCKED ? "by " : "", who ? who : "-",
-                           link->has_others                                       ? " and others like it"
-                           : link->step.state == THREAD_RUNNABLE && link->culprit ? " behind "
-                                                                                  : "",
-                           link->step.state == THREAD_RUNNABLE && link->culprit ? link->culprit : "");
+        return link->culprit ? DOCUMENT_FORMAT(document, "jobs of %s%s", link->culprit, about) : "jobs";
+    const char *culprit = culprit_of_link(trace, link);
+    if (link->cause == PATH_CPU || link->cause == PATH_BLOCKED)
+        return DOCUMENT_FORMAT(document, "%s%s%s", link->cause == PATH_BLOCKED ? "by " : "",
+                               culprit ? culprit : "-", about);
+    const char *who = who_took(document, &link->step);
+    bool is_named = culprit && link->step.type->before_culprit && link->step.type != &journal_wait;
+    return DOCUMENT_FORMAT(document, "%s%s%s%s", who ? who : "-",
+                           is_named ? link->step.type->before_culprit : "", is_named ? culprit : "", about);
 }
 
 static void add_cause(Document *document, const Explanation *explanation, const Link *cause, Nanos whole)
@@ -91,7 +95,8 @@ void report_totals(Document *document, Analysis *analysis, const Explanation *ex
     }
 }
 
-static const char *detail_of(Document *document, Analysis *analysis, const Path *path, const Step *step)
+static const char *detail_of(Document *document, Analysis *analysis, const Path *path, const Step *step,
+                             Nanos interrupted)
 {
     const Trace *trace = document->trace;
     const Step *above = step->parent == NONE ? NULL : &path->items[step->parent];
@@ -112,12 +117,10 @@ static const char *detail_of(Document *document, Analysis *analysis, const Path 
                                job_label(trace, step->on.job));
     if (step->state == THREAD_UNKNOWN)
         return "";
-    StateSlice slice = thread_state_at(&trace->schedule, step->who.thread, step->when.begin);
-    if (step->state == THREAD_RUNNABLE)
-        return runqueue_phrase(analysis, cpu_holders(&trace->schedule, &slice, step->when),
-                               interval_length(step->when));
     Text text = {0};
-    add_state_detail(&text, analysis, step->who.thread, &slice);
+    add_step_detail(&text, analysis, step);
+    if (interrupted)
+        text_format(&text, ", with %s of interrupts", duration_label(interrupted).text);
     const char *detail = DOCUMENT_FORMAT(document, "%s", text_string(&text));
     VEC_FREE(text);
     return detail;
@@ -153,8 +156,8 @@ static void add_row(const StepTable *table, const Step *whole, const Part *part,
         TEXT_CELL(who ? DOCUMENT_FORMAT(document, "%*s%s", 2 * MIN(indent, DEEPEST_INDENT), "", who) : NULL),
         TEXT_CELL(step_state(&step)), TEXT_CELL(span == NONE ? NULL : spans->rows.items[span].name),
         DURATION_CELL(interval_length(step.when)), DURATION_CELL(part ? part->usual : UNKNOWN),
-        TEXT_CELL(detail_of(document, table->analysis, path, &step)), INSTANT_CELL(step.when.begin),
-        INSTANT_CELL(step.when.end),
+        TEXT_CELL(detail_of(document, table->analysis, path, &step, part ? part->interrupted : 0)),
+        INSTANT_CELL(step.when.begin), INSTANT_CELL(step.when.end),
         TEXT_CELL(thread_name_at(document->trace, step.who.thread, step.when.begin)), JOB_CELL(step.who.job),
         TEXT_CELL(part ? path_cause_names[part->cause] : NULL), FLAG_CELL(part && part->is_blamed),
         TEXT_CELL(part ? path_cause_names[part->root_cause] : NULL), TEXT_CELL(step.type->name),
@@ -239,7 +242,9 @@ void report_steps(Document *document, Analysis *analysis, const Explanation *exp
     const Part *end = explanation->parts.items + VEC_COUNT_BELOW(explanation->parts, range.end);
     bool has_blamed = false;
     DOCUMENT_SECTION(document, SECTION_TABLE, key, NULL, step_headings, 0);
-    for (const Part *part = first; part < end; part++) {
+    for (size_t i = VEC_COUNT_BELOW(explanation->exact, range.begin);
+         i < VEC_COUNT_BELOW(explanation->exact, range.end); i++) {
+        const Part *part = &explanation->exact.items[i];
         add_row(&table, step_of_part(explanation, part), part, 0);
         has_blamed |= part->is_blamed;
     }

@@ -19,16 +19,45 @@ static const char *subject_of(const Trace *trace, const Step *step)
     return intern_format(trace->strings, "%s%s", subject, name ? name : "a thread");
 }
 
+const char *culprit_of_link(const Trace *trace, const Link *link)
+{
+    if (link->crowd)
+        return intern_format(trace->strings, link->is_group ? "%lu threads of %s" : "%lu %s threads",
+                             (unsigned long)link->crowd, link->culprit);
+    return link->has_others && link->culprit
+               ? intern_format(trace->strings, "%s and others like it", link->culprit)
+               : link->culprit;
+}
+
+const char *about_link(const Trace *trace, const Link *link)
+{
+    if (!link->about)
+        return "";
+    return is_slower(link->time, link->about_time)
+               ? intern_format(trace->strings, ", %s of it%s%s", duration_label(link->about_time).text,
+                               link->before_about, link->about)
+               : intern_format(trace->strings, "%s%s", link->before_about, link->about);
+}
+
 static const char *sentence_of_type(const Trace *trace, const Link *link)
 {
     const WaitType *type = link->step.type;
-    bool is_named = link->culprit && type->before_culprit;
-    const char *others = link->has_others ? " and others like it" : "";
-    return intern_format(
-        trace->strings, "%s%s %s %s%s%s%s%s",
-        link->cause == PATH_CPU && link->culprit ? link->culprit : subject_of(trace, &link->step),
-        is_named ? "" : others, type->verb, duration_label(link->time).text, type->object ? type->object : "",
-        is_named ? type->before_culprit : "", is_named ? link->culprit : "", is_named ? others : "");
+    const char *culprit = culprit_of_link(trace, link);
+    Text text = {0};
+    text_format(&text, "%s %s %s%s",
+                link->cause == PATH_CPU && culprit ? culprit : subject_of(trace, &link->step), type->verb,
+                duration_label(link->time).text,
+                type == &timer_wait && link->step.is_inferred ? ", probably on its own timer"
+                : type->object                                ? type->object
+                                                              : "");
+    if (culprit && type->before_culprit)
+        text_format(&text, "%s%s", type->before_culprit, culprit);
+    text_add(&text, about_link(trace, link));
+    if (link->busy_cpus)
+        text_format(&text, ", with all %lu CPUs busy", (unsigned long)link->busy_cpus);
+    const char *sentence = intern(trace->strings, text_string(&text), text.count);
+    VEC_FREE(text);
+    return sentence;
 }
 
 /* A link's time may be that of many jobs, so it speaks of their owner. */
@@ -39,10 +68,11 @@ const char *link_sentence(const Trace *trace, const Link *link)
     if (step->type != &executing_wait && (step->type != &latency_wait || link->cause == PATH_UNKNOWN))
         return sentence_of_type(trace, link);
     if (link->cause == PATH_GPU)
-        return intern_format(trace->strings, "its own jobs had the GPU for %s", time.text);
+        return intern_format(trace->strings, "its own jobs had the GPU for %s%s", time.text,
+                             about_link(trace, link));
     if (link->cause == PATH_OTHERS)
-        return intern_format(trace->strings, "it waited %s for the jobs of %s", time.text,
-                             link->culprit ? link->culprit : "another process");
+        return intern_format(trace->strings, "it waited %s for the jobs of %s%s", time.text,
+                             link->culprit ? link->culprit : "another process", about_link(trace, link));
     return intern_format(trace->strings,
                          trace->jobs.items[step->who.job].flags & JOB_LATE_END
                              ? "jobs whose ends are logged late were in flight for up to %s"
@@ -53,10 +83,14 @@ const char *link_sentence(const Trace *trace, const Link *link)
 const char *part_sentence(Analysis *analysis, const Explanation *explanation, const Part *part)
 {
     const Trace *trace = analysis->trace;
-    Link leaf = {.step = *step_of_part(explanation, part), .time = interval_length(part->when)};
+    Link leaf = {.step = *step_of_part(explanation, part),
+                 .time = interval_length(part->when) - part->interrupted};
     leaf.cause = leaf.step.type->cause;
     leaf.step.when = part->when;
     leaf.culprit = step_culprit(trace, &leaf.step);
+    leaf.about = step_about(trace, &leaf.step);
+    leaf.before_about = leaf.step.type->before_about;
+    leaf.about_time = leaf.time;
     Text text = {0};
     text_add(&text, sentence_of_type(trace, &leaf));
     if (part->span != NONE)
@@ -75,12 +109,15 @@ const char *blame_sentence(const Trace *trace, const Blame *blame)
     Text text = {0};
     text_format(&text, "%s%s", blame->is_one_of_many ? "among other delays, " : "",
                 link_sentence(trace, &blame->own));
-    if (blame->detail)
-        text_format(&text, " (%sin %s)", blame->is_partly_elsewhere ? "mostly " : "", blame->detail);
+    if (blame->place)
+        text_format(&text, " (%sin %s)", blame->is_partly_elsewhere ? "mostly " : "", blame->place);
     if (blame->own.usual > blame->own.time / LEAST_USUAL_SHARE)
         text_format(&text, ", against a usual %s", duration_label(blame->own.usual).text);
+    if (blame->via.time)
+        text_format(&text, "; meanwhile %s", link_sentence(trace, &blame->via));
     if (has_deeper_root(blame))
-        text_format(&text, "; meanwhile %s", link_sentence(trace, &blame->root));
+        text_format(&text, "%s%s", blame->via.time ? ", and " : "; meanwhile ",
+                    link_sentence(trace, &blame->root));
     if (blame->ends_in_sleep)
         text_format(&text, "; %s was itself asleep", blame->root.culprit);
     const char *sentence = intern(trace->strings, text_string(&text), text.count);
@@ -97,6 +134,10 @@ static const char *link_phrase(const Trace *trace, const Link *link)
         [PATH_RUNNABLE] = {"waiting for a CPU", "waiting for a CPU behind "},
         [PATH_BLOCKED] = {"blocked by another thread", "blocked by "},
         [PATH_IO] = {"waiting for I/O", "waiting for I/O in "},
+        [PATH_SLEEP] = {"asleep on its own timer", "with a timed sleep in "},
+        [PATH_IRQ] = {"interrupted", "interrupted by the "},
+        [PATH_MEMORY] = {"stalled on memory", NULL},
+        [PATH_THROTTLED] = {"throttled by a CPU quota", "throttled by a CPU quota in cgroup "},
         [PATH_STARVED] = {"with the driver's thread starved of a CPU",
                           "with the driver's thread starved by "},
         [PATH_GPU] = {"GPU-bound", NULL},
@@ -108,6 +149,11 @@ static const char *link_phrase(const Trace *trace, const Link *link)
     };
     if (link->step.type == &gap_wait)
         return "after a gap that is a stall or a short pause";
+    if (link->step.type == &frozen_wait)
+        return link->culprit ? intern_format(trace->strings, "frozen by %s", link->culprit) : "frozen";
+    if (link->cause == PATH_IO && link->culprit && link->step.type != &journal_wait &&
+        (link->about || link->step.is_inferred))
+        return intern_format(trace->strings, "waiting for I/O on %s", link->culprit);
     if (link->step.type == &gpu_fence_wait)
         return "waiting for the GPU";
     return link->culprit && phrases[link->cause].named

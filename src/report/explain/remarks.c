@@ -6,21 +6,26 @@
 
 enum { KHZ_PER_MHZ = 1000 };
 
-/* Names only those that the trace lacks. */
-static const char *advice_to_record(const Trace *trace, const char *events)
+/* Names only those that the trace lacks. A name with a star is always lacked. */
+static const char *advice_to_record(const Trace *trace, const WaitType *type)
 {
+    if (type == &kernel_wait)
+        return trace_event_count(trace, "kernel_stack|sched_blocked_reason")
+                   ? NULL
+                   : "To see where it slept, record the kernel's stack at each such sleep, as 'gpugantt "
+                     "record' does.";
     Text list = {0};
+    const char *events = type->events_needed;
     for (StrView event; events && next_alternative(&events, &event);) {
         const char *name = intern(trace->strings, event.start, event.length);
         if (trace_event_count(trace, strchr(name, ':') + 1) == 0) {
-            text_separate(&list, " and ");
+            text_separate(&list, events && *events ? ", " : " and ");
             text_add(&list, name);
         }
     }
-    const char *advice =
-        list.count ? intern_format(trace->strings, "To see whether it waited for a fence, record %s.",
-                                   text_string(&list))
-                   : NULL;
+    const char *advice = list.count ? intern_format(trace->strings, "To see %s, record %s.", type->question,
+                                                    text_string(&list))
+                                    : NULL;
     VEC_FREE(list);
     return advice;
 }
@@ -47,35 +52,59 @@ const char *missing_for(const Trace *trace, const Step *step)
         return "No job or commit leads from those frames to a thread.";
     if (step->state == THREAD_UNKNOWN)
         return trace->lost.count ? "Events were lost; record with a larger buffer." : NULL;
-    if (trace->jobs.count == 0 && step->type->events_needed)
+    if (trace->jobs.count == 0 && step->type == &sleep_wait)
         return "To see whether it waited for the GPU, record gpu_scheduler or the driver's job events, and "
                "dma_fence.";
-    return advice_to_record(trace, step->type->events_needed);
+    return advice_to_record(trace, step->type);
 }
 
-static const char *cpu_clock_remark(const Trace *trace, const Step *step)
+static const char *cpu_clock_remark(const Trace *trace, const Blame *blame)
 {
-    const Schedule *schedule = &trace->schedule;
-    Nanos middle = step->when.begin + interval_length(step->when) / 2;
-    int32_t cpu = thread_state_at(schedule, step->who.thread, middle).cpu;
-    int64_t own_peak =
-        trace_event_count(trace, "cpu_frequency") ? highest_value(schedule, CPU_FREQUENCY, (uint32_t)cpu) : 0;
-    int64_t frequency = interval_at(schedule, CPU_FREQUENCY, (uint32_t)cpu, middle).value;
-    if (!known(frequency))
+    const Clock *clock = &blame->clock;
+    const Int64Vec *tops = &trace->schedule.top_frequencies;
+    if (clock->mean == 0 || (size_t)clock->cpu >= tops->count)
         return NULL;
-    int64_t peak = own_peak;
-    for (size_t other = 0; other < schedule->cpus.count; other++) {
-        int64_t its = highest_value(schedule, CPU_FREQUENCY, (uint32_t)other);
-        peak = MAX(peak, its);
+    int64_t top = 0;
+    VEC_EACH(const int64_t, its, *tops)
+        top = MAX(top, *its / KHZ_PER_MHZ);
+    int64_t own_top = tops->items[clock->cpu] / KHZ_PER_MHZ;
+    const char *ran = intern_format(trace->strings, "%s ran at a mean of %" PRId64 " MHz",
+                                    culprit_of_link(trace, &blame->root), clock->mean);
+    if (clock->verdict == CLOCK_WAS_LOW)
+        return intern_format(trace->strings,
+                             "A low clock is the reason: %s, against a usual %" PRId64
+                             " MHz, for about the usual number of cycles.",
+                             ran, clock->usual);
+    if (clock->verdict == CLOCK_WAS_LITTLE_CORE)
+        return intern_format(trace->strings,
+                             "A little core is probably the reason: %s, mostly on CPU %" PRId32
+                             ", and usually runs on faster CPUs at %" PRId64 " MHz.",
+                             ran, clock->cpu, clock->usual);
+    if (clock->mean >= scale(top, LOW_CLOCK_PERCENT, 100))
+        return NULL;
+    bool is_little = cpu_is_little(&trace->schedule, clock->cpu);
+    return intern_format(trace->strings, "%s, mostly on CPU %" PRId32 ", %s %" PRId64 " MHz in this trace.%s",
+                         ran, clock->cpu, is_little ? "perhaps a little core: others reach" : "which reaches",
+                         is_little ? top : own_top,
+                         clock->usual ? intern_format(trace->strings,
+                                                      " It usually runs at %" PRId64
+                                                      " MHz, so the clock does not explain all of the delay.",
+                                                      clock->usual)
+                                      : "");
+}
+
+static double mean_within(const Lane *lane, Interval when)
+{
+    double sum = 0;
+    Nanos covered = 0;
+    for (size_t i = MAX(VEC_COUNT_BELOW(lane->marks, when.begin), 1) - 1;
+         i < lane->marks.count && lane->marks.items[i].begin < when.end; i++) {
+        const Mark *mark = &lane->marks.items[i];
+        Nanos time = interval_length(interval_overlap((Interval){mark->begin, mark->end}, when));
+        sum += mark->value * (double)time;
+        covered += time;
     }
-    if (frequency >= scale(peak, LOW_CLOCK_PERCENT, 100))
-        return NULL;
-    bool is_little = own_peak < scale(peak, LOW_CLOCK_PERCENT, 100);
-    return intern_format(trace->strings,
-                         "%s ran at %" PRId64 " MHz on CPU %" PRId32 ", %s %" PRId64 " MHz in this trace.",
-                         thread_name_at(trace, step->who.thread, middle), frequency / KHZ_PER_MHZ, cpu,
-                         is_little ? "perhaps a little core: others reach" : "which reaches",
-                         (is_little ? peak : own_peak) / KHZ_PER_MHZ);
+    return covered && !is_slower(interval_length(when), covered) ? sum / (double)covered : 0;
 }
 
 /* Only where one counter can be the GPU's clock. */
@@ -88,12 +117,12 @@ static const char *gpu_clock_remark(const Trace *trace, const Step *step)
                 return NULL;
             clock = lane;
         }
-    uint32_t mark = clock ? lane_mark_at(clock, step->when.begin + interval_length(step->when) / 2) : NONE;
-    double frequency = mark == NONE ? 0 : clock->marks.items[mark].value;
+    double frequency = clock ? mean_within(clock, step->when) : 0;
     if (!clock || frequency <= 0 || frequency * 100 >= clock->peak * LOW_CLOCK_PERCENT)
         return NULL;
-    return intern_format(trace->strings, "%s was %.0f MHz then, and reaches %.0f MHz in this trace.",
-                         clock->name, frequency, clock->peak);
+    return intern_format(trace->strings,
+                         "%s was a mean of %.0f MHz then, and reaches %.0f MHz in this trace.", clock->name,
+                         frequency, clock->peak);
 }
 
 const char *blame_remark(const Trace *trace, const Blame *blame)
@@ -102,7 +131,7 @@ const char *blame_remark(const Trace *trace, const Blame *blame)
         return intern_format(trace->strings, "The longest stage is %s.", blame->detail);
     const Link *root = &blame->root;
     return root->cause == PATH_UNKNOWN ? missing_for(trace, &root->step)
-           : root->cause == PATH_CPU   ? cpu_clock_remark(trace, &root->step)
+           : root->cause == PATH_CPU   ? cpu_clock_remark(trace, blame)
            : root->cause == PATH_GPU   ? gpu_clock_remark(trace, &root->step)
                                        : NULL;
 }

@@ -86,8 +86,11 @@ static void add_run_up(Document *document, Analysis *analysis, uint32_t index)
     Interval whole = {times.in[THREAD_UNKNOWN] < interval_length(run_up) ? run_up.begin : job_life(job).begin,
                       job_life(job).end};
     Explanation explanation = explain_stretch(analysis, JOB_ACTOR(index), whole);
+    /* Its chain of culprits tells what is to blame, with a baseline. */
+    VEC_EACH(Part, part, explanation.exact)
+        part->is_blamed = false;
     VEC_EACH(Part, part, explanation.parts)
-        part->is_blamed = false; /* which its chain of culprits tells, with a baseline */
+        part->is_blamed = false;
     report_steps(document, analysis, &explanation, whole, "steps",
                  whole.begin < job_life(job).begin ? "Step by step, from before the enqueue"
                                                    : "Step by step");

@@ -9,8 +9,9 @@ const char *job_label(const Trace *trace, uint32_t index)
 {
     const Job *job = &trace->jobs.items[index];
     bool owned = job->thread != NONE || job->context != NONE;
-    return intern_format(trace->strings, "job %lu (%s%s%s)", (unsigned long)index + 1,
-                         type_name(trace, job->type), owned ? ", " : "", owned ? job_owner(trace, job) : "");
+    return intern_format(trace->strings, "job %lu (%s%s%s%s)", (unsigned long)index + 1,
+                         type_name(trace, job->type), owned ? ", " : "", owned ? job_owner(trace, job) : "",
+                         job_moves_memory(trace, index) ? ", a memory move" : "");
 }
 
 const char *flag_meaning(JobFlag flag)
@@ -84,8 +85,9 @@ static void name_culprits(Text *out, const Trace *trace, const Culprits *culprit
     else if (cause == CAUSE_OWN)
         text_format(out, "its own job %lu", (unsigned long)first->job + 1);
     else
-        text_format(out, "%s (job %lu)", job_owner(trace, &trace->jobs.items[first->job]),
-                    (unsigned long)first->job + 1);
+        text_format(out, "%s (job %lu%s)", job_owner(trace, &trace->jobs.items[first->job]),
+                    (unsigned long)first->job + 1,
+                    job_moves_memory(trace, first->job) ? ", a memory move" : "");
     if (more)
         text_format(out, " and %s more job%s", count_label(more).text, plural(more));
 }

@@ -27,8 +27,8 @@ static void add_explanation(Document *document, Analysis *analysis, Explanation 
     document_field(document, "end_ns", INSTANT_CELL(when.end));
     document_field(document, "usual_ns", DURATION_CELL(explanation.usual));
     report_blame_fields(document, blame);
-    if (explanation.blame.detail == name)
-        explanation.blame.detail = NULL;
+    if (explanation.blame.place == name)
+        explanation.blame.place = NULL;
     if (is_seen)
         document_say(document, "%s: %s.",
                      known(blame->own.usual) ? "What grew most"
@@ -73,7 +73,11 @@ void report_span(Document *document, Analysis *analysis, uint32_t row)
                      duration_label(explanation.usual).text);
     if (span->parent != NONE)
         document_say(document, "It lies within %s.", spans->rows.items[span->parent].name);
-    if (span->flags & SPAN_ASYNC && span->thread != NONE)
+    const AppStart *start = start_of_span(analysis, row);
+    if (start)
+        document_say(document, "%s. The path is that of its main thread.",
+                     start_sentence(document->trace, start));
+    else if (span->flags & SPAN_ASYNC && span->thread != NONE)
         document_say(document, "It is asynchronous, so %s, whose path this is, may have been at other work.",
                      thread_label(document->trace, span->thread));
     add_explanation(document, analysis, explanation, span->when, span->name);

@@ -26,36 +26,95 @@ const char *runqueue_phrase(const Analysis *analysis, CpuHolders holders, Nanos 
                          percent_label(holders.time, waited).text);
 }
 
-static void add_sleep_detail(Text *out, Analysis *analysis, uint32_t thread, const StateSlice *slice)
+static void add_waking(Text *out, Analysis *analysis, const Step *step, const StateSlice *slice,
+                       bool is_first)
 {
-    Step step = step_at(analysis->trace, THREAD_ACTOR(thread), slice->when.begin);
-    if (step.on.job != NONE || step.type == &fence_wait) {
-        text_format(out, "%swaiting for %s", step.is_inferred ? "probably " : "",
-                    step.on.job == NONE ? "a fence" : job_label(analysis->trace, step.on.job));
-        return;
-    }
-    size_t start = out->count;
-    if (slice->in_io)
-        text_add(out, "waiting for I/O");
-    if (slice->function)
-        text_format(out, "%sin %s", slice->in_io ? " " : "", slice->function);
+    const char *interrupt = waking_interrupt(&analysis->trace->schedule, step->who.thread, slice).name;
     if (slice->wake == WAKE_UNSEEN)
         return;
-    text_format(out, "%suntil %s woke it", out->count > start ? ", " : "",
-                slice->wake == WAKE_BY_INTERRUPT ? "an interrupt" : thread_with_tid(analysis, slice->waker));
-    text_add(out, slice->wake == WAKE_PERHAPS_BY_THREAD ? ", or an interrupt did" : "");
+    text_add(out, is_first ? "until " : ", until ");
+    if (slice->wake != WAKE_BY_INTERRUPT)
+        text_add(out, thread_with_tid(analysis, slice->waker));
+    else
+        text_format(out, "%s %s", interrupt ? "the" : "an", interrupt ? interrupt : "interrupt");
+    text_add(out,
+             slice->wake == WAKE_PERHAPS_BY_THREAD && (step->is_inferred || step->on.thread != slice->waker)
+                 ? " woke it, or an interrupt did"
+                 : " woke it");
+}
+
+static void add_sleep_detail(Text *out, Analysis *analysis, const Step *step, const StateSlice *slice)
+{
+    const Trace *trace = analysis->trace;
+    if (step->on.job != NONE || step->type == &fence_wait) {
+        text_format(out, "%swaiting for %s", step->is_inferred ? "probably " : "",
+                    step->on.job == NONE ? "a fence" : job_label(trace, step->on.job));
+        return;
+    }
+    const char *culprit = step_culprit(trace, step);
+    if (step->type->cause == PATH_STOPPED && culprit) {
+        text_format(out, "%s by %s", step_state(step), culprit);
+        return;
+    }
+    if (step->type == &timer_wait) {
+        text_format(out, "%son its own timer", step->is_inferred ? "probably " : "");
+        return;
+    }
+    Text words = {0};
+    text_add(&words, step->type == &io_wait ? " waiting for I/O" : "");
+    const char *about = step_about(trace, step);
+    if (about)
+        text_format(&words, "%s%s", step->type->before_about, about);
+    if (slice->reason.function)
+        text_format(&words, "%s in %s", about ? "," : "", slice->reason.function);
+    text_add(out, text_string(&words) + (words.count > 0));
+    if (step->type != &binder_wait)
+        add_waking(out, analysis, step, slice, words.count == 0);
+    VEC_FREE(words);
+}
+
+void add_step_detail(Text *out, Analysis *analysis, const Step *step)
+{
+    const Trace *trace = analysis->trace;
+    StateSlice slice = thread_state_at(&trace->schedule, step->who.thread, step->when.begin);
+    const char *about = step_about(trace, step);
+    const char *culprit =
+        step->type == &irq_wait || step->type == &throttled_wait ? step_culprit(trace, step) : NULL;
+    if (step->type == &irq_wait)
+        text_format(out, "by the %s", culprit ? culprit : "interrupt");
+    else if (step->type == &throttled_wait)
+        text_format(out, "by a CPU quota%s%s", culprit ? ", in cgroup " : "", culprit ? culprit : "");
+    else if (slice.state == THREAD_RUNNING)
+        text_format(out, "on CPU %" PRId32 "%s%s", slice.cpu, about ? ", in " : "", about ? about : "");
+    else if (slice.state == THREAD_RUNNABLE)
+        text_add(out, runqueue_phrase(analysis, cpu_holders(&trace->schedule, &slice, step->when),
+                                      interval_length(step->when)));
+    else if (slice.state != THREAD_UNKNOWN)
+        add_sleep_detail(out, analysis, step, &slice);
 }
 
 void add_state_detail(Text *out, Analysis *analysis, uint32_t thread, const StateSlice *slice)
 {
-    if (slice->state == THREAD_RUNNING)
+    const Schedule *schedule = &analysis->trace->schedule;
+    if (slice->state == THREAD_UNKNOWN)
+        return;
+    Step step =
+        step_at(analysis->trace, THREAD_ACTOR(thread), slice->when.begin + interval_length(slice->when) / 2);
+    Nanos interrupted = interval_time(schedule, THREAD_INTERRUPTED, thread, slice->when);
+    if (slice->state == THREAD_RUNNING) {
         text_format(out, "on CPU %" PRId32, slice->cpu);
-    else if (slice->state == THREAD_RUNNABLE)
-        text_format(out, "%s, while %s", slice->preempted ? "preempted" : "just woken",
-                    runqueue_phrase(analysis, cpu_holders(&analysis->trace->schedule, slice, ALL_TIME),
-                                    interval_length(slice->when)));
-    else if (slice->state != THREAD_UNKNOWN)
-        add_sleep_detail(out, analysis, thread, slice);
+        if (interrupted)
+            text_format(out, ", with %s of interrupts", duration_label(interrupted).text);
+    } else if (step.type == &throttled_wait || step.type == &irq_wait) {
+        text_format(out, "%s ", step_state(&step));
+        add_step_detail(out, analysis, &step);
+    } else if (slice->state == THREAD_RUNNABLE) {
+        text_format(
+            out, "%s, while %s", slice->preempted ? "preempted" : "just woken",
+            runqueue_phrase(analysis, cpu_holders(schedule, slice, ALL_TIME), interval_length(slice->when)));
+    } else {
+        add_sleep_detail(out, analysis, &step, slice);
+    }
 }
 
 void describe_state(Text *out, Analysis *analysis, uint32_t thread, Nanos time)

@@ -243,6 +243,7 @@ void report_outliers(Document *document, const Selection *selection)
     const Trace *trace = document->trace;
     Outliers outliers = find_outliers(selection);
     add_hangs(document, selection);
+    report_starts(document, selection->analysis, selection->range, true);
     Selection frames = frames_of_jobs(selection);
     report_late_frames(document, &frames);
     selection_free(&frames);

@@ -90,8 +90,8 @@ static void write_states(Export *export, uint32_t thread)
             json_integer(export->json, "cpu", slice.cpu);
         if (slice.wake == WAKE_BY_THREAD)
             json_integer(export->json, "waker", trace->threads.items[slice.waker].pid);
-        if (slice.function)
-            json_string(export->json, "reason", slice.function);
+        if (slice.reason.function)
+            json_string(export->json, "reason", slice.reason.function);
         json_close_object(export->json);
         json_close_object(export->json);
     }

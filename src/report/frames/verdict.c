@@ -142,7 +142,7 @@ static void add_limit(Text *out, Analysis *analysis, const SeriesSummary *summar
         text_add(out, " The trace does not show what holds it back.");
     } else {
         text_format(out, " It is held up%s: in a typical %s, %s.",
-                    limit->cause == PATH_IO || limit->cause == PATH_PACING ? "" : " by others",
+                    limit->cause == PATH_IO || limit->cause >= PATH_SLEEP ? "" : " by others",
                     frame_noun(summary->series), blame_sentence(analysis->trace, &summary->limit));
     }
     add_sentence(out, limit->time ? blame_remark(analysis->trace, &summary->limit)

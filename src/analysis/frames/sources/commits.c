@@ -30,12 +30,14 @@ static bool take_waiter(const Trace *trace, uint32_t thread, StateSlice wait, Na
     commit->thread = thread;
     if (!thread_serves_interrupts(trace, thread))
         return true;
+    const WorkItem *item = work_item_at(&trace->schedule, thread, wait.when.begin);
     StateSlice idle =
         thread_last_sleep(&trace->schedule, thread, (Interval){earliest - WAKE_LATENCY, wait.when.begin});
+    bool is_logged = item && item->queued >= earliest - WAKE_LATENCY;
     commit->worker = thread;
-    commit->thread = idle.waker;
-    commit->time = idle.when.end;
-    return idle.waker != NONE && !thread_serves_interrupts(trace, idle.waker);
+    commit->thread = is_logged ? item->queuer : idle.waker;
+    commit->time = is_logged ? item->queued : idle.when.end;
+    return commit->thread != NONE && !thread_serves_interrupts(trace, commit->thread);
 }
 
 static Claims find_claims(const Trace *trace, const Lane *flips, Commits commits)
@@ -46,7 +48,7 @@ static Claims find_claims(const Trace *trace, const Lane *flips, Commits commits
         for (StateSlice wait; thread_walk_next_long(&walk, THREAD_BLOCKED, 0, &wait);) {
             size_t place = VEC_COUNT_BELOW(flips->marks, MAX(wait.when.end - WAKE_LATENCY, wait.when.begin));
             if (place == commits.count || commits.items[place].flip > wait.when.end + WAKE_LATENCY ||
-                wait.in_io)
+                wait.reason.kind == SLEEP_ON_STORAGE || wait.reason.kind == SLEEP_ON_PAGE)
                 continue;
             Claim claim = {(uint32_t)place, commits.items[place]};
             Nanos earliest = flip_before(trace, commits, place);

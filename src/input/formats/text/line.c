@@ -338,7 +338,10 @@ FiredIn line_fired_in(const EventLine *line)
     const char *flags = line->flags;
     if (!flags || skip_word(flags) - flags < 3 || memcmp(flags, "....", 4) == 0)
         return FIRED_UNKNOWN;
-    return flags[2] == 's' ? FIRED_IN_SOFTIRQ : strchr("hHzZ", flags[2]) ? FIRED_IN_HARDIRQ : FIRED_IN_TASK;
+    return flags[2] == 's'           ? FIRED_IN_SOFTIRQ
+           : flags[2] == 'H'         ? FIRED_IN_BOTH
+           : strchr("hzZ", flags[2]) ? FIRED_IN_HARDIRQ
+                                     : FIRED_IN_TASK;
 }
 
 /* trace-cmd puts the writer's symbol before a marker's text; with -R, its address. */
