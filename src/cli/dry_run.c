@@ -38,9 +38,12 @@ static void write_line(Text *line, const Options *options, const char *tracefs, 
     /* To trace-cmd, - is a file's name. */
     add_words(line, "-o",
               options->output && strcmp(options->output, "-") != 0 ? options->output : "trace.dat");
-    VEC_EACH(const TracedEvent, event, choice->events)
+    VEC_EACH(const TracedEvent, event, choice->events) {
         add_words(line, "-e",
                   event->system ? intern_format(pool, "%s:%s", event->system, event->name) : event->name);
+        if (choice->has_stacks && event->system && strcmp(event->name, "sched_switch") == 0)
+            add_words(line, "-R", STACK_TRIGGER);
+    }
     add_command(line, options);
     text_add_char(line, '\n');
 }

@@ -25,7 +25,7 @@ typedef struct {
 typedef struct {
     int32_t tid;
     Nanos since;
-    bool is_new; /* it began at `since`; otherwise it was only renamed then */
+    bool is_new; /* it began at `since`; otherwise it was only renamed or moved then */
 } LookUp;
 
 struct Census {
@@ -45,11 +45,10 @@ static void learn_meanings(Census *census, const EventChoice *choice)
     static const struct {
         const char *event, *field;
         Change change;
-    } known_events[] = {{"task_newtask", "pid", CHANGE_BEGINS},
-                        {"sched_process_fork", "child_pid", CHANGE_BEGINS},
-                        {"sched_process_exec", "pid", CHANGE_BEGINS},
-                        {"sched_process_exit", "pid", CHANGE_EXITS},
-                        {"task_rename", "pid", CHANGE_RENAMES}};
+    } known_events[] = {
+        {"task_newtask", "pid", CHANGE_BEGINS},       {"sched_process_fork", "child_pid", CHANGE_BEGINS},
+        {"sched_process_exec", "pid", CHANGE_BEGINS}, {"sched_process_exit", "pid", CHANGE_EXITS},
+        {"task_rename", "pid", CHANGE_RENAMES},       {"cgroup_attach_task", "pid", CHANGE_RENAMES}};
     Formats formats;
     formats_init(&formats, census->pool, BIG_ENDIAN_HOST);
     VEC_EACH(const TracedEvent, event, choice->events)
@@ -93,10 +92,12 @@ static void sight(Census *census, int32_t tid, int32_t tgid, Nanos since, Nanos 
     TaskRow row = {.tid = tid,
                    .tgid = tgid,
                    .when = {since, ALL_TIME.end},
-                   .program = tid == tgid ? program_name(tgid, census->pool) : NULL};
+                   .program = tid == tgid ? program_name(tgid, census->pool) : NULL,
+                   .cgroup = tid == tgid ? process_cgroup(tgid, census->pool) : NULL};
     Sighting *before = latest_of(census, tid);
     /* A process that is exiting has lost its name. */
-    if (is_open(before) && before->row.tgid == tgid && (before->row.program == row.program || !row.program)) {
+    if (is_open(before) && before->row.tgid == tgid &&
+        ((before->row.program == row.program && before->row.cgroup == row.cgroup) || !row.program)) {
         before->confirmed = now;
         return;
     }

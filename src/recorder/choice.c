@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <linux/magic.h>
+#include <sys/utsname.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
@@ -151,10 +152,22 @@ static bool add_matches(EventChoice *choice, const char *tracefs, const char *pa
     return matched;
 }
 
+/* Before Linux 5.17, an instance's trigger writes its stacks to the top-level buffer, which is other
+ * people's. */
+static bool keeps_stacks_apart(void)
+{
+    struct utsname system = {0};
+    uname(&system);
+    return strverscmp(system.release, "5.17") >= 0;
+}
+
 bool choose_events(EventChoice *choice, const char *tracefs, const TracingOptions *options, StringPool *pool,
                    Error *error)
 {
     add_wanted(choice, tracefs, options->without_cpu, pool);
+    choice->has_stacks =
+        !options->without_cpu &&
+        (!tracefs || (may(tracefs, "events/sched/sched_switch/trigger", F_OK) && keeps_stacks_apart()));
     VEC_EACH(const char *const, pattern, options->added) {
         if (!tracefs)
             add_event(choice, NULL, intern_format(pool, "%s", *pattern));

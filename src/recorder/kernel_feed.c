@@ -1,6 +1,7 @@
 /* The running kernel as a feed. */
 #include "input/live/feed.h"
 
+#include "kernel_names.h"
 #include "recorded.h"
 
 #include "gpugantt/base/clock.h"
@@ -26,6 +27,8 @@ typedef struct {
     bool has_marker_buffer;
     Text task_names;
     Nanos names_read;
+    StringPool *pool;
+    KernelNames names;
 } Kernel;
 
 static Nanos now(Feed *feed)
@@ -51,6 +54,9 @@ static bool next_page(Feed *feed, uint32_t stream, PageWalk *page)
         return false;
     *page = page_open(&kernel->layout, waiting->pages.items + waiting->next, feed->page_size);
     waiting->next += feed->page_size;
+    PageWalk walk = *page;
+    for (StrView event; (event.start = (const char *)page_next(&walk, &event.length)) != NULL;)
+        kernel_names_note(&kernel->names, event);
     return true;
 }
 
@@ -66,6 +72,7 @@ static void describe(Feed *feed, Nanos from, DatOutline *outline)
     text_add(&outline->cmdlines, text_string(&kernel->task_names));
     tracing_processes(kernel->tracing, from, &outline->tasks);
     dat_outline_recording(outline, facts);
+    kernel_names_outline(&kernel->names, outline);
     VEC_PUSH(outline->buffers, (WrittenBuffer){.name = "", .clock = facts->clock});
     if (kernel->has_marker_buffer)
         VEC_PUSH(outline->buffers, (WrittenBuffer){.name = "markers", .clock = facts->clock});
@@ -83,6 +90,8 @@ static void free_kernel(Feed *feed)
         VEC_FREE(waiting->pages);
     VEC_FREE(kernel->waiting);
     VEC_FREE(kernel->task_names);
+    kernel_names_free(&kernel->names);
+    pool_free(kernel->pool);
     VEC_FREE(feed->streams);
     free(kernel);
 }
@@ -108,6 +117,8 @@ Feed *kernel_feed_start(Tracing *tracing, Error *error)
                                 .range = {begin, ALL_TIME.end}},
                        .tracing = tracing,
                        .layout = {BIG_ENDIAN_HOST, sizeof(uint64_t), facts->long_bytes, facts->data_offset}};
+    kernel->pool = pool_new();
+    kernel_names_init(&kernel->names, facts, kernel->pool);
     for (size_t i = 0; i < facts->readers.count; i++) {
         const TracingReader *reader = &facts->readers.items[i];
         kernel->has_marker_buffer |= reader->of_markers;

@@ -5,6 +5,7 @@
  */
 #include "gpugantt/recorder/page_spool.h"
 
+#include "kernel_names.h"
 #include "processes.h"
 
 #include "input/formats/dat/used.h"
@@ -55,8 +56,9 @@ typedef struct {
     bool writes; /* the second pass */
     bool unreadable;
     uint64_t events;
-    Formats known; /* the task names and the formats */
+    KernelNames known; /* with the task names too */
     const Format *marker;
+    uint64_t marker_address;
     Map named;
     NamedTasks mentioned;
     DatOutline outline;
@@ -170,35 +172,33 @@ static void name_task(Saving *saving, StrView event)
     int32_t pid = (int32_t)load_number((const uint8_t *)event.start + PID_OFFSET, PID_BYTES, BIG_ENDIAN_HOST);
     if (pid <= 0 || !is_first_use(&saving->named, (uint32_t)pid))
         return;
-    const char *remembered = formats_lookup(&saving->known, &saving->known.comm_of_pid, (uint32_t)pid);
+    const char *remembered =
+        formats_lookup(&saving->known.formats, &saving->known.formats.comm_of_pid, (uint32_t)pid);
     Label running = remembered || !saving->spool->facts->has_kernel_ids ? (Label){""} : task_name(pid);
     if (remembered || *running.text)
         text_format(&saving->outline.cmdlines, "%" PRId32 " %s\n", pid,
                     remembered ? remembered : running.text);
 }
 
-/* Tools know a marker by the name of the function that logged it. */
-static void name_marker_function(Saving *saving, const Format *format, StrView event)
+static void note_marker(Saving *saving, const Format *format, StrView event)
 {
-    const Formats *known = &saving->known;
-    if (saving->outline.kallsyms.count || format != saving->marker)
-        return;
-    const Field *address = format_field(format, str_of("ip"));
+    const Field *address =
+        format == saving->marker && !saving->marker_address ? format_field(format, str_of("ip")) : NULL;
     if (field_is_scalar(address) && address->offset + address->size <= event.length)
-        text_format(&saving->outline.kallsyms, "%" PRIx64 " t tracing_mark_write\n",
-                    field_number(known, address, event));
+        saving->marker_address = field_number(&saving->known.formats, address, event);
 }
 
 static void note_uses(Saving *saving, StrView event)
 {
-    Formats *known = &saving->known;
+    Formats *known = &saving->known.formats;
     if (event.length < PID_OFFSET + PID_BYTES)
         return;
     Format *format =
         &known->events.items[formats_index_of(known, (const uint8_t *)event.start, BIG_ENDIAN_HOST)];
     named_tasks_add(&saving->mentioned, known, format, event);
     name_task(saving, event);
-    name_marker_function(saving, format, event);
+    note_marker(saving, format, event);
+    kernel_names_note(&saving->known, event);
 }
 
 static Cursor *earliest(Cursor *cursors, size_t count)
@@ -249,9 +249,7 @@ static void outline_file(Saving *saving, const uint64_t *lost)
     const TracingFacts *facts = saving->spool->facts;
     DatOutline *outline = &saving->outline;
     dat_outline_recording(outline, facts);
-    VEC_EACH(const TracedEvent, event, facts->choice.events)
-        formats_add(&saving->known, event->system, str_of(event->format));
-    VEC_EACH(const Format, format, saving->known.events)
+    VEC_EACH(const Format, format, saving->known.formats.events)
         if (strcmp(format->name, "print") == 0 && strcmp(format->system, "ftrace") == 0)
             saving->marker = format;
     WrittenBuffer buffer = {.name = "", .clock = facts->clock};
@@ -260,10 +258,15 @@ static void outline_file(Saving *saving, const uint64_t *lost)
         for (size_t i = 0; i < facts->readers.count; i++)
             overrun += facts->readers.items[i].cpu == cpu ? lost[i] : 0;
         const char *stats =
-            intern_format(saving->known.pool, "overrun: %" PRIu64 "\ndropped events: 0\n", overrun);
+            intern_format(saving->known.formats.pool, "overrun: %" PRIu64 "\ndropped events: 0\n", overrun);
         VEC_PUSH(buffer.cpus, (WrittenCpu){merge_cpu(saving, cpu), stats});
     }
     VEC_PUSH(outline->buffers, buffer);
+    kernel_names_outline(&saving->known, outline);
+    /* Tools know a marker by the name of the function that logged it, even where the kernel hides its
+     * symbols. */
+    if (saving->marker_address && outline->kallsyms.count == 0)
+        text_format(&outline->kallsyms, "%" PRIx64 " t tracing_mark_write\n", saving->marker_address);
 }
 
 bool page_spool_save(PageSpool *spool, const uint64_t *lost, StrView task_names, const TaskTable *tasks,
@@ -275,8 +278,8 @@ bool page_spool_save(PageSpool *spool, const uint64_t *lost, StrView task_names,
                                  .long_bytes = facts->long_bytes,
                                  .page_size = facts->page_size}};
     StringPool *pool = pool_new();
-    formats_init(&saving.known, pool, BIG_ENDIAN_HOST);
-    formats_add_comms(&saving.known, task_names);
+    kernel_names_init(&saving.known, facts, pool);
+    formats_add_comms(&saving.known.formats, task_names);
     outline_file(&saving, lost);
     saving.outline.tasks = task_table_select(tasks, &saving.mentioned.tids, ALL_TIME);
     dat_write_header(&saving.outline, &spool->output->text);
@@ -287,7 +290,7 @@ bool page_spool_save(PageSpool *spool, const uint64_t *lost, StrView task_names,
     dat_outline_free(&saving.outline);
     map_free(&saving.named);
     named_tasks_free(&saving.mentioned);
-    formats_free(&saving.known);
+    kernel_names_free(&saving.known);
     pool_free(pool);
     return !saving.unreadable ||
            FAIL(error, "%s: the temporary copy cannot be read back", spool->output->name);

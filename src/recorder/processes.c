@@ -1,5 +1,6 @@
 #include "processes.h"
 
+#include "gpugantt/input/record.h"
 #include "gpugantt/input/source.h"
 
 #include <dirent.h>
@@ -124,6 +125,17 @@ const char *program_name(pid_t process, StringPool *pool)
     const char *name = name_from_executable(process, comm.text, pool);
     name = name ? name : name_from_command_line(process, comm.text, pool);
     return name ? name : intern_format(pool, "%s", comm.text);
+}
+
+/* cgroup2's line is "0::PATH", and comes last. A kernel thread's is the root, which holds nobody back. */
+const char *process_cgroup(pid_t process, StringPool *pool)
+{
+    char lines[PATH_MAX];
+    read_start(process_file(process, "cgroup"), lines, sizeof lines);
+    const char *line = starts_with(lines, "0::") ? lines : strstr(lines, "\n0::");
+    const char *path = line ? strstr(line, "::") + strlen("::") : "";
+    size_t length = strcspn(path, "\n");
+    return length > 1 && length <= MAX_NAME_BYTES ? intern(pool, path, length) : NULL;
 }
 
 /* The first namespace has a fixed inode. A kernel without namespaces has no such file. */

@@ -1,4 +1,5 @@
 /* Sets the instance up, starts it and stops it. */
+#include "kernel_names.h"
 #include "processes.h"
 #include "state.h"
 
@@ -69,6 +70,9 @@ static bool enable_events(Tracing *tracing, Error *error)
     VEC_EACH(const TracedEvent, event, choice->events)
         if (!set(tracing, intern_format(pool, "events/%s/%s/enable", event->system, event->name), "1", error))
             return false;
+    /* A kernel without stack traces has no such trigger, and then the recording says less. */
+    if (choice->has_stacks)
+        instance_set(tracing->claim.own, "events/sched/sched_switch/trigger", STACK_TRIGGER);
     Instance *top = tracing->claim.top;
     char **names = tracefs_system_events(tracefs_instance_get_trace_dir(top), "ftrace");
     for (char **name = names; name && *name; name++)
@@ -118,7 +122,11 @@ static bool learn_facts(Tracing *tracing, Error *error)
     uname(&system);
     facts->uname = intern_format(tracing->pool, "Linux (none) %s %s", system.release, system.machine);
     facts->clock = intern_format(tracing->pool, "%s", instance_clock(own).text);
-    facts->printk_formats = kept_text(tracing, tracing->claim.top, "printk_formats");
+    Text strings = {0};
+    instance_add_text(tracing->claim.top, "printk_formats", &strings);
+    add_disk_names(&strings);
+    facts->printk_formats = intern(tracing->pool, text_string(&strings), strings.count);
+    VEC_FREE(strings);
     facts->header_page = kept_text(tracing, own, "events/header_page");
     if (!*facts->header_page)
         facts->header_page = kept_text(tracing, tracing->claim.top, "events/header_page");

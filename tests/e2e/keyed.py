@@ -54,6 +54,8 @@ class KeyedCase(Case):
         self.assertIn(own(row), stall.links[:1 + stall.may_skip], stall.trouble)
         self.assertEqual(root(row), stall.links[-1], stall.trouble)
         detail = row["detail"].split(" > ") if row["detail"] else []
+        if "lock" in stall.trouble.chain:
+            detail = [name for name in detail if name != "a kernel lock"]
         if stall.links[-1] == ("io", IO_FUNCTION):
             self.assertEqual(detail.pop(), IO_FUNCTION)
         elif "lock" in stall.trouble.chain and detail[-1:] == [LOCK_FUNCTION]:

@@ -11,6 +11,7 @@ from support import MS, ROOT, SHARED, TRACES, Case, answer, needs_shared, output
 from test_truth import Script
 
 STUTTER = TRACES / "stutter.dat"
+DISK = "device 254:0"  # nullb0, as block_rq_complete has it
 PERIOD = 16_666_667
 TROUBLES = (Trouble("cpu", 1), Trouble("runnable", 1), Trouble("cpu", 1, ("mutex",)), Trouble("io", 1),
             Trouble("starved", 1), Trouble("gpu", 1), Trouble("others", 1))
@@ -28,7 +29,7 @@ class Recordings(Case):
         said = [[(frame["cause"], frame["culprit"]) for frame in found
                  if frame["begin_ns"] < fault["end_ns"] and frame["end_ns"] > fault["start_ns"]] for fault in faults]
         self.assertEqual(len(found), len(faults))
-        planted = [(fault["cause"].removeprefix("scheduler-"), None if fault["cause"] == "io" else fault["culprit"])
+        planted = [(fault["cause"].removeprefix("scheduler-"), DISK if fault["cause"] == "io" else fault["culprit"])
                    for fault in faults]
         return said, planted
 

@@ -71,7 +71,7 @@ def page(*scripts):
 
 
 def table(*rows, order="<"):
-    return OPTION_TASKS, b"".join(struct.pack(order + "IIqq", *row[:4]) + row[4].encode() + b"\0" for row in rows)
+    return OPTION_TASKS, b"".join(struct.pack(order + "IIqq", *row[:4]) + row[4].encode() + b"\0\0" for row in rows)
 
 
 def processes(*arguments, **options):

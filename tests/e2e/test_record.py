@@ -34,9 +34,14 @@ class Record(Case):
 
     def test_the_line_asks_for_what_the_kernel_offers(self):
         self.assertEqual(self.line("-d", "2"), "trace-cmd record -C mono -b 16384 -o trace.dat -e gpu_scheduler:drm_sched_job -e dma_fence:dma_fence_signaled "
-                                               "-e drm:drm_vblank_event -e sched:sched_process_fork -e sched:sched_switch sleep 2".split())
+                                               "-e drm:drm_vblank_event -e sched:sched_process_fork -e sched:sched_switch -e irq:softirq_entry -e irq:softirq_exit sleep 2".split())
         (self.tracefs / "trace_clock").write_text("[local] mono_raw\n")
         self.assertEqual(self.line("-b", "64", "-o", "a b.dat")[:6], ["trace-cmd", "record", "-b", "64", "-o", "a b.dat"])
+
+    def test_the_line_for_any_kernel_asks_for_stacks(self):
+        line = shlex.join(self.line("--tracefs", self.directory / "none"))
+        self.assertIn("-e sched:sched_switch -R 'stacktrace if prev_state & 2' ", line)
+        self.assertNotIn("-R", self.line("--tracefs", self.directory / "none", "--no-cpu"))
 
     def test_arguments_never_meet_a_shell(self):
         command = ["app", "$(touch x); 'a b'", "--help"]
@@ -45,7 +50,7 @@ class Record(Case):
 
     def test_the_choice_of_events(self):
         usual = self.events("--no-cpu")
-        self.assertEqual(sorted([*usual, "sched_switch"]), self.events())
+        self.assertEqual(sorted([*usual, "sched_switch", "softirq_entry", "softirq_exit"]), self.events())
         for pattern, added in (("irq", ["softirq_entry", "softirq_exit"]), ("irq:*_exit", ["softirq_exit"]), ("irq/softirq_exit", ["softirq_exit"]),
                                ("sched_stat_wait", ["sched_stat_wait"]), ("drm", [])):
             self.assertEqual(self.events("--no-cpu", "-e", pattern), sorted(usual + added))

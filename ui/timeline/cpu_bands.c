@@ -1,4 +1,4 @@
-/* A lane for each CPU: who ran on it, and below that its frequency. */
+/* A lane for each CPU: who ran on it, and below that its interrupts and its frequency. */
 #include "band.h"
 #include "cells.h"
 #include "state_row.h"
@@ -6,22 +6,33 @@
 
 #include <stdio.h>
 
-enum { PART_RUNS, PART_FREQUENCY };
+typedef enum { PART_RUNS, PART_INTERRUPTS, PART_FREQUENCY } PartKind;
 enum { FREQUENCY_COLUMNS = 8 };
+
+static bool has_intervals(const View *view, IntervalKind kind, uint32_t cpu)
+{
+    return state_log_of(&view->window.schedule->intervals[kind], cpu)->count > 0;
+}
+
+static PartKind kind_of_part(const View *view, const Band *band, uint32_t part)
+{
+    return part == PART_INTERRUPTS && !has_intervals(view, CPU_INTERRUPT, band->index) ? PART_FREQUENCY
+                                                                                       : (PartKind)part;
+}
 
 static void list(View *view, Bands *bands)
 {
     const Schedule *schedule = view->window.schedule;
     uint32_t size = 0;
     for (uint32_t cpu = 0; cpu < schedule->cpus.count; cpu++) {
-        bool has_frequency = state_log_of(&schedule->intervals[CPU_FREQUENCY], cpu)->count > 0;
+        bool has_frequency = has_intervals(view, CPU_FREQUENCY, cpu);
         if (!schedule->cpus.items[cpu].count && !has_frequency)
             continue;
         const char *name = intern_format(view->choices.keys, "CPU %lu", (unsigned long)cpu);
         size++;
         VEC_PUSH(bands->all, (Band){.type = &cpu_bands,
                                     .index = cpu,
-                                    .parts = 1 + has_frequency,
+                                    .parts = 1U + has_intervals(view, CPU_INTERRUPT, cpu) + has_frequency,
                                     .main_parts = 1,
                                     .key = name,
                                     .name = name,
@@ -38,10 +49,11 @@ static void list(View *view, Bands *bands)
 static Sighting look(View *view, const Band *band, uint32_t part, Interval visible)
 {
     const Schedule *schedule = view->window.schedule;
-    StateTimes times = state_log_times(
-        state_log_of(part == PART_FREQUENCY ? &schedule->intervals[CPU_FREQUENCY] : &schedule->cpus,
-                     band->index),
-        visible);
+    const StateLogs *logs[] = {[PART_RUNS] = &schedule->cpus,
+                               [PART_INTERRUPTS] = &schedule->intervals[CPU_INTERRUPT],
+                               [PART_FREQUENCY] = &schedule->intervals[CPU_FREQUENCY]};
+    StateTimes times =
+        state_log_times(state_log_of(logs[kind_of_part(view, band, part)], band->index), visible);
     return (Sighting){.has_any = times.in[THREAD_RUNNING] > 0};
 }
 
@@ -142,14 +154,51 @@ static void draw_runs(const View *view, int32_t cpu, Rect line)
     free(wide);
 }
 
+/* One that fills a few cells is named. Elsewhere a cell shows their share, if that reaches `least_eighths`.
+ */
+static void draw_interrupts(const View *view, uint32_t cpu, Rect line, int least_eighths)
+{
+    const Viewport *viewport = &view->choices.viewport;
+    const Schedule *schedule = view->window.schedule;
+    for (int cell = 0, next; has_intervals(view, CPU_INTERRUPT, cpu) && cell < viewport->cells; cell = next) {
+        Interval when = viewport_cell(viewport, cell);
+        Nanos time = interval_time(schedule, CPU_INTERRUPT, cpu, when);
+        next = cell + 1;
+        if (time == 0 || eighths_of(time, viewport->step) < least_eighths)
+            continue;
+        /* Ticks divide a long softirq, so it goes on for as long as it has the cells' middles. */
+        const char *name = label_at(schedule, CPU_INTERRUPT, cpu, when.begin + viewport->step / 2);
+        while (name && eighths_of(time, viewport->step) > EIGHTHS / 2 && next < viewport->cells &&
+               label_at(schedule, CPU_INTERRUPT, cpu,
+                        viewport_cell(viewport, next).begin + viewport->step / 2) == name &&
+               eighths_of(interval_time(schedule, CPU_INTERRUPT, cpu, viewport_cell(viewport, next)),
+                          viewport->step) > EIGHTHS / 2)
+            next++;
+        if (next - cell >= LEAST_LABEL_CELLS) {
+            draw_bar(line, cell, next - cell, INK_ALERT, name);
+            continue;
+        }
+        next = cell + 1;
+        int eighths = eighths_of(time, viewport->step);
+        draw_text(line, cell, ink(eighths ? INK_ALERT : INK_DIM), glyph_high(MAX(eighths, 1)));
+    }
+}
+
 static Caption draw(View *view, const Band *band, uint32_t part, Rect line)
 {
     enum { HALF_PERCENTS = 200 };
     int32_t cpu = (int32_t)band->index;
-    if (part == PART_FREQUENCY)
-        return draw_frequency(view, cpu, line);
-    draw_runs(view, cpu, line);
     Interval visible = interval_overlap(viewport_visible(&view->choices.viewport), view->window.trace->range);
+    if (kind_of_part(view, band, part) == PART_FREQUENCY)
+        return draw_frequency(view, cpu, line);
+    if (part == PART_INTERRUPTS) {
+        draw_interrupts(view, band->index, line, 0);
+        Nanos time = interval_time(view->window.schedule, CPU_INTERRUPT, band->index, visible);
+        return (Caption){.name = "  irq", .figure = load_label(time, interval_length(visible), false)};
+    }
+    draw_runs(view, cpu, line);
+    /* Their own row is a detail, so they also cover the runs whose time they mostly took. */
+    draw_interrupts(view, band->index, line, EIGHTHS / 2 + 1);
     CpuTimes times = cpu_times(view->window.schedule, cpu, visible);
     Nanos length = interval_length(visible);
     Label load = load_label(times.busy, length, times.unknown > length / HALF_PERCENTS);
@@ -186,7 +235,14 @@ static Item visit(View *view, const Band *band, uint32_t part, Nanos time)
 {
     const Window *window = &view->window;
     int32_t cpu = (int32_t)band->index;
-    if (part == PART_FREQUENCY) {
+    if (kind_of_part(view, band, part) == PART_INTERRUPTS) {
+        IntervalValue interrupt = interval_at(window->schedule, CPU_INTERRUPT, band->index, time);
+        if (known(interrupt.value))
+            say(view, "%s: %s in the %s", band->name, duration_label(interval_length(interrupt.when)).text,
+                window->schedule->labels.items[interrupt.value]);
+        return NO_ITEM;
+    }
+    if (part != PART_RUNS) {
         IntervalValue level = interval_at(window->schedule, CPU_FREQUENCY, (uint32_t)cpu, time);
         if (known(level.value))
             say(view, "%s: %s since %s", band->name, frequency_label(level.value).text,

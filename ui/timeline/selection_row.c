@@ -3,6 +3,8 @@
 #include "cells.h"
 #include "state_row.h"
 
+#include "gpugantt/report/reports.h"
+
 /* Or where it is out of sight, an arrow towards it. */
 static void draw_brackets(const Viewport *viewport, Rect line, Interval life, bool has_end)
 {
@@ -74,7 +76,8 @@ static void draw_step(View *view, Rect line, const Part *entry, bool is_in_hand)
     else if (step->type->cause == PATH_DISPLAY)
         text_add(&label, "display");
     else
-        text_format(&label, "%s %s", name ? name : "", thread_state_names[step->state]);
+        text_format(&label, "%s %s", name ? name : "",
+                    step->state == THREAD_UNKNOWN ? thread_state_names[step->state] : step_state(step));
     /* A job's number is of no use in part. */
     bool fits = width > (is_job ? (int)strcspn(text_string(&label) + 5, " ") + 5 : LEAST_LABEL_CELLS);
     if (width > 0)

@@ -46,7 +46,9 @@ typedef enum { CLOCK_EXPLAINS_NOTHING, CLOCK_WAS_LOW, CLOCK_WAS_LITTLE_CORE } Cl
 /* Of time that went to computing. Frequencies are means over time, in MHz, and 0 where unknown. */
 typedef struct {
     int64_t mean, usual;
-    int32_t cpu; /* that had most of it */
+    int32_t cpu; /* that had most of it: */
+    Nanos time_there;
+    int64_t mean_there;
     ClockVerdict verdict;
 } Clock;
 
@@ -59,7 +61,9 @@ typedef struct {
     const char *detail; /* the same, with the calls, locks and the like that the links name */
     bool is_partly_elsewhere; /* than in those spans */
     bool is_one_of_many;      /* other delays together are longer */
-    bool ends_in_sleep;       /* the root's culprit was itself asleep, for a reason that is unknown */
+    /* Where the root is a wait for a thread, and the trace does not explain what that did meanwhile; else
+     * NULL. */
+    const WaitType *dead_end;
 } Blame;
 
 typedef struct {

@@ -6,8 +6,8 @@
 #include "gpugantt/model/schedule.h"
 #include "gpugantt/model/spans.h"
 
-/* In both, the states are in the order of ThreadState, and the columns before the unknown one are the CSV's.
- */
+/* In both, the known states are in the order of ThreadState, and the columns before the unknown one are the
+ * CSV's. */
 typedef enum {
     THREAD_COLUMN_TID,
     THREAD_COLUMN_TGID,
@@ -16,6 +16,7 @@ typedef enum {
     THREAD_COLUMN_RUNNABLE,
     THREAD_COLUMN_SLEEPING,
     THREAD_COLUMN_BLOCKED,
+    THREAD_COLUMN_INTERRUPTED, /* within its running time */
     THREAD_COLUMN_UNKNOWN,
     THREAD_COLUMN_PROCESS,
     THREAD_COLUMN_COUNT,
@@ -67,6 +68,7 @@ void thread_table_free(ThreadTable *table);
 
 Rows thread_rows(Analysis *analysis); /* those that have states; times are of the last range selected */
 const ThreadTable *thread_table(Analysis *analysis);
+Nanos thread_interrupted(Analysis *analysis, uint32_t thread); /* in that range; UNKNOWN with no interrupts */
 Rows span_rows(Analysis *analysis);
 const Spans *analysis_spans(Analysis *analysis);
 /* The other whole spans of its type in processes of its process's name: length -> row, in order. */

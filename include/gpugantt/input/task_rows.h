@@ -12,6 +12,7 @@ typedef struct {
     bool is_undated;     /* `when` is ALL_TIME, for want of anything better */
     const char *comm;    /* the thread's name */
     const char *program; /* of a main thread: its process's name in full, and never an argument */
+    const char *cgroup;  /* of a main thread: its path in cgroup2 */
 } TaskRow;
 
 typedef VEC(TaskRow) TaskTable;

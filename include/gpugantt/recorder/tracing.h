@@ -23,11 +23,14 @@
 
 enum { MIN_BUFFER_KB = 8, MAX_BUFFER_KB = 4 << 20 };
 
+/* State D. A stack at every switch would cost several times as much, and other sleeps show who ended them. */
+#define STACK_TRIGGER "stacktrace if prev_state & 2"
+
 typedef VEC(const char *) Strings;
 
 typedef struct {
     const char *tracefs; /* NULL for $GPUGANTT_TRACEFS, or else the usual places */
-    bool without_cpu;    /* no switches, wake-ups, or CPU frequencies and idle states */
+    bool without_cpu;    /* no switches or wake-ups, and nothing that only explains those */
     Strings added;       /* SYSTEM:EVENT, SYSTEM or EVENT, with the shell's wildcards */
     uint32_t buffer_kb;  /* for each CPU; 0 for a size that suits the machine's memory */
 } TracingOptions;
@@ -40,6 +43,7 @@ typedef struct {
 typedef struct {
     VEC(TracedEvent) events; /* those of one system together */
     bool has_jobs, has_display;
+    bool has_stacks; /* sched_switch has STACK_TRIGGER */
 } EventChoice;
 
 /* choice.c. These change nothing. Their strings are in the pool, or static. */
@@ -57,7 +61,7 @@ typedef struct {
 } TracingReader;
 
 typedef struct {
-    const char *header_page, *printk_formats;    /* as in tracefs */
+    const char *header_page, *printk_formats;    /* as in tracefs, and the disks' names */
     const char *clock;                           /* "mono" where the kernel has it */
     const char *uname;                           /* "Linux (none) RELEASE MACHINE" */
     uint32_t page_size, long_bytes, data_offset; /* what header_page says */

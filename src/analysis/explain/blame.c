@@ -118,9 +118,10 @@ Blame judge_blame(Judge *judge, const Baseline *baseline)
     find_place(judge, &blame, spans, part);
     const Sum *innermost = spans[1] ? spans[1] : spans[0];
     blame.is_partly_elsewhere = innermost && is_slower(culprit->time, innermost->time);
-    blame.ends_in_sleep = part->root != part->leaf &&
-                          judge->subject.path->items[part->leaf].type == &sleep_wait &&
-                          blame.root.cause == PATH_BLOCKED;
+    const Step *leaf = &judge->subject.path->items[part->leaf];
+    if (part->root != part->leaf && blame.root.cause == PATH_BLOCKED && leaf->parent == part->root &&
+        leaf->state != THREAD_UNKNOWN)
+        blame.dead_end = leaf->type;
     Nanos all = 0;
     VEC_EACH(const Sum, sum, judge->sums)
         all += sum->key.kind == SUM_CAUSE ? MAX(excess_of(sum, baseline), 0) : 0;

@@ -29,44 +29,58 @@ static int32_t cpu_of_part(const Judge *judge, const Part *part)
                : NO_CPU;
 }
 
+typedef struct {
+    Nanos time; /* whose clock is known */
+    int64_t cycles;
+} Cycles;
+
+static void add_cycles(Cycles *sum, const Judge *judge, const Part *part, int32_t cpu)
+{
+    for (Interval rest = {part->when.end - blamable_time(judge, part), part->when.end};
+         rest.begin < rest.end;) {
+        IntervalValue level =
+            interval_at(&judge->analysis->trace->schedule, CPU_FREQUENCY, (uint32_t)cpu, rest.begin);
+        if (known(level.value)) {
+            Nanos time = MIN(interval_length(interval_overlap(level.when, rest)), INT64_MAX / HIGHEST_MHZ);
+            sum->time += time;
+            sum->cycles = saturating_add(sum->cycles, time * MIN(level.value / KHZ_PER_MHZ, HIGHEST_MHZ));
+        }
+        rest.begin = level.when.end;
+    }
+}
+
 void add_clock_sums(Judge *judge, const Part *part)
 {
     const Schedule *schedule = &judge->analysis->trace->schedule;
     int32_t cpu = schedule->top_frequencies.count ? cpu_of_part(judge, part) : NO_CPU;
     if (cpu == NO_CPU)
         return;
-    Nanos clocked = 0;
-    int64_t cycles = 0;
-    for (Interval rest = {part->when.end - blamable_time(judge, part), part->when.end};
-         rest.begin < rest.end;) {
-        IntervalValue level = interval_at(schedule, CPU_FREQUENCY, (uint32_t)cpu, rest.begin);
-        Nanos time =
-            known(level.value) ? MIN(interval_length(interval_overlap(level.when, rest)), 1000 * SECOND) : 0;
-        clocked += time;
-        cycles = saturating_add(cycles, time ? time * MIN(level.value / KHZ_PER_MHZ, HIGHEST_MHZ) : 0);
-        rest.begin = level.when.end;
-    }
+    Cycles own = {0};
+    add_cycles(&own, judge, part, cpu);
     SumKey key = key_of_part(judge, part, SUM_ROOT);
     Sum *sum = sum_for(judge, key_of_kind(key, SUM_CYCLES));
-    sum->time = saturating_add(sum->time, cycles);
-    sum_for(judge, key_of_kind(key, SUM_CLOCKED))->time += clocked;
-    sum_for(judge, key_of_kind(key, SUM_LITTLE))->time += cpu_is_little(schedule, cpu) ? clocked : 0;
+    sum->time = saturating_add(sum->time, own.cycles);
+    sum_for(judge, key_of_kind(key, SUM_CLOCKED))->time += own.time;
+    sum_for(judge, key_of_kind(key, SUM_LITTLE))->time += cpu_is_little(schedule, cpu) ? own.time : 0;
 }
 
-static int32_t main_cpu(const Judge *judge, const Sum *root)
+static void find_main_cpu(Clock *clock, const Judge *judge, const Sum *root)
 {
-    Int64Vec times = {0};
-    int32_t main = NO_CPU;
+    VEC(Cycles) by_cpu = {0};
     VEC_EACH(const Part, part, judge->parts) {
         int32_t cpu = part_adds_to(judge, part, root) ? cpu_of_part(judge, part) : NO_CPU;
         if (cpu == NO_CPU)
             continue;
-        VEC_COVER(times, (size_t)cpu);
-        times.items[cpu] += blamable_time(judge, part);
-        main = main == NO_CPU || times.items[cpu] > times.items[main] ? cpu : main;
+        VEC_COVER(by_cpu, (size_t)cpu);
+        Cycles *there = &by_cpu.items[cpu];
+        add_cycles(there, judge, part, cpu);
+        if (there->time > clock->time_there) {
+            clock->cpu = cpu;
+            clock->time_there = there->time;
+            clock->mean_there = there->cycles / there->time;
+        }
     }
-    VEC_FREE(times);
-    return main;
+    VEC_FREE(by_cpu);
 }
 
 Clock judge_clock(const Judge *judge, const Baseline *baseline, const Sum *root)
@@ -86,7 +100,8 @@ Clock judge_clock(const Judge *judge, const Baseline *baseline, const Sum *root)
     }
     if (own[CLOCKED] == 0 || is_slower(root->time, own[CLOCKED]))
         return (Clock){0};
-    Clock clock = {own[CYCLES] / own[CLOCKED], .cpu = main_cpu(judge, root)};
+    Clock clock = {own[CYCLES] / own[CLOCKED], .cpu = NO_CPU};
+    find_main_cpu(&clock, judge, root);
     if (usual[CLOCKED] <= 0 || is_slower(baseline_usual(baseline, baseline_key(root->key)), usual[CLOCKED]))
         return clock;
     clock.usual = usual[CYCLES] / usual[CLOCKED];

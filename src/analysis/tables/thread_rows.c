@@ -10,13 +10,14 @@ static const ColumnInfo thread_columns[THREAD_COLUMN_COUNT] = {
     [THREAD_COLUMN_RUNNABLE] = {"runnable", .kind = KIND_DURATION},
     [THREAD_COLUMN_SLEEPING] = {"sleeping", .kind = KIND_DURATION},
     [THREAD_COLUMN_BLOCKED] = {"blocked", .kind = KIND_DURATION},
+    [THREAD_COLUMN_INTERRUPTED] = {"interrupted", .kind = KIND_DURATION},
     [THREAD_COLUMN_UNKNOWN] = {"unknown", .kind = KIND_DURATION},
     [THREAD_COLUMN_PROCESS] = {"process", .kind = KIND_TEXT, .searched = true},
 };
 
-static const ColumnIndex thread_measures[] = {THREAD_COLUMN_RUNNING, THREAD_COLUMN_RUNNABLE,
+static const ColumnIndex thread_measures[] = {THREAD_COLUMN_RUNNING,  THREAD_COLUMN_RUNNABLE,
                                               THREAD_COLUMN_SLEEPING, THREAD_COLUMN_BLOCKED,
-                                              THREAD_COLUMN_UNKNOWN};
+                                              THREAD_COLUMN_UNKNOWN,  THREAD_COLUMN_INTERRUPTED};
 
 void thread_table_free(ThreadTable *table)
 {
@@ -79,6 +80,16 @@ static uint32_t count_threads(const Analysis *analysis)
     return (uint32_t)analysis->trace->threads.count;
 }
 
+Nanos thread_interrupted(Analysis *analysis, uint32_t thread)
+{
+    const Schedule *schedule = &analysis->trace->schedule;
+    Interval range = interval_overlap(thread_table(analysis)->range, thread_known(schedule, thread));
+    range.end = MAX(range.begin, range.end);
+    return schedule->intervals[CPU_INTERRUPT].count
+               ? interval_time(schedule, THREAD_INTERRUPTED, thread, range)
+               : UNKNOWN;
+}
+
 static int64_t thread_value(Analysis *analysis, uint32_t row, ColumnIndex column)
 {
     const Thread *thread = &analysis->trace->threads.items[row];
@@ -86,8 +97,11 @@ static int64_t thread_value(Analysis *analysis, uint32_t row, ColumnIndex column
         return thread->pid;
     if (column == THREAD_COLUMN_TGID)
         return thread->tgid == NO_PID ? UNKNOWN : thread->tgid;
+    if (column == THREAD_COLUMN_INTERRUPTED)
+        return thread_interrupted(analysis, row);
+    size_t state = column == THREAD_COLUMN_UNKNOWN ? THREAD_UNKNOWN : (size_t)column - THREAD_COLUMN_RUNNING;
     return thread_columns[column].kind == KIND_DURATION
-               ? analysis->indexes->threads.times.items[row].in[column - THREAD_COLUMN_RUNNING]
+               ? analysis->indexes->threads.times.items[row].in[state]
                : UNKNOWN;
 }
 

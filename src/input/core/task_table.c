@@ -32,6 +32,8 @@ void task_table_describe(const TaskTable *table, Capture *capture, Trace *trace)
             continue;
         if (row->comm && !capture_thread_name(capture, row->tid, NULL, TIME_LIMIT))
             tally_name(capture, (TaskName){-TIME_LIMIT, row->tid, row->comm});
+        if (row->cgroup)
+            thread_set_cgroup(trace, thread, row->when.begin, row->cgroup);
         /* After an exec, the thread is another program. */
         Thread *entry = &trace->threads.items[thread];
         if (row->program && row->when.end >= MIN(entry->life.end, trace->range.end))

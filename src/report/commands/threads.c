@@ -9,7 +9,7 @@ static void add_times(Document *document, const Selection *selection)
                                        {"process", "process"},      {"tgid", NULL},
                                        {"running_ns", "running"},   {"runnable_ns", "runnable"},
                                        {"sleeping_ns", "sleeping"}, {"blocked_ns", "blocked"},
-                                       {"unknown_ns", "unknown"}};
+                                       {"unknown_ns", "unknown"},   {"interrupted_ns", "interrupted"}};
     Analysis *analysis = selection->analysis;
     const ThreadTable *table = thread_table(analysis);
     KeyedVec busiest = {0};
@@ -28,7 +28,8 @@ static void add_times(Document *document, const Selection *selection)
                      ID_CELL(thread->tgid == NO_PID ? UNKNOWN : thread->tgid),
                      DURATION_CELL(in[THREAD_RUNNING]), DURATION_CELL(in[THREAD_RUNNABLE]),
                      DURATION_CELL(in[THREAD_SLEEPING]), DURATION_CELL(in[THREAD_BLOCKED]),
-                     DURATION_CELL(in[THREAD_UNKNOWN]));
+                     DURATION_CELL(in[THREAD_UNKNOWN]),
+                     DURATION_CELL(thread_interrupted(analysis, entry->index)));
     }
     VEC_FREE(busiest);
 }

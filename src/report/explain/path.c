@@ -119,7 +119,7 @@ static const char *detail_of(Document *document, Analysis *analysis, const Path 
         return "";
     Text text = {0};
     add_step_detail(&text, analysis, step);
-    if (interrupted)
+    if (interrupted > interval_length(step->when) / SHORTEST_STEP)
         text_format(&text, ", with %s of interrupts", duration_label(interrupted).text);
     const char *detail = DOCUMENT_FORMAT(document, "%s", text_string(&text));
     VEC_FREE(text);

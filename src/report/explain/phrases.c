@@ -118,8 +118,11 @@ const char *blame_sentence(const Trace *trace, const Blame *blame)
     if (has_deeper_root(blame))
         text_format(&text, "%s%s", blame->via.time ? ", and " : "; meanwhile ",
                     link_sentence(trace, &blame->root));
-    if (blame->ends_in_sleep)
+    if (blame->dead_end == &sleep_wait)
         text_format(&text, "; %s was itself asleep", blame->root.culprit);
+    else if (blame->dead_end && blame->root.culprit)
+        text_format(&text, "; %s itself %s part of that time%s", blame->root.culprit, blame->dead_end->verb,
+                    blame->dead_end->object ? blame->dead_end->object : "");
     const char *sentence = intern(trace->strings, text_string(&text), text.count);
     VEC_FREE(text);
     return sentence;

@@ -80,17 +80,19 @@ static const char *cpu_clock_remark(const Trace *trace, const Blame *blame)
                              "A little core is probably the reason: %s, mostly on CPU %" PRId32
                              ", and usually runs on faster CPUs at %" PRId64 " MHz.",
                              ran, clock->cpu, clock->usual);
-    if (clock->mean >= scale(top, LOW_CLOCK_PERCENT, 100))
+    if (clock->mean_there >= scale(top, LOW_CLOCK_PERCENT, 100))
         return NULL;
     bool is_little = cpu_is_little(&trace->schedule, clock->cpu);
-    return intern_format(trace->strings, "%s, mostly on CPU %" PRId32 ", %s %" PRId64 " MHz in this trace.%s",
-                         ran, clock->cpu, is_little ? "perhaps a little core: others reach" : "which reaches",
-                         is_little ? top : own_top,
-                         clock->usual ? intern_format(trace->strings,
-                                                      " It usually runs at %" PRId64
-                                                      " MHz, so the clock does not explain all of the delay.",
-                                                      clock->usual)
-                                      : "");
+    const char *compared = clock->usual == 0 ? ""
+                           : clock->mean >= scale(clock->usual, LOW_CLOCK_PERCENT, 100)
+                               ? " It usually runs little faster, if at all, so that is not the reason."
+                               : " That is below its usual clock, but it also took more cycles than usual.";
+    return intern_format(
+        trace->strings,
+        "%s ran for %s at a mean of %" PRId64 " MHz on CPU %" PRId32 ", %s %" PRId64 " MHz in this trace.%s",
+        culprit_of_link(trace, &blame->root), duration_label(clock->time_there).text, clock->mean_there,
+        clock->cpu, is_little ? "perhaps a little core: others reach" : "which reaches",
+        is_little ? top : own_top, compared);
 }
 
 static double mean_within(const Lane *lane, Interval when)
@@ -130,6 +132,8 @@ const char *blame_remark(const Trace *trace, const Blame *blame)
     if (blame->own.step.type == &unreported_wait && blame->detail)
         return intern_format(trace->strings, "The longest stage is %s.", blame->detail);
     const Link *root = &blame->root;
+    if (blame->dead_end && blame->dead_end != &sleep_wait)
+        return advice_to_record(trace, blame->dead_end);
     return root->cause == PATH_UNKNOWN ? missing_for(trace, &root->step)
            : root->cause == PATH_CPU   ? cpu_clock_remark(trace, blame)
            : root->cause == PATH_GPU   ? gpu_clock_remark(trace, &root->step)

@@ -35,7 +35,11 @@ static void add_own_steps(Document *document, Analysis *analysis, uint32_t threa
     Text detail = {0};
     DOCUMENT_SECTION(document, SECTION_TABLE, "before_enqueue", NULL, headings, 0);
     for (size_t i = steps.count; i-- > 0;) {
-        const Step *step = &steps.items[i];
+        /* Interrupts divide a run, and it is listed whole. */
+        Step whole = steps.items[i];
+        for (; i > 0 && whole.state == THREAD_RUNNING && steps.items[i - 1].state == THREAD_RUNNING; i--)
+            whole.when.end = steps.items[i - 1].when.end;
+        const Step *step = &whole;
         Nanos length = interval_length(step->when);
         if (length <= interval_length(range) / SHORTEST_SHARE || step->state == THREAD_UNKNOWN)
             continue;
@@ -43,8 +47,9 @@ static void add_own_steps(Document *document, Analysis *analysis, uint32_t threa
         StateSlice slice = thread_state_at(&document->trace->schedule, thread, step->when.begin);
         detail.count = 0;
         add_state_detail(&detail, analysis, thread, &slice);
-        DOCUMENT_ROW(document, NO_TARGET, INSTANT_CELL(step->when.begin), TEXT_CELL(step_state(step)),
-                     DURATION_CELL(length), TEXT_CELL(span == NONE ? NULL : spans->rows.items[span].name),
+        DOCUMENT_ROW(document, NO_TARGET, INSTANT_CELL(step->when.begin),
+                     TEXT_CELL(thread_state_names[step->state]), DURATION_CELL(length),
+                     TEXT_CELL(span == NONE ? NULL : spans->rows.items[span].name),
                      TEXT_CELL(DOCUMENT_FORMAT(document, "%s", text_string(&detail))));
     }
     VEC_FREE(detail);

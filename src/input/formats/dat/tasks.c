@@ -9,6 +9,8 @@ void dat_write_tasks(const TaskTable *table, bool big_endian, Text *out)
         store_number(out, (uint64_t)row->when.end, 8, big_endian);
         text_add(out, row->program ? row->program : "");
         text_add_char(out, '\0');
+        text_add(out, row->cgroup ? row->cgroup : "");
+        text_add_char(out, '\0');
     }
 }
 
@@ -16,6 +18,13 @@ static Nanos read_time(Reader *option)
 {
     Nanos time = (Nanos)reader_number(option, 8);
     return CLAMP(time, ALL_TIME.begin, ALL_TIME.end);
+}
+
+static const char *read_name(Reader *option, StringPool *pool, const TaskRow *row)
+{
+    char name[MAX_NAME_BYTES + 1];
+    reader_string(option, name, sizeof name);
+    return *name && row->tid == row->tgid ? intern(pool, name, strlen(name)) : NULL;
 }
 
 bool dat_read_tasks(Reader *option, StringPool *pool, TaskTable *table)
@@ -27,9 +36,8 @@ bool dat_read_tasks(Reader *option, StringPool *pool, TaskTable *table)
         row.tgid = (int32_t)reader_number(option, 4);
         row.when.begin = read_time(option);
         row.when.end = read_time(option);
-        char program[MAX_NAME_BYTES + 1];
-        reader_string(option, program, sizeof program);
-        row.program = *program && row.tid == row.tgid ? intern(pool, program, strlen(program)) : NULL;
+        row.program = read_name(option, pool, &row);
+        row.cgroup = read_name(option, pool, &row);
         valid = !option->failed && row.tid > 0 && row.tgid > 0 && row.when.begin <= row.when.end;
         VEC_PUSH(*table, row);
     }

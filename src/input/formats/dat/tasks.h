@@ -1,7 +1,7 @@
 /*
  * OPTION_TASKS, a task table with no threads' names. Each row is:
  *
- *   u32 tid | u32 tgid | s64 begin | s64 end | program\0     in nanoseconds, on the events' clock
+ *   u32 tid | u32 tgid | s64 begin | s64 end | program\0 | cgroup\0     in nanoseconds, on the events' clock
  */
 #ifndef GPUGANTT_INPUT_FORMATS_DAT_TASKS_H
 #define GPUGANTT_INPUT_FORMATS_DAT_TASKS_H
