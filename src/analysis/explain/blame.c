@@ -60,6 +60,11 @@ static const char *name_of_span(const Judge *judge, const Sum *sum)
     return NULL;
 }
 
+static const char *topic_of(const Link *link)
+{
+    return link->about == link->culprit ? NULL : link->about;
+}
+
 static void find_place(const Judge *judge, Blame *blame, const Sum *const spans[2], const Part *part)
 {
     const Trace *trace = judge->analysis->trace;
@@ -75,10 +80,10 @@ static void find_place(const Judge *judge, Blame *blame, const Sum *const spans[
     blame->place = joined(trace->strings, joined(trace->strings, outer, inner), function);
     const Link *root = &blame->root;
     const char *names[] = {outer,
-                           blame->own.about,
-                           blame->via.about,
+                           topic_of(&blame->own),
+                           topic_of(&blame->via),
                            inner,
-                           has_deeper_root(blame) ? root->about : NULL,
+                           has_deeper_root(blame) ? topic_of(root) : NULL,
                            function,
                            root->crowd ? intern_format(trace->strings, "%lu %s%s", (unsigned long)root->crowd,
                                                        root->is_group ? "threads of " : "", root->culprit)
