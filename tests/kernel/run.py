@@ -1,10 +1,12 @@
 """run.py BUILD [TEST...]: runs each test_*.py here inside a guest of its own, on each kernel in $KERNELS.
 
 A TEST is a module, class or method, as for unittest. A module's GUEST holds settings for guest-run. The modules can
-import those of tests/e2e, and have gpugantt and lab/stutter.c's program on their PATH.
+import those of tests/e2e, and have gpugantt and the lab's programs on their PATH. Their SEED is new for each run,
+unless $SEED gives it.
 """
 import ast
 import os
+import random
 import shutil
 import subprocess
 import sys
@@ -14,7 +16,7 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 # The guest's own memory is much faster than the shared folder.
 IN_GUEST = ("cp -r /share /tmp/work && cd /tmp/work/tests/kernel && PATH=/tmp/work/build:$PATH PYTHONPATH=../e2e "
-            "python3 -B -m unittest -v ")
+            "SEED={} python3 -B -m unittest -v {}")
 
 
 def settings_of(module):
@@ -25,22 +27,25 @@ def settings_of(module):
 
 
 def fill(share, build):
-    for folder in ("kernel", "e2e"):
+    for folder in ("kernel", "e2e", "cases/make"):
         shutil.copytree(HERE.parent / folder, share / "tests" / folder, ignore=shutil.ignore_patterns("__pycache__"))
     (share / "build").mkdir()
     shutil.copy(build / "gpugantt", share / "build")
-    subprocess.run(["cc", "-O2", "-pthread", "-o", share / "build/stutter", HERE / "lab/stutter.c"], check=True)
+    for program, flag in (("stutter", "-pthread"), ("desktop", "-static")):
+        subprocess.run(["cc", "-O2", flag, "-o", share / "build" / program, HERE / f"lab/{program}.c"], check=True)
 
 
 def main(build, *tests):
     failed = []
+    seed = int(os.environ.get("SEED") or random.randrange(1, 10**6))
+    print(f"SEED={seed}")
     with tempfile.TemporaryDirectory() as share:
         fill(Path(share), Path(build))
         for kernel in os.environ.get("KERNELS", "6.1 6.12").split():
             for test in tests or sorted(path.stem for path in HERE.glob("test_*.py")):
                 print(f"Linux {kernel}: {test}", flush=True)
                 environment = os.environ | settings_of(test.split(".")[0]) | {"KERNEL": kernel}
-                if subprocess.run([HERE / "guest-run", share, IN_GUEST + test], env=environment,
+                if subprocess.run([HERE / "guest-run", share, IN_GUEST.format(seed, test)], env=environment,
                                   stdin=subprocess.DEVNULL).returncode:
                     failed.append(f"{test} on Linux {kernel}")
     return "Failed: " + ", ".join(failed) if failed else 0

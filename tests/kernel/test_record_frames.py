@@ -14,5 +14,4 @@ class Frames(KernelCase):
             cause = fault["cause"].removeprefix("scheduler-")
             culprits = [frame["culprit"] or "" for frame in late if frame["cause"] == cause
                         and frame["begin_ns"] < fault["end_ns"] and frame["end_ns"] > fault["start_ns"]]
-            # The trace does not name a disk.
-            self.assertTrue(any(cause == "io" or fault["culprit"] in name for name in culprits), fault)
+            self.assertTrue(any(fault["culprit"] in name for name in culprits), fault)

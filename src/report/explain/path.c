@@ -21,7 +21,7 @@ static const char *who_took(Document *document, const Step *step)
         return DOCUMENT_FORMAT(document, "job %lu, %s", (unsigned long)step->who.job + 1,
                                job_owner(document->trace, &document->trace->jobs.items[step->who.job]));
     if (step->type->place == PLACE_ELSEWHERE && step->type->cause != PATH_UNKNOWN)
-        return step->type->cause == PATH_DISPLAY ? "display" : "GPU";
+        return step->type->cause == PATH_GPU ? "GPU" : "display";
     return thread_name_at(document->trace, step->who.thread, step->when.begin);
 }
 

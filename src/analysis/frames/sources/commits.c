@@ -168,12 +168,15 @@ static void complete_commits(const Trace *trace, const Lane *flips, Commits comm
     uint32_t thread = NONE;
     for (size_t i = commits.count; i-- > 0;)
         thread = commits.items[i].thread == NONE ? thread : commits.items[i].thread;
+    /* The first flip's waiter may have gone to sleep before the trace began, and then its commit is unknown.
+     */
+    size_t first = thread != NONE;
     /* Whoever passes a vblank on is woken with the flips too, so jobs are the surer way back from one. */
     if (thread == NONE && trace->jobs.count == 0)
         thread = usual_reader(trace, commits);
     for (size_t i = 0; thread != NONE && i < commits.count; i++) {
         Commit *commit = &commits.items[i];
-        if (commit->thread == NONE)
+        if (commit->thread == NONE && i >= first)
             take_last_run(trace, thread, flip_before(trace, commits, i), commit);
         if (commit->thread == NONE)
             continue;

@@ -59,7 +59,8 @@ static void add_wakeups(const Output *output, uint32_t thread, Handovers *sent)
         size_t next = VEC_COUNT_BELOW(output->commits, sleep.when.end);
         if (next < output->commits.count &&
             leads_to_commit(output, thread, (Interval){sleep.when.end, output->commits.items[next].key}))
-            VEC_PUSH(*sent, (Handover){sleep.when.end, sleep.waker, output->commits.items[next].index});
+            VEC_PUSH(*sent,
+                     (Handover){sleep.when.end, sleep.waker, output->commits.items[next].index, thread});
     }
 }
 
@@ -141,26 +142,57 @@ static bool is_client(const Output *output, const Sender *sender)
 
 /* A compositor that is held up is not asleep, so what a client sends then wakes nobody. The client's own
  * sleep shows it. */
-static void add_unseen_handovers(const Output *output, Handovers *handovers)
+static Nanos sent_while_held(const Output *output, Handover last, Interval range)
 {
     const Schedule *schedule = &output->trace->schedule;
+    StateSlice sleep = thread_state_at(schedule, last.thread, range.end);
+    if (sleep.state != THREAD_SLEEPING || sleep.when.begin <= range.begin)
+        return UNKNOWN;
+    StateSlice held = thread_state_at(schedule, last.receiver, sleep.when.begin);
+    bool is_held = held.state != THREAD_UNKNOWN && (held.state != THREAD_SLEEPING || held.is_stopped) &&
+                   interval_length(held.when) > output->period / 2;
+    return is_held ? sleep.when.begin : UNKNOWN;
+}
+
+/* Nor does it wake one that happens to be awake. That shows as a run like the client's last that sent
+ * something. */
+static Nanos sent_while_awake(const Output *output, Handover last, Interval range)
+{
+    const Schedule *schedule = &output->trace->schedule;
+    StateSlice before =
+        thread_last_sleep(schedule, last.thread, (Interval){last.time - output->period, last.time});
+    Nanos usual_work =
+        thread_times(schedule, last.thread, (Interval){before.when.end, last.time}).in[THREAD_RUNNING];
+    ScheduleWalk walk = thread_walk(schedule, last.thread, range);
+    for (StateSlice sleep, earlier = {0};
+         before.state == THREAD_SLEEPING && thread_walk_next_long(&walk, THREAD_SLEEPING, 0, &sleep);
+         earlier = sleep)
+        if (earlier.state == THREAD_SLEEPING && earlier.waker == before.waker &&
+            2 * thread_times(schedule, last.thread, (Interval){earlier.when.end, sleep.when.begin})
+                        .in[THREAD_RUNNING] >=
+                usual_work &&
+            thread_state_at(schedule, last.receiver, sleep.when.begin).state <= THREAD_RUNNABLE)
+            return sleep.when.begin;
+    return UNKNOWN;
+}
+
+static void add_unseen_handovers(const Output *output, Handovers *handovers)
+{
     size_t count = handovers->count;
     for (size_t i = 1; i < count; i++) {
         Handover last = handovers->items[i - 1];
+        bool is_steady = i > 1 && handovers->items[i - 2].commit + 1 == last.commit;
         for (size_t next = VEC_COUNT_BELOW(output->commits, last.time) + 1;
              output->commits.items[MIN(next, output->commits.count - 1)].index < handovers->items[i].commit;
              next++) {
             Interval range = {output->commits.items[next - 1].key, output->commits.items[next].key};
-            const Commit *commit = &output->search->frames->commits.items[output->commits.items[next].index];
-            StateSlice sleep = thread_state_at(schedule, last.thread, range.end);
-            if (sleep.state != THREAD_SLEEPING || sleep.when.begin <= range.begin)
-                break;
-            StateSlice held = thread_state_at(schedule, commit->thread, sleep.when.begin);
-            if (held.state == THREAD_UNKNOWN || (held.state == THREAD_SLEEPING && !held.is_stopped) ||
-                interval_length(held.when) <= output->period / 2)
+            Nanos sent = sent_while_held(output, last, range);
+            if (!known(sent) && is_steady)
+                sent = sent_while_awake(output, last, range);
+            if (!known(sent))
                 break;
             VEC_PUSH(*handovers,
-                     (Handover){sleep.when.begin, last.thread, output->commits.items[next].index});
+                     (Handover){sent, last.thread, output->commits.items[next].index, last.receiver});
         }
     }
     VEC_SORT(*handovers, compare_handovers);
@@ -241,7 +273,7 @@ void find_handovers(Search *search)
         assert(*place < outputs.count);
         VEC_PUSH(outputs.items[*place].commits, (Keyed){commit->taken, i});
         Client *client = client_of(search, owner);
-        VEC_PUSH(client->handovers, (Handover){commit->time, commit->thread, i});
+        VEC_PUSH(client->handovers, (Handover){commit->time, commit->thread, i, NONE});
     }
     VEC_EACH(Output, output, outputs) {
         output->period = period_of(search, &output->commits);

@@ -10,7 +10,8 @@
 typedef struct {
     Nanos time;
     uint32_t thread;
-    uint32_t commit; /* that shows it */
+    uint32_t commit;   /* that shows it */
+    uint32_t receiver; /* the compositor's thread that it woke, or NONE */
 } Handover;
 
 typedef VEC(Handover) Handovers;
