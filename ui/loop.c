@@ -44,6 +44,8 @@ static void apply_options(App *app, const ViewOptions *options)
         view_select(view, job_item(options->job));
     if (options->frame && !select_numbered(view, ITEM_FRAME, options->frame, &error))
         say_failure(view, &error);
+    else if (options->frame && view->selected.kind == ITEM_FRAME)
+        view_open_on_frame(view, view->selected.index);
     for (size_t i = 0; i < options->command_count; i++) {
         screen_lay_out(app);
         if (!run_command(app, options->commands[i], &error))

@@ -10,7 +10,7 @@ _gpugantt() {
 	--of:*) choices='jobs frames spans stages threads' ;;
 	--trigger:*) choices='late' ;;
 	--color:*) choices='auto always never' ;;
-	--measure:*) choices='wait exec total queue ring fence preempted own others idle unknown duration interval gpu running runnable sleeping blocked all' ;;
+	--measure:*) choices='wait exec total queue ring fence preempted own others idle unknown duration interval gpu running runnable sleeping blocked interrupted all' ;;
 	*:-*) choices=$("${COMP_WORDS[0]}" $command --help | sed -n 's/^  \(-., \)\{0,1\}\(--[a-z-]*\).*/\2/p') ;;
 	*) ((COMP_CWORD == 1)) && choices=$commands ;;
 	esac

@@ -22,4 +22,4 @@ complete -c gpugantt -n '__gpugantt_after --table' -f -a 'percentiles basic raw 
 complete -c gpugantt -n '__gpugantt_after --of' -f -a 'jobs frames spans stages threads'
 complete -c gpugantt -n '__gpugantt_after --trigger' -f -a late
 complete -c gpugantt -n '__gpugantt_after --color' -f -a 'auto always never'
-complete -c gpugantt -n '__gpugantt_after --measure' -f -a 'wait exec total queue ring fence preempted own others idle unknown duration interval gpu running runnable sleeping blocked all'
+complete -c gpugantt -n '__gpugantt_after --measure' -f -a 'wait exec total queue ring fence preempted own others idle unknown duration interval gpu running runnable sleeping blocked interrupted all'

@@ -18,7 +18,7 @@ void kernel_names_init(KernelNames *names, const TracingFacts *facts, StringPool
 {
     *names = (KernelNames){0};
     formats_init(&names->formats, pool, BIG_ENDIAN_HOST);
-    formats_read_page_layout(&names->formats, str_of(facts->header_page));
+    names->formats.layout.commit_size = facts->long_bytes;
     VEC_EACH(const TracedEvent, event, facts->choice.events)
         formats_add(&names->formats, event->system, str_of(event->format));
     /* The library that parses them is not thread-safe, and a feed has a thread of its own. */

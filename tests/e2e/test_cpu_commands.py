@@ -23,7 +23,7 @@ class Threads(Case):
         for name in ("stutter", "stutter-smp"):
             expected = parse_csv((ROOT / f"tests/expected/{name}.threads.csv").read_text())
             self.assertEqual(output("threads", "--csv", TRACES / f"{name}.dat").split("\n")[0],
-                             "tid,tgid,comm," + ",".join(STATES))
+                             "tid,tgid,comm," + ",".join(STATES) + ",interrupted_ns")
             for form, slack in (("dat", 0), ("txt.gz", 200 * US)):  # text rounds each of thousands of switches
                 found = {row["tid"]: row for row in rows("threads", "--csv", TRACES / f"{name}.{form}")}
                 for row in expected:

@@ -94,5 +94,5 @@ class Record(Case):
     def test_the_options_are_trace_cmds(self):
         documented = set(re.findall(r"^\\fB\\(-\w)\\fR", gzip.decompress(MANUAL.read_bytes()).decode(), re.M))
         used = {word for word in output("record", "--dry-run", "--tracefs", "/nonexistent").split() if word.startswith("-")}
-        self.assertEqual(used, {"-i", "-C", "-b", "-o", "-e"})
+        self.assertEqual(used, {"-i", "-C", "-b", "-o", "-e", "-R"})
         self.assertLessEqual(used, documented)

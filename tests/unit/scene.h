@@ -18,6 +18,7 @@ static struct {
     KeyedVec order; /* time -> where its line starts */
     int now;        /* where the next of a run of spans, marks or jobs goes */
     int jobs;
+    int cpu; /* of the events that follow */
     Loaded loaded;
     Analysis *analysis;
 } scene;
@@ -34,14 +35,14 @@ static inline const char *comm_of(int thread)
     return thread == IDLE ? "swapper" : names[thread - GAME];
 }
 
-/* Events. All are on one CPU, and those that the idle thread logs are in an interrupt. */
+/* Events. Those that the idle thread logs are in an interrupt. */
 
 static inline PRINTF_LIKE(3, 4) void event(int time, int thread, const char *format, ...)
 {
     VEC_PUSH(scene.order, (Keyed){time, (uint32_t)scene.lines.count});
-    text_format(&scene.lines, " %s-%d (%d) [000] %s %d.%06d: ", comm_of(thread), thread,
-                thread == RENDER ? GAME : thread, thread == IDLE ? "d.h1." : "d..1.", 1 + time / 1000000,
-                time % 1000000);
+    text_format(&scene.lines, " %s-%d (%d) [%03d] %s %d.%06d: ", comm_of(thread), thread,
+                thread == RENDER ? GAME : thread, scene.cpu, thread == IDLE ? "d.h1." : "d..1.",
+                1 + time / 1000000, time % 1000000);
     va_list arguments;
     va_start(arguments, format);
     text_vformat(&scene.lines, format, arguments);
@@ -131,7 +132,7 @@ static inline Analysis *look(void)
     VEC_EACH(const Keyed, line, scene.order)
         text_add(&text, scene.lines.items + line->index);
     scene.lines.count = scene.order.count = 0;
-    scene.now = scene.jobs = 0;
+    scene.now = scene.jobs = scene.cpu = 0;
     scene.loaded = load_text(text_string(&text));
     VEC_FREE(text);
     assert_int_equal(scene.loaded.recording->trace.unread_lines, 0);

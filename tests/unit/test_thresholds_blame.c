@@ -167,7 +167,65 @@ TEST(a_clock_under_three_quarters_of_its_peak_is_low)
     assert_string_equal(remark_on_clock(PATH_GPU, 1500), "none");
 }
 
-RUN_TESTS(cmocka_unit_test(a_sleep_that_ends_just_after_a_job_was_for_it),
+static PathCause cause_on_idle_cpu(int wait)
+{
+    event(0, IDLE, "sched_waking: comm=game pid=%d prio=120 target_cpu=000", GAME);
+    switch_to(0, HOG, "S", IDLE);
+    switch_to(wait, IDLE, "R", GAME);
+    go_to_sleep(wait + 100, GAME);
+    return blame_of_game(wait + 100).own.cause;
+}
+
+TEST(a_cpu_that_idles_for_two_milliseconds_was_not_offered_the_thread)
+{
+    assert_int_equal(cause_on_idle_cpu(2000), PATH_RUNNABLE);
+    assert_int_equal(cause_on_idle_cpu(2001), PATH_UNKNOWN);
+}
+
+static uint32_t busy_cpus(int idle)
+{
+    wake(0, IDLE, GAME);
+    switch_to(100, GAME, "R", HOG);
+    switch_to(10100, HOG, "S", GAME);
+    go_to_sleep(10200, GAME);
+    scene.cpu = 1;
+    switch_to(0, CROWD, "S", IDLE);
+    switch_to(100 + idle, IDLE, "R", VIDEO);
+    go_to_sleep(10200, VIDEO);
+    return blame_of_game(10200).own.busy_cpus;
+}
+
+TEST(a_cpu_that_idles_for_a_twentieth_is_not_busy)
+{
+    assert_int_equal(busy_cpus(499), 2);
+    assert_int_equal(busy_cpus(500), 0);
+}
+
+/* Three spans of 2 ms at 2 GHz, and one on a CPU that reaches only 1 GHz. */
+static ClockVerdict verdict_on_little_core(int length)
+{
+    event(0, IDLE, "cpu_frequency: state=2000000 cpu_id=0");
+    event(0, IDLE, "cpu_frequency: state=1000000 cpu_id=1");
+    wake(0, IDLE, GAME);
+    spans(3, 100, 2000);
+    go_to_sleep(scene.now + 10, GAME);
+    scene.cpu = 1;
+    wake(scene.now + 20, IDLE, GAME);
+    spans(1, 100, length);
+    go_to_sleep(scene.now + 10, GAME);
+    return blame_of(explain_span(look(), 3)).clock.verdict;
+}
+
+TEST(a_little_core_explains_twice_the_cycles)
+{
+    assert_int_equal(verdict_on_little_core(8000), CLOCK_WAS_LITTLE_CORE);
+    assert_int_equal(verdict_on_little_core(8001), CLOCK_EXPLAINS_NOTHING);
+}
+
+RUN_TESTS(cmocka_unit_test(a_cpu_that_idles_for_two_milliseconds_was_not_offered_the_thread),
+          cmocka_unit_test(a_cpu_that_idles_for_a_twentieth_is_not_busy),
+          cmocka_unit_test(a_little_core_explains_twice_the_cycles),
+          cmocka_unit_test(a_sleep_that_ends_just_after_a_job_was_for_it),
           cmocka_unit_test(a_thread_with_half_of_a_wait_for_a_cpu_is_named),
           cmocka_unit_test(a_thread_behind_half_of_all_waits_for_a_cpu_is_named),
           cmocka_unit_test(a_span_with_half_of_the_blamed_time_is_named),

@@ -410,7 +410,39 @@ TEST(three_frames_may_catch_up_after_a_stall)
     assert_int_equal(frames_that_catch_up(4), 3);
 }
 
-RUN_TESTS(cmocka_unit_test(a_display_is_no_faster_than_667_hz),
+/* The game wakes a compositor, which sleeps for a while, answers it, and commits the next flip. */
+static bool is_client_after(int sleep)
+{
+    enum { COMPOSITOR = VIDEO, ROUND = 60000, ROUNDS = 9 };
+    vblanks(0, ROUNDS * 6, 10000);
+    for (int begin = 0; begin < ROUNDS * ROUND; begin += ROUND) {
+        wake(begin + 1000, IDLE, GAME);
+        wake(begin + 2000, GAME, COMPOSITOR);
+        go_to_sleep(begin + 2100, COMPOSITOR);
+        wake(begin + 2100 + sleep, IDLE, COMPOSITOR);
+        event(begin + 36500, COMPOSITOR, "sched_waking: comm=game pid=%d prio=120 target_cpu=000", GAME);
+        switch_to(begin + 37000, COMPOSITOR, "D", GAME);
+        go_to_sleep(begin + 37100, GAME);
+        event(begin + 40000, IDLE, "drm_vblank_event_delivered: file=ffff1, crtc=0, seq=%d",
+              begin / 10000 + 4);
+        wake(begin + 40001, IDLE, COMPOSITOR);
+        go_to_sleep(begin + 40100, COMPOSITOR);
+    }
+    const Frames *frames = analysis_frames(look());
+    VEC_EACH(const FrameSeries, series, frames->series)
+        if (series->owner == GAME)
+            return true;
+    return false;
+}
+
+TEST(what_a_compositor_sleeps_on_for_two_refreshes_was_no_frame)
+{
+    assert_true(is_client_after(33300));
+    assert_false(is_client_after(33400));
+}
+
+RUN_TESTS(cmocka_unit_test(what_a_compositor_sleeps_on_for_two_refreshes_was_no_frame),
+          cmocka_unit_test(a_display_is_no_faster_than_667_hz),
           cmocka_unit_test(a_display_is_no_slower_than_20_hz),
           cmocka_unit_test(marks_keep_step_within_an_eighth_of_a_refresh),
           cmocka_unit_test(marks_keep_step_up_to_four_refreshes_apart),

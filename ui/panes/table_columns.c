@@ -50,7 +50,7 @@ static const Spec frame_specs[] = {{"frame", 0, .sizing = SIZED_BY_COUNT},
                                    {"interval", .rank = 1},
                                    {"duration", .rank = 3},
                                    {"gpu", .rank = 7},
-                                   {"cause", 2, .width = 8},
+                                   {"cause", 2, .width = 9},
                                    {"culprit", 4, .width = 12},
                                    {"thread", .rank = 8},
                                    {0}};

@@ -4,20 +4,34 @@
 #include "state_row.h"
 #include "ui/term/labels.h"
 
+#include "gpugantt/analysis/thresholds.h"
+
 #include <stdio.h>
 
 typedef enum { PART_RUNS, PART_INTERRUPTS, PART_FREQUENCY } PartKind;
-enum { FREQUENCY_COLUMNS = 8 };
+enum { FREQUENCY_COLUMNS = 8, LEAST_SHARE = 20 /* of interrupts, one in so many */ };
 
 static bool has_intervals(const View *view, IntervalKind kind, uint32_t cpu)
 {
     return state_log_of(&view->window.schedule->intervals[kind], cpu)->count > 0;
 }
 
+/* Every CPU has its ticks. A row is for one whose interrupts could delay a frame, by their share or their
+ * length. */
+static bool has_heavy_interrupts(const View *view, uint32_t cpu)
+{
+    const Schedule *schedule = view->window.schedule;
+    StateCursor cursor = state_log_at(state_log_of(&schedule->intervals[CPU_INTERRUPT], cpu), ALL_TIME.begin);
+    return interval_time(schedule, CPU_INTERRUPT, cpu, schedule->range) >
+               interval_length(schedule->range) / LEAST_SHARE ||
+           state_log_find(&cursor, THREAD_RUNNING, NOTABLE_EXCESS, ALL_TIME.end);
+}
+
 static PartKind kind_of_part(const View *view, const Band *band, uint32_t part)
 {
-    return part == PART_INTERRUPTS && !has_intervals(view, CPU_INTERRUPT, band->index) ? PART_FREQUENCY
-                                                                                       : (PartKind)part;
+    return part && part + 1 == band->parts && has_intervals(view, CPU_FREQUENCY, band->index)
+               ? PART_FREQUENCY
+               : (PartKind)part;
 }
 
 static void list(View *view, Bands *bands)
@@ -32,7 +46,7 @@ static void list(View *view, Bands *bands)
         size++;
         VEC_PUSH(bands->all, (Band){.type = &cpu_bands,
                                     .index = cpu,
-                                    .parts = 1U + has_intervals(view, CPU_INTERRUPT, cpu) + has_frequency,
+                                    .parts = 1U + has_heavy_interrupts(view, cpu) + has_frequency,
                                     .main_parts = 1,
                                     .key = name,
                                     .name = name,
@@ -54,7 +68,9 @@ static Sighting look(View *view, const Band *band, uint32_t part, Interval visib
                                [PART_FREQUENCY] = &schedule->intervals[CPU_FREQUENCY]};
     StateTimes times =
         state_log_times(state_log_of(logs[kind_of_part(view, band, part)], band->index), visible);
-    return (Sighting){.has_any = times.in[THREAD_RUNNING] > 0};
+    Nanos least =
+        kind_of_part(view, band, part) == PART_INTERRUPTS ? interval_length(visible) / LEAST_SHARE : 0;
+    return (Sighting){.has_any = times.in[THREAD_RUNNING] > least};
 }
 
 static int64_t frequency_at_point(const View *view, int32_t cpu)

@@ -75,6 +75,9 @@ static void draw_step(View *view, Rect line, const Part *entry, bool is_in_hand)
                     step->type == &executing_wait && name ? name : "waits");
     else if (step->type->cause == PATH_DISPLAY)
         text_add(&label, "display");
+    else if (step->type->cause == PATH_SLEEP || step->type->cause == PATH_IO)
+        text_format(&label, "%s %s", name ? name : "",
+                    step->type->cause == PATH_IO ? "in I/O" : "on its timer");
     else
         text_format(&label, "%s %s", name ? name : "",
                     step->state == THREAD_UNKNOWN ? thread_state_names[step->state] : step_state(step));

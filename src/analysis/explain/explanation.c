@@ -22,29 +22,38 @@ static void add_total(Explanation *explanation, const Judge *judge, const Baseli
                  (SpanTotal){sum->span, sum->spans, sum->time, self ? self->time : 0, usual});
 }
 
-/* A tick divides every long run. Returns the part with which the run goes on after brief interrupts, or NULL.
- */
+static bool is_same_work(const Judge *judge, const Part *a, const Part *b)
+{
+    const Step *first = &judge->subject.path->items[a->leaf];
+    const Step *second = &judge->subject.path->items[b->leaf];
+    return first->type == second->type && first->parent == second->parent &&
+           first->who.thread == second->who.thread && a->span == b->span &&
+           a->waiter_span == b->waiter_span &&
+           (a->when.begin < judge->subject.begin) == (b->when.begin < judge->subject.begin) &&
+           step_culprit(judge->analysis->trace, first) == step_culprit(judge->analysis->trace, second);
+}
+
+/* Ticks divide every long run or softirq. Returns the part with which it goes on after brief interrupts, or
+ * NULL. */
 static const Part *resumption(const Judge *judge, const Part *run, const Part *next)
 {
     const Step *steps = judge->subject.path->items;
-    const Step *step = &steps[run->leaf];
     const Part *end = judge->parts.items + judge->parts.count;
-    const Part *after = next;
-    while (after < end && steps[after->leaf].type == &irq_wait &&
-           steps[after->leaf].who.thread == step->who.thread && !after->is_blamed)
-        after++;
-    if (after == next || after == end || step->state != THREAD_RUNNING)
+    if (steps[run->leaf].state != THREAD_RUNNING && steps[run->leaf].type != &irq_wait)
         return NULL;
-    const Step *later = &steps[after->leaf];
-    Nanos interrupted = run->interrupted + after->when.begin - next->when.begin;
-    Nanos whole = after->when.end - run->when.begin;
-    return later->type == step->type && later->parent == step->parent &&
-                   later->who.thread == step->who.thread && after->span == run->span &&
-                   after->waiter_span == run->waiter_span &&
-                   (run->when.begin < judge->subject.begin) == (after->when.begin < judge->subject.begin) &&
-                   !is_slower(whole, whole - interrupted)
-               ? after
-               : NULL;
+    enum { MOST_IN_A_ROW = 64 };
+    for (const Part *after = next; after < end && after - next < MOST_IN_A_ROW; after++) {
+        if (after > next && is_same_work(judge, run, after)) {
+            Nanos whole = after->when.end - run->when.begin;
+            return is_slower(whole, whole - run->interrupted - (after->when.begin - next->when.begin))
+                       ? NULL
+                       : after;
+        }
+        if (steps[after->leaf].type != &irq_wait ||
+            steps[after->leaf].who.thread != steps[run->leaf].who.thread || after->is_blamed)
+            break;
+    }
+    return NULL;
 }
 
 static void set_usual(const Judge *judge, const Baseline *baseline, Part *part)

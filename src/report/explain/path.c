@@ -120,7 +120,8 @@ static const char *detail_of(Document *document, Analysis *analysis, const Path 
     Text text = {0};
     add_step_detail(&text, analysis, step);
     if (interrupted > interval_length(step->when) / SHORTEST_STEP)
-        text_format(&text, ", with %s of interrupts", duration_label(interrupted).text);
+        text_format(&text, ", with %s of %sinterrupts", duration_label(interrupted).text,
+                    step->type == &irq_wait ? "other " : "");
     const char *detail = DOCUMENT_FORMAT(document, "%s", text_string(&text));
     VEC_FREE(text);
     return detail;

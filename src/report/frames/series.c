@@ -96,7 +96,7 @@ static const Heading late_headings[] = {
     {"frame", "frame"},       {"begin_ns", "from"},   {"frame_ns", "interval"}, {"done_ns", "duration"},
     {"cause_ns", "of which"}, {"usual_ns", "usual"},  {"thread", "thread"},     {"jobs", NULL},
     {"last_job", NULL},       {"series", NULL},       {"cause", NULL},          {"culprit", NULL},
-    {"root_cause", NULL},     {"root_culprit", NULL}, {"detail", "in"}};
+    {"root_cause", NULL},     {"root_culprit", NULL}, {"detail", NULL},         {NULL, "in"}};
 
 static void add_group(Document *document, const Selection *selection, const SeriesSummary *summary,
                       const LateGroup *group)
@@ -117,7 +117,7 @@ static void add_group(Document *document, const Selection *selection, const Seri
                      JOB_CELL(frame->last_job), TEXT_CELL(summary->series->name),
                      TEXT_CELL(path_cause_names[blame->own.cause]), TEXT_CELL(blame->own.culprit),
                      TEXT_CELL(path_cause_names[blame->root.cause]), TEXT_CELL(blame->root.culprit),
-                     TEXT_CELL(blame->detail));
+                     TEXT_CELL(blame->detail), TEXT_CELL(blame->place));
     }
     VEC_FREE(worst);
 }

@@ -13,6 +13,8 @@ require-input=false
 panel-position=none
 startup-animation=none
 background-color=0xff002244
+[input-method]
+path=
 [output]
 name=Virtual-1
 mode=640x480

@@ -14,6 +14,7 @@ typedef struct {
 typedef struct {
     uint32_t place;
     Commit commit;
+    bool is_loose; /* the wake-up came a while after the flip, so this only counts for a known compositor */
 } Claim;
 
 typedef VEC(Claim) Claims;
@@ -47,10 +48,14 @@ static Claims find_claims(const Trace *trace, const Lane *flips, Commits commits
         ScheduleWalk walk = thread_walk(&trace->schedule, thread, trace->range);
         for (StateSlice wait; thread_walk_next_long(&walk, THREAD_BLOCKED, 0, &wait);) {
             size_t place = VEC_COUNT_BELOW(flips->marks, MAX(wait.when.end - WAKE_LATENCY, wait.when.begin));
-            if (place == commits.count || commits.items[place].flip > wait.when.end + WAKE_LATENCY ||
-                wait.reason.kind == SLEEP_ON_STORAGE || wait.reason.kind == SLEEP_ON_PAGE)
+            bool is_loose =
+                place == commits.count || commits.items[place].flip > wait.when.end + WAKE_LATENCY;
+            if (is_loose && (place-- == 0 || commits.items[place].flip <= wait.when.begin ||
+                             wait.when.end - commits.items[place].flip > LONGEST_IDLE_EXIT))
                 continue;
-            Claim claim = {(uint32_t)place, commits.items[place]};
+            if (wait.reason.kind == SLEEP_ON_STORAGE || wait.reason.kind == SLEEP_ON_PAGE)
+                continue;
+            Claim claim = {(uint32_t)place, commits.items[place], is_loose};
             Nanos earliest = flip_before(trace, commits, place);
             if (wait.when.begin >= earliest - WAKE_LATENCY &&
                 take_waiter(trace, thread, wait, earliest, &claim.commit))
@@ -75,18 +80,20 @@ static void settle_claims(const Trace *trace, const Claims *claims, Commits comm
         *place = MIN(*place, (uint32_t)tallies.count);
         VEC_COVER(tallies, *place);
         Tally *tally = &tallies.items[*place];
-        *tally = (Tally){tally->votes + 1, tally->votes ? MIN(tally->first, claim->place) : claim->place,
-                         MAX(tally->last, claim->place)};
+        if (!claim->is_loose)
+            *tally = (Tally){tally->votes + 1, tally->votes ? MIN(tally->first, claim->place) : claim->place,
+                             MAX(tally->last, claim->place)};
         VEC_PUSH(tally_of_claim, *place);
     }
     uint32_t *votes = allocate(commits.count, sizeof *votes);
     for (size_t i = 0; i < tally_of_claim.count; i++) {
         const Claim *claim = &claims->items[i];
         const Tally *tally = &tallies.items[tally_of_claim.items[i]];
+        uint32_t weight = claim->is_loose ? 1 : tally->votes;
         if (tally->votes >= LEAST_PEERS && 2 * tally->votes > tally->last - tally->first &&
-            tally->votes > votes[claim->place]) {
+            weight > votes[claim->place]) {
             commits.items[claim->place] = claim->commit;
-            votes[claim->place] = tally->votes;
+            votes[claim->place] = weight;
         }
     }
     free(votes);
