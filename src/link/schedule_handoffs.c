@@ -24,7 +24,8 @@ void schedule_work_begun(ScheduleBuilder *builder, const LoggedAt *at, uint64_t 
 }
 
 /* While it waits for its reply, a client may be called back, and may call again. */
-void schedule_call_made(ScheduleBuilder *builder, const LoggedAt *at, uint64_t id, uint32_t code)
+void schedule_call_made(ScheduleBuilder *builder, const LoggedAt *at, uint64_t id, int32_t process,
+                        uint32_t code)
 {
     uint32_t client = schedule_logger(builder, at);
     if (client == NONE)
@@ -32,7 +33,7 @@ void schedule_call_made(ScheduleBuilder *builder, const LoggedAt *at, uint64_t i
     uint32_t place = (uint32_t)builder->schedule.calls.count;
     OpenThread *open = &builder->threads.items[client];
     VEC_PUSH(builder->schedule.calls,
-             (Call){UNKNOWN, UNKNOWN, NONE, code, open->call ? open->call - 1 : NONE});
+             (Call){UNKNOWN, UNKNOWN, NONE, process, code, open->call ? open->call - 1 : NONE});
     open->call = place + 1;
     map_put(&builder->unfinished, id, OF_CALL, place);
     schedule_add_interval(builder, THREAD_CALL, client, at->time, place);

@@ -42,6 +42,9 @@ FORMATS = {
     "sched_switch/whole": ("sched", "comm prev_comm, s32 prev_pid, s32 prev_prio, s64 prev_state, comm next_comm, s32 next_pid, s32 next_prio",
                            lambda values: "prev_comm={prev_comm} prev_pid={prev_pid} prev_prio=120 prev_state={0} ==> next_comm={next_comm} next_pid={next_pid} next_prio=120"
                            .format({0: "R", 1: "S", 16: "X"}[values["prev_state"]], **values)),
+    "binder_transaction": ("binder", "s32 debug_id, s32 target_node, s32 to_proc, s32 to_thread, s32 reply, u32 code, u32 flags",
+                           "transaction={debug_id} dest_node={target_node} dest_proc={to_proc} dest_thread={to_thread} reply={reply} flags={flags:#x} code={code:#x}"),
+    "binder_transaction_received": ("binder", "s32 debug_id", "transaction={debug_id}"),
     "gpu_sched_switch": ("gpu", "str gpu_name, u64 timestamp, u32 next_ctx_id, s32 next_prio, u32 next_job_id",
                          lambda v: "gpu_name={gpu_name} ts={0} next_ctx_id={next_ctx_id} next_prio={next_prio} next_job_id={next_job_id}".format(seconds(v["timestamp"]), **v)),
     "gpu_activity_start": ("gpu", "s32 gpu_unit, s32 gpu_core, comm comm, s32 pid", "unit={gpu_unit} core={gpu_core} comm={comm} pid={pid}"),

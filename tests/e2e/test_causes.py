@@ -3,6 +3,7 @@ import re
 import struct
 
 from support import MS, ROOT, SECOND, Case, answer, output, parse_csv, pick, trace_cmd
+from writer import IDLE, Task, Trace
 
 WESTON = ROOT / "tests/cases/desktop/weston.dat"
 TASKS = {
@@ -345,6 +346,33 @@ class HandOffs(CauseCase):
     def test_a_call_with_no_span_has_its_code(self):
         self.assert_causes(
             self.answered(self.called()), {"blocked": 30, "cpu": 10}, "server", "a binder call to system (code 3)"
+        )
+
+    def test_a_call_in_a_trace_dat(self):
+        trace, app, server = Trace(), Task(500, "app", 0), Task(720, "server", 1)
+        for time, old, new in (
+            (0, IDLE, app),
+            (0, IDLE._replace(cpu=1), server),
+            (15, app, IDLE),
+            (45, IDLE, app),
+            (60, app, IDLE),
+        ):
+            trace.add(
+                SECOND + time * MS,
+                old,
+                "sched_switch/whole",
+                prev_comm=old.comm,
+                prev_pid=old.pid,
+                prev_state=1,
+                next_comm=new.comm,
+                next_pid=new.pid,
+            )
+        trace.add(SECOND + 14 * MS, app, "binder_transaction", debug_id=7, to_proc=700, code=3, flags=0x10)
+        trace.add(SECOND + 16 * MS, server, "binder_transaction_received", debug_id=7)
+        trace.add(SECOND + 45 * MS, server, "binder_transaction", debug_id=8, to_proc=500, to_thread=500, reply=1)
+        why = answer("why", self.save(trace.dat()), "--tid", 500, "--from", "10ms", "--to", "50ms")
+        self.assertEqual(
+            pick([why], "cause", "culprit", "detail"), [("blocked", "server", "a binder call to process 700 (code 3)")]
         )
 
     def test_one_way_and_failed_calls_explain_no_sleep(self):

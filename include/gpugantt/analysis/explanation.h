@@ -53,8 +53,8 @@ typedef struct {
 } Clock;
 
 typedef struct {
-    Link own, root;     /* what held up the subject's own threads, and where that leads; often the same */
-    Link via;           /* the last call or lock between those; its time is 0 where there is none */
+    Link own, root; /* what held up the subject's own threads, and where that leads; often the same */
+    Link via; /* a call or a lock between those, with most of the time; its time is 0 where there is none */
     Clock clock;        /* of the root */
     const char *thread; /* that was held up */
     const char *place;  /* the spans that hold most of it and the kernel's function, with " > " between */

@@ -155,7 +155,8 @@ void explain_wakeup(ScheduleBuilder *builder, const LoggedAt *at,
 /* schedule_handoffs.c. The ids are the kernel's. */
 void schedule_work_queued(ScheduleBuilder *builder, const LoggedAt *at, uint64_t id);
 void schedule_work_begun(ScheduleBuilder *builder, const LoggedAt *at, uint64_t id, WorkItem item);
-void schedule_call_made(ScheduleBuilder *builder, const LoggedAt *at, uint64_t id, uint32_t code);
+void schedule_call_made(ScheduleBuilder *builder, const LoggedAt *at, uint64_t id, int32_t process,
+                        uint32_t code);
 void schedule_call_received(ScheduleBuilder *builder, const LoggedAt *at, uint64_t id);
 void schedule_call_answered(ScheduleBuilder *builder, const LoggedAt *at, int32_t client);
 

@@ -50,6 +50,7 @@ typedef struct {
 typedef struct {
     Nanos received, replied; /* either may be UNKNOWN */
     uint32_t server;         /* the thread; NONE until one has received it */
+    int32_t process;         /* the server's */
     uint32_t code;
     uint32_t outer; /* the client's call within which it made this one, or NONE */
 } Call;

@@ -117,9 +117,11 @@ Blame judge_blame(Judge *judge, const Baseline *baseline)
                           main_span(judge, baseline, SUM_ROOT_IN_LEAF_SPAN, root)};
     Part *part = &judge->parts.items[(spans[1] ? spans[1] : spans[0] ? spans[0] : root)->part];
     part->is_blamed = true;
-    Blame blame = {link_of(judge, baseline, culprit, part), .via = link_between(judge, culprit, part),
+    Blame blame = {link_of(judge, baseline, culprit, part), .via = link_between(judge, culprit),
                    .clock = judge_clock(judge, baseline, root)};
     blame.root = part->root == part->held ? blame.own : link_of(judge, baseline, root, part);
+    if (blame.via.about == blame.root.about)
+        blame.via = (Link){0};
     find_place(judge, &blame, spans, part);
     const Sum *innermost = spans[1] ? spans[1] : spans[0];
     blame.is_partly_elsewhere = innermost && is_slower(culprit->time, innermost->time);

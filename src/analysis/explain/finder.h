@@ -15,6 +15,7 @@ typedef struct {
     StateReader readers[FINDER_READERS]; /* a direct-mapped cache, indexed by thread % FINDER_READERS */
     Map run_places;                      /* job -> its place in `runs` */
     VEC(Intervals) runs;                 /* of the jobs that have several slices, to bisect */
+    IndexVec displays;                   /* NONE once they were looked for, and then their lanes */
     size_t jobs_started;                 /* the last answer of jobs_started_by(), as the next guess */
 } PathFinder;
 

@@ -78,7 +78,7 @@ void judge_free(Judge *judge);
  * as blamed. */
 Blame judge_blame(Judge *judge, const Baseline *baseline);
 Link link_of(const Judge *judge, const Baseline *baseline, const Sum *sum, const Part *example);
-Link link_between(const Judge *judge, const Sum *own, const Part *example); /* see Blame.via */
+Link link_between(const Judge *judge, const Sum *own); /* see Blame.via */
 /* clock.c */
 void add_clock_sums(Judge *judge, const Part *part);
 Clock judge_clock(const Judge *judge, const Baseline *baseline, const Sum *root);

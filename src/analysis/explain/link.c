@@ -56,11 +56,11 @@ static const char *group_of(const Trace *trace, uint32_t thread, Nanos time, Gro
     return name;
 }
 
-/* Who had the CPU that the steps waited for, and how long the CPUs were idle meanwhile. */
+/* Who had the CPUs that some steps waited for, and when those were. */
 typedef struct {
     CpuShares shares; /* one for each thread */
     Map places;
-    Int64Vec idle; /* by CPU; time that is unknown counts */
+    VEC(Interval) waits;
 } Holders;
 
 static void add_holders(Holders *holders, const Schedule *schedule, const Step *step)
@@ -75,12 +75,23 @@ static void add_holders(Holders *holders, const Schedule *schedule, const Step *
             (CpuShare){share->thread, holders->shares.items[*place].time + share->time};
     }
     VEC_FREE(shares);
-    for (uint32_t cpu = 0; cpu < schedule->cpus.count; cpu++) {
-        VEC_COVER(holders->idle, cpu);
-        holders->idle.items[cpu] +=
-            interval_length(step->when) -
-            state_log_times(&schedule->cpus.items[cpu], step->when).in[THREAD_RUNNING];
-    }
+    VEC_PUSH(holders->waits, step->when);
+}
+
+/* Idle time is looked for first: asking for what is unknown may have the whole schedule read. */
+static bool are_all_busy(const Schedule *schedule, const Holders *holders, Nanos time)
+{
+    for (int counts_unknown = 0; counts_unknown <= 1; counts_unknown++)
+        for (uint32_t cpu = 0; cpu < schedule->cpus.count; cpu++) {
+            Nanos spare = 0;
+            VEC_EACH(const Interval, wait, holders->waits)
+                spare += counts_unknown
+                             ? interval_length(*wait) - cpu_times(schedule, (int32_t)cpu, *wait).busy
+                             : state_log_times(&schedule->cpus.items[cpu], *wait).in[THREAD_SLEEPING];
+            if (spare >= scale(time, BUSY_CPU_IDLE_PERCENT, 100))
+                return false;
+        }
+    return true;
 }
 
 /* The narrowest grouping in which one has the main part is named. */
@@ -98,10 +109,8 @@ static void name_holders(Link *link, const Trace *trace, const Holders *holders)
         poll_free(&poll);
     }
     link->crowd = link->crowd > 1 ? link->crowd : 0;
-    bool all_busy = holders->idle.count > 1;
-    VEC_EACH(const int64_t, idle, holders->idle)
-        all_busy &= *idle < scale(link->time, BUSY_CPU_IDLE_PERCENT, 100);
-    link->busy_cpus = all_busy ? (uint32_t)holders->idle.count : 0;
+    size_t cpus = trace->schedule.cpus.count;
+    link->busy_cpus = cpus > 1 && are_all_busy(&trace->schedule, holders, link->time) ? (uint32_t)cpus : 0;
 }
 
 Link link_of(const Judge *judge, const Baseline *baseline, const Sum *sum, const Part *example)
@@ -141,42 +150,54 @@ Link link_of(const Judge *judge, const Baseline *baseline, const Sum *sum, const
     poll_free(&topics);
     map_free(&holders.places);
     VEC_FREE(holders.shares);
-    VEC_FREE(holders.idle);
+    VEC_FREE(holders.waits);
     return link;
 }
 
-static Step step_within(const Judge *judge, uint32_t place, const Part *part)
+/* The first call or lock on the way down from where a part is held; NONE where there is none. */
+static uint32_t first_topic(const Judge *judge, const Part *part)
 {
-    Step step = judge->subject.path->items[place];
-    step.when = part->when;
-    return step;
+    const Step *steps = judge->subject.path->items;
+    uint32_t first = NONE;
+    for (uint32_t place = part->leaf; place != part->held; place = steps[place].parent)
+        if (steps[place].type->cause == PATH_BLOCKED && step_about(judge->analysis->trace, &steps[place]))
+            first = place;
+    return first;
 }
 
-Link link_between(const Judge *judge, const Sum *own, const Part *example)
+Link link_between(const Judge *judge, const Sum *own)
 {
     const Trace *trace = judge->analysis->trace;
-    const Step *steps = judge->subject.path->items;
-    Link link = {PATH_BLOCKED, .usual = UNKNOWN};
-    for (uint32_t place = steps[example->root].parent;
-         example->root != example->held && place != example->held && !link.about;
-         place = steps[place].parent) {
-        link.step = step_within(judge, place, example);
-        link.about = link.step.type->cause == PATH_BLOCKED ? step_about(trace, &link.step) : NULL;
-    }
-    if (!link.about)
-        return link;
-    link.before_about = link.step.type->before_about;
-    link.culprit = step_culprit(trace, &link.step);
+    Poll kinds = {.most = scale(own->time, MAIN_PART_PERCENT, 100) - 1};
+    KeyedVec found = {0}; /* time -> step */
     VEC_EACH(const Part, part, judge->parts) {
-        bool passes = false;
-        for (uint32_t place = part->leaf; part_adds_to(judge, part, own) && place != part->held && !passes;
-             place = steps[place].parent) {
-            Step step = step_within(judge, place, part);
-            passes = step.who.thread == link.step.who.thread && step.on.thread == link.step.on.thread &&
-                     step_about(trace, &step) == link.about;
+        uint32_t place =
+            part->leaf != part->held && part_adds_to(judge, part, own) ? first_topic(judge, part) : NONE;
+        if (place != NONE) {
+            VEC_PUSH(found, (Keyed){blamable_time(judge, part), place});
+            vote(&kinds, judge->subject.path->items[place].type->name, VEC_LAST(found).key);
         }
-        link.time += passes ? blamable_time(judge, part) : 0;
     }
-    link.about_time = link.time;
+    Link link = {PATH_BLOCKED, .time = kinds.leader ? kinds.most : 0, .usual = UNKNOWN};
+    Poll culprits = {0};
+    Poll topics = {.most = scale(link.time, MAIN_PART_PERCENT, 100) - 1};
+    VEC_EACH(const Keyed, entry, found) {
+        const Step *step = &judge->subject.path->items[entry->index];
+        if (step->type->name != kinds.leader)
+            continue;
+        vote(&culprits, step_culprit(trace, step), entry->key);
+        if (vote(&topics, step_about(trace, step), entry->key))
+            link.step = *step;
+    }
+    link.culprit = culprits.leader;
+    link.has_others = is_slower(link.time, culprits.most);
+    link.about = topics.leader;
+    link.about_time = topics.most;
+    link.before_about = link.about ? link.step.type->before_about : NULL;
+    link.time = link.about ? link.time : 0;
+    VEC_FREE(found);
+    poll_free(&kinds);
+    poll_free(&culprits);
+    poll_free(&topics);
     return link;
 }

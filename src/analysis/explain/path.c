@@ -80,6 +80,7 @@ void finder_free(PathFinder *finder)
     VEC_EACH(Intervals, runs, finder->runs)
         VEC_FREE(*runs);
     VEC_FREE(finder->runs);
+    VEC_FREE(finder->displays);
     map_free(&finder->run_places);
     VEC_FREE(finder->path);
 }

@@ -45,7 +45,10 @@ static const char *about(const Trace *trace, const Step *step)
     const SpanMeaning *own =
         name ? NULL : span_meaning_at(trace, step->who.thread, middle_of(&sleep), SPAN_MAKES_CALL);
     name = own ? own->what : name;
-    const char *server = owner_name(trace, call->server);
+    uint32_t main = thread_find(trace, call->process, step->when.begin);
+    const char *server = main != NONE && (*thread_comm(trace, main) || trace->threads.items[main].command)
+                             ? owner_name(trace, main)
+                             : intern_format(trace->strings, "process %" PRId32, call->process);
     return name ? intern_format(trace->strings, "binder call %s to %s", name, server)
                 : intern_format(trace->strings, "a binder call to %s (code %" PRIu32 ")", server, call->code);
 }

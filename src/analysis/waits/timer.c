@@ -5,12 +5,21 @@
 #include "gpugantt/model/spans.h"
 
 /* A display may be driven by a timer too. */
-static bool ends_at_vblank(const Trace *trace, Nanos end)
+static bool ends_at_vblank(const Moment *moment)
 {
-    VEC_EACH(const Lane, lane, trace->lanes) {
-        size_t next =
-            lane_is_display(lane) ? VEC_COUNT_BELOW(lane->marks, end - WAKE_LATENCY) : lane->marks.count;
-        if (next < lane->marks.count && lane->marks.items[next].begin <= end + WAKE_LATENCY)
+    const Lanes *lanes = &moment->trace->lanes;
+    IndexVec *displays = &moment->finder->displays;
+    if (displays->count == 0) {
+        VEC_PUSH(*displays, NONE);
+        for (uint32_t i = 0; i < lanes->count; i++)
+            if (lane_is_display(&lanes->items[i]))
+                VEC_PUSH(*displays, i);
+    }
+    Nanos end = moment->slice.when.end;
+    for (size_t i = 1; i < displays->count; i++) {
+        const Marks *marks = &lanes->items[displays->items[i]].marks;
+        size_t next = VEC_COUNT_BELOW(*marks, end - WAKE_LATENCY);
+        if (next < marks->count && marks->items[next].begin <= end + WAKE_LATENCY)
             return true;
     }
     return false;
@@ -47,7 +56,7 @@ static bool at(const Moment *moment, Step *step)
     step->is_inferred = moment->slice.wake == WAKE_BY_INTERRUPT &&
                         (interrupt.source == SOURCE_ANY_TIMER ||
                          (interrupt.source == SOURCE_UNKNOWN && can_be_nothing_else(moment))) &&
-                        !ends_at_vblank(moment->trace, moment->slice.when.end);
+                        !ends_at_vblank(moment);
     return step->is_inferred;
 }
 

@@ -2,7 +2,7 @@
  */
 #include "logged.h"
 
-enum { ID, TO_THREAD, IS_REPLY, FLAGS, CODE };
+enum { ID, TO_PROCESS, TO_THREAD, IS_REPLY, FLAGS, CODE };
 enum { ONE_WAY = 1 };
 
 static void on_transaction(Linker *linker, void *state, const Record *record)
@@ -14,7 +14,8 @@ static void on_transaction(Linker *linker, void *state, const Record *record)
     if (record_u64(record, IS_REPLY))
         schedule_call_answered(&linker->states, &at, record_i32(record, TO_THREAD));
     else if (!(record_u64(record, FLAGS) & ONE_WAY))
-        schedule_call_made(&linker->states, &at, record_u32(record, ID), record_u32(record, CODE));
+        schedule_call_made(&linker->states, &at, record_u32(record, ID), record_i32(record, TO_PROCESS),
+                           record_u32(record, CODE));
 }
 
 static void on_received(Linker *linker, void *state, const Record *record)
@@ -32,7 +33,8 @@ static const EventSpec events[] = {
      "binder",
      ROLE_ON_DEMAND,
      on_transaction,
-     {TRANSACTION, [TO_THREAD] = {.name = "to_thread|dest_thread"}, [IS_REPLY] = {.name = "reply"},
+     {TRANSACTION, [TO_PROCESS] = {.name = "to_proc|dest_proc"},
+      [TO_THREAD] = {.name = "to_thread|dest_thread"}, [IS_REPLY] = {.name = "reply"},
       [FLAGS] = {.name = "flags"}, [CODE] = {.name = "code"}}},
     {"binder_transaction_received", "binder", ROLE_ON_DEMAND, on_received, {TRANSACTION}},
 };
