@@ -316,7 +316,8 @@ class HandOffs(CauseCase):
             .switch(3, "owner", cpu=2)
             .log(
                 14,
-                f"binder_transaction: transaction=7 dest_node=5 dest_proc=700 dest_thread=0 reply=0 flags={flags} code=0x3",
+                "binder_transaction: transaction=7 dest_node=5 dest_proc=700 dest_thread=0 reply=0 "
+                f"flags={flags} code=0x3",
             )
         )
         return kernel.sleep(15).switch(15, "server", cpu=1).log(16, "binder_transaction_received: transaction=7", 1)
@@ -494,6 +495,7 @@ class Symbols(Case):
         data = cut.read_bytes()
         start = re.search(rb"ffffffff[0-9a-f]{8} t \w+\n", data).start()
         (size,) = struct.unpack_from("<I", data, start - 4)
+        end = start + size
         for text in (b"0" * 16 + b" t hidden\n", b"ffffffff8 ", b"\0\n \n", b"f" * 40 + b" t x\n"):
-            path = self.save(data[:start] + (text * size)[:size] + data[start + size :])
+            path = self.save(data[:start] + (text * size)[:size] + data[end:])
             self.assertNotIn("filemap_fault", output("why", path) + output("events", path))

@@ -233,4 +233,5 @@ class RealCaptures(TerminalCase):
 class Causes(TerminalCase):
     def test_a_long_interrupt_is_named_on_its_cpu_and_in_the_path(self):
         self.start(TRACES / "weston.dat", "--frame", 1102, size=(140, 50))
-        self.see(r"CPU 0 .*tasklet slow_tasklet", r"irq +\d+% .*tasklet slow_tasklet", "frame 1102 .*!weston interrupted")
+        self.see(r"CPU 0 .*tasklet slow_tasklet", r"irq +\d+% .*tasklet slow_tasklet",
+                 "frame 1102 .*!weston interrupted")

@@ -186,14 +186,15 @@ Link link_between(const Judge *judge, const Sum *own)
         if (step->type->name != kinds.leader)
             continue;
         vote(&culprits, step_culprit(trace, step), entry->key);
-        if (vote(&topics, step_about(trace, step), entry->key))
+        if (vote(&topics, step_about(trace, step), entry->key)) {
             link.step = *step;
+            link.before_about = step->type->before_about;
+        }
     }
     link.culprit = culprits.leader;
     link.has_others = is_slower(link.time, culprits.most);
     link.about = topics.leader;
     link.about_time = topics.most;
-    link.before_about = link.about ? link.step.type->before_about : NULL;
     link.time = link.about ? link.time : 0;
     VEC_FREE(found);
     poll_free(&kinds);
