@@ -130,6 +130,14 @@ typedef struct {
     Nanos target;    /* 0 for each series' own */
 } FrameOptions;
 
+/* A thread that went on from its series' last frame, and that the trace outlasts. */
+typedef struct {
+    uint32_t thread;
+    Nanos earliest; /* when it left that frame */
+    Nanos due;      /* it is stuck within the next if it has had no rest since then */
+    Nanos shown;    /* its states from this time on say so */
+} LastRun;
+
 /* A series' frames stand together, in order; a frame's public id is its index plus one. */
 typedef struct {
     _Atomic uint32_t users;
@@ -142,6 +150,7 @@ typedef struct {
     VEC(Commit) commits; /* each display's stand together, one for each flip */
     Map partners;        /* (Owner, 0) of the compositors and their clients; (Owner, 1) of the compositors */
     Interval unread;     /* its thread states could change which frames there are; may be empty */
+    VEC(LastRun) unchecked; /* whose states were not read; one that is stuck adds a frame */
 } Frames;
 
 const Frames *analysis_frames(Analysis *analysis); /* found on first use */

@@ -65,10 +65,17 @@ static void offer_capped_frames(const Frames *frames, FrameSeries *series)
 }
 
 /* Reading thread states may show whose a job is, or frames that only they show. */
+static bool may_have_changed(const Trace *trace, const Frames *frames)
+{
+    VEC_EACH(const LastRun, run, frames->unchecked)
+        if (known(stuck_since(trace, *run)))
+            return true;
+    return frames->owners_version != trace->owners.version || interval_length(frames->unread) > 0;
+}
+
 static Frames *find_unjudged(Analysis *analysis)
 {
-    if (analysis->frames && analysis->frames->owners_version == analysis->trace->owners.version &&
-        interval_length(analysis->frames->unread) == 0)
+    if (analysis->frames && !may_have_changed(analysis->trace, analysis->frames))
         return analysis->frames;
     frames_release(analysis->frames);
     Frames *frames = analysis->frames = allocate(1, sizeof *frames);
@@ -81,6 +88,12 @@ static Frames *find_unjudged(Analysis *analysis)
     return frames;
 }
 
+static void want(Interval range, KeyedVec *order, Int64Vec *ends)
+{
+    VEC_PUSH(*order, (Keyed){range.begin, (uint32_t)ends->count});
+    VEC_PUSH(*ends, range.end);
+}
+
 /* A thread's state shows from its first event, which the frame before brings, until its last. */
 static void want_frame(const Frames *frames, const Frame *frame, KeyedVec *order, Int64Vec *ends)
 {
@@ -90,8 +103,7 @@ static void want_frame(const Frames *frames, const Frame *frame, KeyedVec *order
     for (const Frame *before = frame;
          before > &frames->frames.items[series->first] && is_discarded(frames, before - 1); before--)
         since = before[-1].floor;
-    VEC_PUSH(*order, (Keyed){time_shifted(since, -margin), (uint32_t)ends->count});
-    VEC_PUSH(*ends, time_shifted(frame->when.end, margin));
+    want((Interval){time_shifted(since, -margin), time_shifted(frame->when.end, margin)}, order, ends);
 }
 
 Coverage frames_wanted_states(Analysis *analysis)
@@ -109,8 +121,11 @@ Coverage frames_wanted_states(Analysis *analysis)
         for (size_t i = 0; series->suspects && i < series->peers.count; i++)
             want_frame(frames, &frames->frames.items[series->peers.items[i]], &order, &ends);
     }
-    VEC_PUSH(order, (Keyed){frames->unread.begin, (uint32_t)ends.count});
-    VEC_PUSH(ends, frames->unread.end);
+    /* An answer that touches an unread stretch counts as lacking it, so these reach past their ends. */
+    if (interval_length(frames->unread))
+        want((Interval){frames->unread.begin, frames->unread.end + 1}, &order, &ends);
+    VEC_EACH(const LastRun, run, frames->unchecked)
+        want((Interval){run->shown, analysis->trace->range.end + 1}, &order, &ends);
     sort_keyed(order.items, order.count);
     Coverage wanted = {0};
     VEC_EACH(const Keyed, entry, order)
@@ -163,6 +178,7 @@ void frames_release(Frames *frames)
     VEC_FREE(frames->blames);
     map_free(&frames->blame_places);
     VEC_FREE(frames->commits);
+    VEC_FREE(frames->unchecked);
     map_free(&frames->partners);
     free(frames);
 }

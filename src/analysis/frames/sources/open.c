@@ -16,18 +16,17 @@ static Nanos usual_length(const FrameSeries *series, const DraftFrames *frames)
     return MAX(usual, series->target);
 }
 
-/* Since when a thread has had no sleep but a stop, if that lasts until the trace ends; else UNKNOWN. */
-static Nanos busy_since(const Trace *trace, uint32_t thread, Nanos earliest)
+Nanos stuck_since(const Trace *trace, LastRun run)
 {
-    StateSlice slice = thread_state_at(&trace->schedule, thread, trace->range.end - 1);
+    StateSlice slice = thread_state_at(&trace->schedule, run.thread, trace->range.end - 1);
     Nanos since = UNKNOWN;
     while (slice.state != THREAD_UNKNOWN && (slice.state != THREAD_SLEEPING || slice.is_stopped)) {
-        since = MAX(slice.when.begin, earliest);
-        if (since == earliest)
+        since = MAX(slice.when.begin, run.earliest);
+        if (since == run.earliest)
             break;
-        slice = thread_state_at(&trace->schedule, thread, since - 1);
+        slice = thread_state_at(&trace->schedule, run.thread, since - 1);
     }
-    return since;
+    return since > run.due ? UNKNOWN : since;
 }
 
 /* A thread that went on from its last frame, and never came to rest, is within the next. */
@@ -40,10 +39,13 @@ static void add_stuck_frame(Search *search, const FrameSeries *series, DraftFram
     const uint32_t threads[] = {frame->thread, series->thread};
     for (size_t i = 0; due + period < trace->range.end && i < COUNT_OF(threads); i++) {
         if (threads[i] == NONE || trace->threads.items[threads[i]].life.end < trace->range.end ||
-            !search_has_states(search, (Interval){frame->mark - period, trace->range.end}))
+            !trace_has_switches(trace))
             continue;
-        Nanos since = busy_since(trace, threads[i], frames->handoffs[last]);
-        if (!known(since) || since > due)
+        LastRun run = {threads[i], frames->handoffs[last], due, frame->mark - period};
+        if (!trace->schedule.is_whole && !trace->schedule.lacked)
+            VEC_PUSH(search->frames->unchecked, run);
+        Nanos since = stuck_since(trace, run);
+        if (!known(since))
             continue;
         frames->count = last + 2;
         frames->handoffs[last + 1] = trace->range.end;
