@@ -20,7 +20,7 @@ Nanos time_shifted(Nanos time, int64_t shift)
 }
 
 /* By halves and long division, since 32-bit Arm has no 128-bit type. Saturates. */
-static uint64_t wide_scale(uint64_t a, uint64_t b, uint64_t divisor)
+uint64_t wide_scale(uint64_t a, uint64_t b, uint64_t divisor)
 {
     uint64_t lows = (a & UINT32_MAX) * (b & UINT32_MAX);
     uint64_t cross = (a >> 32) * (b & UINT32_MAX) + (lows >> 32);
@@ -43,18 +43,6 @@ static uint64_t wide_scale(uint64_t a, uint64_t b, uint64_t divisor)
         }
     }
     return low;
-}
-
-int64_t scale(int64_t value, uint64_t multiplier, uint64_t divisor)
-{
-    uint64_t magnitude = value < 0 ? 0 - (uint64_t)value : (uint64_t)value;
-    uint64_t result;
-    if (divisor == 0 || __builtin_mul_overflow(magnitude, multiplier, &result))
-        result = wide_scale(magnitude, multiplier, divisor);
-    else
-        result /= divisor;
-    result = MIN(result, (uint64_t)TIME_LIMIT);
-    return value < 0 ? -(int64_t)result : (int64_t)result;
 }
 
 int64_t unwrap(int64_t near, uint64_t wrapped, unsigned bits)

@@ -5,10 +5,32 @@
 
 #include <malloc.h>
 
+typedef struct {
+    const Selection *selection;
+    Document types;
+} JobMeasures;
+
 /* This reads only jobs, so it may go on while thread states are read. */
-static void *find_norms(void *analysis)
+static void *measure_jobs(void *argument)
 {
-    return norms_of(analysis);
+    JobMeasures *measured = argument;
+    report_job_types(&measured->types, measured->selection);
+    return norms_of(measured->selection->analysis);
+}
+
+static void *index_spans(void *analysis)
+{
+    analysis_spans(analysis);
+    return NULL;
+}
+
+/* Frames are found from the lanes, and judged with the table of spans, so the two are made side by side. */
+static Coverage states_for_frames(Analysis *of_frames)
+{
+    AsyncCall beside = async_call(index_spans, of_frames);
+    Coverage stretches = frames_wanted_states(of_frames);
+    async_join(beside);
+    return stretches;
 }
 
 /*
@@ -22,16 +44,18 @@ static ExitStatus write_summary(Session *session, void *context)
     FrameOptions options = session->selection.analysis->frame_options;
     Analysis *of_frames = analysis_new(trace);
     analysis_use_frames(of_frames, options, NULL);
-    AsyncCall beside = async_call(find_norms, session->selection.analysis);
+    JobMeasures measured = {&session->selection, {.trace = trace}};
+    AsyncCall beside = async_call(measure_jobs, &measured);
     bool lacks_states = trace_has_switches(trace) && !trace->schedule.is_whole;
-    Coverage stretches = lacks_states ? frames_wanted_states(of_frames) : (Coverage){0};
+    Coverage stretches = lacks_states ? states_for_frames(of_frames) : (Coverage){0};
     ExitStatus status = lacks_states ? session_read_states(session, &stretches) : EXIT_OK;
     VEC_FREE(stretches);
     async_join(beside);
     malloc_trim(0); /* the reader's buffers lie among small tables that last */
     Document document = {.trace = trace};
     if (status == EXIT_OK)
-        report_summary_beside(&document, &session->selection, of_frames);
+        report_summary_beside(&document, &session->selection, of_frames, &measured.types);
+    document_free(&measured.types);
     analysis_free(of_frames);
     if (status == EXIT_OK && trace->schedule.lacked && *trace->schedule.lacked) {
         document_free(&document);

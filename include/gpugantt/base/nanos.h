@@ -49,8 +49,24 @@ static inline Interval interval_overlap(Interval a, Interval b)
 Nanos time_shifted(Nanos time, int64_t shift);
 /* a + b, held within the range of the type, short of UNKNOWN. */
 int64_t saturating_add(int64_t a, int64_t b);
-/* value * multiplier / divisor, rounded towards zero, with a 128-bit product. Held within TIME_LIMIT. */
-int64_t scale(int64_t value, uint64_t multiplier, uint64_t divisor);
+uint64_t wide_scale(uint64_t a, uint64_t b, uint64_t divisor); /* a * b / divisor, or UINT64_MAX */
+
+/*
+ * value * multiplier / divisor, rounded towards zero, with a 128-bit product. Held within TIME_LIMIT. Inline,
+ * so that a constant divisor becomes a multiplication.
+ */
+static inline int64_t scale(int64_t value, uint64_t multiplier, uint64_t divisor)
+{
+    uint64_t magnitude = value < 0 ? 0 - (uint64_t)value : (uint64_t)value;
+    uint64_t result;
+    if (divisor == 0 || __builtin_mul_overflow(magnitude, multiplier, &result))
+        result = wide_scale(magnitude, multiplier, divisor);
+    else
+        result /= divisor;
+    result = result > (uint64_t)TIME_LIMIT ? (uint64_t)TIME_LIMIT : result;
+    return value < 0 ? -(int64_t)result : (int64_t)result;
+}
+
 /* `wrapped` holds the low `bits` of a counter: the full value that is nearest to `near`. */
 int64_t unwrap(int64_t near, uint64_t wrapped, unsigned bits);
 

@@ -12,8 +12,13 @@
 
 /* Each of these adds to a document. */
 void report_summary(Document *document, const Selection *selection);
-/* The same, with a second analysis of the trace for the frames, so that two threads share the work. */
-void report_summary_beside(Document *document, const Selection *selection, Analysis *of_frames);
+void report_job_types(Document *document, const Selection *selection); /* the summary's; it reads only jobs */
+/*
+ * The summary, with a second analysis of the trace for the frames, so that two threads share the work. It
+ * takes the sections of `types`, which report_job_types() has written.
+ */
+void report_summary_beside(Document *document, const Selection *selection, Analysis *of_frames,
+                           Document *types);
 size_t report_findings(Document *document, const Selection *selection); /* returns how many there are */
 /* stages.c. The last two say nothing of a trace that has none. */
 void describe_stage(Text *out, Analysis *analysis, uint32_t row);

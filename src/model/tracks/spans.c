@@ -167,7 +167,11 @@ static KeyedVec lanes_by_depth(const Trace *trace)
 static void number_rows(Spans *spans, const KeyedVec *lanes)
 {
     const Trace *trace = spans->trace;
+    size_t count = 0;
+    VEC_EACH(const Keyed, entry, *lanes)
+        count += trace->lanes.items[entry->index].marks.count;
     KeyedVec order = {0};
+    VEC_RESERVE(order, count);
     for (size_t i = 0; i < trace->lanes.count; i++)
         VEC_PUSH(spans->first_mark, NONE);
     VEC_EACH(const Keyed, entry, *lanes) {

@@ -165,7 +165,7 @@ static void measure_types(const Selection *selection, TypeMeasure measure, TypeT
     }
 }
 
-static void add_types(Document *document, const Selection *selection)
+void report_job_types(Document *document, const Selection *selection)
 {
     static const Heading headings[] = {{"name", "type"},
                                        {"jobs", "jobs"},
@@ -269,14 +269,21 @@ static void add_contents(Document *document)
                      TEXT_CELL(lane_kind_names[lane->kind]), COUNT_CELL(lane->marks.count));
 }
 
-static void add_tables(Document *document, const Selection *selection)
+static void take_sections(Document *document, Document *from)
+{
+    VEC_EACH(const Section, section, from->sections)
+        document_add_section(document, *section);
+    VEC_FREE(from->sections);
+}
+
+static void add_tables(Document *document, const Selection *selection, Document *types)
 {
     Loads loads = measure_loads(selection);
     report_starts(document, selection->analysis, selection->range, false);
     add_notes(document, NOTE_WARNING, "warnings", "Warnings");
     add_notes(document, NOTE_MISSING, "missing", "Missing");
     add_blocks(document, &loads);
-    add_types(document, selection);
+    take_sections(document, types);
     report_stage_types(document, selection);
     add_contexts(document, &loads);
     add_profiles(document);
@@ -290,6 +297,7 @@ static void add_tables(Document *document, const Selection *selection)
 
 typedef struct {
     const Selection *selection;
+    Document *types;
     FindingList findings;
     Document tables;
 } JobSearch;
@@ -297,7 +305,7 @@ typedef struct {
 static void *search_jobs(void *argument)
 {
     JobSearch *search = argument;
-    add_tables(&search->tables, search->selection);
+    add_tables(&search->tables, search->selection, search->types);
     search->findings = findings_of_jobs(search->selection);
     return NULL;
 }
@@ -312,14 +320,17 @@ static FindingList add_verdicts(Document *document, const Selection *jobs)
 
 void report_summary(Document *document, const Selection *selection)
 {
-    report_summary_beside(document, selection, selection->analysis);
+    Document types = {.trace = document->trace};
+    report_job_types(&types, selection);
+    report_summary_beside(document, selection, selection->analysis, &types);
 }
 
-void report_summary_beside(Document *document, const Selection *selection, Analysis *of_frames)
+void report_summary_beside(Document *document, const Selection *selection, Analysis *of_frames,
+                           Document *types)
 {
     Selection jobs = *selection;
     jobs.analysis = of_frames;
-    JobSearch search = {.selection = selection, .tables.trace = document->trace};
+    JobSearch search = {selection, types, .tables.trace = document->trace};
     AsyncCall beside = {0};
     if (of_frames == selection->analysis)
         search_jobs(&search);
@@ -329,7 +340,5 @@ void report_summary_beside(Document *document, const Selection *selection, Analy
     async_join(beside);
     add_overview(document, selection);
     write_findings(document, selection, search.findings, late);
-    VEC_EACH(const Section, section, search.tables.sections)
-        document_add_section(document, *section);
-    VEC_FREE(search.tables.sections);
+    take_sections(document, &search.tables);
 }

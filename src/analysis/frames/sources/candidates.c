@@ -98,6 +98,7 @@ MarkedSpan span_of_lane(const Lane *lane, size_t place)
 void take_spans(const Trace *trace, const Candidate *candidate, const char *label, MarkedSpans *spans)
 {
     spans->count = 0;
+    VEC_RESERVE(*spans, candidate->places.count);
     VEC_EACH(const MarkPlace, place, candidate->places) {
         const Lane *lane = &trace->lanes.items[place->lane];
         if (!label || lane->marks.items[place->mark].label == label)

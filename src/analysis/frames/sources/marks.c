@@ -13,6 +13,7 @@ void frame_marks_free(FrameMarks *found)
 void take_marks_of_spans(FrameMarks *found)
 {
     found->marks.count = 0;
+    VEC_RESERVE(found->marks, found->spans.count);
     VEC_EACH(const MarkedSpan, span, found->spans)
         VEC_PUSH(found->marks, span->when.begin);
 }
