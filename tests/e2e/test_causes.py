@@ -476,6 +476,18 @@ class Starts(CauseCase):
         self.assertIn("com.example.app computed for 82.0 ms", answer("why", self.path)["starts"][0]["text"])
 
 
+class LastFrame(Case):
+    def test_the_summary_finds_a_thread_that_never_rests_after_it(self):
+        """Twelve frames at 100 fps. After the last, the thread sleeps, or computes until the trace ends."""
+        for rests, late in ((True, 0), (False, 1)):
+            kernel = Kernel()
+            for time in range(10, 130, 10):
+                kernel.sleep(time - 5).resume(time).mark(time + 1, "B|#pid|draw").mark(time + 3, "E|#pid")
+            path = self.save((kernel.sleep(125) if rests else kernel).text())
+            for series in (answer("summary", path)["verdicts"], answer("frames", path)["series"]):
+                self.assertEqual(pick(series, "frames", "late"), [(12 + late, late)])
+
+
 class Symbols(Case):
     def test_a_cut_keeps_only_those_that_it_uses(self):
         """The page fault is at 3.0 s, and the slow tasklet at 6.2 s."""
