@@ -90,9 +90,9 @@ class StrayInput(TerminalCase):
     def test_mouse_reports_never_block(self):
         """Whole or cut short, and with the mouse just turned on or just turned off."""
         for keys in ("M\x1b[<0;5;5M", "MM\x1b[<0;5;5M", "M\x1b[<0;5", "MM\x1b[M !!", "M\x1b[M "):
-            self.start(ANDROID)
+            opening = self.start(ANDROID)
             self.type(keys)
-            self.see("The mouse is")
+            self.see(without=re.escape(opening))  # the message, or what a report that was cut short clicked on
             os.kill(self.process(), signal.SIGTERM)
             self.see("^status 143 sane")
 
