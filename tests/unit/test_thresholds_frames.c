@@ -270,13 +270,13 @@ TEST(a_films_frame_may_come_three_quarters_of_a_refresh_after_its_time)
     assert_false(frame_at(after_steady_frames(30000, 37500, 37000), 100)->late);
 }
 
-/* So many of 100 frames idle alike. The rest follow pauses of all lengths. */
+/* So many of 100 frames idle alike. The rest compute for longer. */
 static Nanos cadence_with(int alike)
 {
     for (int i = 0; i <= 100; i++) {
-        int idle = i <= alike ? 28000 : 100000 + i * 20000;
+        int idle = i <= alike ? 28000 : 1000;
         wake(scene.now + idle, IDLE, GAME);
-        spans(1, idle, 2000);
+        spans(1, idle, i <= alike ? 2000 : 40000);
         go_to_sleep(scene.now, GAME);
     }
     return only_series(look_at_100_hz())->cadence;
@@ -285,7 +285,7 @@ static Nanos cadence_with(int alike)
 TEST(a_series_is_capped_where_a_quarter_of_its_frames_idle_alike)
 {
     assert_int_equal(cadence_with(28), 30 * MILLISECOND);
-    assert_int_not_equal(cadence_with(22), 30 * MILLISECOND);
+    assert_int_equal(cadence_with(22), 0);
 }
 
 static Pace pace_with_no_target(int computes)
