@@ -66,6 +66,8 @@ static void set_usual(const Judge *judge, const Baseline *baseline, Part *part)
 static Parts parts_to_show(const Judge *judge, const Baseline *baseline)
 {
     Parts shown = {0};
+    if (judge->parts.count == 0)
+        return shown;
     const Part *end = judge->parts.items + judge->parts.count;
     for (const Part *next = judge->parts.items; next < end;) {
         Part run = *next++;

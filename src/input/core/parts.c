@@ -6,7 +6,8 @@
 static ChunkPart part_of(const Capture *capture, uint32_t index, Interval wanted)
 {
     const Chunk *chunk = &capture->chunks.items[index];
-    const PageStarts pages = {capture->page_starts.items + chunk->first_page, chunk->page_count, 0};
+    const PageStarts pages = {chunk->page_count ? capture->page_starts.items + chunk->first_page : NULL,
+                              chunk->page_count, 0};
     size_t first = VEC_COUNT_BELOW(pages, wanted.begin);
     size_t end = VEC_COUNT_BELOW(pages, wanted.end);
     PageStart from = first ? pages.items[first - 1] : (PageStart){chunk->range.begin, 0, 0};

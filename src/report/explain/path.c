@@ -239,8 +239,9 @@ void report_steps(Document *document, Analysis *analysis, const Explanation *exp
 {
     StepTable table = {document, analysis, explanation,
                        range.end < explained_time(explanation).end ? range.end : range.begin};
-    const Part *first = explanation->parts.items + VEC_COUNT_BELOW(explanation->parts, range.begin);
-    const Part *end = explanation->parts.items + VEC_COUNT_BELOW(explanation->parts, range.end);
+    const Part *parts = explanation->parts.items;
+    const Part *first = parts ? parts + VEC_COUNT_BELOW(explanation->parts, range.begin) : NULL;
+    const Part *end = parts ? parts + VEC_COUNT_BELOW(explanation->parts, range.end) : NULL;
     bool has_blamed = false;
     DOCUMENT_SECTION(document, SECTION_TABLE, key, NULL, step_headings, 0);
     for (size_t i = VEC_COUNT_BELOW(explanation->exact, range.begin);
