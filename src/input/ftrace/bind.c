@@ -44,13 +44,19 @@ static void bind_fields(const Formats *formats, Format *format, const EventSpec 
     format->needs_comm = spec->role == ROLE_JOB || spec->role == ROLE_BACKGROUND || spec->role == ROLE_REREAD;
 }
 
+bool format_has_common_fields(const Formats *formats, Format *format)
+{
+    format_parse(formats, format);
+    const Field *type = find_field(format, "common_type");
+    const Field *pid = find_field(format, "common_pid");
+    return field_is_scalar(type) && type->size == 2 && field_is_scalar(pid) && pid->size == 4;
+}
+
 static void bind_common_fields(Formats *formats, const Format *format)
 {
     const Field *type = find_field(format, "common_type");
     const Field *pid = find_field(format, "common_pid");
     const Field *flags = find_field(format, "common_flags");
-    if (!field_is_scalar(type) || type->size != 2 || !field_is_scalar(pid) || pid->size != 4)
-        return;
     formats->common_format = (uint32_t)(format - formats->events.items);
     formats->type_offset = type->offset;
     formats->pid_offset = pid->offset;
@@ -70,7 +76,7 @@ bool formats_bind(Formats *formats, Capture *capture)
         if (event == UNDECLARED && !is_switch && formats->common_size)
             continue;
         format_parse(formats, format);
-        if (!formats->common_size)
+        if (!formats->common_size && format_has_common_fields(formats, format))
             bind_common_fields(formats, format);
         if (event != UNDECLARED)
             bind_fields(formats, format, capture->catalog->events.items[event], event);

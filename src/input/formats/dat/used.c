@@ -40,10 +40,8 @@ void dat_outline_formats(DatOutline *outline, const Formats *formats, const bool
 {
     /* One format must say where an event keeps its id and its pid. */
     bool has_common = false;
-    for (size_t i = 1; i < formats->events.count; i++) {
-        const char *text = formats->events.items[i].text;
-        has_common |= used[i] && strstr(text, " common_type;") && strstr(text, " common_pid;");
-    }
+    for (size_t i = 1; i < formats->events.count && !has_common; i++)
+        has_common = used[i] && format_has_common_fields(formats, &formats->events.items[i]);
     for (size_t i = 1; i < formats->events.count; i++) {
         const Format *format = &formats->events.items[i];
         if (used[i] || is_partner(formats, used, format) || (i == formats->common_format && !has_common))
