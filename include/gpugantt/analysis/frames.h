@@ -106,7 +106,7 @@ typedef struct {
     uint32_t thread, render_thread; /* who marks or submits its frames, and who carries on; or NONE */
     uint32_t first, count;          /* its frames */
     VEC(FrameFacts) facts;          /* of each, or empty */
-    Nanos target, period;           /* its usual target, and its median interval */
+    Nanos target, period;           /* its usual target, and its median interval or UNKNOWN */
     TargetKind target_kind;
     bool is_steady; /* it nearly always makes its target, so a short unseen gap is more likely a stall than a
                        pause */

@@ -45,7 +45,9 @@ static void judge_by_interval(const FrameWalk *walk, Frame *frame, Nanos interva
         return;
     }
     /* Where nothing of a frame is seen, as with markers alone, its own period is still no time to spare. */
-    Nanos usual_spare = MIN(series->usual_unseen, MAX(series->period - walk->target / 2, 0));
+    Nanos usual_spare = known(series->period)
+                            ? MIN(series->usual_unseen, MAX(series->period - walk->target / 2, 0))
+                            : series->usual_unseen;
     if (!frame->may_be_late ||
         !is_late(walk, interval, spare.idle + MIN(spare.unseen, usual_spare), spare.ready))
         return;
