@@ -44,9 +44,8 @@ static void bind_fields(const Formats *formats, Format *format, const EventSpec 
     format->needs_comm = spec->role == ROLE_JOB || spec->role == ROLE_BACKGROUND || spec->role == ROLE_REREAD;
 }
 
-bool format_has_common_fields(const Formats *formats, Format *format)
+static bool has_common_fields(const Format *format)
 {
-    format_parse(formats, format);
     const Field *type = find_field(format, "common_type");
     const Field *pid = find_field(format, "common_pid");
     return field_is_scalar(type) && type->size == 2 && field_is_scalar(pid) && pid->size == 4;
@@ -65,6 +64,13 @@ static void bind_common_fields(Formats *formats, const Format *format)
         formats->flags_offset = flags->offset;
 }
 
+bool format_agrees_on_common_fields(const Formats *formats, Format *format)
+{
+    format_parse(formats, format);
+    return has_common_fields(format) && find_field(format, "common_type")->offset == formats->type_offset &&
+           find_field(format, "common_pid")->offset == formats->pid_offset;
+}
+
 bool formats_bind(Formats *formats, Capture *capture)
 {
     formats->first_format = (uint32_t)capture->format_names.count;
@@ -76,7 +82,7 @@ bool formats_bind(Formats *formats, Capture *capture)
         if (event == UNDECLARED && !is_switch && formats->common_size)
             continue;
         format_parse(formats, format);
-        if (!formats->common_size && format_has_common_fields(formats, format))
+        if (!formats->common_size && has_common_fields(format))
             bind_common_fields(formats, format);
         if (event != UNDECLARED)
             bind_fields(formats, format, capture->catalog->events.items[event], event);

@@ -96,10 +96,9 @@ void format_parse(const Formats *formats, Format *format);     /* not thread-saf
 const Field *format_field(const Format *format, StrView name); /* NULL when absent */
 uint32_t type_bytes(const Formats *formats, StrView type);     /* of a C integer type; 8 when unknown */
 
-/* bind.c. Whether it says where an event keeps its id and pid; this parses it. */
-bool format_has_common_fields(const Formats *formats, Format *format);
-/* Once all are added. False when no format says that. */
+/* bind.c: once all are added. False when no format says where an event keeps its id and pid. */
 bool formats_bind(Formats *formats, Capture *capture);
+bool format_agrees_on_common_fields(const Formats *formats, Format *format); /* on those two; it parses it */
 
 /* The event must have `common_size` bytes. */
 static ALWAYS_INLINE uint32_t formats_index_of(const Formats *formats, const uint8_t *event, bool big_endian)

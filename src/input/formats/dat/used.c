@@ -38,10 +38,12 @@ static bool is_partner(const Formats *formats, const bool *used, const Format *f
 
 void dat_outline_formats(DatOutline *outline, const Formats *formats, const bool *used)
 {
-    /* One format must say where an event keeps its id and its pid. */
-    bool has_common = false;
-    for (size_t i = 1; i < formats->events.count && !has_common; i++)
-        has_common = used[i] && format_has_common_fields(formats, &formats->events.items[i]);
+    /* A reader learns from the first format where an event keeps its id and its pid. */
+    size_t first = 1;
+    while (first < formats->events.count && !used[first])
+        first++;
+    bool has_common = first < formats->events.count &&
+                      format_agrees_on_common_fields(formats, &formats->events.items[first]);
     for (size_t i = 1; i < formats->events.count; i++) {
         const Format *format = &formats->events.items[i];
         if (used[i] || is_partner(formats, used, format) || (i == formats->common_format && !has_common))
