@@ -195,3 +195,11 @@ bool next_alternative(const char **list, StrView *alternative)
     *list = *end ? end + 1 : NULL;
     return true;
 }
+
+bool starts_with_any(const char *string, const char *prefixes)
+{
+    for (StrView prefix; next_alternative(&prefixes, &prefix);)
+        if (strncmp(string, prefix.start, prefix.length) == 0)
+            return true;
+    return false;
+}

@@ -111,10 +111,16 @@ uint32_t schedule_any_thread(ScheduleBuilder *builder, int32_t tid, Nanos time)
     return thread == NONE ? NONE : open_thread(builder, thread, time);
 }
 
+/* An event that does not say who logged it is the running task's. Negative where that is unknown too. */
+static int32_t logger_tid(const OpenCpu *cpu, const LoggedAt *at)
+{
+    return at->tid < 0 && cpu->runs.begun ? cpu->tid : at->tid;
+}
+
 uint32_t schedule_logger(ScheduleBuilder *builder, const LoggedAt *at)
 {
     const OpenCpu *cpu = open_cpu(builder, at->cpu);
-    int32_t tid = at->tid < 0 && cpu->runs.begun ? cpu->tid : at->tid;
+    int32_t tid = logger_tid(cpu, at);
     return tid > 0 ? schedule_any_thread(builder, tid, at->time) : NONE;
 }
 
@@ -312,7 +318,7 @@ void schedule_switch(ScheduleBuilder *builder, const LoggedAt *at, NamedTask pre
 static uint32_t waker_detail(ScheduleBuilder *builder, const LoggedAt *at, int32_t woken, bool surely_in_task)
 {
     const OpenCpu *cpu = open_cpu(builder, at->cpu);
-    int32_t tid = at->tid < 0 && cpu->runs.begun ? cpu->tid : at->tid;
+    int32_t tid = logger_tid(cpu, at);
     bool in_interrupt =
         at->shows_interrupts ? at->in_interrupt : cpu->depth && cpu->interrupts[0].level != LEVEL_FUNCTION;
     if (tid < 0)

@@ -13,8 +13,8 @@ Pids process_threads(pid_t process);
 pid_t living_thread_process(pid_t thread); /* 0 once it has exited */
 /* Its name, made whole where the kernel cut it. NULL for a kernel thread, and once it has exited. */
 const char *program_name(pid_t process, StringPool *pool);
-/* False in a PID namespace with a /proc of its own, whose ids are not those in the kernel's events. */
 const char *process_cgroup(pid_t process, StringPool *pool); /* NULL for the root, and where it is unknown */
+/* False in a PID namespace with a /proc of its own, whose ids are not those in the kernel's events. */
 bool proc_has_kernel_ids(void);
 /* Another process that has open a file which empties the top-level buffer; 0 when there is none. */
 pid_t top_buffer_reader(void);

@@ -212,8 +212,6 @@ static void open_cpu_side(Window *window)
     window->has_switches = trace_has_switches(trace);
     window->roles = find_roles(trace);
     window->schedule = &trace->schedule;
-    VEC_EACH(const int64_t, top, trace->schedule.top_frequencies)
-        window->top_frequency = MAX(window->top_frequency, *top);
     window->thread_list = thread_list_build(trace, &window->roles);
 }
 

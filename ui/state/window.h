@@ -58,7 +58,6 @@ typedef struct {
 
     bool has_spans, has_switches;
     const Schedule *schedule; /* the trace's */
-    int64_t top_frequency;    /* of any CPU in it, in kHz */
     Roles roles;
     ThreadList thread_list;
 } Window;

@@ -95,7 +95,7 @@ static Caption draw_frequency(const View *view, int32_t cpu, Rect line)
     enum { TALLEST = EIGHTHS - 1 };
     const Viewport *viewport = &view->choices.viewport;
     const Schedule *schedule = view->window.schedule;
-    int64_t peak = MAX(view->window.top_frequency, 1);
+    int64_t peak = MAX(schedule_top_frequency(view->window.schedule), 1);
     for (int cell = 0; cell < viewport->cells; cell++) {
         int64_t value = interval_at(schedule, CPU_FREQUENCY, (uint32_t)cpu,
                                     viewport_cell(viewport, cell).begin + viewport->step / 2)

@@ -116,6 +116,12 @@ Path critical_path(const Trace *trace, Actor last, Interval range); /* the calle
 Path own_steps(const Trace *trace, Actor actor, Interval range);    /* likewise, only those at depth 0 */
 Step step_at(const Trace *trace, Actor actor, Nanos time); /* the one that holds an instant, up to that */
 
+/* The state of its thread in which it begins. */
+static inline StateSlice slice_of_step(const Trace *trace, const Step *step)
+{
+    return thread_state_at(&trace->schedule, step->who.thread, step->when.begin);
+}
+
 /* Who is behind a step: its thread, who woke it, who had its CPU, or its function. NULL when unknown. */
 const char *step_culprit(const Trace *trace, const Step *step);
 const char *step_about(const Trace *trace, const Step *step);   /* NULL for nothing */

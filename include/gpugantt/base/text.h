@@ -68,6 +68,7 @@ const char *str_find(StrView span, const char *needle); /* NULL when absent */
 
 /* Takes the next of a list whose items are separated by '|'. False when there is none left. */
 bool next_alternative(const char **list, StrView *alternative);
+bool starts_with_any(const char *string, const char *prefixes); /* in such a list */
 
 static inline StrView str_between(const char *start, const char *end)
 {

@@ -160,6 +160,7 @@ Nanos interval_time(const Schedule *schedule, IntervalKind kind, uint32_t owner,
                     Interval range); /* within any */
 /* Frequencies hold from long before a stretch, so whoever needs them needs the whole schedule. */
 bool schedule_has_frequencies(const Schedule *schedule);
+int64_t schedule_top_frequency(const Schedule *schedule); /* of any CPU, in kHz; or 0 */
 
 /* Of a thread's sleep, or of the time that it is blocked. */
 SleepReason sleep_reason(const Schedule *schedule, uint32_t thread, const StateSlice *sleep);

@@ -9,10 +9,7 @@ enum { KHZ_PER_MHZ = 1000, HIGHEST_MHZ = 1 << 14 };
 bool cpu_is_little(const Schedule *schedule, int32_t cpu)
 {
     int64_t own = (size_t)cpu < schedule->top_frequencies.count ? schedule->top_frequencies.items[cpu] : 0;
-    VEC_EACH(const int64_t, top, schedule->top_frequencies)
-        if (own && own < scale(*top, LOW_CLOCK_PERCENT, 100))
-            return true;
-    return false;
+    return own && own < scale(schedule_top_frequency(schedule), LOW_CLOCK_PERCENT, 100);
 }
 
 static SumKey key_of_kind(SumKey key, SumKind kind)

@@ -63,9 +63,10 @@ typedef struct {
     VEC(Interval) waits;
 } Holders;
 
-static void add_holders(Holders *holders, const Schedule *schedule, const Step *step)
+static void add_holders(Holders *holders, const Trace *trace, const Step *step)
 {
-    StateSlice slice = thread_state_at(schedule, step->who.thread, step->when.begin);
+    const Schedule *schedule = &trace->schedule;
+    StateSlice slice = slice_of_step(trace, step);
     CpuShares shares = cpu_shares(schedule, awaited_cpu(schedule, &slice), step->when);
     VEC_EACH(const CpuShare, share, shares) {
         uint32_t *place = map_slot(&holders->places, share->thread, 0);
@@ -133,7 +134,7 @@ Link link_of(const Judge *judge, const Baseline *baseline, const Sum *sum, const
         Step step = steps[of_root ? part->root : part->held];
         step.when = (Interval){part->when.end - time, part->when.end};
         if (step_awaits_cpu(&link.step))
-            add_holders(&holders, &trace->schedule, &step);
+            add_holders(&holders, trace, &step);
         else
             vote(&culprits, culprit_of(trace, link.cause, &step), time);
         if (vote(&topics, step_about(trace, &step), time))

@@ -8,9 +8,7 @@ const char *name_of_thread(const Trace *trace, const Step *step)
 
 static const char *about(const Trace *trace, const Step *step)
 {
-    return span_meaning_at(trace, step->who.thread, step->when.begin, SPAN_COLLECTS_GARBAGE)
-               ? "garbage collection"
-               : NULL;
+    return garbage_collection_at(trace, step->who.thread, step->when.begin);
 }
 
 const WaitType running_wait = {"running",

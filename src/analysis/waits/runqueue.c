@@ -26,8 +26,7 @@ const char *name_of_cpu_holder(const Trace *trace, const Step *step)
 static const char *about(const Trace *trace, const Step *step)
 {
     uint32_t holder = trace->platform.meanings.count ? step_cpu_holder(trace, step) : NONE;
-    return span_meaning_at(trace, holder, step->when.begin, SPAN_COLLECTS_GARBAGE) ? "garbage collection"
-                                                                                   : NULL;
+    return garbage_collection_at(trace, holder, step->when.begin);
 }
 
 const WaitType runqueue_wait = {"runqueue",

@@ -33,15 +33,16 @@ static inline bool is_within(const Moment *moment, Step *step, IntervalKind kind
     return known(found.value);
 }
 
-static inline StateSlice slice_of_step(const Trace *trace, const Step *step)
-{
-    return thread_state_at(&trace->schedule, step->who.thread, step->when.begin);
-}
-
 /* The middle of a sleep is within the span that it is for, whichever way the clocks were rounded. */
 static inline Nanos middle_of(const StateSlice *slice)
 {
     return slice->when.begin + interval_length(slice->when) / 2;
+}
+
+/* As a step's topic; NULL unless the thread, which may be NONE, collects garbage then. */
+static inline const char *garbage_collection_at(const Trace *trace, uint32_t thread, Nanos time)
+{
+    return span_meaning_at(trace, thread, time, SPAN_COLLECTS_GARBAGE) ? "garbage collection" : NULL;
 }
 
 /* Culprits. */

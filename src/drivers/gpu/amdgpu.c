@@ -49,11 +49,7 @@ static void on_submit(Linker *linker, void *state, const Record *record)
 
 static bool is_amdgpu_ring(const char *name)
 {
-    const char *prefixes = "gfx|comp_|sdma|page|uvd|vce|vcn_|jpeg_|vpe";
-    for (StrView prefix; next_alternative(&prefixes, &prefix);)
-        if (strncmp(name, prefix.start, prefix.length) == 0)
-            return true;
-    return false;
+    return starts_with_any(name, "gfx|comp_|sdma|page|uvd|vce|vcn_|jpeg_|vpe");
 }
 
 /*

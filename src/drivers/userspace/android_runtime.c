@@ -55,14 +55,6 @@ static bool read_lock(Trace *trace, const char *lock, SpanMeaning *meaning)
     return is_monitor || meaning->what;
 }
 
-static bool starts_with_any(const char *name, const char *prefixes)
-{
-    for (StrView prefix; next_alternative(&prefixes, &prefix);)
-        if (*name == *prefix.start && strncmp(name, prefix.start, prefix.length) == 0)
-            return true;
-    return false;
-}
-
 /* As in "Background young concurrent copying GC". */
 static bool is_collection(const char *name)
 {

@@ -13,11 +13,9 @@ static bool looks_namespaced(int32_t id, int32_t writer)
 
 static bool is_kernel_thread(const Trace *trace, uint32_t thread)
 {
-    const char *names = "kworker/|ksoftirqd/|migration/|cpuhp/|idle_inject/|irq/|rcu_|rcuo|kswapd|kcompactd";
-    for (StrView prefix; next_alternative(&names, &prefix);)
-        if (strncmp(thread_comm(trace, thread), prefix.start, prefix.length) == 0)
-            return true;
-    return false;
+    return starts_with_any(
+        thread_comm(trace, thread),
+        "kworker/|ksoftirqd/|migration/|cpuhp/|idle_inject/|irq/|rcu_|rcuo|kswapd|kcompactd");
 }
 
 uint32_t marker_pid_use(Linker *linker, MarkerPids *pids, uint32_t writer, int32_t pid, uint8_t traits)

@@ -259,3 +259,11 @@ bool schedule_has_frequencies(const Schedule *schedule)
     note_reach(schedule, ALL_TIME);
     return schedule->top_frequencies.count > 0;
 }
+
+int64_t schedule_top_frequency(const Schedule *schedule)
+{
+    int64_t top = 0;
+    VEC_EACH(const int64_t, its, schedule->top_frequencies)
+        top = MAX(top, *its);
+    return top;
+}

@@ -64,9 +64,7 @@ static const char *cpu_clock_remark(const Trace *trace, const Blame *blame)
     const Int64Vec *tops = &trace->schedule.top_frequencies;
     if (clock->mean == 0 || (size_t)clock->cpu >= tops->count)
         return NULL;
-    int64_t top = 0;
-    VEC_EACH(const int64_t, its, *tops)
-        top = MAX(top, *its / KHZ_PER_MHZ);
+    int64_t top = schedule_top_frequency(&trace->schedule) / KHZ_PER_MHZ;
     int64_t own_top = tops->items[clock->cpu] / KHZ_PER_MHZ;
     const char *ran = intern_format(trace->strings, "%s ran at a mean of %" PRId64 " MHz",
                                     culprit_of_link(trace, &blame->root), clock->mean);

@@ -76,7 +76,7 @@ static void add_sleep_detail(Text *out, Analysis *analysis, const Step *step, co
 void add_step_detail(Text *out, Analysis *analysis, const Step *step)
 {
     const Trace *trace = analysis->trace;
-    StateSlice slice = thread_state_at(&trace->schedule, step->who.thread, step->when.begin);
+    StateSlice slice = slice_of_step(trace, step);
     const char *about = step_about(trace, step);
     const char *culprit =
         step->type == &irq_wait || step->type == &throttled_wait ? step_culprit(trace, step) : NULL;
