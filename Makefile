@@ -8,7 +8,7 @@ CFLAGS ?= -O2 -g
 LTO ?= $(shell echo 'int main(void){return 0;}' | $(CC) -flto -x c -o /dev/null - 2>/dev/null && echo -flto=auto)
 LTO := $(LTO)
 
-LIBRARIES := ncursesw libtracefs libtraceevent libpcre2-8 libzstd zlib minizip
+LIBRARIES := ncursesw libtracefs libtraceevent libpcre2-8 libzstd zlib minizip sqlite3
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes \
 	-Wcast-qual -Wwrite-strings -Wundef -Wvla -Wformat -Wformat-security
 LIBRARY_CFLAGS = $(patsubst -I%,-isystem %,$(filter -I%,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES))))
