@@ -1,11 +1,18 @@
 #include "analysis/indexes.h"
 #include "gpugantt/analysis/stats.h"
+#include "gpugantt/analysis/table_indexes.h"
 #include "gpugantt/base/sort.h"
 
 void selection_free(Selection *selection)
 {
     VEC_FREE(selection->chosen);
     VEC_FREE(selection->member);
+}
+
+void table_indexes_free(TableIndexes *indexes)
+{
+    VEC_FREE(indexes->stage_self_times);
+    VEC_FREE(indexes->counter_starts);
 }
 
 void rows_read(Rows rows, Facet facet, ColumnIndex column, const uint32_t *indexes, size_t count,

@@ -1,0 +1,14 @@
+/* What the kinds of row keep in an analysis. Zeroed, it is empty. */
+#ifndef GPUGANTT_ANALYSIS_TABLE_INDEXES_H
+#define GPUGANTT_ANALYSIS_TABLE_INDEXES_H
+
+#include "gpugantt/base/sort.h"
+
+typedef struct {
+    Int64Vec stage_self_times; /* by stage */
+    KeyedVec counter_starts;   /* first row -> lane; the last has the number of rows, and no lane */
+} TableIndexes;
+
+void table_indexes_free(TableIndexes *indexes);
+
+#endif
