@@ -33,6 +33,8 @@ typedef struct {
     bool without_cpu;    /* no switches or wake-ups, and nothing that only explains those */
     Strings added;       /* SYSTEM:EVENT, SYSTEM or EVENT, with the shell's wildcards */
     uint32_t buffer_kb;  /* for each CPU; 0 for a size that suits the machine's memory */
+    bool profiles;       /* sample call chains too */
+    uint32_t profile_hz; /* 0 for the default */
 } TracingOptions;
 
 typedef struct {
