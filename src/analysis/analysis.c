@@ -33,6 +33,7 @@ void analysis_free(Analysis *analysis)
     VEC_FREE(indexes->roles);
     map_free(&indexes->name_entities);
     percentile_cache_free(&indexes->percentiles);
+    table_indexes_free(&indexes->tables);
     free(indexes);
     frames_release(analysis->frames);
     free(analysis);

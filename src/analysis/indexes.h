@@ -3,6 +3,7 @@
 #define GPUGANTT_ANALYSIS_INDEXES_H
 
 #include "gpugantt/analysis/analysis.h"
+#include "gpugantt/analysis/table_indexes.h"
 
 struct Indexes {
     CauseIndex causes;
@@ -15,6 +16,7 @@ struct Indexes {
     IndexVec roles; /* by thread */
     Map name_entities;
     PercentileCache percentiles;
+    TableIndexes tables;
 };
 
 #endif

@@ -40,6 +40,24 @@ class Tables(Case):
             self.assertAlmostEqual(int(stat["variance_ns2"]), statistics.variance(values), delta=1)
             self.assertEqual(as_json, stat | {"variance_ns2": int(stat["variance_ns2"])})
 
+    def test_each_context_has_its_percentiles(self):
+        rows = jobs(ANDROID)
+        contexts = answer("summary", ANDROID)["contexts"]
+        self.assertEqual(len(contexts), 4)
+        for context in contexts:
+            totals = [row["total_ns"] for row in rows if row["ctx"] == context["ctx"]]
+            self.assertEqual([context["total_p50_ns"], context["total_p99_ns"]], [percentile(totals, 50), percentile(totals, 99)])
+
+    def test_a_wait_for_an_untraced_fence_is_not_put_down_to_the_block(self):
+        rows = jobs(NVDLA)
+        signalled = {fence for row in rows for fence in str(row["signals"]).split()}
+        waiter = max((row for row in rows if row["waits_on"] and row["waits_on"] not in signalled), key=lambda row: row["idle_ns"])
+        said = " ".join(output("why", "--job", waiter["id"], NVDLA).split())
+        self.assertIn(f"waiting (perhaps for {waiter['waits_on']}, whose producer is not traced)", said)
+        self.assertNotIn("idle block", said)
+        free = max((row for row in jobs(DRM) if not row["waits_on"]), key=lambda row: row["idle_ns"])
+        self.assertIn("on an idle block", answer("why", "--job", free["id"], DRM)["sentence"])
+
     def test_text_tables(self):
         totals = [row["total_ns"] for row in jobs(ANDROID) if row["type"] == "3D"]
         table = lambda name: output("stats", ANDROID, "--filter", "type=3D", "--measure", "total", "--table", name).splitlines()

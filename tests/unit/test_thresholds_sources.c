@@ -55,6 +55,28 @@ TEST(marks_keep_step_up_to_four_refreshes_apart)
     assert_false(marks_are_frames(10, 50000, 10000));
 }
 
+static int64_t third_number(const char *before, int step, const char *after)
+{
+    for (int i = 0; i < 6; i++)
+        event(i * 20000, GAME, "tracing_mark_write: %s%d%s", before, 7 + i * step, after);
+    Analysis *analysis = look();
+    return frame_number(analysis->trace, analysis_frames(analysis), frame_at(analysis, 2));
+}
+
+TEST(a_frame_number_rises_by_up_to_a_thousand)
+{
+    assert_int_equal(third_number("frame ", 1000, ""), 2007);
+    assert_int_equal(third_number("frame ", 1001, ""), UNKNOWN);
+}
+
+TEST(a_name_or_a_measurement_is_no_frame_number)
+{
+    assert_int_equal(third_number("paint DP-1 frame ", 1, ""), 9);
+    assert_int_equal(third_number("paint DP-", 0, ""), UNKNOWN);
+    assert_int_equal(third_number("frame at ", 20, "ms"), UNKNOWN);
+    assert_int_equal(third_number("frame at ", 20, ".5"), UNKNOWN);
+}
+
 TEST(five_marks_show_a_rate)
 {
     assert_true(marks_are_frames(5, 20000, 0));

@@ -54,6 +54,8 @@ extern const char *const cause_names[CAUSE_COUNT];
 /* Splits the job's life from job_start() to its end. False when either is unknown. */
 bool job_causes(Analysis *analysis, uint32_t index, Causes *causes);
 const Fence *last_awaited_fence(const Trace *trace, const Job *job); /* NULL when no known job held it up */
+/* One that it waits on and that no job in the trace signals; or NULL. It was met by job_released_by(). */
+const Fence *untraced_fence(const Trace *trace, const Job *job);
 Nanos job_unblocked(const Trace *trace,
                     const Job *job); /* when its last known dependency was met; at least job_start() */
 Occupancy *occupancy_of(Analysis *analysis, uint32_t block,

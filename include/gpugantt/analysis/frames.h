@@ -114,6 +114,7 @@ typedef struct {
     bool is_minor;  /* slow, and not for being busy; none of its frames is late */
     bool is_iterative;      /* it feeds no display, so its frames are iterations, and none is late */
     bool is_compositor;     /* its frames show those of others */
+    uint8_t numbered_by;    /* which number in its markers' names counts its frames, from 1; or 0 */
     IndexVec jobs;          /* borrowed: its process's, in order of start */
     IndexVec sample, peers; /* of all its frames, and of the good ones */
     uint32_t suspects;      /* the frames that may prove late */
@@ -145,6 +146,7 @@ typedef struct {
     bool are_judged;         /* they never change after that */
     VEC(FrameSeries) series; /* the most prominent first */
     VEC(Frame) frames;
+    IndexVec frame_of_job; /* the first that counts it, an application's before a display's; or NONE */
     VEC(Blame) blames;
     Map blame_places;    /* by late frame */
     VEC(Commit) commits; /* each display's stand together, one for each flip */
@@ -164,6 +166,8 @@ Nanos target_of(const Frames *frames, const Frame *frame);   /* UNKNOWN only whe
 bool is_discarded(const Frames *frames, const Frame *frame); /* it was never shown */
 const char *frame_report(const Frames *frames,
                          const Frame *frame); /* what the platform shows of it, or NULL */
+/* The application's own, as in "Choreographer#doFrame 1234"; or UNKNOWN. */
+int64_t frame_number(const Trace *trace, const Frames *frames, const Frame *frame);
 /* Whether it follows a gap that may be a stall or a pause, and is not one that the whole series has. */
 bool follows_gap(const Frames *frames, const Frame *frame);
 /* Past its deadline, or its interval past the target. */

@@ -99,7 +99,7 @@ extern const WaitType irq_wait, memory_wait, held_cpu_wait, running_wait, birth_
     journal_wait, job_end_wait, unlogged_fence_wait, binder_wait, monitor_wait, lock_wait, timer_wait,
     kernel_timer_wait, likely_io_wait, wakeup_wait, kernel_wait, sleep_wait, unseen_wait;
 extern const WaitType enqueue_wait, signal_wait, executing_wait, dependency_wait, latency_wait, block_wait,
-    starved_wait, idle_block_wait;
+    starved_wait, untraced_fence_wait, idle_block_wait;
 
 /* The thread is asleep, and waits for nobody. */
 static inline bool step_is_sleep(const Step *step)

@@ -122,6 +122,9 @@
 /* A render thread begins its span within this, plus the first span's length, after the first ends. */
 #define RENDER_THREAD_LAG (4 * MILLISECOND)
 
+/* A frame's number rises by up to this. Android's tokens, which all processes share, rise by tens. */
+#define LARGEST_FRAME_NUMBER_STEP 1000
+
 /* A later stage of a pipeline makes up for a delay within so many frames. */
 #define DEEPEST_BACKLOG 8
 /* A process decodes or encodes once more than this of its jobs are on a video engine: one for each picture.

@@ -10,8 +10,8 @@
 Label rate_label(double per_second);                                     /* "47", "7.5" */
 const char *lateness_phrase(Analysis *analysis, const LateGroup *group); /* as blame_phrase() */
 const char *series_verdict(Analysis *analysis, const SeriesSummary *summary, Interval range);
-void report_verdicts_of_series(Document *document,
-                               const Selection *selection); /* the first few, for a summary */
+/* The first few, for a summary. Returns how many of the series fall behind. */
+size_t report_verdicts_of_series(Document *document, const Selection *selection);
 
 /* series.c */
 void report_series(Document *document, const Selection *selection);

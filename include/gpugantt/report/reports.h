@@ -19,7 +19,8 @@ void report_job_types(Document *document, const Selection *selection); /* the su
  */
 void report_summary_beside(Document *document, const Selection *selection, Analysis *of_frames,
                            Document *types);
-size_t report_findings(Document *document, const Selection *selection); /* returns how many there are */
+/* With the verdicts. Returns how many findings there are, or with none, how many series fall behind. */
+size_t report_findings(Document *document, const Selection *selection);
 /* stages.c. The last two say nothing of a trace that has none. */
 void describe_stage(Text *out, Analysis *analysis, uint32_t row);
 void report_stage(Document *document, Analysis *analysis, uint32_t row);
@@ -52,6 +53,8 @@ const char *culprit_phrase(Analysis *analysis,
                            Culprit step); /* "job 185 (...) ran for 36 ms, against a usual 2 ms" */
 /* "the driver's thread ... was starved", where that explains most of its `idle` time; else NULL. */
 const char *starvation_phrase(const Trace *trace, uint32_t job, Nanos idle);
+/* "perhaps for syncpt:20:7, whose producer is not traced", likewise. */
+const char *untraced_fence_phrase(const Trace *trace, uint32_t job, Nanos idle);
 /* Of the last link of a job's chain: a root cause only if it is abnormal. */
 bool is_root_cause(Analysis *analysis, uint32_t job, Culprit last);
 const char *chain_conclusion(Analysis *analysis, uint32_t job, Culprit last);

@@ -142,6 +142,7 @@ const Frames *analysis_frames(Analysis *analysis)
     Frames *frames = find_unjudged(analysis);
     frames->are_judged = true;
     VEC_EACH(FrameSeries, series, frames->series) {
+        learn_numbering(analysis->trace, frames, series);
         learn_habits(analysis, frames, series);
         if (series->suspects > series->good_frames && series->evidence != EVIDENCE_REPORTED) {
             judge_frames(analysis, frames, series, false);
@@ -175,6 +176,7 @@ void frames_release(Frames *frames)
     }
     VEC_FREE(frames->series);
     VEC_FREE(frames->frames);
+    VEC_FREE(frames->frame_of_job);
     VEC_FREE(frames->blames);
     map_free(&frames->blame_places);
     VEC_FREE(frames->commits);

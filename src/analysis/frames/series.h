@@ -9,6 +9,7 @@ void find_series(Analysis *analysis, FrameOptions options, Frames *frames);
 /* Since when it has had no sleep but a stop, if that lasts from its due time to the trace's end; else
  * UNKNOWN. */
 Nanos stuck_since(const Trace *trace, LastRun run);
+void learn_numbering(const Trace *trace, const Frames *frames, FrameSeries *series);
 void learn_habits(Analysis *analysis, const Frames *frames, FrameSeries *series);
 /* Finds which are late; and with `blames`, where each begins and who is to blame. */
 void judge_frames(Analysis *analysis, Frames *frames, const FrameSeries *series, bool blames);

@@ -85,6 +85,14 @@ const Fence *last_awaited_fence(const Trace *trace, const Job *job)
     return job_ready(trace, job) > latest + TOLERATED_SKEW ? NULL : last;
 }
 
+const Fence *untraced_fence(const Trace *trace, const Job *job)
+{
+    EACH_FENCE(fence, trace, job)
+        if (fence->role != FENCE_SIGNALS && fence->producer == NONE)
+            return fence;
+    return NULL;
+}
+
 Nanos job_unblocked(const Trace *trace, const Job *job)
 {
     Nanos unblocked = MAX(job_start(job), job_ready(trace, job));

@@ -20,8 +20,9 @@ static const WaitType *const *const of_state[THREAD_STATE_COUNT] = {[THREAD_RUNN
                                                                     [THREAD_BLOCKED] = of_sleeping,
                                                                     [THREAD_UNKNOWN] = of_unknown};
 
-static const WaitType *const of_jobs[] = {&enqueue_wait, &signal_wait, &executing_wait, &dependency_wait,
-                                          &latency_wait, &block_wait,  &starved_wait,   &idle_block_wait};
+static const WaitType *const of_jobs[] = {&enqueue_wait,    &signal_wait,         &executing_wait,
+                                          &dependency_wait, &latency_wait,        &block_wait,
+                                          &starved_wait,    &untraced_fence_wait, &idle_block_wait};
 
 StateSlice finder_state(PathFinder *finder, uint32_t thread, Nanos time)
 {

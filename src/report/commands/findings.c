@@ -192,5 +192,10 @@ size_t write_findings(Document *document, const Selection *selection, FindingLis
 
 size_t report_findings(Document *document, const Selection *selection)
 {
-    return write_findings(document, selection, findings_of_jobs(selection), findings_of_frames(selection));
+    Selection frames = frames_of_jobs(selection);
+    size_t held_back = report_verdicts_of_series(document, &frames);
+    selection_free(&frames);
+    size_t count =
+        write_findings(document, selection, findings_of_jobs(selection), findings_of_frames(selection));
+    return count ? count : held_back;
 }

@@ -34,6 +34,9 @@ static const char *gap_reason(Document *document, const Gap *gap)
                                is_notable(gap) ? ", which waited " : "",
                                is_notable(gap) ? duration_label(gap->waited).text : "");
     case GAP_STALLED:
+        if (untraced_fence_phrase(trace, gap->job, gap->waited))
+            return DOCUMENT_FORMAT(document, "job %lu waited, %s", job,
+                                   untraced_fence_phrase(trace, gap->job, gap->waited));
         return DOCUMENT_FORMAT(document, "job %lu waited: driver, firmware or unseen fence", job);
     default:
         return DOCUMENT_FORMAT(document, "job %lu waited for %s", job,

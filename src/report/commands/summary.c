@@ -107,12 +107,51 @@ static void add_blocks(Document *document, const Loads *loads)
     document_rank_rows(document, BUSY_COLUMN);
 }
 
-static void add_contexts(Document *document, const Loads *loads)
+typedef enum { TYPE_WAIT, TYPE_EXEC, TYPE_TOTAL, TYPE_MEASURE_COUNT } TypeMeasure;
+
+typedef struct {
+    size_t jobs;
+    Int64Vec values; /* of one measure at a time, since they are as many as the jobs */
+    Nanos percentiles[TYPE_MEASURE_COUNT][2];
+} TypeTimes;
+
+/* `types` has one for each type, or for each context and one for NONE. */
+static void measure_types(const Selection *selection, TypeMeasure measure, bool by_context, TypeTimes *types)
 {
-    static const Heading headings[] = {{"name", "context"},     {"ctx", NULL},    {"comm", NULL},
-                                       {"pid", "pid"},          {"jobs", "jobs"}, {"busy_ns", "busy"},
-                                       {"load_percent", "load"}};
+    const Trace *trace = selection->analysis->trace;
+    VEC_EACH(const uint32_t, index, selection->jobs) {
+        const Job *job = &trace->jobs.items[*index];
+        Nanos value = measure == TYPE_WAIT   ? job_wait(job)
+                      : measure == TYPE_EXEC ? job_exec(trace, job)
+                                             : job_total(job);
+        TypeTimes *its = &types[by_context ? MIN(job->context, trace->contexts.count) : job->type];
+        its->jobs += measure == TYPE_WAIT;
+        if (known(value))
+            VEC_PUSH(its->values, value);
+    }
+    for (TypeTimes *type = types; type < types + (by_context ? trace->contexts.count : trace->types.count);
+         type++) {
+        size_t count = type->values.count;
+        Nanos *found = type->percentiles[measure];
+        found[0] = found[1] = UNKNOWN;
+        if (count)
+            select_ranks(
+                type->values.items, count,
+                (size_t[]){percentile_rank(count, 50 * PERCENT), percentile_rank(count, 99 * PERCENT)}, found,
+                2);
+        type->values.count = 0;
+    }
+}
+
+static void add_contexts(Document *document, const Selection *selection, const Loads *loads)
+{
+    static const Heading headings[] = {
+        {"name", "context"},    {"ctx", NULL},       {"comm", NULL},           {"pid", "pid"},
+        {"jobs", "jobs"},       {"busy_ns", "busy"}, {"load_percent", "load"}, {"total_p50_ns", "total p50"},
+        {"total_p99_ns", "p99"}};
     const Trace *trace = document->trace;
+    TypeTimes *times = allocate(trace->contexts.count + 1, sizeof *times);
+    measure_types(selection, TYPE_TOTAL, true, times);
     KeyedVec busiest = {0};
     for (uint32_t i = 0; i < trace->contexts.count; i++)
         if (loads->contexts[i].jobs)
@@ -127,42 +166,14 @@ static void add_contexts(Document *document, const Loads *loads)
                      TEXT_CELL(thread == NONE ? NULL : trace->threads.items[thread].comm),
                      ID_CELL(thread == NONE ? UNKNOWN : trace->threads.items[thread].pid),
                      COUNT_CELL(load->jobs), DURATION_CELL(load->busy),
-                     SHARE_CELL(load->busy, loads->observed));
+                     SHARE_CELL(load->busy, loads->observed),
+                     DURATION_CELL(times[entry->index].percentiles[TYPE_TOTAL][0]),
+                     DURATION_CELL(times[entry->index].percentiles[TYPE_TOTAL][1]));
     }
+    for (size_t i = 0; i <= trace->contexts.count; i++)
+        VEC_FREE(times[i].values);
+    free(times);
     VEC_FREE(busiest);
-}
-
-typedef enum { TYPE_WAIT, TYPE_EXEC, TYPE_TOTAL, TYPE_MEASURE_COUNT } TypeMeasure;
-
-typedef struct {
-    size_t jobs;
-    Int64Vec values; /* of one measure at a time, since they are as many as the jobs */
-    Nanos percentiles[TYPE_MEASURE_COUNT][2];
-} TypeTimes;
-
-static void measure_types(const Selection *selection, TypeMeasure measure, TypeTimes *types)
-{
-    const Trace *trace = selection->analysis->trace;
-    VEC_EACH(const uint32_t, index, selection->jobs) {
-        const Job *job = &trace->jobs.items[*index];
-        Nanos value = measure == TYPE_WAIT   ? job_wait(job)
-                      : measure == TYPE_EXEC ? job_exec(trace, job)
-                                             : job_total(job);
-        types[job->type].jobs += measure == TYPE_WAIT;
-        if (known(value))
-            VEC_PUSH(types[job->type].values, value);
-    }
-    for (TypeTimes *type = types; type < types + trace->types.count; type++) {
-        size_t count = type->values.count;
-        Nanos *found = type->percentiles[measure];
-        found[0] = found[1] = UNKNOWN;
-        if (count)
-            select_ranks(
-                type->values.items, count,
-                (size_t[]){percentile_rank(count, 50 * PERCENT), percentile_rank(count, 99 * PERCENT)}, found,
-                2);
-        type->values.count = 0;
-    }
 }
 
 void report_job_types(Document *document, const Selection *selection)
@@ -178,7 +189,7 @@ void report_job_types(Document *document, const Selection *selection)
     const Trace *trace = document->trace;
     TypeTimes *types = allocate(trace->types.count, sizeof *types);
     for (TypeMeasure measure = 0; measure < TYPE_MEASURE_COUNT; measure++)
-        measure_types(selection, measure, types);
+        measure_types(selection, measure, false, types);
     DOCUMENT_SECTION(document, SECTION_TABLE, "types", "Job types", headings, MOST_ROWS);
     for (uint32_t type = 0; type < trace->types.count; type++) {
         Cell cells[COUNT_OF(headings)] = {TEXT_CELL(type_name(trace, type)), COUNT_CELL(types[type].jobs)};
@@ -285,7 +296,7 @@ static void add_tables(Document *document, const Selection *selection, Document 
     add_blocks(document, &loads);
     take_sections(document, types);
     report_stage_types(document, selection);
-    add_contexts(document, &loads);
+    add_contexts(document, selection, &loads);
     add_profiles(document);
     add_flags(document, selection);
     add_losses(document);

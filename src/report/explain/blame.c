@@ -30,6 +30,27 @@ const char *starvation_phrase(const Trace *trace, uint32_t job, Nanos idle)
                          starved.culprit ? starved.culprit : "");
 }
 
+const char *untraced_fence_phrase(const Trace *trace, uint32_t index, Nanos idle)
+{
+    const Job *job = &trace->jobs.items[index];
+    const Fence *fence = untraced_fence(trace, job);
+    if (!fence)
+        return NULL;
+    Nanos time = 0;
+    Path steps = own_steps(trace, JOB_ACTOR(index), (Interval){job_start(job), job_released_by(job)});
+    VEC_EACH(const Step, step, steps)
+        time += step->type == &untraced_fence_wait ? interval_length(step->when) : 0;
+    VEC_FREE(steps);
+    if (time == 0 || time < scale(idle, MAIN_PART_PERCENT, 100))
+        return NULL;
+    Text name = {0};
+    describe_fence(&name, trace, fence);
+    const char *phrase =
+        intern_format(trace->strings, "perhaps for %s, whose producer is not traced", text_string(&name));
+    VEC_FREE(name);
+    return phrase;
+}
+
 const char *culprit_phrase(Analysis *analysis, Culprit step)
 {
     const Trace *trace = analysis->trace;
@@ -39,7 +60,10 @@ const char *culprit_phrase(Analysis *analysis, Culprit step)
     text_format(&text, "%s ", job_label(trace, step.job));
     const char *starved =
         step.cause == CAUSE_IDLE ? starvation_phrase(analysis->trace, step.job, step.time) : NULL;
-    if (starved)
+    const char *fence = step.cause == CAUSE_IDLE ? untraced_fence_phrase(trace, step.job, step.time) : NULL;
+    if (fence)
+        text_format(&text, "waited %s (%s)", duration_label(step.time).text, fence);
+    else if (starved)
         text_format(&text, "waited on an idle block, while %s, for %s", starved,
                     duration_label(step.time).text);
     else

@@ -102,6 +102,8 @@ static const char *detail_of(Document *document, Analysis *analysis, const Path 
     const Step *above = step->parent == NONE ? NULL : &path->items[step->parent];
     if (step->type->place == PLACE_JOB) {
         const char *block = block_name(trace, trace->jobs.items[step->who.job].block);
+        if (step->type == &untraced_fence_wait)
+            return DOCUMENT_FORMAT(document, "on %s, perhaps for an untraced fence", block);
         if (!above || above->type->place != PLACE_JOB)
             return DOCUMENT_FORMAT(document, "on %s", block);
         return DOCUMENT_FORMAT(

@@ -137,6 +137,12 @@ void describe_job(Text *out, Analysis *analysis, uint32_t index)
     for (size_t i = 0; i < MOST_CLAUSES && -order[i].key > scale(duration, LEAST_SHARE_PERCENT, 100); i++) {
         text_format(out, "%s %s ", i ? "," : ":",
                     -order[i].key == duration ? "all of it" : duration_label(-order[i].key).text);
+        const char *fence =
+            order[i].index == CAUSE_IDLE ? untraced_fence_phrase(trace, index, -order[i].key) : NULL;
+        if (fence) {
+            text_format(out, "waiting (%s)", fence);
+            continue;
+        }
         add_clause(out, trace, job, &culprits, (Cause)order[i].index);
         const char *starved =
             order[i].index == CAUSE_IDLE ? starvation_phrase(trace, index, -order[i].key) : NULL;

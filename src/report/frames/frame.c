@@ -1,6 +1,8 @@
 /* One frame: what it took, and its path. */
 #include "gpugantt/report/reports.h"
 
+#include <inttypes.h>
+
 void describe_frame(Text *out, Analysis *analysis, uint32_t index)
 {
     const Frames *frames = analysis_frames(analysis);
@@ -93,6 +95,8 @@ void report_frame(Document *document, Analysis *analysis, uint32_t index)
     const char *sentence = DOCUMENT_FORMAT(document, "%s.", text_string(&text));
     VEC_FREE(text);
     document_field(document, "frame", ID_CELL((int64_t)index + 1));
+    int64_t number = frame_number(document->trace, frames, frame);
+    document_field(document, "number", ID_CELL(number));
     document_field(document, "series", TEXT_CELL(series->name));
     document_field(document, "sentence", TEXT_CELL(sentence));
     document_field(document, "begin_ns", INSTANT_CELL(frame->when.begin));
@@ -117,7 +121,10 @@ void report_frame(Document *document, Analysis *analysis, uint32_t index)
         return;
     const char *jobs =
         DOCUMENT_FORMAT(document, ", with %s job%s", count_label(frame->jobs).text, plural(frame->jobs));
-    document_say(document, "It began at %s and lasted %s%s%s.",
+    document_say(document, "It%s began at %s and lasted %s%s%s.",
+                 known(number)
+                     ? DOCUMENT_FORMAT(document, " is the application's number %" PRId64 ". It", number)
+                     : "",
                  instant_label(frame->when.begin, trace_origin(document->trace)).text,
                  frame->is_open ? "at least " : "", duration_label(interval_length(frame->when)).text,
                  frame->jobs ? jobs : "");

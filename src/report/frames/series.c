@@ -92,11 +92,23 @@ static void add_gaps(Document *document, const Selection *selection, const Serie
     VEC_FREE(longest);
 }
 
-static const Heading late_headings[] = {
-    {"frame", "frame"},       {"begin_ns", "from"},   {"frame_ns", "interval"}, {"done_ns", "duration"},
-    {"cause_ns", "of which"}, {"usual_ns", "usual"},  {"thread", "thread"},     {"jobs", NULL},
-    {"last_job", NULL},       {"series", NULL},       {"cause", NULL},          {"culprit", NULL},
-    {"root_cause", NULL},     {"root_culprit", NULL}, {"detail", NULL},         {NULL, "in"}};
+static const Heading late_headings[] = {{"frame", "frame"},
+                                        {"number", "number"},
+                                        {"begin_ns", "from"},
+                                        {"frame_ns", "interval"},
+                                        {"done_ns", "duration"},
+                                        {"cause_ns", "of which"},
+                                        {"usual_ns", "usual"},
+                                        {"thread", "thread"},
+                                        {"jobs", NULL},
+                                        {"last_job", NULL},
+                                        {"series", NULL},
+                                        {"cause", NULL},
+                                        {"culprit", NULL},
+                                        {"root_cause", NULL},
+                                        {"root_culprit", NULL},
+                                        {"detail", NULL},
+                                        {NULL, "in"}};
 
 static void add_group(Document *document, const Selection *selection, const SeriesSummary *summary,
                       const LateGroup *group)
@@ -110,7 +122,7 @@ static void add_group(Document *document, const Selection *selection, const Seri
         const Frame *frame = &frames->frames.items[worst.items[i].index];
         const Blame *blame = frame_blame(frames, frame);
         DOCUMENT_ROW(document, frame_target(frame), ID_CELL((int64_t)worst.items[i].index + 1),
-                     INSTANT_CELL(frame->when.begin),
+                     ID_CELL(frame_number(document->trace, frames, frame)), INSTANT_CELL(frame->when.begin),
                      DURATION_CELL(frame->follows_pause ? UNKNOWN : frame->interval),
                      DURATION_CELL(interval_length(frame->when)), DURATION_CELL(blame->own.time),
                      DURATION_CELL(blame->own.usual), TEXT_CELL(blame->thread), COUNT_CELL(frame->jobs),

@@ -339,7 +339,7 @@ static bool is_worth_a_verdict(const SeriesSummary *summary)
            (summary->time > 0 || summary->late || summary->series->evidence == EVIDENCE_REPORTED);
 }
 
-void report_verdicts_of_series(Document *document, const Selection *selection)
+size_t report_verdicts_of_series(Document *document, const Selection *selection)
 {
     static const Heading headings[] = {
         {"text", ""}, {"series", NULL}, {"fps", NULL}, {"frames", NULL}, {"late", NULL}};
@@ -354,5 +354,9 @@ void report_verdicts_of_series(Document *document, const Selection *selection)
                          TEXT_CELL(series_verdict(selection->analysis, summary, selection->range)),
                          TEXT_CELL(summary->series->name), REAL_CELL(series_rate(summary)),
                          COUNT_CELL(summary->frames), COUNT_CELL(summary->late));
+    size_t behind = 0;
+    VEC_EACH(const SeriesSummary, summary, summaries)
+        behind += is_worth_a_verdict(summary) && summary->pace == PACE_BEHIND;
     series_summaries_free(&summaries);
+    return behind;
 }

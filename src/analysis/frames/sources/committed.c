@@ -24,7 +24,7 @@ static void add_output(Search *search, const Client *client, Handovers handovers
     VEC_EACH(const uint32_t, job, client->jobs) {
         size_t place = VEC_COUNT_BELOW(handovers, job_start(&trace->jobs.items[*job]));
         if (place && place < frames.count && !is_one_of_many)
-            frame_add_job(trace, &frames.items[place], *job);
+            frame_add_job(search, &frames.items[place], *job);
     }
     FrameSeries series = series_of_client(trace, client, EVIDENCE_COMMITS, VEC_LAST(handovers).thread);
     series.source =

@@ -2,8 +2,9 @@
 #include "sources.h"
 
 /* A flip shows what the last job to end before it drew, if one ended since the flip before. */
-static void add_flipped_jobs(const Trace *trace, const Lane *lane, DraftFrames *frames)
+static void add_flipped_jobs(Search *search, const Lane *lane, DraftFrames *frames)
 {
+    const Trace *trace = search->trace;
     for (uint32_t i = 0; i < trace->jobs.count; i++) {
         const Job *job = &trace->jobs.items[i];
         size_t before = known(job_duration(job)) && !(job->flags & JOB_LATE_END)
@@ -12,7 +13,7 @@ static void add_flipped_jobs(const Trace *trace, const Lane *lane, DraftFrames *
         if (before == 0 || before > frames->count || job_is_non_rendering(trace, job))
             continue;
         Frame *frame = &frames->items[before - 1];
-        frame_add_job(trace, frame, i);
+        frame_add_job(search, frame, i);
         if (frame->last_job == i) {
             frame->mark = frame->when.begin = job_start(job);
             frame->thread = thread_of_job(trace, job);
@@ -64,7 +65,7 @@ static void add_display(Search *search, const Lane *lane, Evidence evidence)
                           .thread = NONE,
                           .render_thread = NONE};
     if (evidence == EVIDENCE_FLIPS) {
-        add_flipped_jobs(search->trace, lane, &frames);
+        add_flipped_jobs(search, lane, &frames);
         series.is_compositor = add_commits(search, lane, &frames);
     }
     add_series(search, series, &marks, frames);

@@ -26,8 +26,14 @@ FrameFacts *draft_facts(DraftFrames *frames, size_t place)
     return &frames->facts[place];
 }
 
-void frame_add_job(const Trace *trace, Frame *frame, uint32_t index)
+void frame_add_job(Search *search, Frame *frame, uint32_t index)
 {
+    const Trace *trace = search->trace;
+    uint32_t *its = &search->frames->frame_of_job.items[index];
+    if (*its == NONE) {
+        *its = (uint32_t)(frame - search->frames->frames.items);
+        VEC_PUSH(search->dealt, index);
+    }
     const Job *job = &trace->jobs.items[index];
     frame->gpu = job_has_exec(job) && (frame->jobs == 0 || known(frame->gpu))
                      ? saturating_add(MAX(frame->gpu, 0), job_exec(trace, job))
@@ -45,7 +51,7 @@ void draft_add_job(Search *search, DraftFrames *frames, size_t place, uint32_t i
     const Trace *trace = search->trace;
     const Job *job = &trace->jobs.items[index];
     Frame *frame = &frames->items[place];
-    frame_add_job(trace, frame, index);
+    frame_add_job(search, frame, index);
     frames->handoffs[place] = MAX(frames->handoffs[place], job_start(job));
     frame->when.end = MAX(frame->when.end, frame->last_job == index ? job->end : job_start(job));
     if (known(job->end) || !unfinished_job(search->analysis, index))
@@ -91,8 +97,11 @@ FrameSeries series_of_client(const Trace *trace, const Client *client, Evidence 
 
 /* Leaves out the frames that are withdrawn or touch lost data, and gives the rest their intervals and floors.
  */
-static void chain_frames(const Trace *trace, const DraftFrames *drafts, Frames *frames, FrameSeries *series)
+static void chain_frames(Search *search, const DraftFrames *drafts, FrameSeries *series)
 {
+    const Trace *trace = search->trace;
+    Frames *frames = search->frames;
+    IndexVec kept_as = {0};
     Nanos last_end = UNKNOWN;
     Nanos last_latch = UNKNOWN;
     Nanos handoff = UNKNOWN;
@@ -102,6 +111,7 @@ static void chain_frames(const Trace *trace, const DraftFrames *drafts, Frames *
         if (!is_whole ||
             (known(last_end) && coverage_touches(&trace->lost, (Interval){last_end, frame.when.end})))
             last_end = handoff = UNKNOWN;
+        VEC_PUSH(kept_as, is_whole ? (uint32_t)frames->frames.count : NONE);
         if (!is_whole)
             continue;
         frame.interval = known(last_end) ? MAX(frame.when.end - last_end, 0) : UNKNOWN;
@@ -118,6 +128,12 @@ static void chain_frames(const Trace *trace, const DraftFrames *drafts, Frames *
         if (drafts->facts)
             VEC_PUSH(series->facts, drafts->facts[i]);
     }
+    VEC_EACH(const uint32_t, job, search->dealt) {
+        uint32_t *frame = &frames->frame_of_job.items[*job];
+        *frame = *frame - series->first < kept_as.count ? kept_as.items[*frame - series->first] : NONE;
+    }
+    search->dealt.count = 0;
+    VEC_FREE(kept_as);
 }
 
 void add_series(Search *search, FrameSeries series, const Int64Vec *times, DraftFrames frames)
@@ -127,7 +143,7 @@ void add_series(Search *search, FrameSeries series, const Int64Vec *times, Draft
     const Display *display = choose_target(search, &series, times);
     settle_open_frames(search, &series, &frames);
     series.first = (uint32_t)all->frames.count;
-    chain_frames(search->trace, &frames, all, &series);
+    chain_frames(search, &frames, &series);
     series.count = (uint32_t)all->frames.count - series.first;
     free(frames.handoffs);
     free(frames.facts);

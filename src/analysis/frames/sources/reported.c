@@ -9,9 +9,9 @@
 #include <assert.h>
 
 /* A job whose enqueue is not logged may reach the GPU after the span. */
-static void add_reported_jobs(const Trace *trace, const IndexVec *jobs, const ReportedFrame *report,
-                              Frame *frame)
+static void add_reported_jobs(Search *search, const IndexVec *jobs, const ReportedFrame *report, Frame *frame)
 {
+    const Trace *trace = search->trace;
     enum { MOST_JOBS = 4096 };
     Interval made = report->last_thread == NONE ? frame->when : report->last_span;
     size_t first = jobs_started_by(trace, jobs, made.begin - 1, 0);
@@ -20,8 +20,9 @@ static void add_reported_jobs(const Trace *trace, const IndexVec *jobs, const Re
         if (job_start(job) >= frame->when.end)
             break;
         if (job->enqueue < made.end)
-            frame_add_job(trace, frame, jobs->items[i]);
+            frame_add_job(search, frame, jobs->items[i]);
     }
+    search->dealt.count = 0; /* these frames are never renumbered */
 }
 
 static void add_frame(Search *search, const Client *client, const ReportedFrame *reported, Nanos last_end,
@@ -52,8 +53,8 @@ static void add_frame(Search *search, const Client *client, const ReportedFrame 
     /* It was due so long after the frame before that a refresh passed with nothing to draw. */
     frame.follows_pause = known(frame.interval) &&
                           due - last_end > (known(report.target) ? report.target : SLOWEST_USUAL_REFRESH);
-    add_reported_jobs(search->trace, &client->jobs, reported, &frame);
     VEC_PUSH(search->frames->frames, frame);
+    add_reported_jobs(search, &client->jobs, reported, &VEC_LAST(search->frames->frames));
     VEC_PUSH(series->facts, report);
 }
 

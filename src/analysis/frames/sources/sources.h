@@ -43,6 +43,7 @@ typedef struct {
     VEC(Client) clients;
     Map client_places; /* by owner */
     VEC(Draft) drafts;
+    IndexVec dealt; /* the jobs that the series in the making was the first to count */
 } Search;
 
 /* table.c */
@@ -108,7 +109,7 @@ typedef struct {
 
 DraftFrames open_frames(Search *search, const Int64Vec *marks, uint32_t thread);
 FrameFacts *draft_facts(DraftFrames *frames, size_t place);
-void frame_add_job(const Trace *trace, Frame *frame, uint32_t index);
+void frame_add_job(Search *search, Frame *frame, uint32_t index); /* the frame stands among the search's */
 void draft_add_job(Search *search, DraftFrames *frames, size_t place,
                    uint32_t index);                           /* and lasts until its end */
 uint32_t last_gpu_fence(const Client *client, Interval made); /* NONE when none was made then */

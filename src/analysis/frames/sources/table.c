@@ -102,6 +102,9 @@ void find_series(Analysis *analysis, FrameOptions options, Frames *frames)
 {
     const Trace *trace = analysis->trace;
     Search search = {analysis, trace, options, find_displays(trace), .frames = frames};
+    VEC_RESERVE(frames->frame_of_job, trace->jobs.count);
+    for (size_t i = 0; i < trace->jobs.count; i++)
+        VEC_PUSH(frames->frame_of_job, NONE);
     find_clients(&search);
     find_commits(&search);
     find_handovers(&search);
@@ -121,6 +124,7 @@ void find_series(Analysis *analysis, FrameOptions options, Frames *frames)
     }
     make_names_unique(trace, frames);
     VEC_FREE(search.drafts);
+    VEC_FREE(search.dealt);
     displays_free(&search.displays);
     VEC_EACH(Client, client, search.clients)
         client_free(client);
