@@ -37,6 +37,7 @@ typedef struct {
     Strings commands; /* for the view's prompt */
     const char *output, *series;
     bool json, csv, slices, dry_run, no_open, require_measured, help, version;
+    bool asleep, svg, late; /* of stacks */
     Nanos duration;
     Nanos target;              /* of frames; 0 when not given */
     uint32_t frame, span, tid; /* ids; 0 when not given */
@@ -68,6 +69,7 @@ ExitStatus run_gaps(const Options *options);
 ExitStatus run_frames(const Options *options);
 ExitStatus run_threads(const Options *options);
 ExitStatus run_spans(const Options *options);
+ExitStatus run_stacks(const Options *options);
 ExitStatus run_diff(const Options *options);
 ExitStatus run_check(const Options *options);
 ExitStatus run_live(const Options *options);

@@ -40,6 +40,8 @@ typedef enum {
     OPTION_EVENT,
     OPTION_NO_CPU,
     OPTION_BUFFER,
+    OPTION_PROFILE,
+    OPTION_PROFILE_RATE,
     OPTION_DRY_RUN,
     OPTION_NO_OPEN,
     OPTION_TRACEFS,
@@ -66,7 +68,7 @@ typedef enum {
 #define DEFAULT_KEPT (10 * SECOND)
 #define MOST_KEPT (600 * SECOND)
 
-enum { MAX_THREADS = 256, FIRST_LONG_VALUE = 256 };
+enum { MAX_THREADS = 256, MAX_PROFILE_HZ = 10000, FIRST_LONG_VALUE = 256 };
 
 static const struct {
     const char *name, *argument, *purpose;
@@ -121,6 +123,9 @@ static const struct {
                        IN(RECORD) | IN(LIVE), 0},
     [OPTION_BUFFER] = {"buffer", "KB", "the kernel's buffer for each CPU; default up to " RECORD_BUFFER_KB,
                        IN(RECORD) | IN(LIVE), 'b'},
+    [OPTION_PROFILE] = {"profile", NULL, "sample call chains too", IN(RECORD) | IN(LIVE), 0},
+    [OPTION_PROFILE_RATE] = {"profile-rate", "HZ", "sample this often on each CPU; implies --profile",
+                             IN(RECORD) | IN(LIVE), 0},
     [OPTION_DRY_RUN] = {"dry-run", NULL, "print a trace-cmd line, and record nothing", IN(RECORD), 0},
     [OPTION_NO_OPEN] = {"no-open", NULL, "do not open the result", IN(RECORD), 0},
     [OPTION_TRACEFS] = {"tracefs", "DIR", "where tracefs is mounted", IN(RECORD) | IN(LIVE), 0},
@@ -247,6 +252,11 @@ static const char *take_valued_option(Options *options, OptionId id, const char 
     case OPTION_BUFFER:
         valid = parse_count(argument, MAX_BUFFER_KB, &options->tracing.buffer_kb);
         return valid && options->tracing.buffer_kb >= MIN_BUFFER_KB ? NULL : "kilobytes, from 8 to 4194304";
+    case OPTION_PROFILE_RATE:
+        options->tracing.profiles = true;
+        return parse_count(argument, MAX_PROFILE_HZ, &options->tracing.profile_hz)
+                   ? NULL
+                   : "a number from 1 to 10000";
     case OPTION_ZOOM:
         return parse_stretch(argument, &view->zoom) ? NULL : "two times such as 1.5s,1.6s";
     case OPTION_WINDOW:
@@ -318,6 +328,7 @@ static const char *take_option(Options *options, OptionId id, const char *argume
                                        [OPTION_HELP] = &options->help,
                                        [OPTION_VERSION] = &options->version,
                                        [OPTION_REQUIRE_MEASURED] = &options->require_measured,
+                                       [OPTION_PROFILE] = &options->tracing.profiles,
                                        [OPTION_NO_CPU] = &options->tracing.without_cpu};
     const char **const strings[OPTION_COUNT] = {
         [OPTION_FILTER] = &view->filter,     [OPTION_OUTPUT] = &options->output,

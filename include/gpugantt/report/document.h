@@ -2,9 +2,9 @@
 #ifndef GPUGANTT_REPORT_DOCUMENT_H
 #define GPUGANTT_REPORT_DOCUMENT_H
 
+#include "gpugantt/base/json.h"
 #include "gpugantt/base/output.h"
 #include "gpugantt/model/trace.h"
-#include "gpugantt/report/json.h"
 
 typedef enum {
     CELL_TEXT,

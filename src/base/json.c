@@ -1,4 +1,4 @@
-#include "gpugantt/report/json.h"
+#include "gpugantt/base/json.h"
 
 #include <assert.h>
 
@@ -10,6 +10,26 @@ static void break_line(const Json *json)
     text_repeat(json->out, "  ", json->compact ? 0 : json->depth);
 }
 
+static void add_quoted(Text *out, const char *text)
+{
+    size_t plain = 0;
+    while (text[plain] >= ' ' && text[plain] <= '~' && text[plain] != '"' && text[plain] != '\\')
+        plain++;
+    text_add_char(out, '"');
+    text_append(out, text, plain);
+    for (text += plain; *text;) {
+        uint32_t code_point = utf8_next(&text);
+        if (code_point == '"' || code_point == '\\')
+            text_add_char(out, '\\');
+        if (code_point_is_safe(code_point))
+            text_add_code_point(out, code_point);
+        else
+            text_format(out, "\\u%04x",
+                        (unsigned)(code_point == INVALID_CODE_POINT ? REPLACEMENT_CHARACTER : code_point));
+    }
+    text_add_char(out, '"');
+}
+
 Text *json_member(Json *json, const char *key)
 {
     bool own_line = json->depth > 0 && json->depth <= DEEPEST_BROKEN;
@@ -18,9 +38,8 @@ Text *json_member(Json *json, const char *key)
     if (own_line)
         break_line(json);
     if (key) {
-        text_add_char(json->out, '"');
-        text_add(json->out, key);
-        text_add(json->out, json->compact ? "\":" : "\": ");
+        add_quoted(json->out, key);
+        text_add(json->out, json->compact ? ":" : ": ");
     }
     json->has_members = true;
     return json->out;
@@ -79,16 +98,5 @@ void json_string(Json *json, const char *key, const char *text)
         text_add(out, "null");
         return;
     }
-    text_add_char(out, '"');
-    while (*text) {
-        uint32_t code_point = utf8_next(&text);
-        if (code_point == '"' || code_point == '\\')
-            text_add_char(out, '\\');
-        if (code_point_is_safe(code_point))
-            text_add_code_point(out, code_point);
-        else
-            text_format(out, "\\u%04x",
-                        (unsigned)(code_point == INVALID_CODE_POINT ? REPLACEMENT_CHARACTER : code_point));
-    }
-    text_add_char(out, '"');
+    add_quoted(out, text);
 }

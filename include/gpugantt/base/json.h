@@ -1,6 +1,6 @@
 /* The one writer of JSON. The outer two levels get a line for each member. */
-#ifndef GPUGANTT_REPORT_JSON_H
-#define GPUGANTT_REPORT_JSON_H
+#ifndef GPUGANTT_BASE_JSON_H
+#define GPUGANTT_BASE_JSON_H
 
 #include "gpugantt/base/nanos.h"
 
@@ -11,7 +11,7 @@ typedef struct {
     int depth;
 } Json;
 
-/* `key` is NULL for a member of an array and for the outermost value, and needs no escapes. */
+/* `key` is NULL for a member of an array and for the outermost value. */
 void json_open_object(Json *json, const char *key);
 void json_close_object(Json *json);
 void json_open_array(Json *json, const char *key);
