@@ -31,7 +31,7 @@ void link_wait_for(Linker *linker, FenceKind kind, uint64_t timeline, uint64_t v
     Lane *lane = trace_lane(trace, (Lane){.kind = LANE_FENCE_WAIT, .thread = thread});
     if (is_inner_wait(linker, lane))
         return;
-    AwaitedFence fence = {value, trace_timeline(trace, kind, timeline), NONE};
+    AwaitedFence fence = {value, trace_timeline(trace, kind, timeline), NONE, false};
     Mark mark = {.begin = linker->record->time, .end = UNKNOWN};
     if (lane->marks.count)
         mark.begin = MAX(mark.begin, VEC_LAST(lane->marks).begin);

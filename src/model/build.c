@@ -44,6 +44,7 @@ void trace_free(Trace *trace)
     VEC_FREE(trace->drawing.buffers);
     map_free(&trace->drawing.drawers);
     platform_free(&trace->platform);
+    compute_free(&trace->compute);
     VEC_FREE(trace->held_cpus);
     VEC_FREE(trace->memory_moves);
     metrics_free(&trace->metrics);
@@ -97,7 +98,7 @@ uint32_t trace_block(Trace *trace, const char *name)
 {
     uint32_t index;
     if (is_new(trace, ENTITY_BLOCK, key_of_address(name), trace->blocks.count, &index))
-        VEC_PUSH(trace->blocks, (Block){.name = name});
+        VEC_PUSH(trace->blocks, (Block){.name = name, .device = NONE});
     return index;
 }
 

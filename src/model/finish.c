@@ -77,6 +77,10 @@ static void drop_discarded_jobs(Trace *trace)
     renumber_keys(&trace->submitters, numbers);
     renumber_keys(&trace->frame_ends, numbers);
     metrics_renumber(&trace->metrics, numbers);
+    compute_renumber(&trace->compute, numbers);
+    VEC_EACH(Lane, lane, trace->lanes)
+        VEC_EACH(AwaitedFence, fence, lane->fences)
+            fence->job = renumbered(numbers, fence->job);
     free(numbers);
 }
 

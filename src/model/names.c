@@ -70,9 +70,13 @@ void describe_fence(Text *out, const Trace *trace, const Fence *fence)
     static const char *const kinds[] = {[FENCE_DMA] = "fence:",
                                         [FENCE_SYNCPOINT] = "syncpt:",
                                         [FENCE_TIMESTAMP] = "ts:",
-                                        [FENCE_SEQNO] = "seqno:"};
+                                        [FENCE_SEQNO] = "seqno:",
+                                        [FENCE_STREAM] = "/stream"};
+    bool is_stream = timeline->kind == FENCE_STREAM;
+    if (is_stream)
+        text_add(out, trace->compute.devices.items[timeline->id >> 32].label);
     text_add(out, kinds[timeline->kind]);
-    text_add_unsigned(out, timeline->id);
+    text_add_unsigned(out, is_stream ? (uint32_t)timeline->id : timeline->id);
     text_add_char(out, ':');
     text_add_unsigned(out, fence_value(trace, fence));
 }

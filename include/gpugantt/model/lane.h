@@ -36,6 +36,7 @@ typedef struct {
     uint64_t value;
     uint32_t timeline; /* in the trace's timelines */
     uint32_t job;      /* that signals the fence; NONE when the trace holds none */
+    bool is_inferred;  /* the trace names no fence, and the job is the last to end during the wait */
 } AwaitedFence;
 
 /* Spans that nest or overlap are in separate lanes, so the marks of one lane do not overlap. */

@@ -12,6 +12,15 @@ typedef enum {
     SPAN_AWAITS_LOCK,
     SPAN_COLLECTS_GARBAGE,
     SPAN_MAY_AWAIT_GPU,
+    /* A compute profiler's. The first four are calls of the GPU's runtime. */
+    SPAN_LAUNCHES,
+    SPAN_SYNCHRONISES,
+    SPAN_ALLOCATES,
+    SPAN_CALLS_RUNTIME,
+    SPAN_STEP,
+    SPAN_OPERATOR,
+    SPAN_PYTHON,
+    SPAN_LOADS_DATA,
 } SpanMeaningKind;
 
 typedef struct {
@@ -50,7 +59,8 @@ typedef struct {
 } Platform;
 
 void platform_free(Platform *platform);
-const SpanMeaning *span_meaning(const Trace *trace, const char *name); /* NULL for none */
+void platform_add_meaning(Platform *platform, const char *name, SpanMeaning meaning); /* the first stands */
+const SpanMeaning *span_meaning(const Trace *trace, const char *name);                /* NULL for none */
 /* Of the outermost span of that kind that the thread is in; NULL for none. */
 const SpanMeaning *span_meaning_at(const Trace *trace, uint32_t thread, Nanos time, SpanMeaningKind kind);
 

@@ -6,6 +6,7 @@
 #include "gpugantt/base/map.h"
 #include "gpugantt/base/sort.h"
 #include "gpugantt/model/carried.h"
+#include "gpugantt/model/compute.h"
 #include "gpugantt/model/coverage.h"
 #include "gpugantt/model/drawing.h"
 #include "gpugantt/model/lane.h"
@@ -70,7 +71,7 @@ typedef struct {
     bool open;    /* still running when the trace ends, which is where `end` stands */
 } Slice;
 
-typedef enum { FENCE_DMA, FENCE_SYNCPOINT, FENCE_TIMESTAMP, FENCE_SEQNO } FenceKind;
+typedef enum { FENCE_DMA, FENCE_SYNCPOINT, FENCE_TIMESTAMP, FENCE_SEQNO, FENCE_STREAM } FenceKind;
 
 typedef enum {
     FENCE_SIGNALS,
@@ -79,7 +80,7 @@ typedef enum {
 } FenceRole;
 
 typedef struct {
-    uint64_t id;
+    uint64_t id; /* of a FENCE_STREAM: its device's index, and the stream's number in the low half */
     FenceKind kind;
 } FenceTimeline;
 
@@ -103,6 +104,7 @@ typedef struct {
     Coverage unseen;
     Int64Vec reach;  /* the latest end among its first REACH_SLICES slices, among twice as many, and so on */
     Owner sole_user; /* of an opaque block that runs only one owner's jobs; else NO_OWNER */
+    uint32_t device; /* of a stream: among the compute devices; else NONE */
     EngineKind engine;
     bool opaque; /* some of its jobs run at times that the trace does not show */
 } Block;
@@ -196,6 +198,7 @@ struct Trace {
     RenderStages stages;
     Drawing drawing;
     Platform platform;
+    Compute compute;
     KeyedVec held_cpus;    /* time -> CPU: a vblank showed that it had long been in an interrupt, or had those
                               masked */
     KeyedVec memory_moves; /* time -> the thread that had a GPU buffer moved */

@@ -16,7 +16,8 @@ static KeyedVec awaited_signals(const Trace *trace)
     bool any = false;
     VEC_EACH(const Lane, lane, trace->lanes)
         VEC_EACH(const AwaitedFence, fence, lane->fences)
-            any = awaited[fence->timeline] = true;
+            if (fence->job == NONE)
+                any = awaited[fence->timeline] = true;
     for (size_t i = 0; any && i < trace->fences.count; i++) {
         const Fence *fence = &trace->fences.items[i];
         if (fence->role == FENCE_SIGNALS && awaited[fence->timeline])
@@ -48,8 +49,9 @@ void waits_find_jobs(Trace *trace)
     VEC_EACH(Lane, lane, trace->lanes)
         for (size_t i = 0; i < lane->fences.count; i++) {
             AwaitedFence *fence = &lane->fences.items[i];
-            fence->job = signalling_job(trace, &signals, fence_key(fence->timeline, fence->value),
-                                        lane->marks.items[i].end);
+            if (fence->job == NONE)
+                fence->job = signalling_job(trace, &signals, fence_key(fence->timeline, fence->value),
+                                            lane->marks.items[i].end);
         }
     VEC_FREE(signals);
 }

@@ -7,6 +7,15 @@ void platform_free(Platform *platform)
     map_free(&platform->meaning_of_name);
 }
 
+void platform_add_meaning(Platform *platform, const char *name, SpanMeaning meaning)
+{
+    uint32_t *place = map_slot(&platform->meaning_of_name, key_of_address(name), 0);
+    if (*place != NONE)
+        return;
+    *place = (uint32_t)platform->meanings.count;
+    VEC_PUSH(platform->meanings, meaning);
+}
+
 const SpanMeaning *span_meaning(const Trace *trace, const char *name)
 {
     uint32_t place = map_get(&trace->platform.meaning_of_name, key_of_address(name), 0);
