@@ -23,6 +23,7 @@
     ROW(marker_driver)           /* trace_marker; before all that need the writers' processes */             \
     ROW(render_stage_driver)     /* after all that make the kernel's jobs */                                 \
     ROW(track_driver)            /* the rest of Perfetto's own events */                                     \
+    ROW(cuda_driver)             /* and ROCm, from their profilers */                                        \
     ROW(android_graphics_driver) /* what its spans' names say */                                             \
     ROW(android_runtime_driver)  /* calls, locks and garbage collection */                                   \
     ROW(android_start_driver)                                                                                \

@@ -28,26 +28,133 @@ static SpanStack *stack_of(Linker *linker, uint32_t thread)
     return stack;
 }
 
-void link_span_begins(Linker *linker, uint32_t thread, const char *label)
+static Marks *marks_at(Trace *trace, const SpanStack *stack, uint32_t depth)
+{
+    return &trace->lanes.items[stack->lanes.items[depth]].marks;
+}
+
+static Mark *open_span(Trace *trace, const SpanStack *stack, uint32_t depth)
+{
+    return &VEC_LAST(*marks_at(trace, stack, depth));
+}
+
+static void add_lane_below(Trace *trace, SpanStack *stack, uint32_t thread)
+{
+    const Lane *added = trace_lane(trace, marker_lane(thread, LAYER_NESTED, (uint32_t)stack->lanes.count));
+    VEC_PUSH(stack->lanes, (uint32_t)(added - trace->lanes.items));
+}
+
+static void push_span(Trace *trace, SpanStack *stack, uint32_t thread, Mark mark)
+{
+    if (stack->open == stack->lanes.count)
+        add_lane_below(trace, stack, thread);
+    Marks *marks = marks_at(trace, stack, stack->open++);
+    VEC_PUSH(*marks, mark);
+}
+
+static void close_spans_ended_by(Trace *trace, SpanStack *stack, Nanos time)
+{
+    while (stack->open) {
+        Nanos end = open_span(trace, stack, stack->open - 1)->end;
+        if (!known(end) || end > time)
+            return;
+        stack->open--;
+    }
+}
+
+/* Makes an open span async. Those within it move up by one lane. */
+static void lift_out(Linker *linker, SpanStack *stack, uint32_t thread, uint32_t depth)
 {
     Trace *trace = linker->trace;
-    SpanStack *stack = stack_of(linker, thread);
-    if (stack->open == stack->lanes.count) {
-        const Lane *added = trace_lane(trace, marker_lane(thread, LAYER_NESTED, stack->open));
-        VEC_PUSH(stack->lanes, (uint32_t)(added - trace->lanes.items));
+    Marks *above = marks_at(trace, stack, depth);
+    Mark lifted = above->items[--above->count];
+    link_async_span(linker, (AsyncSpan){{lifted.begin, lifted.end}, lifted.label, thread, false});
+    stack->open--;
+    for (depth++; depth < stack->lanes.count; depth++) {
+        Marks *marks = marks_at(trace, stack, depth);
+        size_t kept = VEC_COUNT_BELOW(*marks, lifted.begin);
+        if (kept == marks->count)
+            return;
+        for (size_t i = kept; i < marks->count; i++)
+            VEC_PUSH(*above, marks->items[i]);
+        marks->count = kept;
+        above = marks;
     }
-    Lane *lane = &trace->lanes.items[stack->lanes.items[stack->open++]];
-    VEC_PUSH(lane->marks, (Mark){.begin = linker->record->time, .end = UNKNOWN, .label = label});
+}
+
+/* Puts a span around the open ones from `depth` on, which began with it. */
+static void wrap_around(Trace *trace, SpanStack *stack, uint32_t thread, uint32_t depth, Mark outer)
+{
+    for (; depth < stack->open; depth++) {
+        Mark inner = *open_span(trace, stack, depth);
+        *open_span(trace, stack, depth) = outer;
+        outer = inner;
+    }
+    push_span(trace, stack, thread, outer);
+}
+
+void link_whole_span(Linker *linker, uint32_t thread, Interval when, const char *label, bool is_unfinished)
+{
+    enum { MOST_DEPTH = 1 << 10 }; /* which bounds what one span can cost */
+    Trace *trace = linker->trace;
+    SpanStack *stack = stack_of(linker, thread);
+    AsyncSpan span = {when, label, thread, false};
+    if (is_unfinished)
+        VEC_PUSH(linker->marks.unfinished, span);
+    stack->has_whole_spans = true;
+    close_spans_ended_by(trace, stack, when.begin);
+    uint32_t depth = stack->open;
+    bool is_outlasted = depth >= MOST_DEPTH;
+    for (; depth > 0 && !is_outlasted; depth--) {
+        const Mark *open = open_span(trace, stack, depth - 1);
+        if (!known(open->end) || open->end >= when.end)
+            break;
+        is_outlasted = open->begin < when.begin && open->end - open->begin >= when.end - when.begin;
+    }
+    if (is_outlasted) {
+        link_async_span(linker, span);
+        return;
+    }
+    while (depth < stack->open && open_span(trace, stack, depth)->begin < when.begin)
+        lift_out(linker, stack, thread, depth);
+    wrap_around(trace, stack, thread, depth, (Mark){.begin = when.begin, .end = when.end, .label = label});
+}
+
+void link_span_begins(Linker *linker, uint32_t thread, const char *label)
+{
+    SpanStack *stack = stack_of(linker, thread);
+    if (stack->has_whole_spans)
+        close_spans_ended_by(linker->trace, stack, linker->record->time);
+    push_span(linker->trace, stack, thread,
+              (Mark){.begin = linker->record->time, .end = UNKNOWN, .label = label});
+}
+
+/* Whole spans that cross the one that ends now give way to it. False when none is open. */
+static bool clear_way_to_end(Linker *linker, SpanStack *stack, uint32_t thread)
+{
+    Trace *trace = linker->trace;
+    Nanos now = linker->record->time;
+    close_spans_ended_by(trace, stack, now);
+    uint32_t depth = stack->open;
+    while (depth > 0 && known(open_span(trace, stack, depth - 1)->end))
+        depth--;
+    if (depth == 0)
+        return false;
+    while (stack->open > depth)
+        lift_out(linker, stack, thread, stack->open - 1);
+    while (stack->open > 1 && known(open_span(trace, stack, stack->open - 2)->end) &&
+           open_span(trace, stack, stack->open - 2)->end < now)
+        lift_out(linker, stack, thread, stack->open - 2);
+    return true;
 }
 
 void link_span_ends(Linker *linker, uint32_t thread)
 {
     SpanStack *stack = stack_of(linker, thread);
-    if (stack->open == 0)
+    if (stack->open == 0 || (stack->has_whole_spans && !clear_way_to_end(linker, stack, thread)))
         return;
-    Mark *mark = &VEC_LAST(linker->trace->lanes.items[stack->lanes.items[stack->open - 1]].marks);
+    Mark *mark = open_span(linker->trace, stack, --stack->open);
     mark->end = MAX(linker->record->time, mark->begin);
-    stack->open--;
 }
 
 void link_abandon_spans(Linker *linker)
@@ -148,13 +255,40 @@ static KeyedVec async_by_thread(const MarkState *marks)
     return order;
 }
 
+/* A span's place is only settled once all have come. */
+static void flag_unfinished(Trace *trace, const AsyncSpan *span)
+{
+    Lane *lane;
+    for (uint32_t depth = 0;
+         (lane = trace_find_lane(trace, marker_lane(span->thread, LAYER_NESTED, depth))) != NULL; depth++)
+        for (size_t i = VEC_COUNT_BELOW(lane->marks, span->when.begin);
+             lane->layer != LAYER_INSTANTS && i < lane->marks.count &&
+             lane->marks.items[i].begin == span->when.begin;
+             i++) {
+            const Mark *mark = &lane->marks.items[i];
+            bool is_flagged = lane->unfinished.count && VEC_LAST(lane->unfinished) == (int64_t)i;
+            if (mark->end == span->when.end && mark->label == span->label && !is_flagged) {
+                VEC_PUSH(lane->unfinished, (int64_t)i);
+                return;
+            }
+        }
+}
+
 void link_finish_marks(Linker *linker)
 {
     Trace *trace = linker->trace;
     KeyedVec order = async_by_thread(&linker->marks);
     size_t first = 0;
     for (uint32_t thread = 0; thread < trace->threads.count; thread++) {
-        uint32_t depth = (uint32_t)stack_of(linker, thread)->lanes.count;
+        const SpanStack *stack = stack_of(linker, thread);
+        uint32_t depth = (uint32_t)stack->lanes.count;
+        /* Spans that were lifted out may leave the deepest lanes empty. Those make way, and are dropped. */
+        uint32_t filled = depth;
+        while (filled > 0 && marks_at(trace, stack, filled - 1)->count == 0)
+            filled--;
+        for (; depth > filled; depth--)
+            lane_set_depth(trace, &trace->lanes.items[stack->lanes.items[depth - 1]],
+                           PROVISIONAL_DEPTH + depth);
         Lane *instants = trace_find_lane(trace, marker_lane(thread, LAYER_INSTANTS, PROVISIONAL_DEPTH));
         if (instants)
             lane_set_depth(trace, instants, depth++);
@@ -164,6 +298,9 @@ void link_finish_marks(Linker *linker)
         first = end;
     }
     VEC_FREE(order);
+    lanes_drop_from_depth(trace, PROVISIONAL_DEPTH + 1);
+    VEC_EACH(const AsyncSpan, span, linker->marks.unfinished)
+        flag_unfinished(trace, span);
 }
 
 void link_release_marks(Linker *linker)
@@ -172,4 +309,5 @@ void link_release_marks(Linker *linker)
         VEC_FREE(stack->lanes);
     VEC_FREE(linker->marks.stacks);
     VEC_FREE(linker->marks.async);
+    VEC_FREE(linker->marks.unfinished);
 }

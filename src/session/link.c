@@ -169,6 +169,15 @@ static void give_advice(Recording *recording, const Loader *loader, Interval str
         trace_note(trace, NOTE_MISSING, "no GPU jobs in this window");
 }
 
+static bool refuses_size(const Loading *loading)
+{
+    const Recording *recording = loading->recording;
+    if (is_over_limit(&recording->trace))
+        error_set(loading->error, "%s: has over %d blocks or %d jobs", capture_name(recording->capture),
+                  MAX_BLOCKS, MAX_JOBS);
+    return is_over_limit(&recording->trace);
+}
+
 static LinkResult run_drivers(Loader *loader, Loading *loading)
 {
     Recording *recording = loading->recording;
@@ -179,10 +188,7 @@ static LinkResult run_drivers(Loader *loader, Loading *loading)
         stop(loader);
         start(loader, loading);
     }
-    if (is_over_limit(trace))
-        error_set(loading->error, "%s: has over %d blocks or %d jobs", capture_name(recording->capture),
-                  MAX_BLOCKS, MAX_JOBS);
-    if (result == READ_FAILED || is_over_limit(trace))
+    if (refuses_size(loading) || result == READ_FAILED)
         return LINK_FAILED;
     if (result == READ_STOPPED) {
         loading->reached = loader->reached;
@@ -193,7 +199,7 @@ static LinkResult run_drivers(Loader *loader, Loading *loading)
     if (loader->options->with_states)
         finish_states(recording, &loader->linker.states);
     finish_drivers(loader);
-    if (!capture_import(recording->capture, trace, loading->error))
+    if (refuses_size(loading) || !capture_import(recording->capture, trace, loading->error))
         return LINK_FAILED;
     give_advice(recording, loader, loading->stretch);
     if (!loading->uncalibrated)

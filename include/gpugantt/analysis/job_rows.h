@@ -35,6 +35,12 @@ typedef enum {
     COLUMN_UNKNOWN,
     COLUMN_QUEUE,
     COLUMN_RING,
+    COLUMN_KIND, /* from here on, what a compute profiler says */
+    COLUMN_NAME,
+    COLUMN_OPERATOR,
+    COLUMN_BYTES,
+    COLUMN_DEVICE,
+    COLUMN_RANK,
     COLUMN_COUNT,
 } Column;
 

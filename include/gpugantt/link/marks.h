@@ -14,14 +14,16 @@ typedef struct {
 } AsyncSpan;
 
 typedef struct {
-    IndexVec lanes;  /* by depth */
-    uint32_t open;   /* how many of them hold an open span */
-    uint32_t losses; /* the count of them when a span last began or ended */
+    IndexVec lanes;       /* by depth */
+    uint32_t open;        /* how many of them hold an open span */
+    uint32_t losses;      /* the count of them when a span last began or ended */
+    bool has_whole_spans; /* which may be open with a known end */
 } SpanStack;
 
 typedef struct {
     VEC(SpanStack) stacks; /* by thread */
     VEC(AsyncSpan) async;
+    VEC(AsyncSpan) unfinished; /* the whole spans that lasted longer than they are known to */
     uint32_t losses;
 } MarkState;
 
@@ -36,6 +38,8 @@ void link_on_wait_end(Linker *linker, void *state, const Record *record); /* the
 /* spans.c. Labels are interned. Spans that nest begin and end at the record's time. */
 void link_span_begins(Linker *linker, uint32_t thread, const char *label);
 void link_span_ends(Linker *linker, uint32_t thread);
+/* One that comes with its end, at the record's time. Of two that cross, the shorter is laid out as async. */
+void link_whole_span(Linker *linker, uint32_t thread, Interval when, const char *label, bool is_unfinished);
 void link_abandon_spans(Linker *linker); /* after a loss, no open span's end can be told from another's */
 void link_abandon_spans_of(Linker *linker, uint32_t thread);
 uint32_t link_async_span(Linker *linker, AsyncSpan span); /* returns its place in the state's `async` */

@@ -65,6 +65,7 @@ typedef struct {
 Lane *trace_lane(Trace *trace, Lane like);            /* valid until the next lane is added */
 Lane *trace_find_lane(const Trace *trace, Lane like); /* NULL when absent */
 void lane_set_depth(Trace *trace, Lane *lane, uint32_t depth);
+void lanes_drop_from_depth(Trace *trace, uint32_t depth); /* which must be empty. The others move */
 /* Gives each mark an end, and each wait its job. The jobs, their fences and the losses must be settled. */
 void lanes_finish(Trace *trace);
 void lanes_free(Lanes *lanes);

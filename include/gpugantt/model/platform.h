@@ -19,6 +19,8 @@ typedef enum {
     SPAN_CALLS_RUNTIME,
     SPAN_STEP,
     SPAN_OPERATOR,
+    SPAN_RUNS_BACKWARD, /* an operator too: one node of a backward pass, maybe on a thread that the caller
+                           waits for */
     SPAN_PYTHON,
     SPAN_LOADS_DATA,
 } SpanMeaningKind;

@@ -31,6 +31,12 @@ const ColumnInfo columns[COLUMN_COUNT] = {
     [COLUMN_UNKNOWN] = {"unknown", .kind = KIND_DURATION},
     [COLUMN_QUEUE] = {"queue", .kind = KIND_DURATION},
     [COLUMN_RING] = {"ring", .kind = KIND_DURATION},
+    [COLUMN_KIND] = {"kind", .kind = KIND_TEXT},
+    [COLUMN_NAME] = {"name", .kind = KIND_TEXT},
+    [COLUMN_OPERATOR] = {"operator", .kind = KIND_TEXT},
+    [COLUMN_BYTES] = {"bytes", .kind = KIND_NUMBER},
+    [COLUMN_DEVICE] = {"device", .kind = KIND_NUMBER},
+    [COLUMN_RANK] = {"rank", .kind = KIND_NUMBER},
 };
 
 const ColumnIndex measures[MEASURE_COUNT] = {COLUMN_WAIT,   COLUMN_EXEC,  COLUMN_TOTAL,     COLUMN_QUEUE,
@@ -55,6 +61,21 @@ static Nanos cause_value(Analysis *analysis, uint32_t index, Cause cause)
     }
     return cache->has_causes ? stated_cause(&analysis->trace->jobs.items[index], &cache->causes, cause)
                              : UNKNOWN;
+}
+
+static int64_t device_value(const Device *device, ColumnIndex column)
+{
+    return !device                   ? UNKNOWN
+           : column == COLUMN_DEVICE ? device->number
+           : device->rank == NO_RANK ? UNKNOWN
+                                     : device->rank;
+}
+
+static const char *detail_name(const Trace *trace, uint32_t index, ColumnIndex column)
+{
+    const JobDetail *detail = job_detail(trace, index);
+    const char *name = column == COLUMN_NAME ? detail->name : detail->operator_name;
+    return name ? name : "";
 }
 
 static ALWAYS_INLINE int64_t value_of(Analysis *analysis, uint32_t index, ColumnIndex column)
@@ -93,8 +114,13 @@ static ALWAYS_INLINE int64_t value_of(Analysis *analysis, uint32_t index, Column
     case COLUMN_WAITS_ON:
     case COLUMN_SIGNALS:
         return first_fence_key(trace, job, column == COLUMN_SIGNALS);
+    case COLUMN_BYTES:
+        return job_detail(trace, index)->bytes;
+    case COLUMN_DEVICE:
+    case COLUMN_RANK:
+        return device_value(block_device(trace, job->block), column);
     default:
-        return column >= COLUMN_FENCE
+        return column >= COLUMN_FENCE && column <= COLUMN_UNKNOWN
                    ? cause_value(analysis, index, (Cause)(CAUSE_FENCE + (column - COLUMN_FENCE)))
                    : UNKNOWN;
     }
@@ -124,6 +150,13 @@ static bool job_text(Analysis *analysis, uint32_t index, ColumnIndex column, Tex
         return true;
     case COLUMN_COMM:
         text_add(out, job_comm(trace, index));
+        return true;
+    case COLUMN_KIND:
+        text_add(out, work_kind_names[job_detail(trace, index)->kind]);
+        return true;
+    case COLUMN_NAME:
+    case COLUMN_OPERATOR:
+        text_add(out, detail_name(trace, index, column));
         return true;
     case COLUMN_FLAGS:
         describe_flags(out, job->flags);
@@ -199,6 +232,11 @@ static uint32_t job_entity(Analysis *analysis, uint32_t index, ColumnIndex colum
         return job->type + 1;
     case COLUMN_COMM:
         return comm_entity(analysis, index, job->thread);
+    case COLUMN_KIND:
+        return job_detail(analysis->trace, index)->kind;
+    case COLUMN_NAME:
+    case COLUMN_OPERATOR:
+        return name_entity(analysis, detail_name(analysis->trace, index, column));
     case COLUMN_FLAGS:
         return job->flags & ((1U << JOB_FLAG_COUNT) - 1);
     default:

@@ -26,7 +26,7 @@ static EngineKind engine_named(const char *name)
 static void annotate(Trace *trace)
 {
     VEC_EACH(Block, block, trace->blocks)
-        block->engine = engine_named(block->name);
+        block->engine = block->device == NONE ? engine_named(block->name) : ENGINE_COMPUTE;
 }
 
 const Driver engine_driver = {.name = "engines", .annotate = annotate};

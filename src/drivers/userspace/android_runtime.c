@@ -107,11 +107,8 @@ static void annotate(Trace *trace)
             /* Names with numbers can be millions, and the first few are what recurs. */
             if (seen.count < UINT16_MAX)
                 map_put(&seen, key_of_address(name), 0, 0);
-            if (!span_meaning(trace, name) && read_meaning(trace, name, &meaning)) {
-                map_put(&platform->meaning_of_name, key_of_address(name), 0,
-                        (uint32_t)platform->meanings.count);
-                VEC_PUSH(platform->meanings, meaning);
-            }
+            if (!span_meaning(trace, name) && read_meaning(trace, name, &meaning))
+                platform_add_meaning(platform, name, meaning);
         }
     map_free(&seen);
 }

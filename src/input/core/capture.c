@@ -50,6 +50,7 @@ void capture_free(Capture *capture)
     map_free(&capture->opened);
     map_free(&capture->counter_of_name);
     map_free(&capture->name_index);
+    capture_ids_free(&capture->ids);
     VEC_FREE(capture->carried);
     VEC_FREE(capture->files);
     VEC_FREE(capture->buffers);

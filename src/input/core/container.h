@@ -40,6 +40,9 @@ struct Container {
     const char *name;
     /* `head` is the file's first 64 KiB, with padding. */
     bool (*recognises)(StrView head);
+    /* For a kind that files other than traces have too, which an archive may hold beside one. May be NULL. */
+    bool (*holds_a_trace)(const Source *source);
+    bool is_indexed_whole; /* opening it goes through all of it */
     bool is_chronological; /* the file's first bytes are by themselves a trace of its first moments */
 
     ByteStreamOpener *open_stream;

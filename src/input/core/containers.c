@@ -12,6 +12,7 @@
     ROW(zstd_container)                                                                                      \
     ROW(perfetto_container)                                                                                  \
     ROW(utf16_container)                                                                                     \
+    ROW(json_container)                                                                                      \
     ROW(swprofile_container)                                                                                 \
     ROW(html_container)            /* systrace */                                                            \
     ROW(lone_returns_container)    /* text whose lines end in CR */                                          \

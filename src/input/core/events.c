@@ -52,8 +52,9 @@ static Event event_of(const EventCursor *cursor, const Listing *listing, uint32_
 {
     const ListedEvent *listed = &listing->batch.listed.items[index];
     Event event = listed->event;
-    const char *comm =
-        event.pid == 0 ? "<idle>" : capture_thread_name(cursor->capture, event.pid, event.comm, event.time);
+    const char *comm = event.pid == 0 && (event.cpu >= 0 || !event.comm)
+                           ? "<idle>"
+                           : capture_thread_name(cursor->capture, event.pid, event.comm, event.time);
     event.comm = comm ? comm : "";
     event.place.chunk = listing->chunk;
     event.fields = listing->batch.listing_text.items + listed->fields_at;

@@ -25,8 +25,6 @@ const char *foreign_format(StrView head)
         {257, 5, "ustar", "a tar archive; unpack it with: tar xf FILE"},
         {0, 4, "\177ELF", "a program (ELF), not a trace"},
         {0, 4, "\xc1\x1f\xfc\xc1", "a CTF (LTTng) stream; record with trace-cmd instead"},
-        {0, 2, "{\"", "JSON, not ftrace events; open the capture that it was made from"},
-        {0, 2, "[{", "JSON, not ftrace events; open the capture that it was made from"},
         {0, 10, "id,source,", "a table of jobs, not a trace; open the capture that it was made from"},
     };
     for (size_t i = 0; i < COUNT_OF(formats); i++)

@@ -8,7 +8,8 @@ bool head_take(Capture *capture, const Container *container, Source *source, boo
     uint64_t bytes = capture->options.head_bytes;
     if (is_unpacked)
         return container->is_chronological;
-    if (source->size <= bytes * LEAST_HEADS / USUAL_PACKING || container->unpack_members || container->import)
+    if (source->size <= bytes * LEAST_HEADS / USUAL_PACKING || container->unpack_members ||
+        container->import || container->is_indexed_whole)
         return false;
     bool is_wrapping = container->open_stream || container->unwrap;
     capture->is_long = is_wrapping || source->size > bytes * LEAST_HEADS;

@@ -170,7 +170,9 @@ static Outcome open_by_head(Opening opening, Source *source, StrView head)
         return open_wrapped(opening, source, container, head);
     if (container->unpack_members)
         return open_archive(opening, source, container);
-    if (opening.in_archive && container == &text_container && !text_holds_a_trace(source))
+    bool (*holds_a_trace)(const Source *) =
+        container == &text_container ? text_holds_a_trace : container->holds_a_trace;
+    if (opening.in_archive && holds_a_trace && !holds_a_trace(source))
         return refuse(source->name, "not a trace", opening.error);
     return open_file(opening.capture, take_source(source), container, NULL, opening.error) ? OPENED
                                                                                            : OPEN_FAILED;

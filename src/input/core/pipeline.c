@@ -88,12 +88,18 @@ static void *help(void *argument)
     return NULL;
 }
 
-static unsigned wanted_threads(const Capture *capture)
+unsigned threads_allowed(const CaptureOptions *options)
 {
-    unsigned threads = capture->options.threads;
+    unsigned threads = options->threads;
     cpu_set_t allowed;
     if (threads == 0 && sched_getaffinity(0, sizeof allowed, &allowed) == 0)
         threads = (unsigned)MIN(CPU_COUNT(&allowed), MOST_DEFAULT_THREADS);
+    return MAX(threads, 1);
+}
+
+static unsigned wanted_threads(const Capture *capture)
+{
+    unsigned threads = threads_allowed(&capture->options);
     return (unsigned)MAX(MIN(threads, capture->flow ? FLOW_CHUNKS : capture->chunks.count), 1);
 }
 

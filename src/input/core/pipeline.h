@@ -26,4 +26,6 @@ void pipeline_release(Pipeline *pipeline, Task *task); /* of a task that was awa
 /* Frees every task. With `count_events`, adds what the threads saw to the capture's counts. */
 void pipeline_stop(Pipeline *pipeline, bool count_events);
 
+unsigned threads_allowed(const CaptureOptions *options); /* at least one */
+
 #endif

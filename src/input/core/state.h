@@ -3,6 +3,7 @@
 #define GPUGANTT_INPUT_CORE_STATE_H
 
 #include "container.h"
+#include "ids.h"
 
 typedef struct {
     TaskName first_seen;
@@ -27,6 +28,7 @@ struct Capture {
     Trace findings;                  /* notes from headers, kept until there is a trace to give them to */
     VEC(const char *) file_warnings; /* those that opening the unpacked files again would not repeat */
     CarriedList carried;
+    CaptureIds ids;
     bool is_long; /* against its head */
 
     /* From reading the stretch. */

@@ -35,6 +35,24 @@ void lane_set_depth(Trace *trace, Lane *lane, uint32_t depth)
     map_put(&trace->lanes.index, lane_scope(lane), key_of_address(lane->name), index);
 }
 
+void lanes_drop_from_depth(Trace *trace, uint32_t depth)
+{
+    Lanes *lanes = &trace->lanes;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < lanes->count; i++) {
+        Lane *lane = &lanes->items[i];
+        if (lane->depth >= depth) {
+            map_take(&lanes->index, lane_scope(lane), key_of_address(lane->name));
+            VEC_FREE(lane->marks);
+            continue;
+        }
+        if (kept < i)
+            map_put(&lanes->index, lane_scope(lane), key_of_address(lane->name), kept);
+        lanes->items[kept++] = *lane;
+    }
+    lanes->count = kept;
+}
+
 static int compare_marks(const void *a, const void *b)
 {
     const Mark *left = a;
