@@ -26,6 +26,8 @@ void analysis_free(Analysis *analysis)
     Indexes *indexes = analysis->indexes;
     cause_index_free(&indexes->causes);
     norms_free(&indexes->norms);
+    VEC_FREE(indexes->kernels);
+    device_uses_free(&indexes->devices);
     slice_index_free(&indexes->slices);
     VEC_FREE(indexes->unfinished);
     thread_table_free(&indexes->threads);

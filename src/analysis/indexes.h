@@ -3,11 +3,14 @@
 #define GPUGANTT_ANALYSIS_INDEXES_H
 
 #include "gpugantt/analysis/analysis.h"
+#include "gpugantt/analysis/compute.h"
 #include "gpugantt/analysis/table_indexes.h"
 
 struct Indexes {
     CauseIndex causes;
     Norms norms;
+    KernelNorms kernels; /* by job */
+    DeviceUses devices;
     SliceIndexes slices;
     UnfinishedJobs unfinished;
     JobRowCache job_cells;

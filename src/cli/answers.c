@@ -1,5 +1,5 @@
 /* The commands whose answer is one document: summary, why, delays, gaps and frames. */
-#include "cli.h"
+#include "folder.h"
 
 #include "gpugantt/base/async.h"
 
@@ -70,7 +70,14 @@ static ExitStatus write_summary(Session *session, void *context)
 
 ExitStatus run_summary(const Options *options)
 {
-    return with_session(options, write_summary, NULL);
+    StringPool *strings = pool_new();
+    Strings ranks =
+        options->operands.count == 1 ? profiles_in_folder(strings, options->operands.items[0]) : (Strings){0};
+    ExitStatus status =
+        ranks.count ? summarise_folder(options, strings, &ranks) : with_session(options, write_summary, NULL);
+    VEC_FREE(ranks);
+    pool_free(strings);
+    return status;
 }
 
 ExitStatus run_delays(const Options *options)

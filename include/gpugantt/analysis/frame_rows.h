@@ -82,6 +82,7 @@ Throughput find_throughput(Analysis *analysis, const FrameSeries *series, const 
 
 typedef struct {
     const FrameSeries *series;
+    IndexVec chosen; /* borrowed from the selection */
     size_t frames, late;
     size_t slow, discarded;
     size_t unjudged;     /* not counted as late, though they may be */

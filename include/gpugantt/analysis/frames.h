@@ -113,6 +113,7 @@ typedef struct {
     bool is_slow;   /* work that only recurs, at well under the display's rate: it may draw nothing */
     bool is_minor;  /* slow, and not for being busy; none of its frames is late */
     bool is_iterative;      /* it feeds no display, so its frames are iterations, and none is late */
+    bool is_steps;          /* they are a compute job's, which compute.h explains */
     bool is_compositor;     /* its frames show those of others */
     uint8_t numbered_by;    /* which number in its markers' names counts its frames, from 1; or 0 */
     IndexVec jobs;          /* borrowed: its process's, in order of start */
@@ -178,6 +179,12 @@ Explanation explain_frame(Analysis *analysis, uint32_t index);
 static inline const FrameSeries *frame_series(const Frames *frames, const Frame *frame)
 {
     return &frames->series.items[frame->series];
+}
+
+/* What a step adds to a run's time. It may begin while the GPU is still at work on the one before. */
+static inline Nanos step_length(const Frame *step)
+{
+    return known(step->interval) ? step->interval : interval_length(step->when);
 }
 
 static inline const Blame *frame_blame(const Frames *frames, const Frame *frame)

@@ -72,6 +72,18 @@
 /* Bursts of no more jobs than this are frames at any rate. */
 #define SHORT_BURST 25
 
+/* Compute */
+
+/* A job that is first in its stream begins within this: 2 us on an H100, and up to 21 us on an MI300. */
+#define LONGEST_DISPATCH (25 * MICROSECOND)
+/* Without steps, a kernel's like are only known by their neighbours, so so many are needed. */
+#define LEAST_LOOKALIKES 8
+/* A last step with no jobs is the profiler's stop if it has under this much of the length of the one before.
+ */
+#define STUB_STEP_PERCENT 10
+/* A rank holds up the others if they wait this much as long for it as for any other. */
+#define STRAGGLER_PERCENT 200
+
 /* Displays */
 
 /* Shorter periods than this, 667 Hz, are no display's and no frame's. */

@@ -10,8 +10,8 @@
 Label rate_label(double per_second);                                     /* "47", "7.5" */
 const char *lateness_phrase(Analysis *analysis, const LateGroup *group); /* as blame_phrase() */
 const char *series_verdict(Analysis *analysis, const SeriesSummary *summary, Interval range);
-/* The first few, for a summary. Returns how many of the series fall behind. */
-size_t report_verdicts_of_series(Document *document, const Selection *selection);
+/* The first few, for a summary. Returns how many fall behind, or are about compute. */
+size_t report_verdicts_of_series(Document *document, const Selection *jobs);
 
 /* series.c */
 void report_series(Document *document, const Selection *selection);
@@ -31,7 +31,7 @@ void report_series_diff(Document *document, const Selection *old, const Selectio
 
 static inline const char *frame_noun(const FrameSeries *series)
 {
-    return series->is_iterative ? "iteration" : "frame";
+    return series->is_steps ? "step" : series->is_iterative ? "iteration" : "frame";
 }
 
 static inline Target frame_target(const Frame *frame)

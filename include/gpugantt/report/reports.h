@@ -4,6 +4,7 @@
 
 #include "gpugantt/analysis/budget.h"
 #include "gpugantt/analysis/why.h"
+#include "gpugantt/report/compute_reports.h"
 #include "gpugantt/report/document.h"
 #include "gpugantt/report/event_rows.h"
 #include "gpugantt/report/frame_reports.h"

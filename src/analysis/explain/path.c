@@ -1,6 +1,8 @@
 /* Follows every hand-off backwards. It knows no kind of wait, and has no thresholds. */
 #include "finder.h"
 
+#include "gpugantt/analysis/compute.h"
+
 /* This bounds the stack. Only a backlog of dependent jobs comes near it. */
 enum { DEEPEST_PATH = 2000 };
 
@@ -95,6 +97,8 @@ static Path take_path(PathFinder *finder)
 
 Path critical_path(const Trace *trace, Actor last, Interval range)
 {
+    if (last.job == NONE ? has_streams(trace) && !trace_has_switches(trace) : is_stream_job(trace, last.job))
+        return launch_path(trace, last, range);
     PathFinder finder = {.trace = trace};
     follow_actor(&finder, last, range);
     return take_path(&finder);

@@ -114,7 +114,7 @@ Explanation explain_frame(Analysis *analysis, uint32_t index)
     const FrameSeries *series = frame_series(frames, frame);
     FrameWalk walk = frame_walk(analysis, frames, series);
     Judge judge = {analysis, .is_shown = true, .least_growth = LEAST_GROWTH};
-    Baseline baseline = baseline_of(&walk, &judge);
+    Baseline baseline = series->is_steps ? (Baseline){0} : baseline_of(&walk, &judge);
     walk.is_final = true;
     walk_frame(&walk, frame);
     add_opening_gap(&walk);

@@ -143,6 +143,10 @@ const Frames *analysis_frames(Analysis *analysis)
     frames->are_judged = true;
     VEC_EACH(FrameSeries, series, frames->series) {
         learn_numbering(analysis->trace, frames, series);
+        if (series->is_steps) {
+            judge_steps(frames, series);
+            continue;
+        }
         learn_habits(analysis, frames, series);
         if (series->suspects > series->good_frames && series->evidence != EVIDENCE_REPORTED) {
             judge_frames(analysis, frames, series, false);

@@ -1,6 +1,8 @@
 /* Which frames are late, by what their series usually does. */
 #include "walk.h"
 
+#include "gpugantt/analysis/stats.h"
+
 bool is_suspect(const Frames *frames, const Frame *frame)
 {
     const FrameSeries *series = frame_series(frames, frame);
@@ -159,4 +161,33 @@ void judge_lateness(const FrameWalk *walk, Frame *frame)
     frame->is_slow = series->is_iterative && frame->late;
     if (series->is_minor || series->is_iterative)
         frame->late = frame->may_be_late = false;
+}
+
+/* A step has no deadline. With no step before it, only its duration can be compared. */
+void judge_steps(Frames *frames, FrameSeries *series)
+{
+    Frame *steps = &frames->frames.items[series->first];
+    Int64Vec lengths = {0};
+    Int64Vec durations = {0};
+    for (size_t i = 0; i < series->count; i++) {
+        VEC_PUSH(lengths, step_length(&steps[i]));
+        VEC_PUSH(durations, interval_length(steps[i].when));
+    }
+    series->target = series->period = MAX(unsorted_percentile(&lengths, 50 * PERCENT), 1);
+    Nanos duration = unsorted_percentile(&durations, 50 * PERCENT);
+    KeyedVec good = {0};
+    for (uint32_t i = 0; i < series->count; i++) {
+        Nanos usual = known(steps[i].interval) ? series->period : duration;
+        steps[i].is_slow = series->count >= LEAST_PEERS && is_slower(lengths.items[i], usual) &&
+                           lengths.items[i] - usual >= LEAST_EXCESS;
+        if (!steps[i].is_slow && !steps[i].is_open)
+            VEC_PUSH(good, (Keyed){durations.items[i], series->first + i});
+    }
+    sort_keyed(good.items, good.count);
+    VEC_FREE(series->peers);
+    series->good_frames = good.count < LEAST_PEERS ? 0 : (uint32_t)good.count;
+    series->peers = choose_peers(good.items, series->good_frames);
+    VEC_FREE(good);
+    VEC_FREE(lengths);
+    VEC_FREE(durations);
 }

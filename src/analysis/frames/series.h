@@ -13,6 +13,7 @@ void learn_numbering(const Trace *trace, const Frames *frames, FrameSeries *seri
 void learn_habits(Analysis *analysis, const Frames *frames, FrameSeries *series);
 /* Finds which are late; and with `blames`, where each begins and who is to blame. */
 void judge_frames(Analysis *analysis, Frames *frames, const FrameSeries *series, bool blames);
+void judge_steps(Frames *frames, FrameSeries *series); /* in place of the last two */
 void find_absorbed(Frames *frames, const FrameSeries *series);
 /* Once all are judged: each frame is tied to the compositor's that showed it, */
 void link_presentations(Frames *frames);

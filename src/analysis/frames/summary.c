@@ -228,6 +228,7 @@ static SeriesSummary summarise(const Selection *selection, const FrameSeries *se
 {
     const Frames *frames = selection->analysis->frames;
     SeriesSummary summary = {.series = series,
+                             .chosen = *chosen,
                              .frames = chosen->count,
                              .long_first = NONE,
                              .longest = NONE,
@@ -249,6 +250,8 @@ static SeriesSummary summarise(const Selection *selection, const FrameSeries *se
     summary.target = summary.intervals ? summary.target / (Nanos)summary.intervals : series->target;
     VEC_SORT(summary.groups, compare_groups);
     VEC_SORT(summary.janks, compare_janks);
+    if (series->is_steps)
+        return summary;
     summary.pace = find_pace(selection->analysis, chosen, &summary);
     if (series->is_iterative)
         summary.throughput = find_throughput(selection->analysis, series, chosen);

@@ -4,6 +4,8 @@
  */
 #include "walk.h"
 
+#include "gpugantt/analysis/compute.h"
+
 enum { DEEPEST_QUEUE = 64 }; /* so many of its latest jobs are searched */
 
 /* One thread's turn on the path. */
@@ -297,6 +299,13 @@ static void find_beat(FrameWalk *walk)
         last->type = &pacing_wait;
 }
 
+static void walk_step(FrameWalk *walk)
+{
+    VEC_FREE(walk->finder.path);
+    walk->finder.path = path_of_step(walk->finder.trace, walk->frame);
+    walk->begin = walk->awake_since = walk->frame->when.begin;
+}
+
 void walk_frame(FrameWalk *walk, const Frame *frame)
 {
     const Trace *trace = walk->finder.trace;
@@ -321,7 +330,9 @@ void walk_frame(FrameWalk *walk, const Frame *frame)
     walk->began_idle = false;
     walk->timer.type = NULL;
     walk->timed = 0;
-    if (facts->reported)
+    if (series->is_steps || (has_streams(trace) && series->evidence <= EVIDENCE_MARKER))
+        walk_step(walk);
+    else if (facts->reported)
         walk_reported(walk, facts->reported, job, fence);
     else if (facts->commit != NONE)
         walk_commit(walk, facts);

@@ -159,7 +159,7 @@ static IndexVec group_jobs(const Trace *trace, uint32_t *pass_of, Groups *groups
     for (size_t i = 0; i < trace->jobs.count; i++) {
         const Job *job = &trace->jobs.items[i];
         pass_of[i] = NONE;
-        if (!can_be_judged(job))
+        if (!can_be_judged(job) || is_stream_job(trace, (uint32_t)i)) /* see kernel_norm() */
             continue;
         uint32_t *place = map_slot(&places, key_of_pair(job->type, job->context), job_has_exec(job));
         if (*place == NONE)

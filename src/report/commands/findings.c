@@ -36,6 +36,12 @@ static void add_outliers(Findings *findings)
             add(findings, "outliers", JOB_TARGET(group->worst),
                 outlier_sentence(findings->selection->analysis, group));
     VEC_FREE(outliers.groups);
+    SlowKernelList kernels = find_slow_kernels(findings->selection);
+    VEC_EACH(const SlowKernels, slow, kernels)
+        if (slow->is_notable)
+            add(findings, "outliers", JOB_TARGET(slow->worst),
+                slow_kernels_sentence(findings->selection->analysis, slow));
+    VEC_FREE(kernels);
 }
 
 static void add_hangs(Findings *findings)
@@ -113,7 +119,8 @@ static void add_saturated_blocks(Findings *findings)
     KeyedVec busiest = {0};
     for (uint32_t i = 0; !findings->selection->filtered && i < trace->blocks.count; i++) {
         Nanos busy = trace_observed_busy(trace, &trace->blocks.items[i].busy, range);
-        if (trace->blocks.items[i].slices.count >= LEAST_SLICES &&
+        /* A stream is meant to be full. */
+        if (trace->blocks.items[i].slices.count >= LEAST_SLICES && !block_device(trace, i) &&
             busy > scale(observed, SATURATED_PERCENT, 100))
             VEC_PUSH(busiest, (Keyed){-busy, i});
     }
@@ -192,9 +199,7 @@ size_t write_findings(Document *document, const Selection *selection, FindingLis
 
 size_t report_findings(Document *document, const Selection *selection)
 {
-    Selection frames = frames_of_jobs(selection);
-    size_t held_back = report_verdicts_of_series(document, &frames);
-    selection_free(&frames);
+    size_t held_back = report_verdicts_of_series(document, selection);
     size_t count =
         write_findings(document, selection, findings_of_jobs(selection), findings_of_frames(selection));
     return count ? count : held_back;

@@ -29,6 +29,10 @@ static const char *gap_reason(Document *document, const Gap *gap)
     case GAP_UNKNOWN:
         return DOCUMENT_FORMAT(document, "unknown: job %lu's enqueue is not traced", job);
     case GAP_STARVED:
+        if (is_stream_job(trace, gap->job) && launcher_phrase(trace, gap->job, gap->when))
+            return DOCUMENT_FORMAT(document, "until %s launched job %lu: %s",
+                                   job_owner(trace, &trace->jobs.items[gap->job]), job,
+                                   launcher_phrase(trace, gap->job, gap->when));
         return DOCUMENT_FORMAT(document, "nothing queued until %s's job %lu%s%s",
                                job_owner(trace, &trace->jobs.items[gap->job]), job,
                                is_notable(gap) ? ", which waited " : "",
@@ -66,6 +70,8 @@ void report_gaps(Document *document, const Selection *selection)
                                         [GAP_STALLED] = "stalled",
                                         [GAP_UNKNOWN] = "unknown"};
     const Trace *trace = document->trace;
+    if (has_streams(trace))
+        report_device_gaps(document, selection);
     Gaps gaps = find_gaps(selection, GAPS_PER_BLOCK);
     DOCUMENT_SECTION(document, SECTION_TABLE, "blocks", "Idle time between each block's first and last job",
                      total_headings, 0);
@@ -75,7 +81,9 @@ void report_gaps(Document *document, const Selection *selection)
                      DURATION_CELL(elapsed(total->with_work_waiting, total->idle)),
                      DURATION_CELL(total->with_work_waiting), DURATION_CELL(total->with_work_blocked),
                      DURATION_CELL(total->unknown));
-    DOCUMENT_SECTION(document, SECTION_TABLE, "gaps", "Longest idle stretches", gap_headings, 0);
+    /* A side stream is idle for most of its life, so the text has only its device's gaps. */
+    DOCUMENT_SECTION(document, SECTION_TABLE, "gaps", has_streams(trace) ? NULL : "Longest idle stretches",
+                     gap_headings, 0);
     VEC_EACH(const Gap, gap, gaps.longest)
         DOCUMENT_ROW(document, ((Target){.job = gap->job, .when = gap->when}),
                      TEXT_CELL(block_name(trace, gap->block)), INSTANT_CELL(gap->when.begin),

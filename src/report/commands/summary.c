@@ -111,6 +111,7 @@ typedef enum { TYPE_WAIT, TYPE_EXEC, TYPE_TOTAL, TYPE_MEASURE_COUNT } TypeMeasur
 
 typedef struct {
     size_t jobs;
+    Nanos exec;      /* summed */
     Int64Vec values; /* of one measure at a time, since they are as many as the jobs */
     Nanos percentiles[TYPE_MEASURE_COUNT][2];
 } TypeTimes;
@@ -126,6 +127,7 @@ static void measure_types(const Selection *selection, TypeMeasure measure, bool 
                                              : job_total(job);
         TypeTimes *its = &types[by_context ? MIN(job->context, trace->contexts.count) : job->type];
         its->jobs += measure == TYPE_WAIT;
+        its->exec = saturating_add(its->exec, measure == TYPE_EXEC ? MAX(value, 0) : 0);
         if (known(value))
             VEC_PUSH(its->values, value);
     }
@@ -176,6 +178,31 @@ static void add_contexts(Document *document, const Selection *selection, const L
     VEC_FREE(busiest);
 }
 
+/* Waits say little where queues are deep by design, so the text has the kernels by their time. */
+static void add_kernels(Document *document, const TypeTimes *types)
+{
+    static const Heading headings[] = {{"name", "type"},     {"jobs", "jobs"},       {"exec_ns", "in all"},
+                                       {"percent", "share"}, {"exec_p50_ns", "p50"}, {"exec_p99_ns", "p99"}};
+    KeyedVec order = {0};
+    Nanos all = 0;
+    for (uint32_t type = 0; type < document->trace->types.count; type++) {
+        all = saturating_add(all, types[type].exec);
+        if (types[type].jobs)
+            VEC_PUSH(order, (Keyed){-types[type].exec, type});
+    }
+    sort_keyed(order.items, order.count);
+    DOCUMENT_SECTION(document, SECTION_TABLE, "kernels", "Kernels, copies and fills, by GPU time", headings,
+                     MOST_ROWS);
+    VEC_EACH(const Keyed, entry, order) {
+        const TypeTimes *type = &types[entry->index];
+        DOCUMENT_ROW(document, NO_TARGET, TEXT_CELL(type_name(document->trace, entry->index)),
+                     COUNT_CELL(type->jobs), DURATION_CELL(type->exec), SHARE_CELL(type->exec, all),
+                     DURATION_CELL(type->percentiles[TYPE_EXEC][0]),
+                     DURATION_CELL(type->percentiles[TYPE_EXEC][1]));
+    }
+    VEC_FREE(order);
+}
+
 void report_job_types(Document *document, const Selection *selection)
 {
     static const Heading headings[] = {{"name", "type"},
@@ -190,7 +217,10 @@ void report_job_types(Document *document, const Selection *selection)
     TypeTimes *types = allocate(trace->types.count, sizeof *types);
     for (TypeMeasure measure = 0; measure < TYPE_MEASURE_COUNT; measure++)
         measure_types(selection, measure, false, types);
-    DOCUMENT_SECTION(document, SECTION_TABLE, "types", "Job types", headings, MOST_ROWS);
+    if (has_streams(trace))
+        add_kernels(document, types);
+    DOCUMENT_SECTION(document, SECTION_TABLE, "types", has_streams(trace) ? NULL : "Job types", headings,
+                     MOST_ROWS);
     for (uint32_t type = 0; type < trace->types.count; type++) {
         Cell cells[COUNT_OF(headings)] = {TEXT_CELL(type_name(trace, type)), COUNT_CELL(types[type].jobs)};
         for (TypeMeasure measure = 0; measure < TYPE_MEASURE_COUNT; measure++) {
@@ -287,12 +317,23 @@ static void take_sections(Document *document, Document *from)
     VEC_FREE(from->sections);
 }
 
+static void add_devices(Document *document, const Selection *selection)
+{
+    Ranks ranks = {.strings = document->trace->strings};
+    ranks_add(&ranks, selection);
+    ranks_finish(&ranks);
+    report_devices(document, &ranks);
+    ranks_free(&ranks);
+}
+
 static void add_tables(Document *document, const Selection *selection, Document *types)
 {
     Loads loads = measure_loads(selection);
     report_starts(document, selection->analysis, selection->range, false);
     add_notes(document, NOTE_WARNING, "warnings", "Warnings");
     add_notes(document, NOTE_MISSING, "missing", "Missing");
+    if (has_streams(document->trace))
+        add_devices(document, selection);
     add_blocks(document, &loads);
     take_sections(document, types);
     report_stage_types(document, selection);
@@ -323,9 +364,7 @@ static void *search_jobs(void *argument)
 
 static FindingList add_verdicts(Document *document, const Selection *jobs)
 {
-    Selection frames = frames_of_jobs(jobs);
-    report_verdicts_of_series(document, &frames);
-    selection_free(&frames);
+    report_verdicts_of_series(document, jobs);
     return findings_of_frames(jobs);
 }
 

@@ -106,6 +106,7 @@ static void add_metrics(Document *document, uint32_t index)
 void report_job(Document *document, Analysis *analysis, uint32_t job)
 {
     add_identity(document, job);
+    report_kernel(document, job);
     add_fences(document, job);
     add_metrics(document, job);
     add_instants(document, analysis, job);

@@ -32,6 +32,8 @@ static const char *advice_to_record(const Trace *trace, const WaitType *type)
 
 const char *missing_for(const Trace *trace, const Step *step)
 {
+    if (has_streams(trace) && !trace_has_switches(trace))
+        return NULL; /* no kernel event shows a stream's work */
     if (step->type == &handed_over_wait)
         return "It may have waited for the GPU, or for another process's buffer.";
     if (step->type == &unreported_wait)

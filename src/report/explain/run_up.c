@@ -102,6 +102,13 @@ static void add_run_up(Document *document, Analysis *analysis, uint32_t index)
     explanation_free(&explanation);
 }
 
+static void add_stream_run_up(Document *document, uint32_t job)
+{
+    Interval life = job_life(&document->trace->jobs.items[job]);
+    report_launch_path(document, launch_path(document->trace, JOB_ACTOR(job), life), &(Baseline){0}, false,
+                       "steps");
+}
+
 static void add_waiters(Document *document, uint32_t job)
 {
     enum { WAIT_COLUMN = 3 };
@@ -123,6 +130,9 @@ static void add_waiters(Document *document, uint32_t job)
 
 void report_owner(Document *document, Analysis *analysis, uint32_t job)
 {
-    add_run_up(document, analysis, job);
+    if (is_stream_job(document->trace, job))
+        add_stream_run_up(document, job);
+    else
+        add_run_up(document, analysis, job);
     add_waiters(document, job);
 }

@@ -10,7 +10,8 @@ const char *job_label(const Trace *trace, uint32_t index)
     const Job *job = &trace->jobs.items[index];
     bool owned = job->thread != NONE || job->context != NONE;
     return intern_format(trace->strings, "job %lu (%s%s%s%s)", (unsigned long)index + 1,
-                         type_name(trace, job->type), owned ? ", " : "", owned ? job_owner(trace, job) : "",
+                         name_in_prose(trace, type_name(trace, job->type)), owned ? ", " : "",
+                         owned ? job_owner(trace, job) : "",
                          job_moves_memory(trace, index) ? ", a memory move" : "");
 }
 
@@ -119,6 +120,10 @@ void describe_job(Text *out, Analysis *analysis, uint32_t index)
     const Job *job = &trace->jobs.items[index];
     Causes causes;
     text_format(out, "job %lu ", (unsigned long)index + 1);
+    if (is_stream_job(trace, index) && job_has_exec(job)) {
+        describe_stream_job(out, analysis, index);
+        return;
+    }
     if (!job_causes(analysis, index, &causes)) {
         describe_unfinished(out, analysis, index);
         return;

@@ -29,13 +29,20 @@ static void add_explanation(Document *document, Analysis *analysis, Explanation 
     report_blame_fields(document, blame);
     if (explanation.blame.place == name)
         explanation.blame.place = NULL;
-    if (is_seen)
+    bool is_on_host = has_streams(document->trace) && !trace_has_switches(document->trace);
+    if (is_seen && (!is_on_host || known(blame->own.usual)))
         document_say(document, "%s: %s.",
                      known(blame->own.usual) ? "What grew most"
                      : explanation.peers
                          ? "It is not slow. Its largest part"
                          : "There is nothing to compare it with, so this is only its largest part",
                      blame_sentence(document->trace, blame));
+    if (is_on_host) {
+        report_launch_path(document, explanation.path, &(Baseline){0}, false, "path");
+        explanation.path = (Path){0};
+        explanation_free(&explanation);
+        return;
+    }
     const char *remark = blame && (blame->root.step.type != &sleep_wait || document->trace->jobs.count ||
                                    !document->trace->schedule.has_wakeups)
                              ? blame_remark(document->trace, blame)
@@ -87,9 +94,12 @@ void report_stretch(Document *document, Analysis *analysis, uint32_t thread, Int
 {
     Nanos origin = trace_origin(document->trace);
     Text sentence = {0};
-    text_format(&sentence, "In the %s from %s, %s spent ", duration_label(interval_length(range)).text,
-                instant_label(range.begin, origin).text, thread_with_tid(analysis, thread));
-    add_state_times(&sentence, thread_times(&document->trace->schedule, thread, range));
+    bool has_states = !has_streams(document->trace) || trace_has_switches(document->trace);
+    text_format(&sentence, has_states ? "In the %s from %s, %s spent " : "This is the %s from %s, for %s",
+                duration_label(interval_length(range)).text, instant_label(range.begin, origin).text,
+                thread_with_tid(analysis, thread));
+    if (has_states)
+        add_state_times(&sentence, thread_times(&document->trace->schedule, thread, range));
     document_field(document, "tid", ID_CELL(document->trace->threads.items[thread].pid));
     add_sentence(document, sentence);
     add_explanation(document, analysis, explain_stretch(analysis, THREAD_ACTOR(thread), range), range, NULL);

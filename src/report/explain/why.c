@@ -24,12 +24,17 @@ static void add_comparison(Document *document, Analysis *analysis, uint32_t inde
                      (double)job_duration(job) / (double)norm->median, duration_label(norm->median).text,
                      count_label(norm->count).text, type_name(trace, job->type),
                      context_owner(trace, job->context));
-    Column measure = known(job->enqueue) ? COLUMN_TOTAL : COLUMN_EXEC;
+    Column measure = known(job->enqueue) && !is_stream_job(trace, index) ? COLUMN_TOTAL : COLUMN_EXEC;
     document_field(document, "measure", TEXT_CELL(columns[measure].name));
     document_field(document, "type_median_ns",
                    DURATION_CELL(rows_percentile(job_rows(analysis), job->type, measure, 50 * PERCENT)));
-    document_field(document, "usual_ns", DURATION_CELL(has_usual ? norm->median : UNKNOWN));
-    document_field(document, "outlier", FLAG_CELL(abnormal_excess(analysis, index) > 0));
+    const KernelNorm *kernel = is_stream_job(trace, index) ? kernel_norm(analysis, index) : NULL;
+    document_field(document, "usual_ns",
+                   DURATION_CELL(kernel      ? kernel->median
+                                 : has_usual ? norm->median
+                                             : UNKNOWN));
+    document_field(document, "outlier",
+                   FLAG_CELL(kernel ? kernel->is_slow : abnormal_excess(analysis, index) > 0));
 }
 
 static void add_causes(Document *document, Analysis *analysis, uint32_t index)
@@ -144,6 +149,8 @@ void report_why(Document *document, Analysis *analysis, uint32_t job)
     document_field(document, "total_ns", DURATION_CELL(column_value(analysis, job, COLUMN_TOTAL)));
     document_say(document, "%s", sentence);
     add_comparison(document, analysis, job);
+    if (is_stream_job(document->trace, job))
+        return; /* what it waited behind is on the path that report_owner() adds */
     add_causes(document, analysis, job);
     add_culprits(document, analysis, job);
     add_path(document, analysis, job);
@@ -241,6 +248,10 @@ void report_outliers(Document *document, const Selection *selection)
                                        {"root_job", NULL},   {"root_type", NULL}, {"root_comm", NULL},
                                        {"root_cause", NULL}, {"excess_ns", NULL}, {"abnormal", NULL}};
     const Trace *trace = document->trace;
+    if (is_about_compute(selection->analysis)) {
+        report_why_compute(document, selection);
+        return;
+    }
     Outliers outliers = find_outliers(selection);
     add_hangs(document, selection);
     report_starts(document, selection->analysis, selection->range, true);

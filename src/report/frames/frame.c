@@ -3,6 +3,17 @@
 
 #include <inttypes.h>
 
+static void describe_step(Text *out, const FrameSeries *series, const Frame *step)
+{
+    Nanos duration = interval_length(step->when);
+    text_format(out, step->is_open ? "is unfinished after %s when the trace ends" : "took %s",
+                duration_label(duration).text);
+    if (is_slower(step_length(step), duration) || is_slower(duration, step_length(step)))
+        text_format(out, ", ending %s after the one before", duration_label(step->interval).text);
+    if (step->is_slow)
+        text_format(out, ", and is slow (median %s)", duration_label(series->period).text);
+}
+
 void describe_frame(Text *out, Analysis *analysis, uint32_t index)
 {
     const Frames *frames = analysis_frames(analysis);
@@ -13,6 +24,8 @@ void describe_frame(Text *out, Analysis *analysis, uint32_t index)
     text_format(out, "%s %lu of %s ", frame_noun(series), (unsigned long)index + 1, series->name);
     if (series->evidence == EVIDENCE_REPORTED)
         describe_reported_frame(out, analysis, frame);
+    else if (series->is_steps)
+        describe_step(out, series, frame);
     else if (frame->is_open)
         text_format(out, "is unfinished after %s when the trace ends, for a target of %s", length.text,
                     target.text);
@@ -103,7 +116,8 @@ void report_frame(Document *document, Analysis *analysis, uint32_t index)
     document_field(document, "end_ns", INSTANT_CELL(frame->is_open ? UNKNOWN : frame->when.end));
     document_field(document, "presented_ns", INSTANT_CELL(frame_facts(frames, frame)->presented));
     document_field(document, "interval_ns", DURATION_CELL(frame->is_open ? UNKNOWN : frame->interval));
-    document_field(document, "target_ns", DURATION_CELL(target_of(frames, frame)));
+    document_field(document, "target_ns",
+                   DURATION_CELL(series->is_steps ? UNKNOWN : target_of(frames, frame)));
     document_field(document, "late", FLAG_CELL(frame->late));
     report_blame_fields(document, blame);
     document_field(document, "reported", TEXT_CELL(frame_report(frames, frame)));
@@ -128,6 +142,10 @@ void report_frame(Document *document, Analysis *analysis, uint32_t index)
                  instant_label(frame->when.begin, trace_origin(document->trace)).text,
                  frame->is_open ? "at least " : "", duration_label(interval_length(frame->when)).text,
                  frame->jobs ? jobs : "");
+    if (series->is_steps) {
+        report_step_path(document, analysis, index);
+        return;
+    }
     add_presentation(document, frames, frame);
     Explanation explanation = explain_frame(analysis, index);
     report_totals(document, analysis, &explanation);

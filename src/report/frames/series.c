@@ -63,7 +63,11 @@ static void add_times(Document *document, const Sheet *sheet)
 {
     static const Heading headings[] = {{NULL, ""},    {NULL, "frames"}, {NULL, "min"}, {NULL, "p50"},
                                        {NULL, "p95"}, {NULL, "p99"},    {NULL, "max"}};
+    static const Heading of_steps[] = {{NULL, ""},    {NULL, "steps"}, {NULL, "min"}, {NULL, "p50"},
+                                       {NULL, "p95"}, {NULL, "p99"},   {NULL, "max"}};
     DOCUMENT_SECTION(document, SECTION_TABLE, NULL, "", headings, 0);
+    if (sheet->summary->series->is_steps)
+        VEC_LAST(document->sections).headings = of_steps;
     add_percentiles(document, "interval", &sheet->intervals);
     add_percentiles(document, "duration", &sheet->durations);
     add_percentiles(document, "GPU time", &sheet->gpu_times);
@@ -134,6 +138,27 @@ static void add_group(Document *document, const Selection *selection, const Seri
     VEC_FREE(worst);
 }
 
+/* All of a few, or else the longest. */
+static void add_steps(Document *document, const Selection *selection, const SeriesSummary *summary)
+{
+    enum { MOST_STEPS = 10, LENGTH_COLUMN = 3 };
+    static const Heading headings[] = {{NULL, "step"}, {NULL, "number"},   {NULL, "from"},
+                                       {NULL, NULL},   {NULL, "interval"}, {NULL, "duration"},
+                                       {NULL, "jobs"}, {NULL, "GPU time"}, {NULL, ""}};
+    const Frames *frames = analysis_frames(selection->analysis);
+    DOCUMENT_SECTION(document, SECTION_TABLE, NULL,
+                     summary->frames > MOST_STEPS + 1 ? "The longest steps" : "", headings, MOST_STEPS);
+    VEC_EACH(const uint32_t, index, summary->chosen) {
+        const Frame *step = &frames->frames.items[*index];
+        DOCUMENT_ROW(document, frame_target(step), ID_CELL((int64_t)*index + 1),
+                     ID_CELL(frame_number(document->trace, frames, step)), INSTANT_CELL(step->when.begin),
+                     DURATION_CELL(step_length(step)), DURATION_CELL(step->interval),
+                     DURATION_CELL(interval_length(step->when)), COUNT_CELL(step->jobs),
+                     DURATION_CELL(step->gpu), TEXT_CELL(step->is_slow ? "slow" : ""));
+    }
+    document_rank_rows(document, LENGTH_COLUMN);
+}
+
 static void write_for_people(Document *document, const Selection *selection, const Sheet *sheet)
 {
     static const Heading paragraph[] = {{NULL, ""}};
@@ -154,7 +179,10 @@ static void write_for_people(Document *document, const Selection *selection, con
         TEXT_CELL(DOCUMENT_FORMAT(document, "%s %s%s by %s%s%s; %s.", count_label(summary->frames).text,
                                   frame_noun(series), plural(summary->frames), is_named ? "'" : "",
                                   series->source, is_named ? "'" : "", rest)));
-    add_times(document, sheet);
+    if (!series->is_steps || summary->frames > 1)
+        add_times(document, sheet);
+    if (series->is_steps)
+        add_steps(document, selection, summary);
     for (size_t i = 0; i < MIN(summary->groups.count, MOST_GROUPS); i++) {
         const LateGroup *group = &summary->groups.items[i];
         const char *title =
@@ -199,21 +227,22 @@ static void write_for_programs(Document *document, const Selection *selection, c
     for (const Sheet *sheet = sheets; sheet < sheets + count; sheet++) {
         const SeriesSummary *summary = sheet->summary;
         const FrameSeries *series = summary->series;
-        DOCUMENT_ROW(
-            document, NO_TARGET, TEXT_CELL(series->name), TEXT_CELL(series->source),
-            ID_CELL(series->tgid == NO_PID ? UNKNOWN : series->tgid), TEXT_CELL(series->comm),
-            TEXT_CELL(sheet->verdict), COUNT_CELL(summary->frames), COUNT_CELL(summary->late),
-            REAL_CELL(series_rate(summary)), REAL_CELL(one_percent_low(&sheet->intervals)),
-            DURATION_CELL(series->target), DURATION_CELL(sorted_percentile(&sheet->intervals, 50 * PERCENT)),
-            DURATION_CELL(sorted_percentile(&sheet->intervals, 99 * PERCENT)), DURATION_CELL(summary->gpu),
-            COUNT_CELL(summary->gaps.count), COUNT_CELL(summary->slow), COUNT_CELL(summary->discarded),
-            DURATION_CELL(
-                summary->longest == NONE
-                    ? UNKNOWN
-                    : analysis_frames(selection->analysis)->frames.items[summary->longest].interval),
-            DURATION_CELL(sorted_percentile(&sheet->latencies, 50 * PERCENT)),
-            DURATION_CELL(sorted_percentile(&sheet->input_latencies, 50 * PERCENT)),
-            FLAG_CELL(series->is_iterative));
+        DOCUMENT_ROW(document, NO_TARGET, TEXT_CELL(series->name), TEXT_CELL(series->source),
+                     ID_CELL(series->tgid == NO_PID ? UNKNOWN : series->tgid), TEXT_CELL(series->comm),
+                     TEXT_CELL(sheet->verdict), COUNT_CELL(summary->frames), COUNT_CELL(summary->late),
+                     REAL_CELL(series_rate(summary)), REAL_CELL(one_percent_low(&sheet->intervals)),
+                     DURATION_CELL(series->is_steps ? UNKNOWN : series->target),
+                     DURATION_CELL(sorted_percentile(&sheet->intervals, 50 * PERCENT)),
+                     DURATION_CELL(sorted_percentile(&sheet->intervals, 99 * PERCENT)),
+                     DURATION_CELL(summary->gpu), COUNT_CELL(summary->gaps.count), COUNT_CELL(summary->slow),
+                     COUNT_CELL(summary->discarded),
+                     DURATION_CELL(
+                         summary->longest == NONE
+                             ? UNKNOWN
+                             : analysis_frames(selection->analysis)->frames.items[summary->longest].interval),
+                     DURATION_CELL(sorted_percentile(&sheet->latencies, 50 * PERCENT)),
+                     DURATION_CELL(sorted_percentile(&sheet->input_latencies, 50 * PERCENT)),
+                     FLAG_CELL(series->is_iterative));
     }
     DOCUMENT_SECTION(document, SECTION_TABLE, "late_frames", NULL, late_headings, 0);
     for (const Sheet *sheet = sheets; sheet < sheets + count; sheet++)
@@ -231,6 +260,10 @@ static const char *why_none(const Selection *selection)
         return "No frame is selected.";
     if (selection->analysis->frame_options.marker)
         return "No thread has two spans, markers or events whose name matches.";
+    if (has_streams(selection->analysis->trace))
+        return "Nothing marks steps: there is no ProfilerStep, and no range recurs around most launches. "
+               "Choose a span with --marker REGEX "
+               "(on the screen, :marker REGEX). 'gpugantt summary' says what limits each GPU without steps.";
     return "Nothing marks frames: no span, marker or submission recurs as frames do, and there are no page "
            "flips. "
            "Choose a span, marker or event with --marker REGEX (on the screen, :marker REGEX), or record "

@@ -304,6 +304,8 @@ static void add_reported(Text *out, Analysis *analysis, const SeriesSummary *sum
 const char *series_verdict(Analysis *analysis, const SeriesSummary *summary, Interval range)
 {
     const FrameSeries *series = summary->series;
+    if (series->is_steps)
+        return steps_verdict(analysis, summary, range);
     Text text = {0};
     if (series->evidence == EVIDENCE_VBLANKS) {
         text_format(
@@ -336,27 +338,47 @@ const char *series_verdict(Analysis *analysis, const SeriesSummary *summary, Int
 static bool is_worth_a_verdict(const SeriesSummary *summary)
 {
     return !summary->series->is_minor && summary->series->evidence != EVIDENCE_VBLANKS &&
-           (summary->time > 0 || summary->late || summary->series->evidence == EVIDENCE_REPORTED);
+           (summary->time > 0 || summary->late || summary->series->is_steps ||
+            summary->series->evidence == EVIDENCE_REPORTED);
 }
 
-size_t report_verdicts_of_series(Document *document, const Selection *selection)
+static void add_ranks_verdict(Document *document, const Selection *jobs)
+{
+    Ranks ranks = {.strings = document->trace->strings};
+    ranks_add(&ranks, jobs);
+    ranks_finish(&ranks);
+    if (ranks.compared)
+        DOCUMENT_ROW(document, NO_TARGET, TEXT_CELL(ranks_verdict(&ranks)), TEXT_CELL(NULL), REAL_CELL(NAN),
+                     COUNT_CELL(0), COUNT_CELL(0));
+    ranks_free(&ranks);
+}
+
+size_t report_verdicts_of_series(Document *document, const Selection *jobs)
 {
     static const Heading headings[] = {
         {"text", ""}, {"series", NULL}, {"fps", NULL}, {"frames", NULL}, {"late", NULL}};
-    const Frames *frames = analysis_frames(selection->analysis);
-    SeriesSummaries summaries = summarise_series(selection);
-    DOCUMENT_SECTION(document, SECTION_PROSE, "verdicts", "Frames", headings, MOST_VERDICTS);
-    VEC_EACH(const SeriesSummary, summary, summaries)
-        if (is_worth_a_verdict(summary))
-            DOCUMENT_ROW(document,
-                         summary->late ? frame_target(&frames->frames.items[summary->groups.items[0].worst])
-                                       : NO_TARGET,
-                         TEXT_CELL(series_verdict(selection->analysis, summary, selection->range)),
-                         TEXT_CELL(summary->series->name), REAL_CELL(series_rate(summary)),
-                         COUNT_CELL(summary->frames), COUNT_CELL(summary->late));
+    const Frames *frames = analysis_frames(jobs->analysis);
+    bool is_compute = is_about_compute(jobs->analysis);
+    Selection chosen = frames_of_jobs(jobs);
+    SeriesSummaries summaries = summarise_series(&chosen);
+    DOCUMENT_SECTION(document, SECTION_PROSE, "verdicts", is_compute ? "Verdict" : "Frames", headings,
+                     MOST_VERDICTS);
+    if (document->trace->compute.devices.count > 1)
+        add_ranks_verdict(document, jobs);
     size_t behind = 0;
-    VEC_EACH(const SeriesSummary, summary, summaries)
-        behind += is_worth_a_verdict(summary) && summary->pace == PACE_BEHIND;
+    VEC_EACH(const SeriesSummary, summary, summaries) {
+        if (!is_worth_a_verdict(summary))
+            continue;
+        behind += summary->pace == PACE_BEHIND;
+        DOCUMENT_ROW(
+            document,
+            summary->late ? frame_target(&frames->frames.items[summary->groups.items[0].worst]) : NO_TARGET,
+            TEXT_CELL(series_verdict(jobs->analysis, summary, jobs->range)), TEXT_CELL(summary->series->name),
+            REAL_CELL(series_rate(summary)), COUNT_CELL(summary->frames), COUNT_CELL(summary->late));
+    }
+    if (has_streams(document->trace))
+        add_device_verdicts(document, jobs, &summaries);
     series_summaries_free(&summaries);
-    return behind;
+    selection_free(&chosen);
+    return is_compute ? VEC_LAST(document->sections).targets.count : behind;
 }

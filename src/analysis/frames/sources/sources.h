@@ -58,6 +58,7 @@ void find_handovers(Search *search);
 
 /* Each adds a client's series, and is false where it leaves the client to the next. */
 bool add_matching(Search *search, const Client *client);
+bool add_steps(Search *search, const Client *client);
 bool add_reported(Search *search, const Client *client);
 bool add_buffers(Search *search, const Client *client);
 bool add_marked(Search *search, const Client *client);

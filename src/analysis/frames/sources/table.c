@@ -6,6 +6,7 @@
 /* The most trusted first. */
 static bool (*const client_sources[])(Search *search, const Client *client) = {
     add_matching,  /* the user's marker */
+    add_steps,     /* a profiler's steps, or a range around launches */
     add_reported,  /* the platform's report */
     add_buffers,   /* what it queues for the compositor */
     add_marked,    /* a span or marker that recurs */

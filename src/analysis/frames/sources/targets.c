@@ -1,6 +1,7 @@
 /* How long a series' frames may take: their display's period at the time, else the pace that they keep. */
 #include "sources.h"
 
+#include "gpugantt/analysis/compute.h"
 #include "gpugantt/analysis/stats.h"
 
 /* A game has some compute jobs too. */
@@ -25,9 +26,12 @@ const Display *choose_target(const Search *search, FrameSeries *series, const In
     Cadence cadence = cadence_of(times);
     Nanos given = search->options.target;
     bool follows_display = fit.keeps_step && fit.is_locked;
-    series->is_iterative = !given && !follows_display && series->evidence != EVIDENCE_BUFFERS &&
-                           series->evidence < EVIDENCE_COMMITS &&
-                           main_engine(search->trace, &series->jobs) != ENGINE_GRAPHICS;
+    series->is_steps =
+        !given && (series->is_steps || (has_streams(search->trace) && series->evidence <= EVIDENCE_MARKER));
+    series->is_iterative =
+        series->is_steps ||
+        (!given && !follows_display && series->evidence != EVIDENCE_BUFFERS &&
+         series->evidence < EVIDENCE_COMMITS && main_engine(search->trace, &series->jobs) != ENGINE_GRAPHICS);
     const Display *display = given || series->is_iterative ? NULL : fit.display;
     series->period = cadence.period;
     series->target_kind = given                  ? TARGET_GIVEN
