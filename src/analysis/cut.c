@@ -76,7 +76,7 @@ static bool cut_loaded(const Recording *from, Interval range, LoadOptions *optio
     const Trace *trace = &from->trace;
     Analysis *analysis = analysis_new(trace);
     *result = (Cut){.may_lack = trace->lacks_surroundings};
-    Interval reach = reach_of(analysis, range, &result->jobs);
+    Interval reach = capture_cut_clips(from->capture) ? range : reach_of(analysis, range, &result->jobs);
     analysis_free(analysis);
     options->with_states = false;
     return recording_cut(from, reach, options, output, result, error);

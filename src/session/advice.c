@@ -263,6 +263,19 @@ static const char *held_job_event(const Trace *trace)
     return NULL;
 }
 
+/* False unless the trace is a profiler's, with none of the kernel's events. */
+static bool advise_profiler(Trace *trace)
+{
+    const char *format = trace->files.count ? trace->files.items[0].format : "";
+    if (starts_with(format, "Nsight"))
+        trace_note(trace, NOTE_MISSING, TO_RECORD ", give nsys profile the option --trace cuda,nvtx");
+    else if (held_event(trace, "cpu_op|Operator|python_function|cuda_runtime"))
+        trace_note(trace, NOTE_MISSING, TO_RECORD ", add ProfilerActivity.CUDA to the profiler's activities");
+    else
+        return starts_with(format, "Trace Event") && !trace_has_switches(trace);
+    return true;
+}
+
 static void explain_no_jobs(const Linker *linker, const Catalog *catalog, const uint64_t *counts)
 {
     Trace *trace = linker->trace;
@@ -276,6 +289,8 @@ static void explain_no_jobs(const Linker *linker, const Catalog *catalog, const 
     else
         trace_note(trace, NOTE_MISSING, "no GPU jobs: the trace holds %s",
                    trace->events ? "none of the events that they are made from" : "no events at all");
+    if (advise_profiler(trace))
+        return;
     bool is_explained = note_unread_drivers(linker, false) || held;
     const Driver *likely = likely_driver(linker);
     if (likely && note_unmet_needs(trace, catalog, counts, likely))

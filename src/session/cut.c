@@ -69,13 +69,12 @@ static bool reach_events(Loading *loading, const Trace *whole, Interval *reach)
     return true;
 }
 
-static bool cut_window(Loading *loading, const Trace *whole, Output *output, Cut *result)
+/* As much around the window as its jobs need to be linked as in the whole. */
+static LinkResult link_with_margins(Loading *loading, const Trace *whole, Cut *result)
 {
-    const Recording *recording = loading->recording;
-    const char *name = capture_name(recording->capture);
     Interval reach = loading->window;
     if (!reach_events(loading, whole, &reach))
-        return false;
+        return LINK_FAILED;
     Interval widest = jobs_reach(whole, reach);
     Nanos margin = MAX(time_of_bytes(loading, MOST_CUT_MARGIN_BYTES), USUAL_CUT_MARGIN);
     widest = (Interval){time_shifted(widest.begin, -margin), time_shifted(widest.end, margin)};
@@ -84,16 +83,26 @@ static bool cut_window(Loading *loading, const Trace *whole, Output *output, Cut
     LinkResult linked = window_link_narrow(
         loading, (Narrowing){job_digest_of(whole, reach), reach, reach, widest, 0, USUAL_CUT_MARGIN},
         &likeness);
+    result->times_differ = likeness < LIKE_TIMES;
+    return linked;
+}
+
+static bool cut_window(Loading *loading, const Trace *whole, Output *output, Cut *result)
+{
+    const Recording *recording = loading->recording;
+    const char *name = capture_name(recording->capture);
+    bool clips = capture_cut_clips(recording->capture);
+    LinkResult linked = clips ? link_stretch(loading, loading->window) : link_with_margins(loading, whole, result);
     if (linked == LINK_TOO_BIG)
         return FAIL(loading->error, "%s: the range is too big for the free memory; cut a shorter one", name);
     if (linked != LINKED)
         return false;
     const Trace *trace = &recording->trace;
-    if (trace->events == 0)
+    if (trace->events == 0 && !clips)
         return FAIL(loading->error, "%s: has no events in that range", name);
     result->stretch = trace->range;
     result->events = trace->events;
-    result->times_differ = likeness < LIKE_TIMES;
+    result->jobs = clips ? trace->jobs.count : result->jobs;
     CarriedList carried = {0};
     /* The input may be a cut itself, with carried facts beyond its events. */
     Interval stretch =

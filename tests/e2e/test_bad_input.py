@@ -29,7 +29,8 @@ def hostile_names():
 class Refusals(Case):
     def test_other_formats_are_named(self):
         cases = {b"": "is empty", b"PERFFILE" + bytes(100): "perf script",
-                 struct.pack("<I", 65536) + bytes(68) + b"\2\0\2\xc0" + bytes(99): "ETL", b"\xfd7zXZ\0\0": "xz -dc", b'{"traceEvents":[]}': "JSON",
+                 struct.pack("<I", 65536) + bytes(68) + b"\2\0\2\xc0" + bytes(99): "ETL", b"\xfd7zXZ\0\0": "xz -dc", b'{"name":[]}': "JSON, but not a trace",
+                 b"NVIDIA Tegra Profiler Report 2026\0": "nsys export --type sqlite", b"SQLite format 3\0" + bytes(99): "SQLite file that is damaged",
                  b"hello\nworld\n": "none of its 2 lines", random.Random(1).randbytes(99999): "not a trace", bytes(257) + b"ustar\0": "tar xf",
                  b"\x17\x08\x44tracing9\0\0\x08\0\x10\0\0": "version '9'", b"<html><p>no</p></html>\n": "not a trace"}
         for content, wording in cases.items():

@@ -87,6 +87,8 @@ Losses capture_background_losses(const Capture *capture);
 
 /* Fails unless the capture is one file of a kind that can be cut. */
 bool capture_check_cut(const Capture *capture, Error *error);
+/* Whether its cut holds the stretch alone. Others reach as far as the jobs in it do. */
+bool capture_cut_clips(const Capture *capture);
 /* After a read is described: writes its stretch as a file of its own, and names that file's format. */
 bool capture_cut(const Capture *capture, const CarriedList *carried, Output *output, const char **format,
                  Error *error);

@@ -12,7 +12,7 @@ typedef struct {
     bool may_lack;     /* the trace was too big to be searched for what lasts across the range */
 } Cut;
 
-/* Writes at least `reach`, which `from` holds with its states. Leaves `result->jobs` alone.
+/* Writes at least `reach`, which `from` holds with its states. Leaves `result->jobs` alone, unless it clips.
  */
 bool recording_cut(const Recording *from, Interval reach, const LoadOptions *options, Output *output,
                    Cut *result, Error *error);

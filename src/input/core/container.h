@@ -65,6 +65,7 @@ struct Container {
      * `open` to give to carried_read(). May be NULL. */
     bool (*cut)(const Capture *capture, const CarriedList *carried, Output *output, Error *error);
     const char *cut_format;
+    bool cut_clips; /* what crosses the stretch's edges, so that it needs nothing beyond them */
 };
 
 const Container *container_of(StrView head); /* NULL when none recognises it */

@@ -1,5 +1,6 @@
 #include "file.h"
 
+#include "input/core/cut.h"
 #include "input/formats/text/lines.h"
 
 enum { CHUNK_ENTRIES = 1 << 10 };
@@ -21,8 +22,15 @@ static void add_streams(Capture *capture, const OpenFile *opened, SortedFile *fi
                                              .end = bytes,
                                              .unpacked_bytes = bytes});
     }
-    if (file->kernel_text.size)
-        text_add_lines(capture, &file->kernel_text, 0, file->kernel_text.size);
+}
+
+static void add_kernel_text(Capture *capture, const Source *text)
+{
+    enum { MOST_CARRIED_BYTES = 4 << 20 };
+    text_add_lines(capture, text, 0, text->size);
+    Bytes room = {0};
+    carried_read(capture, text->name, read_padded(text, 0, (size_t)MIN(text->size, MOST_CARRIED_BYTES), &room));
+    VEC_FREE(room);
 }
 
 /* Files whose times count from their own sessions' starts move to the first one's clock. */
@@ -60,6 +68,8 @@ bool sorted_open(Capture *capture, OpenFile *opened, IndexBuilder *build, Error 
     ids_assign(capture, file);
     sorted_bind(file, capture);
     add_streams(capture, opened, file);
+if (file->kernel_text.size)
+add_kernel_text(capture, &file->kernel_text);
     return true;
 }
 

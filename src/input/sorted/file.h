@@ -6,6 +6,8 @@
 
 #include "input/core/state.h"
 
+#include "gpugantt/input/trace_event.h"
+
 typedef struct {
     int32_t tid, tgid;          /* as a Record has them */
     const char *comm, *command; /* the second is its process's name */
@@ -56,12 +58,14 @@ void ids_describe(const Capture *capture, const SortedFile *file, Trace *trace);
 /* text.c. An entry's event as a JSON object: the file's own where it has one. Valid until `room` changes. */
 StrView entry_text(const SortedFile *file, const EntryRun *run, const Entry *entry, Bytes *room);
 void entry_list_fields(Text *out, StrView json);
+/* The caller closes the object. */
+void entry_open_event(Json *json, const SortedFile *file, const char *phase, uint32_t track, const char *name);
 
 /* cut.c */
 bool sorted_cut(const Capture *capture, const CarriedList *carried, Output *output, Error *error);
 
 #define SORTED_CONTAINER_CALLS                                                                               \
     .is_indexed_whole = true, .close = sorted_close, .seek = sorted_seek, .next_chunk = sorted_next_chunk,   \
-    .decode = sorted_decode, .describe = sorted_describe
+    .decode = sorted_decode, .describe = sorted_describe, .cut = sorted_cut, .cut_clips = true, .cut_format = "Trace Event JSON"
 
 #endif

@@ -15,9 +15,58 @@ static StrView read_own_text(const Source *source, uint64_t offset, const Entry 
     return is_read ? value.text : read_padded(source, offset, 0, room);
 }
 
+static void write_task(Json *json, const SortedFile *file, const char *key, TaskId task)
+{
+    if (task.name)
+        json_string(json, key, file->names[task.name]);
+    else
+        json_integer(json, key, task.number);
+}
+
+void entry_open_event(Json *json, const SortedFile *file, const char *phase, uint32_t track, const char *name)
+{
+    json_open_object(json, NULL);
+    json_string(json, "ph", phase);
+    json_string(json, "name", name);
+    write_task(json, file, "pid", file->index->tables.tracks.items[track].process);
+    write_task(json, file, "tid", file->index->tables.tracks.items[track].thread);
+}
+
+/* As PyTorch would have written it. */
+static void write_event(Json *json, const SortedFile *file, const Entry *entry)
+{
+    const Track *track = &file->index->tables.tracks.items[entry->track];
+    const char *phase = entry->kind == ENTRY_INSTANT ? "i" : entry->kind == ENTRY_BEGIN ? "B" : "X";
+    entry_open_event(json, file, phase, entry->track, file->names[entry->name]);
+    json_string(json, "cat", file->names[entry->category]);
+    json_microseconds(json, "ts", entry->time - file->base);
+    if (entry->kind >= ENTRY_SPAN)
+        json_microseconds(json, "dur", entry->duration);
+    json_open_object(json, "args");
+    if (entry_is_on_stream(entry)) {
+        json_integer(json, "device", track->device);
+        json_integer(json, "stream", (int32_t)track->stream);
+    }
+    if (entry->flags & ENTRY_HAS_ID)
+        json_integer(json, "correlation", (int64_t)entry->id);
+    if (entry->flags & ENTRY_HAS_VALUE)
+        json_integer(json, entry->kind > ENTRY_FILL ? "wait_on_cuda_event_record_corr_id" : "bytes", (int64_t)entry->value);
+    if (entry->extra != NONE)
+        json_integer(json, "wait_on_stream", entry->extra);
+    json_close_object(json);
+    json_close_object(json);
+}
+
 StrView entry_text(const SortedFile *file, const EntryRun *run, const Entry *entry, Bytes *room)
 {
-    return read_own_text(file->source, run->text_offset + entry->text_offset, entry, room);
+    if (entry->text_length)
+        return read_own_text(file->source, run->text_offset + entry->text_offset, entry, room);
+    Text text = {(char *)room->items, 0, room->capacity};
+    write_event(&(Json){.out = &text, .compact = true}, file, entry);
+    VEC_RESERVE(text, text.count + CHUNK_PADDING);
+    memset(text.items + text.count, 0, CHUNK_PADDING);
+    *room = (Bytes){(uint8_t *)text.items, 0, text.capacity};
+    return (StrView){text.items, text.count};
 }
 
 /* Its name has no blanks, so that a filter can use it. */

@@ -81,7 +81,7 @@ static void write_states(Export *export, uint32_t thread)
          is_wanted(export, who) && output_drain(export->output) && thread_walk_next(&walk, &slice);) {
         if (slice.state == THREAD_UNKNOWN)
             continue;
-        event_open_slice(export->json, "state", thread_state_names[slice.state],
+        event_open_slice(export->json, trace, "state", thread_state_names[slice.state],
                          thread_track(export, who, STATE_TRACKS, " state"),
                          interval_overlap(slice.when, export->range));
         json_open_object(export->json, "args");
@@ -104,7 +104,7 @@ static void write_value(Export *export, TrackId track, const char *name, const c
         return;
     event_open(export->json, "C", name, track);
     json_string(export->json, "cat", "counter");
-    event_time(export->json, "ts", MAX(time, export->range.begin));
+    event_time(export->json, export->analysis->trace, MAX(time, export->range.begin));
     json_open_object(export->json, "args");
     text_format(json_member(export->json, *unit ? unit : "value"), "%.17g", value);
     json_close_object(export->json);
@@ -129,7 +129,7 @@ static void write_instant(Export *export, const char *category, const char *name
 {
     event_open(export->json, "i", name, track);
     json_string(export->json, "cat", category);
-    event_time(export->json, "ts", time);
+    event_time(export->json, export->analysis->trace, time);
     json_close_object(export->json);
 }
 
@@ -140,7 +140,7 @@ static void write_async(Export *export, const Lane *lane, const Mark *mark, Trac
         event_open(export->json, ends ? "e" : "b", mark->label, track);
         json_string(export->json, "cat", "span");
         json_integer(export->json, "id", lane - trace->lanes.items + 1);
-        event_time(export->json, "ts", ends ? mark->end : mark->begin);
+        event_time(export->json, export->analysis->trace, ends ? mark->end : mark->begin);
         json_close_object(export->json);
     }
 }
@@ -159,7 +159,7 @@ static void write_mark(Export *export, const Lane *lane, size_t place, TrackId t
     } else if (lane->kind == LANE_MARKER && lane->layer == LAYER_ASYNC) {
         write_async(export, lane, mark, track);
     } else {
-        event_open_slice(export->json,
+        event_open_slice(export->json, trace,
                          lane->kind == LANE_FENCE_WAIT ? "wait"
                          : lane->kind == LANE_STAGE    ? "stage"
                                                        : "span",

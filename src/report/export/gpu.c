@@ -35,11 +35,16 @@ static void close_with_job(Export *export, uint32_t index)
     json_string(json, "type", type_name(trace, job->type));
     json_string(json, "context", context_label(trace, job->context));
     json_string(json, "flags", text_string(&flags));
+    const JobDetail *detail = job_detail(trace, index);
+    if (detail->name)
+        json_string(json, "name", detail->name);
+    if (detail->operator_name)
+        json_string(json, "operator", detail->operator_name);
     const struct {
         const char *key;
         Nanos value;
     } measured[] = {
-        {"wait_ns", job_wait(job)}, {"exec_ns", job_exec(trace, job)}, {"total_ns", job_total(job)}};
+        {"wait_ns", job_wait(job)}, {"exec_ns", job_exec(trace, job)}, {"total_ns", job_total(job)}, {"bytes", detail->bytes}};
     for (size_t i = 0; i < COUNT_OF(measured); i++)
         if (known(measured[i].value))
             json_integer(json, measured[i].key, measured[i].value);
@@ -90,8 +95,7 @@ static void write_block(Export *export, uint32_t block)
         if (!export->chosen[slice.job] || !output_drain(export->output))
             continue;
         *track_of(export, *index) = choose_track(export, &stack, &slice);
-        event_open_slice(
-            export->json, "gpu",
+        event_open_slice(export->json, trace, "gpu",
             intern_format(trace->strings, "%s: %s", job_owner(trace, job), type_name(trace, job->type)),
             gpu_track(*track_of(export, *index)), (Interval){slice.begin, slice.end});
         close_with_job(export, slice.job);
@@ -110,7 +114,7 @@ static void write_latency(Export *export, uint32_t index)
                    gpu_track(LATENCY_TRACK));
         json_string(export->json, "cat", "latency");
         json_integer(export->json, "id", (int64_t)index + 1);
-        event_time(export->json, "ts", ends ? job->end : job_start(job));
+        event_time(export->json, export->trace, ends ? job->end : job_start(job));
         close_with_job(export, index);
     }
 }
@@ -147,7 +151,7 @@ static void write_flow(Export *export, const Fence *fence)
         json_integer(export->json, "id", fence - trace->fences.items + 1);
         if (i)
             json_string(export->json, "bp", "e");
-        event_time(export->json, "ts", middle_of(stretches[i]));
+        event_time(export->json, export->trace, middle_of(stretches[i]));
         json_close_object(export->json);
     }
     VEC_FREE(name);

@@ -1,6 +1,6 @@
 #include "trace_event.h"
 
-#include <inttypes.h>
+#include "gpugantt/input/trace_event.h"
 
 void event_open(Json *json, const char *phase, const char *name, TrackId track)
 {
@@ -11,19 +11,24 @@ void event_open(Json *json, const char *phase, const char *name, TrackId track)
     json_string(json, "name", name);
 }
 
-/* Microseconds, written exactly. */
-void event_time(Json *json, const char *key, Nanos time)
+/* Viewers read times as doubles, which cannot hold a kernel's nanoseconds beside the date. */
+Nanos export_base(const Trace *trace)
 {
-    text_format(json_member(json, key), "%s%" PRId64 ".%03d", time < 0 ? "-" : "",
-                (int64_t)llabs(time / MICROSECOND), (int)llabs(time % MICROSECOND));
+    Nanos origin = trace_origin(trace);
+    return trace->compute.devices.count && origin > 0 ? origin - origin % SECOND : 0;
 }
 
-void event_open_slice(Json *json, const char *category, const char *name, TrackId track, Interval when)
+void event_time(Json *json, const Trace *trace, Nanos time)
+{
+    json_microseconds(json, "ts", time - export_base(trace));
+}
+
+void event_open_slice(Json *json, const Trace *trace, const char *category, const char *name, TrackId track, Interval when)
 {
     event_open(json, "X", name, track);
     json_string(json, "cat", category);
-    event_time(json, "ts", when.begin);
-    event_time(json, "dur", interval_length(when));
+    event_time(json, trace, when.begin);
+    json_microseconds(json, "dur", interval_length(when));
 }
 
 void event_name_track(Json *json, const char *what, TrackId track, const char *name)

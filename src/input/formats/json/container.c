@@ -120,6 +120,12 @@ static void read_rank(EntryIndex *index, JsonValue value)
     index->ranks = count_or(json_find(value, "world_size"), 0);
 }
 
+/* Only our cut of an Nsight export says this. */
+static void read_scoping(EntryIndex *index, JsonValue value)
+{
+    index->ids_are_per_process = JSON_IS(value, "true");
+}
+
 static void read_models(EntryIndex *index, JsonValue value)
 {
     JsonCursor cursor = json_enter(value, JSON_ARRAY);
@@ -146,7 +152,7 @@ static bool read_member(Reading *reading)
     bool is_kernel_text = JSON_IS(key, "systemTraceEvents");
     void (*read)(EntryIndex *, JsonValue) = JSON_IS(key, "baseTimeNanoseconds") ? read_base
                                             : JSON_IS(key, "distributedInfo")   ? read_rank
-                                            : JSON_IS(key, "deviceProperties")  ? read_models
+                                            : JSON_IS(key, "deviceProperties")  ? read_models : JSON_IS(key, "correlationPerProcess") ? read_scoping
                                                                                 : NULL;
     char first = window_peek(window);
     JsonValue value;
