@@ -63,7 +63,7 @@ ExitStatus summarise_folder(const Options *options, StringPool *strings, const S
     Session writer = {.options = &of_files};
     Trace empty;
     trace_init(&empty, strings);
-    Ranks ranks = {.strings = strings};
+    Ranks ranks = {.strings = strings, .is_of_folder = true};
     Strings warnings = {0};
     ExitStatus worst = EXIT_OK;
     ExitStatus status = EXIT_OK;

@@ -463,7 +463,9 @@ TEST(what_a_compositor_sleeps_on_for_two_refreshes_was_no_frame)
     assert_false(is_client_after(33400));
 }
 
-RUN_TESTS(cmocka_unit_test(what_a_compositor_sleeps_on_for_two_refreshes_was_no_frame),
+RUN_TESTS(cmocka_unit_test(a_frame_number_rises_by_up_to_a_thousand),
+          cmocka_unit_test(a_name_or_a_measurement_is_no_frame_number),
+          cmocka_unit_test(what_a_compositor_sleeps_on_for_two_refreshes_was_no_frame),
           cmocka_unit_test(a_display_is_no_faster_than_667_hz),
           cmocka_unit_test(a_display_is_no_slower_than_20_hz),
           cmocka_unit_test(marks_keep_step_within_an_eighth_of_a_refresh),

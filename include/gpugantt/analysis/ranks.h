@@ -34,6 +34,7 @@ typedef struct {
 
 typedef struct {
     StringPool *strings; /* borrowed; holds its names */
+    bool is_of_folder;   /* each trace is one file of several */
     VEC(DeviceRow) rows;
     VEC(RankWait) members; /* after ranks_finish(), the most awaited first */
     size_t compared;       /* collectives with several members */

@@ -61,11 +61,27 @@ static const char *kept(Ranks *ranks, const char *text)
     return text ? intern(ranks->strings, text, strlen(text)) : NULL;
 }
 
-static const char *member_name(Ranks *ranks, const Device *device)
+static bool has_rank(const Device *device)
 {
-    return device->rank == NO_RANK || device->ranks == 1
-               ? kept(ranks, device->label)
-               : intern_format(ranks->strings, "rank %" PRId32, device->rank);
+    return device->rank != NO_RANK && device->ranks != 1;
+}
+
+/* A file that is read alone does not know that others have a gpu0 too. */
+static const char *label_of(Ranks *ranks, const Trace *trace, const Device *device)
+{
+    if (!ranks->is_of_folder || strchr(device->label, '/'))
+        return kept(ranks, device->label);
+    if (has_rank(device))
+        return intern_format(ranks->strings, "rank%" PRId32 "/%s", device->rank, device->label);
+    const char *slash = strrchr(trace->files.items[0].path, '/');
+    return intern_format(ranks->strings, "%s/%s", slash ? slash + 1 : trace->files.items[0].path,
+                         device->label);
+}
+
+static const char *member_name(Ranks *ranks, const Trace *trace, const Device *device)
+{
+    return has_rank(device) ? intern_format(ranks->strings, "rank %" PRId32, device->rank)
+                            : label_of(ranks, trace, device);
 }
 
 static void add_row(Ranks *ranks, const Selection *steps, uint32_t index, const FrameSeries *series)
@@ -73,14 +89,10 @@ static void add_row(Ranks *ranks, const Selection *steps, uint32_t index, const 
     Analysis *analysis = steps->analysis;
     const Trace *trace = analysis->trace;
     const Device *device = &trace->compute.devices.items[index];
-    /* A rank that is read alone has no rank in its label. */
-    const char *label = device->ranks > 1 && device->rank != NO_RANK && !strchr(device->label, '/')
-                            ? intern_format(ranks->strings, "rank%" PRId32 "/%s", device->rank, device->label)
-                            : kept(ranks, device->label);
-    DeviceRow row = {label,
+    DeviceRow row = {label_of(ranks, trace, device),
                      kept(ranks, device->model),
                      trace->files.count == 1 ? kept(ranks, trace->files.items[0].path) : NULL,
-                     member_name(ranks, device),
+                     member_name(ranks, trace, device),
                      {.number = device->number, .rank = device->rank, .ranks = device->ranks, .thread = NONE},
                      .step = UNKNOWN};
     break_down_device(&row.spent, analysis, index,
@@ -97,9 +109,9 @@ static void add_row(Ranks *ranks, const Selection *steps, uint32_t index, const 
     VEC_PUSH(ranks->rows, row);
 }
 
-static uint32_t member_of(Ranks *ranks, const Device *device)
+static uint32_t member_of(Ranks *ranks, const Trace *trace, const Device *device)
 {
-    const char *name = member_name(ranks, device);
+    const char *name = member_name(ranks, trace, device);
     uint32_t *place = map_slot(&ranks->member_places, key_of_address(name), 0);
     if (*place == NONE) {
         *place = (uint32_t)ranks->members.count;
@@ -203,7 +215,7 @@ void ranks_add(Ranks *ranks, const Selection *jobs)
     for (uint32_t i = 0; i < count; i++) {
         if (selected.items[i]) {
             add_row(ranks, &steps, i, of[i].series);
-            add_collectives(ranks, jobs, member_of(ranks, &trace->compute.devices.items[i]),
+            add_collectives(ranks, jobs, member_of(ranks, trace, &trace->compute.devices.items[i]),
                             &of[i].collectives);
         }
         VEC_FREE(of[i].collectives);
@@ -220,7 +232,7 @@ static void blame_last(Ranks *ranks, const Collective *collective)
     RankWait *last = &ranks->members.items[collective->last];
     Nanos others = (collective->sum - collective->shortest) / (collective->members - 1);
     ranks->compared++;
-    last->came_last++;
+    last->came_last += others > collective->shortest;
     last->awaited = saturating_add(last->awaited, others - collective->shortest);
 }
 

@@ -13,7 +13,7 @@ const char *ranks_verdict(const Ranks *ranks)
     Text text = {0};
     if (straggler(ranks))
         text_format(
-            &text, "%s for %s: it comes last to %s of %s collective%s, and keeps %s waiting for %s in all",
+            &text, "%s for %s, which comes last to %s of %s collective%s and keeps %s waiting for %s in all",
             is_pair ? intern_format(ranks->strings, "%s waits", second->name) : "The others wait",
             first->name, count_label(first->came_last).text, count_label(ranks->compared).text,
             plural(ranks->compared), is_pair ? second->name : "each", duration_label(first->awaited).text);

@@ -95,6 +95,12 @@ FrameSeries series_of_client(const Trace *trace, const Client *client, Evidence 
                          .jobs = client->jobs};
 }
 
+/* A rank's first step may begin with its file, and so just where the time between two files ends. */
+static bool meets_loss(const Trace *trace, const FrameSeries *series, Interval when)
+{
+    return series->is_steps ? coverage_within(&trace->lost, when) > 0 : coverage_touches(&trace->lost, when);
+}
+
 /* Leaves out the frames that are withdrawn or touch lost data, and gives the rest their intervals and floors.
  */
 static void chain_frames(Search *search, const DraftFrames *drafts, FrameSeries *series)
@@ -107,9 +113,8 @@ static void chain_frames(Search *search, const DraftFrames *drafts, FrameSeries 
     Nanos handoff = UNKNOWN;
     for (size_t i = 0; i < drafts->count; i++) {
         Frame frame = drafts->items[i];
-        bool is_whole = known(frame.when.end) && !coverage_touches(&trace->lost, frame.when);
-        if (!is_whole ||
-            (known(last_end) && coverage_touches(&trace->lost, (Interval){last_end, frame.when.end})))
+        bool is_whole = known(frame.when.end) && !meets_loss(trace, series, frame.when);
+        if (!is_whole || (known(last_end) && meets_loss(trace, series, (Interval){last_end, frame.when.end})))
             last_end = handoff = UNKNOWN;
         VEC_PUSH(kept_as, is_whole ? (uint32_t)frames->frames.count : NONE);
         if (!is_whole)
