@@ -45,11 +45,14 @@ class Compute(Case):
 
 class Verdicts(Compute):
     def test_a_busy_gpu_has_its_top_kernels(self):
-        self.assertRegex(self.verdict(loop(gpu_bound), "GPU-bound"), r"runs 4 steps, with a median of 11.0 ms.* gemm \(91%\), relu \(9%\)")
+        self.assertRegex(self.verdict(loop(gpu_bound), "GPU-bound"),
+                         r"runs 4 steps, with a median of 11.0 ms.* gemm \(91%\), relu \(9%\)")
 
     def test_the_host_is_blamed_for_what_it_was_doing(self):
-        for name, category, words in [(LOADER, "user_annotation", "in data loading"), ("model.py(7): decode", "python_function", "in Python"),
-                                      ("aten::nonzero", "cpu_op", "in operators"), ("cudaMalloc", "cuda_runtime", "in allocation calls")]:
+        for name, category, words in [(LOADER, "user_annotation", "in data loading"),
+                                      ("model.py(7): decode", "python_function", "in Python"),
+                                      ("aten::nonzero", "cpu_op", "in operators"),
+                                      ("cudaMalloc", "cuda_runtime", "in allocation calls")]:
             def body(training, number):
                 training.work(name, 50_000, category)
                 gpu_bound(training, number)
@@ -96,13 +99,15 @@ class Verdicts(Compute):
         self.assertIn("from its first job to its last", self.verdict(training, "GPU-bound"))
         path = self.write(training)
         self.assertEqual(parse_csv(output("frames", "--csv", path)), [])
-        for command in (["summary"], ["frames"], ["gaps"], ["why"], ["why", "--job", 9], ["why", "--span", 9], ["why", "--tid", 100]):
+        for command in (["summary"], ["frames"], ["gaps"], ["why"], ["why", "--job", 9], ["why", "--span", 9],
+                        ["why", "--tid", 100]):
             done = run(*command, path)
             self.assertEqual(done.returncode, 0)
             self.assertNotRegex(done.stdout + done.stderr, "sched|ftrace|drm|dma_fence|fps")
 
     def test_steps_with_no_gpu_work(self):
-        verdict = texts(answer("summary", self.write(loop(lambda training, _: training.work("aten::mm", 9000))))["verdicts"])
+        verdict = texts(answer("summary",
+                               self.write(loop(lambda training, _: training.work("aten::mm", 9000))))["verdicts"])
         self.assertRegex(verdict, "4 steps.*no GPU work.*aten::mm")
 
     def test_long_names_keep_to_the_width(self):
@@ -135,12 +140,15 @@ class Steps(Compute):
             for layer in range(5):
                 with training.span(f"layer {layer}"):
                     forward(training, layers=1)
-        self.assertEqual(pick(answer("frames", self.write(loop(body, name="batch")))["series"], "source", "frames"), [("batch #", 4)])
+        self.assertEqual(pick(answer("frames", self.write(loop(body, name="batch")))["series"], "source", "frames"),
+                         [("batch #", 4)])
         self.assertIn("runs 20 steps", self.verdict(loop(body, name="batch"), "GPU-bound", "--marker", "layer"))
 
     def test_a_target_makes_steps_late(self):
-        path = self.write(loop(lambda training, number: (forward(training, 3000 if number == 2 else 1000), training.synchronise())))
-        self.assertEqual(pick(parse_csv(output("frames", "--csv", "--target", "12ms", path)), "late"), [("0",), ("0",), ("1",), ("0",)])
+        path = self.write(loop(lambda training,
+                               number: (forward(training, 3000 if number == 2 else 1000), training.synchronise())))
+        self.assertEqual(pick(parse_csv(output("frames", "--csv", "--target", "12ms", path)), "late"),
+                         [("0",), ("0",), ("1",), ("0",)])
 
     def test_a_deep_queue_and_a_large_layer_are_no_findings(self):
         def body(training, _):
@@ -165,7 +173,8 @@ class Steps(Compute):
         def body(training, number):
             training.work(LOADER, 40_000 if number == 1 else 100, "user_annotation")
             gpu_bound(training, number)
-        self.assertEqual(pick([answer("why", self.write(loop(body, steps=5)))], "frame", "grew", "detail"), [(2, "data loading", LOADER)])
+        self.assertEqual(pick([answer("why", self.write(loop(body, steps=5)))], "frame", "grew", "detail"),
+                         [(2, "data loading", LOADER)])
 
 
 class Paths(Compute):
@@ -185,9 +194,12 @@ class Paths(Compute):
             training.work("aten::item", 1000)
         why = answer("why", "--frame", 2, self.write(loop(body)))
         path = why["path"]
-        self.assertEqual([step["begin_ns"] for step in path] + [why["end_ns"]], [why["begin_ns"]] + [step["end_ns"] for step in path])
-        self.assertEqual([(step["type"] or step["where"][-5:], step["inferred"]) for step in path if step["state"] != "queued"],
-                         [("(100)", False), ("(101)", False), ("gemm", True), (ALL_REDUCE.split("(")[0], True), ("adam", False), ("(100)", False)])
+        self.assertEqual([step["begin_ns"] for step in path] + [why["end_ns"]],
+                         [why["begin_ns"]] + [step["end_ns"] for step in path])
+        self.assertEqual([(step["type"] or step["where"][-5:], step["inferred"])
+                          for step in path if step["state"] != "queued"],
+                         [("(100)", False), ("(101)", False), ("gemm", True), (ALL_REDUCE.split("(")[0], True),
+                          ("adam", False), ("(100)", False)])
         times = dict(pick(why["by_activity"], "activity", "time_ns"))
         self.assertEqual((times["compute"], times["communication"]), (10 * MS, 6 * MS))
 
@@ -224,17 +236,20 @@ class Ranks(Compute):
             self.assertEqual(summary["straggler"], "rank 10")
             self.assertEqual(pick(summary["ranks"][:2], "came_last", "awaited_ns"), [(4, 60 * MS), (0, 0)])
             self.assertRegex(summary["verdicts"][0]["text"], "^The others wait for rank 10")
-        self.assertEqual(pick(alone["devices"], "rank", "compute_ns", "idle_ns"), pick(together["devices"], "rank", "compute_ns", "idle_ns"))
+        self.assertEqual(pick(alone["devices"], "rank", "compute_ns", "idle_ns"),
+                         pick(together["devices"], "rank", "compute_ns", "idle_ns"))
 
     def test_ranks_that_take_turns_have_no_straggler(self):
-        self.assertIn("No one rank holds up the rest", said("summary", self.folder(lambda rank, number: 15_000 * (rank == number))))
+        self.assertIn("No one rank holds up the rest",
+                      said("summary", self.folder(lambda rank, number: 15_000 * (rank == number))))
 
     def test_a_damaged_rank_is_named_and_left_out(self):
         folder = self.folder(lambda rank, _: 15_000 * (rank == 10))
         (folder / "rank3.json").write_bytes(b"\0" * 100)
         done = run("summary", folder)
         self.assertEqual(done.returncode, 3)
-        self.assertRegex(" ".join(done.stdout.split()), "wait for rank 10.* only 11 of the job's 12 ranks.*rank3.json could not be read")
+        self.assertRegex(" ".join(done.stdout.split()),
+                         "wait for rank 10.* only 11 of the job's 12 ranks.*rank3.json could not be read")
 
 
 def union(events):
@@ -257,4 +272,5 @@ class Captures(Case):
             device, = answer("summary", path)["devices"]
             self.assertEqual([device["compute_ns"], device["communication_ns"], device["copy_ns"]],
                              [compute, union(kernels) - compute, union(kernels + copies) - union(kernels)], name)
-            self.assertEqual(sum(row["time_ns"] for row in answer("gaps", path)["device_idle"]), device["idle_ns"], name)
+            self.assertEqual(sum(row["time_ns"] for row in answer("gaps", path)["device_idle"]), device["idle_ns"],
+                             name)

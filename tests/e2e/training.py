@@ -1,4 +1,4 @@
-"""Plays a training loop on a model of CUDA's streams, and writes it as PyTorch's profiler would. Times are microseconds."""
+"""Plays a training loop on a model of CUDA's streams, and writes it as PyTorch would. Times are microseconds."""
 import json
 from contextlib import contextmanager
 
@@ -13,7 +13,8 @@ class Training:
         self.header = {} if rank is None else {"distributedInfo": {"rank": rank, "world_size": ranks}}
 
     def add(self, category, name, begin, end, pid, tid, **args):
-        self.events.append({"ph": "X", "cat": category, "name": name, "pid": pid, "tid": tid, "ts": begin, "dur": end - begin, "args": args})
+        self.events.append({"ph": "X", "cat": category, "name": name, "pid": pid, "tid": tid, "ts": begin,
+                            "dur": end - begin, "args": args})
 
     @contextmanager
     def span(self, name, category="user_annotation", **args):

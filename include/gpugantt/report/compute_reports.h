@@ -34,7 +34,7 @@ const char *launcher_phrase(const Trace *trace, uint32_t job, Interval idle);
 /* path.c */
 void report_launch_path(Document *document, Path path, const Baseline *usual, bool is_slow,
                         const char *key); /* takes the path */
-void report_step_path(Document *document, Analysis *analysis, uint32_t step);
+void report_step_path(Document *document, Analysis *analysis, uint32_t index);
 void report_why_compute(Document *document, const Selection *jobs);
 
 /* kernels.c */
@@ -49,7 +49,7 @@ typedef VEC(SlowKernels) SlowKernelList;
 
 SlowKernelList find_slow_kernels(const Selection *jobs); /* by type, worst first */
 const char *slow_kernels_sentence(Analysis *analysis, const SlowKernels *slow);
-void describe_stream_job(Text *out, Analysis *analysis, uint32_t job);
+void describe_stream_job(Text *out, Analysis *analysis, uint32_t index);
 void report_kernel(Document *document, uint32_t job); /* its full name, operator and size */
 
 #endif

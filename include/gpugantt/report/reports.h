@@ -55,7 +55,7 @@ const char *culprit_phrase(Analysis *analysis,
 /* "the driver's thread ... was starved", where that explains most of its `idle` time; else NULL. */
 const char *starvation_phrase(const Trace *trace, uint32_t job, Nanos idle);
 /* "perhaps for syncpt:20:7, whose producer is not traced", likewise. */
-const char *untraced_fence_phrase(const Trace *trace, uint32_t job, Nanos idle);
+const char *untraced_fence_phrase(const Trace *trace, uint32_t index, Nanos idle);
 /* Of the last link of a job's chain: a root cause only if it is abnormal. */
 bool is_root_cause(Analysis *analysis, uint32_t job, Culprit last);
 const char *chain_conclusion(Analysis *analysis, uint32_t job, Culprit last);

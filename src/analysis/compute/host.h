@@ -19,8 +19,8 @@ Activity activity_of_job(const Trace *trace, uint32_t job);
 
 /* The host was not holding a job back after this. A call that outlasts the begin may only be waiting for it.
  */
-Nanos job_launched(const Trace *trace, uint32_t job);    /* UNKNOWN where its launch is */
-Nanos job_handed_over(const Trace *trace, uint32_t job); /* the end of its launch, up to its begin */
+Nanos job_launched(const Trace *trace, uint32_t index);    /* UNKNOWN where its launch is */
+Nanos job_handed_over(const Trace *trace, uint32_t index); /* the end of its launch, up to its begin */
 
 /* A thread that runs backward passes for another, which waits meanwhile. */
 typedef struct {

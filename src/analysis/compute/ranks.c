@@ -48,8 +48,8 @@ Nanos median_step(const Frames *frames, const IndexVec *chosen)
 Bytes selected_devices(const Selection *jobs)
 {
     const Trace *trace = jobs->analysis->trace;
-    Bytes selected = {0};
-    VEC_COVER(selected, trace->compute.devices.count);
+    size_t count = trace->compute.devices.count + 1;
+    Bytes selected = {allocate(count, 1), count, count};
     VEC_EACH(const uint32_t, job, jobs->jobs)
         if (is_stream_job(trace, *job))
             selected.items[trace->blocks.items[trace->jobs.items[*job].block].device] = true;
