@@ -38,6 +38,7 @@
     ROW(irq_driver)                                                                                          \
     ROW(mm_driver)                                                                                           \
     ROW(block_driver)                                                                                        \
+    ROW(sample_driver)  /* CPU samples, and the stacks of switches */                                        \
     ROW(stack_driver)   /* where threads sleep */                                                            \
     ROW(control_driver) /* signals and cgroups */                                                            \
     ROW(workqueue_driver)                                                                                    \

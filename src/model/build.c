@@ -45,6 +45,7 @@ void trace_free(Trace *trace)
     map_free(&trace->drawing.drawers);
     platform_free(&trace->platform);
     compute_free(&trace->compute);
+    samples_free(&trace->samples);
     VEC_FREE(trace->held_cpus);
     VEC_FREE(trace->memory_moves);
     metrics_free(&trace->metrics);

@@ -88,6 +88,12 @@ def text():
           gzip, Row("summary, text with gzip", "GPUGANTT summary big.txt.gz", gzip, 1.2))
 
 
+def pytorch():
+    python = Row("Python's json.load", f"{WITH_PEAK} {sys.executable} -c 'import json, os, sys; json.load(open(sys.argv[1])); os._exit(0)' big.json")
+    summary = Row("summary, 1 GB of PyTorch's JSON", "GPUGANTT summary big.json", python, "8, 333 MB", True)
+    table(python, summary, Row("the same with one thread", "GPUGANTT summary --threads 1 big.json", python, faster=True))
+
+
 def commands():
     threads = Row("threads", "GPUGANTT threads big.dat", SUMMARY, "2, 250 MB")
     table(SUMMARY, Row("jobs", "GPUGANTT jobs big.dat", SUMMARY, 3), threads,
@@ -119,7 +125,7 @@ def growth():
 def sameness():
     """Fails if an answer depends on the number of threads."""
     for arguments in ("summary --json big.dat", "summary --json big7.dat", "summary --json big.txt", "summary --json big.txt.zst",
-                      "summary --json big.pftrace", "summary --json big.perf-z.data", "jobs big.dat",
+                      "summary --json big.pftrace", "summary --json big.perf-z.data", "jobs big.dat", "jobs big.json",
                       "threads --csv big.dat", "frames --csv desktop.dat"):
         answers = {hashlib.sha256(subprocess.check_output([GPUGANTT, *arguments.split(), "--threads", str(count)],
                                                           stderr=subprocess.STDOUT)).digest()
@@ -153,7 +159,7 @@ def live():
     measure_live(BUILD)
 
 
-GROUPS = {group.__name__: group for group in (binary, text, commands, desktop, growth, sameness, screen, live)}
+GROUPS = {group.__name__: group for group in (binary, text, pytorch, commands, desktop, growth, sameness, screen, live)}
 
 make_inputs(WORK, "--huge" in sys.argv)
 os.chdir(WORK)

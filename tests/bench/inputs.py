@@ -13,6 +13,7 @@ import pftrace
 from machine import LongDat
 from perf_data import Repeated
 from perf_writer import COMPRESSED
+from pytorch import write_pytorch
 from samples import CLIENTS, START, Job, add_scheduler
 from support import MS, TRACES, US, trace_cmd
 from writer import Task, Trace
@@ -133,6 +134,7 @@ def make_inputs(work, with_huge):
     make("big.txt", shell("trace-cmd report -t big.dat > {}"))
     make("big.txt.zst", shell("zstd -1 < big.txt > {}"))
     make("big.txt.gz", shell("gzip -1 < big.txt > {}"))
+    make("big.json", write_pytorch)
     # Three games make 1,620 GPU events a second, which is 1 in 20.
     make("desktop.dat", written(lambda: LongDat(310, 30_200, games=3, stall_every=200, compression="none").write()))
     for index, (most, add) in enumerate(SHAPES.values()):

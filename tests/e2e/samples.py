@@ -7,6 +7,7 @@ import random
 from collections import namedtuple
 
 import recordings
+import profiler_writer
 from formats import IVPU_WORDS
 from support import MS, SECOND, TRACES, US
 from writer import IDLE, Task, Trace
@@ -337,6 +338,7 @@ def files():
         trace, _ = make()
         yield f"{name}.txt", trace.text().encode()
         yield f"{name}.dat", trace.dat()
+    yield "training.json", profiler_writer.Training().pytorch().encode()
     yield "intel.i915perf", recordings.oa(recordings.oa_schedule(1))
     yield "nvgpu-raw_data", recordings.swprofile(recordings.profile_rows(1)).encode()
 

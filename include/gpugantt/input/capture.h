@@ -14,7 +14,8 @@ typedef struct {
 typedef struct {
     unsigned threads;    /* 0 for one per CPU */
     uint64_t clock_rate; /* in Hz, for a trace clock that does not count nanoseconds; 0 when unknown */
-    bool with_on_demand; /* capture_read() hands over ROLE_ON_DEMAND events too */
+    const char *kallsyms, *symfs; /* symbols for a trace from another machine; NULL for none */
+    bool with_on_demand;          /* capture_read() hands over ROLE_ON_DEMAND events too */
     /* Unless 0, opening goes through about this much of a file at most, and the rest may seem cut off. It
      * fails for a small file, and for one whose start says nothing by itself. */
     uint64_t head_bytes;

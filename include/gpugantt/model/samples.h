@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
     uint32_t function;
     uint32_t caller; /* an earlier stack; NONE for the outermost */
-} Stack;
+} CallStack;
 
 typedef struct {
     Nanos time;
@@ -35,7 +35,7 @@ typedef struct {
 
 typedef struct {
     VEC(Function) functions;
-    VEC(Stack) stacks;
+    VEC(CallStack) stacks;
     SampleList running;  /* CPU samples */
     SampleList switches; /* where threads left their CPUs */
 } SampleSet;

@@ -12,6 +12,7 @@
 #include "gpugantt/model/lane.h"
 #include "gpugantt/model/metrics.h"
 #include "gpugantt/model/platform.h"
+#include "gpugantt/model/samples.h"
 #include "gpugantt/model/schedule.h"
 #include "gpugantt/model/stages.h"
 #include "gpugantt/model/thread.h"
@@ -191,6 +192,7 @@ struct Trace {
     Threads threads;
     Owners owners;
     Schedule schedule;
+    SampleSet samples;
     VEC(const char *) types;
     Map non_rendering_types;   /* of jobs that draw nothing, such as those that set up a display */
     VEC(const char *) sources; /* the drivers and formats that made jobs */

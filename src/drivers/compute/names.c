@@ -29,6 +29,13 @@ CallKind call_kind_of(const char *name)
     return CALL_OTHER;
 }
 
+/* CUTLASS and CK have one entry point for all their kernels, and its first argument says which. */
+static bool is_entry_point(StrView name)
+{
+    return str_is(name, "Kernel") || str_is(name, "Kernel2") || str_is(name, "device_kernel") ||
+           str_is(name, "kentry");
+}
+
 /* Where the demangler gave up: the last of the names, each after its length, that follow "_ZN". */
 static StrView mangled_name(const char *name)
 {
@@ -43,6 +50,8 @@ static StrView mangled_name(const char *name)
             break;
         last = (StrView){start, length};
         at = is_nested ? start + length : end;
+        if (is_entry_point(last) && *at == 'I')
+            at += strspn(at, "INS_");
     }
     return last;
 }
@@ -62,7 +71,8 @@ static StrView function_name(const char *name, const char **rest)
             stop = depth++ || stop ? stop : at;
         } else if (depth) {
             depth -= *at == '>';
-        } else if (strchr("(,>", *at) || starts_with(at, " [") || starts_with(at, " (")) {
+        } else if (strchr("(,>", *at) || starts_with(at, " [") ||
+                   (starts_with(at, " (") && !starts_with(at + 1, anonymous))) {
             break;
         } else if ((*at == ' ' || *at == ':') && at[1]) {
             start = at + 1;
@@ -90,12 +100,16 @@ StrView kernel_short_name(const char *name)
         return without_settings(str_of(name));
     const char *rest;
     StrView found = function_name(name, &rest);
-    /* CUTLASS and CK have one entry point for all their kernels, and its first argument says which. */
-    bool is_entry_point = str_is(found, "Kernel") || str_is(found, "Kernel2") ||
-                          str_is(found, "device_kernel") || str_is(found, "kernel");
-    if (is_entry_point && *rest == '<') {
+    if (is_entry_point(found) && *rest == '<') {
         StrView argument = function_name(rest + 1, &rest);
         found = argument.length > found.length ? argument : found;
+    }
+    /* Only its namespace tells one from another. */
+    if (str_is(found, "kernel") && found.start - name > 2 && found.start[-1] == ':') {
+        const char *start = found.start - 2;
+        while (start > name && is_identifier_char(start[-1]))
+            start--;
+        found = str_between(start, found.start + found.length);
     }
     return found.length ? without_settings(found) : str_of(name);
 }

@@ -77,7 +77,7 @@ Buffer *capture_add_buffer(Capture *capture, const Source *source, const char *n
     Buffer *buffer = allocate(1, sizeof *buffer);
     *buffer = (Buffer){.source = source,
                        .name = intern(capture->strings, name, strlen(name)),
-                       .overview.range = NO_TIME,
+                       .overview = {.range = NO_TIME, .last_end = UNKNOWN},
                        .facts.range = NO_TIME};
     VEC_PUSH(capture->buffers, buffer);
     return buffer;

@@ -100,7 +100,7 @@ bool capture_describe(Capture *capture, Trace *trace, Error *error)
         const Buffer *buffer = *entry;
         if (!check_is_trace(buffer, error))
             return false;
-        span = range_joined(span, buffer->overview.range);
+        span = range_joined(span, buffer_extent(buffer));
         trace->events += buffer->facts.events;
         any_ticks |= buffer->facts.counts_ticks;
         describe_faults(capture, buffer, trace);

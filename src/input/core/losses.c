@@ -189,12 +189,12 @@ static void add_gaps_between_files(const Capture *capture, Losses *losses)
     const Buffer *furthest = NULL;
     VEC_EACH(const Keyed, entry, spans) {
         const Buffer *buffer = capture->buffers.items[entry->index];
-        if (furthest && furthest->source != buffer->source && furthest->overview.range.end + 1 < entry->key)
+        if (furthest && furthest->source != buffer->source && buffer_extent(furthest).end + 1 < entry->key)
             add_if_within(
                 losses,
-                (Loss){{furthest->overview.range.end + 1, entry->key}, LOSS_BETWEEN_FILES, -1, UNKNOWN},
+                (Loss){{buffer_extent(furthest).end + 1, entry->key}, LOSS_BETWEEN_FILES, -1, UNKNOWN},
                 capture->stretch);
-        if (!furthest || buffer->overview.range.end > furthest->overview.range.end)
+        if (!furthest || buffer_extent(buffer).end > buffer_extent(furthest).end)
             furthest = buffer;
     }
     VEC_FREE(spans);

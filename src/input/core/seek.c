@@ -146,6 +146,6 @@ bool capture_survey(Capture *capture, Interval *whole, Error *error)
         return false;
     *whole = NO_TIME;
     VEC_EACH(Buffer *const, buffer, capture->buffers)
-        *whole = range_joined(*whole, (*buffer)->overview.range);
+        *whole = range_joined(*whole, buffer_extent(*buffer));
     return true;
 }

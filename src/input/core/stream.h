@@ -24,6 +24,7 @@ typedef struct {
 /* What holds for all of a buffer, whichever stretch is read. */
 typedef struct {
     Interval range;
+    Nanos last_end; /* where its events have durations: the latest; else UNKNOWN */
     bool has_job_events;
     bool never_wrapped;  /* its header says so */
     bool has_all_losses; /* every chunk was read once, and `losses` are theirs */
@@ -39,6 +40,14 @@ typedef struct {
     Facts facts;   /* of the last read; its `cpus` are indexed by CPU */
     Losses losses; /* within the stretch, with both ends, once the read is described */
 } Buffer;
+
+/* From its first event to its last, or to the end of one that lasts longer. */
+static inline Interval buffer_extent(const Buffer *buffer)
+{
+    Interval range = buffer->overview.range;
+    return (Interval){range.begin,
+                      range_has_events(range) ? MAX(range.end, buffer->overview.last_end) : range.end};
+}
 
 /* A place within a chunk from which it can be decoded too, so that a short stretch need not cost all of it.
  */

@@ -17,6 +17,7 @@ void worker_free(Worker *worker)
     VEC_FREE(worker->stored);
     VEC_FREE(worker->plain);
     printer_free(worker->printer);
+    free(worker->frames);
     ZSTD_freeDCtx(worker->zstd);
     VEC_FREE(worker->cpu_spans);
     VEC_FREE(worker->counts);

@@ -45,7 +45,8 @@ typedef struct {
     Demand demand;
     Bytes stored, plain;
     void *zstd;
-    struct Printer *printer; /* made for the first binary event that is listed */
+    struct Printer *printer;   /* made for the first binary event that is listed */
+    struct FrameCache *frames; /* made for the first call chain */
     CachedName names[NAME_CACHE_SIZE];
     NamedValue values[NAME_CACHE_SIZE];
     SeenName seen_names[PID_CACHE_SIZE]; /* those that this batch already holds */

@@ -12,6 +12,7 @@ static void add_streams(Capture *capture, const OpenFile *opened, SortedFile *fi
     Buffer *buffer =
         capture_add_buffer(capture, file->kernel_text.size ? &file->kernel_text : file->source, "events");
     buffer->overview.never_wrapped = true;
+    buffer->overview.last_end = time_shifted(index->end, file->base);
     file->streams = allocate(index->runs.count, sizeof *file->streams);
     for (size_t i = 0; i < index->runs.count; i++) {
         uint64_t bytes = index->runs.items[i].count * sizeof(Entry);
@@ -29,7 +30,8 @@ static void add_kernel_text(Capture *capture, const Source *text)
     enum { MOST_CARRIED_BYTES = 4 << 20 };
     text_add_lines(capture, text, 0, text->size);
     Bytes room = {0};
-    carried_read(capture, text->name, read_padded(text, 0, (size_t)MIN(text->size, MOST_CARRIED_BYTES), &room));
+    carried_read(capture, text->name,
+                 read_padded(text, 0, (size_t)MIN(text->size, MOST_CARRIED_BYTES), &room));
     VEC_FREE(room);
 }
 
@@ -68,8 +70,8 @@ bool sorted_open(Capture *capture, OpenFile *opened, IndexBuilder *build, Error 
     ids_assign(capture, file);
     sorted_bind(file, capture);
     add_streams(capture, opened, file);
-if (file->kernel_text.size)
-add_kernel_text(capture, &file->kernel_text);
+    if (file->kernel_text.size)
+        add_kernel_text(capture, &file->kernel_text);
     return true;
 }
 
@@ -110,11 +112,7 @@ void sorted_describe(Capture *capture, const OpenFile *opened, Trace *trace)
     const SortedFile *file = opened->state;
     const EntryIndex *index = file->index;
     ids_describe(capture, file, trace);
-    if (index->runs.count == 0)
-        return;
     Nanos end = MIN(time_shifted(index->end, file->base), capture->stretch.end - 1);
-    if (range_has_events(trace->range))
-        trace->range.end = MAX(trace->range.end, end);
     /* Spans that were written first may go on long after the last job that the file still has. */
     Interval missing = {MAX(time_shifted(index->cut_short, file->base), capture->stretch.begin), end};
     if (known(index->cut_short) && missing.begin < missing.end) {
