@@ -17,6 +17,7 @@ typedef struct {
     size_t peers;
     Map places; /* key -> the first of its times, one for each peer */
     Int64Vec times;
+    Map samples; /* (a thread's role, a function's name or NULL for any) -> CPU samples, of each peer once */
 } Baseline;
 
 /*

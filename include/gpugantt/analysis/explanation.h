@@ -52,13 +52,31 @@ typedef struct {
     ClockVerdict verdict;
 } Clock;
 
+typedef enum {
+    SAMPLES_ABSENT, /* the trace has none, or the time did not go to a CPU */
+    SAMPLES_TOO_FEW,
+    SAMPLES_SCATTERED, /* no function has the main part of them */
+    SAMPLES_LARGEST,   /* one has, and none has more than its usual share */
+    SAMPLES_GREW,
+} SampleVerdict;
+
+/* What the CPU samples say of the root. A function's samples include those of what it calls. */
+typedef struct {
+    SampleVerdict verdict;
+    const char *function;            /* after its callers in other modules, with " > " between */
+    uint32_t in_it, all;             /* of the innermost, and of the thread */
+    uint32_t usual_in_it, usual_all; /* in the peers together */
+} Sampled;
+
 typedef struct {
     Link own, root; /* what held up the subject's own threads, and where that leads; often the same */
     Link via; /* a call or a lock between those, with most of the time; its time is 0 where there is none */
-    Clock clock;        /* of the root */
-    const char *thread; /* that was held up */
-    const char *place;  /* the spans that hold most of it and the kernel's function, with " > " between */
-    const char *detail; /* the same, with the calls, locks and the like that the links name */
+    Clock clock;     /* of the root */
+    Sampled sampled; /* likewise */
+
+    const char *thread;       /* that was held up */
+    const char *place;        /* the spans that hold most of it and where it slept, with " > " between */
+    const char *detail;       /* the same, with the calls, locks and the like that the links name */
     bool is_partly_elsewhere; /* than in those spans */
     bool is_one_of_many;      /* other delays together are longer */
     /* Where the root is a wait for a thread, and the trace does not explain what that did meanwhile; else
@@ -103,6 +121,8 @@ static inline Interval explained_time(const Explanation *explanation)
                         : (Interval){0, 0};
 }
 
+/* "slow_path (55 of 57 samples; usually 0 of 120)", or that they are too few. NULL where there are none. */
+const char *sampled_detail(const Trace *trace, const Sampled *sampled);
 bool cpu_is_little(const Schedule *schedule, int32_t cpu); /* it never gets near the clock of the fastest */
 
 static inline bool has_deeper_root(const Blame *blame)

@@ -33,6 +33,17 @@
 /* A CPU is busy while it idles for under this much of the time. */
 #define BUSY_CPU_IDLE_PERCENT 5
 
+/* CPU samples */
+
+/* With fewer, one sample is over a fifth of them all. */
+#define LEAST_SAMPLES 5
+/* A function's share has grown where it exceeds the usual one by so many standard errors, */
+#define LEAST_STANDARD_ERRORS 3
+/* and by this much of all the samples. Less explains no slow frame. */
+#define LEAST_SHARE_GROWTH_PERCENT 10
+/* A function that has this much of its caller's growth is named in its place. */
+#define NEARLY_BEST_PERCENT 80
+
 /* Outliers among jobs and spans. One must pass all three. */
 
 /* Interquartile ranges above the upper quartile: Tukey's outer fence. */

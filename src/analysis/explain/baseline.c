@@ -43,6 +43,7 @@ Nanos baseline_usual(const Baseline *baseline, BaselineKey key)
 void baseline_free(Baseline *baseline)
 {
     map_free(&baseline->places);
+    map_free(&baseline->samples);
     VEC_FREE(baseline->times);
 }
 

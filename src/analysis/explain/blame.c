@@ -77,6 +77,10 @@ static void find_place(const Judge *judge, Blame *blame, const Sum *const spans[
             : NULL;
     const char *outer = name_of_span(judge, spans[0]);
     const char *inner = name_of_span(judge, spans[1]);
+    /* Each thread's spans come before the function in which it went to sleep. */
+    if (held != leaf)
+        outer = joined(trace->strings, outer, sleeping_caller(trace, held, part->when.begin));
+    function = joined(trace->strings, sleeping_caller(trace, leaf, part->when.begin), function);
     blame->place = joined(trace->strings, joined(trace->strings, outer, inner), function);
     const Link *root = &blame->root;
     const char *names[] = {outer,
@@ -85,6 +89,7 @@ static void find_place(const Judge *judge, Blame *blame, const Sum *const spans[
                            inner,
                            has_deeper_root(blame) ? topic_of(root) : NULL,
                            function,
+                           sampled_detail(trace, &blame->sampled),
                            root->crowd ? intern_format(trace->strings, "%lu %s%s", (unsigned long)root->crowd,
                                                        root->is_group ? "threads of " : "", root->culprit)
                                        : NULL,
@@ -118,7 +123,8 @@ Blame judge_blame(Judge *judge, const Baseline *baseline)
     Part *part = &judge->parts.items[(spans[1] ? spans[1] : spans[0] ? spans[0] : root)->part];
     part->is_blamed = true;
     Blame blame = {link_of(judge, baseline, culprit, part), .via = link_between(judge, culprit),
-                   .clock = judge_clock(judge, baseline, root)};
+                   .clock = judge_clock(judge, baseline, root),
+                   .sampled = judge_samples(judge, baseline, root, part)};
     blame.root = part->root == part->held ? blame.own : link_of(judge, baseline, root, part);
     if (blame.via.about == blame.root.about)
         blame.via = (Link){0};

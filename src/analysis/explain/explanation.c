@@ -156,6 +156,9 @@ Explanation explain_span(Analysis *analysis, uint32_t span)
         if (i == 0 || peers.items[i] != peers.items[i - 1]) {
             Path path =
                 sum_stretch(&judge, THREAD_ACTOR(rows[peers.items[i]].thread), rows[peers.items[i]].when);
+            judge.subject.path = &path;
+            judge_add_samples(&judge, &baseline);
+            judge.subject.path = NULL;
             VEC_FREE(path);
         }
         judge_add_peer(&judge, &baseline, i);

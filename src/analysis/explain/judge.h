@@ -79,6 +79,10 @@ void judge_free(Judge *judge);
 Blame judge_blame(Judge *judge, const Baseline *baseline);
 Link link_of(const Judge *judge, const Baseline *baseline, const Sum *sum, const Part *example);
 Link link_between(const Judge *judge, const Sum *own); /* see Blame.via */
+/* functions.c */
+void judge_add_samples(const Judge *judge, Baseline *baseline); /* once for each different peer */
+Sampled judge_samples(const Judge *judge, const Baseline *baseline, const Sum *root, const Part *blamed);
+const char *sleeping_caller(const Trace *trace, const Step *step, Nanos time); /* or NULL */
 /* clock.c */
 void add_clock_sums(Judge *judge, const Part *part);
 Clock judge_clock(const Judge *judge, const Baseline *baseline, const Sum *root);

@@ -11,6 +11,7 @@ static Baseline baseline_of(FrameWalk *walk, Judge *judge)
         if (i == 0 || peers->items[i] != peers->items[i - 1]) {
             walk_frame(walk, &walk->frames->frames.items[peers->items[i]]);
             judge_sum(judge, walk->subject);
+            judge_add_samples(judge, &baseline);
         }
         judge_add_peer(judge, &baseline, i);
     }

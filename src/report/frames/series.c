@@ -133,7 +133,11 @@ static void add_group(Document *document, const Selection *selection, const Seri
                      JOB_CELL(frame->last_job), TEXT_CELL(summary->series->name),
                      TEXT_CELL(path_cause_names[blame->own.cause]), TEXT_CELL(blame->own.culprit),
                      TEXT_CELL(path_cause_names[blame->root.cause]), TEXT_CELL(blame->root.culprit),
-                     TEXT_CELL(blame->detail), TEXT_CELL(blame->place));
+                     TEXT_CELL(blame->detail),
+                     TEXT_CELL(!blame->sampled.function ? blame->place
+                               : !blame->place          ? blame->sampled.function
+                                                        : DOCUMENT_FORMAT(document, "%s > %s", blame->place,
+                                                                          blame->sampled.function)));
     }
     VEC_FREE(worst);
 }
