@@ -8,11 +8,11 @@ CFLAGS ?= -O2 -g
 LTO ?= $(shell echo 'int main(void){return 0;}' | $(CC) -flto -x c -o /dev/null - 2>/dev/null && echo -flto=auto)
 LTO := $(LTO)
 
-LIBRARIES := ncursesw libtracefs libtraceevent libpcre2-8 libzstd zlib minizip sqlite3
+LIBRARIES := ncursesw libtracefs libtraceevent libpcre2-8 libzstd zlib minizip sqlite3 libdw
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes \
 	-Wcast-qual -Wwrite-strings -Wundef -Wvla -Wformat -Wformat-security
 LIBRARY_CFLAGS = $(patsubst -I%,-isystem %,$(filter -I%,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES))))
-LIBRARY_LIBS = $(shell $(PKG_CONFIG) --libs $(PKG_CONFIG_FLAGS) $(LIBRARIES)) -lm
+LIBRARY_LIBS = $(shell $(PKG_CONFIG) --libs $(PKG_CONFIG_FLAGS) $(LIBRARIES)) -liberty -lm
 SOURCE_FLAGS = -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DGPUGANTT_VERSION='"$(VERSION)"' -Iinclude \
 	-iquote src -iquote . $(LIBRARY_CFLAGS) $(WARNINGS) $(CPPFLAGS)
 ALL_CFLAGS = -pthread $(LTO) $(CFLAGS)

@@ -2,18 +2,6 @@
 
 #include <stdio.h>
 
-static void read_kallsyms(const void *context, Text *out)
-{
-    (void)context;
-    FILE *file = fopen("/proc/kallsyms", "re");
-    if (!file)
-        return;
-    char block[BUFSIZ];
-    for (size_t length; (length = fread(block, 1, sizeof block, file)) > 0;)
-        text_append(out, block, length);
-    fclose(file);
-}
-
 void kernel_names_init(KernelNames *names, const TracingFacts *facts, StringPool *pool)
 {
     *names = (KernelNames){0};
@@ -24,7 +12,7 @@ void kernel_names_init(KernelNames *names, const TracingFacts *facts, StringPool
     /* The library that parses them is not thread-safe, and a feed has a thread of its own. */
     VEC_EACH(Format, format, names->formats.events)
         format_parse(&names->formats, format);
-    names->formats.kallsyms = kallsyms_new(read_kallsyms, NULL);
+    names->formats.kallsyms = kallsyms_of_file(RUNNING_KALLSYMS);
 }
 
 void kernel_names_note(KernelNames *names, StrView event)

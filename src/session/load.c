@@ -1,7 +1,10 @@
 /* Chooses between the whole input and a window of it, by the options and by the free memory. */
 #include "window.h"
 
+#include "gpugantt/input/call_chain.h"
+
 #include <assert.h>
+#include <errno.h>
 #include <sys/stat.h>
 
 /* Frames and spans that straddle an edge are whole within this. */
@@ -186,12 +189,21 @@ Recording *recording_load_source(Source source, const Calibration *calibration, 
                      capture_add_source(loading.recording->capture, source, error) && load(&loading));
 }
 
+static bool check_symbols(const CaptureOptions *options, Error *error)
+{
+    struct stat status;
+    if (options->symfs &&
+        (stat(options->symfs, &status) != 0 || (!S_ISDIR(status.st_mode) && (errno = ENOTDIR))))
+        return FAIL(error, "--symfs %s: %s", options->symfs, strerror(errno));
+    return !options->kallsyms || check_kallsyms(options->kallsyms, error);
+}
+
 Recording *recording_load(const char *const *paths, size_t count, const LoadOptions *options, Error *error)
 {
     assert(count > 0);
     LoadOptions chosen = *options;
     Loading loading = first_loading(&chosen, error);
-    bool opened = true;
+    bool opened = check_symbols(&options->capture, error);
     for (size_t i = 0; i < count && opened; i++)
         opened = capture_add(loading.recording->capture, paths[i], error);
     chosen.with_states |= opened && options->rereads_states && capture_read_once(loading.recording->capture);

@@ -140,7 +140,7 @@ class Perf(Dat):
         return b"".join(
             [
                 magic,
-                self.pack("8Q", 104, 80, 104 + 8 * count, len(entries), start, len(data), 0, 0),
+                self.pack("8Q", 104, len(entries) // count if count else 80, 104 + 8 * count, len(entries), start, len(data), 0, 0),
                 features,
                 *(self.pack("Q", self.id_of(name)) for name in self.recorded),
                 entries,

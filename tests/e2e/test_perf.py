@@ -67,7 +67,8 @@ class Recorded(Case):
                 self.save(archive.extractfile(member).read(), member.name)
 
     def assert_events(self, path, text, same_ids=True):
-        got, wanted = pick(events(path), "time_ns", "cpu", "event", "text", "pid", "comm"), printed(text)
+        tracepoints = [event for event in events(path) if event["event"] != "cpu-clock"]
+        got, wanted = pick(tracepoints, "time_ns", "cpu", "event", "text", "pid", "comm"), printed(text)
         self.assertGreater(len(wanted), 200)
         self.assertEqual(len(got), len(wanted))
         for ours, theirs in zip(sorted(got), sorted(wanted)):
@@ -108,7 +109,8 @@ class Recorded(Case):
 
     def test_every_way_of_recording(self):
         self.unpack()
-        warned = {"task": "only some tasks were recorded.*perf record -a$", "freq": "sched_switch were sampled"}
+        warned = {"task": "only some tasks were recorded.*perf record -a$", "freq": "sched_switch were sampled",
+                  "dwarf-z": "yet to be unwound.*perf script"}
         for name in (
             "graph",
             "dwarf-z",
@@ -143,13 +145,10 @@ class Recorded(Case):
 
     def test_what_cannot_be_read_says_what_to_do(self):
         self.unpack()
-        self.assert_fails(
-            3,
-            "CPU samples.*no tracepoints.*perf record -a .*sched:sched_switch",
-            "summary",
-            self.directory / "cpu-only.data",
-        )
-        self.assert_fails(
+        clock, page_faults = (struct.pack("<IIQ", 1, 128, counter) for counter in (0, 2))
+        faults = self.save((self.directory / "cpu-only.data").read_bytes().replace(clock, page_faults))
+        self.assert_fails(3, "no tracepoints, and no timed samples.*perf record -a .*sched:sched_switch", "summary", faults)
+self.assert_fails(
             3,
             "only the header.*name its directory",
             "summary",

@@ -36,11 +36,13 @@ typedef struct {
 typedef struct {
     VEC(Function) functions;
     VEC(CallStack) stacks;
-    SampleList running;  /* CPU samples */
-    SampleList switches; /* where threads left their CPUs */
+    SampleList running;     /* CPU samples */
+    SampleList switches;    /* where threads left their CPUs */
+    bool is_on_other_clock; /* than the events, so the lists have no index by thread */
 } SampleSet;
 
 void sample_list_add(SampleList *list, StackSample sample); /* in order of time */
+void sample_list_forget_threads(SampleList *list);
 void sample_list_free(SampleList *list);
 void samples_free(SampleSet *samples);
 
@@ -53,6 +55,7 @@ typedef struct {
 SampleRun thread_samples(const SampleList *list, uint32_t thread, Interval range); /* O(log n) */
 /* Where the thread left its CPU for the sleep that began then; NONE when the trace does not say. */
 uint32_t sleep_stack(const SampleSet *samples, uint32_t thread, Nanos begin);
+uint32_t sleep_switch(const SampleSet *samples, uint32_t thread, Nanos begin); /* its place in `switches` */
 
 static inline const Function *stack_function(const SampleSet *samples, uint32_t stack)
 {

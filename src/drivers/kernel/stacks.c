@@ -1,5 +1,9 @@
 /* Why a thread sleeps, by the kernel's functions that it sleeps in. */
+#include "stacks.h"
+
 #include "logged.h"
+
+#include "gpugantt/input/call_chain.h"
 
 enum { REASON_PID, REASON_IN_IO, REASON_CALLER };
 
@@ -106,15 +110,15 @@ static SleepReason reason_of_stack(StringPool *strings, const char *lines)
     return sleeps ? reason_of(strings, &callers, false) : (SleepReason){0};
 }
 
-/* A trigger on sched_switch logs the stack of the thread that leaves, under its id, just after the switch. */
-static void on_stack(Linker *linker, void *state, const Record *record)
+static uint32_t thread_that_left(ScheduleBuilder *builder, const Record *record)
 {
-    (void)state;
-    ScheduleBuilder *builder = &linker->states;
     uint32_t thread = schedule_known_thread(builder, record->pid, record->time);
-    if (thread == NONE || !builder->threads.items[thread].has_slept)
-        return;
-    const char *lines = record_message(record, 0);
+    return thread != NONE && builder->threads.items[thread].has_slept ? thread : NONE;
+}
+
+static void explain_sleep_by_stack(Linker *linker, uint32_t thread, const char *lines)
+{
+    ScheduleBuilder *builder = &linker->states;
     const char *stack = intern(linker->trace->strings, lines, strlen(lines));
     uint32_t *place = map_slot(&builder->names, REASON_OF_STACK, key_of_address(stack));
     if (*place == NONE) {
@@ -124,6 +128,36 @@ static void on_stack(Linker *linker, void *state, const Record *record)
     SleepReason reason = builder->schedule.reasons.items[*place];
     if (reason.kind)
         schedule_sleep_reason(builder, thread, reason, false);
+}
+
+/* A trigger on sched_switch logs the stack of the thread that leaves, under its id, just after the switch. */
+static void on_stack(Linker *linker, void *state, const Record *record)
+{
+    (void)state;
+    uint32_t thread = thread_that_left(&linker->states, record);
+    if (thread != NONE)
+        explain_sleep_by_stack(linker, thread, record_message(record, 0));
+}
+
+/* perf takes one at every switch, also of a thread that is only preempted. */
+void explain_sleep_by_chain(Linker *linker, const Record *chain)
+{
+    uint32_t thread = thread_that_left(&linker->states, chain);
+    ThreadState state =
+        thread == NONE ? THREAD_RUNNING : linker->states.threads.items[thread].log.pending.state;
+    if (state != THREAD_SLEEPING && state != THREAD_BLOCKED)
+        return;
+    Text lines = {0};
+    for (size_t i = 0; i < MIN(record_chain_length(chain), MOST_CALLERS); i++) {
+        const char *label = chain->values[i].name;
+        if (label[strlen(label) - 1] != ']')
+            break;
+        text_add(&lines, "=> ");
+        text_add(&lines, strstr(label, "0x") ? "0x" : label);
+        text_add_char(&lines, '\n');
+    }
+    explain_sleep_by_stack(linker, thread, text_string(&lines));
+    VEC_FREE(lines);
 }
 
 static void on_blocked_reason(Linker *linker, void *state, const Record *record)

@@ -10,7 +10,8 @@
 
 Decoder decoder_start(Formats *formats, PageClock clock, uint32_t cpu, Worker *worker, Batch *batch)
 {
-    VEC_COVER(worker->format_counts, worker->capture->format_names.count - 1);
+    if (worker->capture->format_names.count)
+        VEC_COVER(worker->format_counts, worker->capture->format_names.count - 1);
     return (Decoder){formats, clock, worker, batch, batch_cpu(batch, worker, cpu)};
 }
 
@@ -97,8 +98,15 @@ static __attribute__((noinline)) void decode_text(const Decoder *decoder, const 
         return;
     }
     if (bound->type == FIELD_MESSAGE) {
+        const Formats *formats = decoder->formats;
+        const char *kept = bound->field.shape == SHAPE_ADDRESS
+                               ? formats_lookup(formats, &formats->string_of_address,
+                                                field_number(formats, &bound->field, event))
+                               : NULL;
         batch_add_message(decoder->batch, record, bound->index,
-                          field_chars(decoder->formats, &bound->field, event));
+                          kept                                  ? str_of(kept)
+                          : bound->field.shape == SHAPE_ADDRESS ? str_of("")
+                                                                : field_chars(formats, &bound->field, event));
         return;
     }
     record->values[bound->index].name = decode_name(decoder, bound, event);

@@ -12,11 +12,16 @@ void sample_list_add(SampleList *list, StackSample sample)
     VEC_PUSH(*list, sample);
 }
 
-void sample_list_free(SampleList *list)
+void sample_list_forget_threads(SampleList *list)
 {
     VEC_EACH(IndexVec, places, list->of_thread)
         VEC_FREE(*places);
     VEC_FREE(list->of_thread);
+}
+
+void sample_list_free(SampleList *list)
+{
+    sample_list_forget_threads(list);
     VEC_FREE(*list);
 }
 
@@ -51,7 +56,7 @@ SampleRun thread_samples(const SampleList *list, uint32_t thread, Interval range
     return (SampleRun){places->items + first, MAX(end, first) - first};
 }
 
-uint32_t sleep_stack(const SampleSet *samples, uint32_t thread, Nanos begin)
+uint32_t sleep_switch(const SampleSet *samples, uint32_t thread, Nanos begin)
 {
     SampleRun near =
         thread_samples(&samples->switches, thread,
@@ -62,7 +67,13 @@ uint32_t sleep_stack(const SampleSet *samples, uint32_t thread, Nanos begin)
         if (!nearest || llabs(sample->time - begin) <= llabs(nearest->time - begin))
             nearest = sample;
     }
-    return nearest ? nearest->stack : NONE;
+    return nearest ? (uint32_t)(nearest - samples->switches.items) : NONE;
+}
+
+uint32_t sleep_stack(const SampleSet *samples, uint32_t thread, Nanos begin)
+{
+    uint32_t place = sleep_switch(samples, thread, begin);
+    return place == NONE ? NONE : samples->switches.items[place].stack;
 }
 
 void stack_add_folded(Text *out, const SampleSet *samples, uint32_t stack)

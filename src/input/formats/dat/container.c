@@ -60,6 +60,10 @@ static bool open_dat(Capture *capture, OpenFile *file, Error *error)
     else
         opened = (header.version == 6 ? header_read_version_6 : header_read_version_7)(&header, &reader) &&
                  add_buffers(&header);
+    if (capture->options.kallsyms) {
+        kallsyms_free(dat->formats.kallsyms);
+        dat->formats.kallsyms = kallsyms_of_file(capture->options.kallsyms);
+    }
     file->format = header.version == 6 ? "trace.dat 6" : formats[dat->compression];
 
     reader_free(&reader);

@@ -49,14 +49,13 @@ static bool add_directory_files(PerfIndex *index, Error *error)
     }
 }
 
-static bool check_has_tracepoints(const PerfIndex *index, Error *error)
+static bool check_is_readable(const PerfIndex *index, Error *error)
 {
+    if (index->attributes.has_tracepoints || index->attributes.has_cpu_samples)
+        return true;
     bool has_tracepoints = false;
-    VEC_EACH(const Attribute, attribute, index->attributes.all) {
-        if (attribute->is_readable)
-            return true;
+    VEC_EACH(const Attribute, attribute, index->attributes.all)
         has_tracepoints |= attribute->is_tracepoint;
-    }
     return FAIL(
         error,
         "%s: a perf.data %s; record the GPU's and the scheduler's with 'gpugantt record', or as in: perf "
@@ -64,7 +63,7 @@ static bool check_has_tracepoints(const PerfIndex *index, Error *error)
         "sched:sched_waking sleep 5 (man gpugantt-events has each driver's)",
         index->sources.items[0].name,
         has_tracepoints ? "whose tracepoints have no times or no fields"
-                        : "of CPU samples or counts, with no tracepoints");
+                        : "with no tracepoints, and no timed samples of cycles or cpu-clock");
 }
 
 static bool describes(const Formats *formats, const Attributes *attributes)
@@ -81,7 +80,8 @@ static const PerfIndex *find_lender(const Capture *capture, const PerfIndex *ind
 {
     VEC_EACH(OpenFile *const, entry, capture->files) {
         const PerfFile *other = (*entry)->container == &perf_container ? (*entry)->state : NULL;
-        if (other && other->index != index && describes(&other->formats, &index->attributes))
+        if (other && other->index != index && other->index->tracing_data.end &&
+            describes(&other->formats, &index->attributes))
             return other->index;
     }
     return NULL;
@@ -93,6 +93,8 @@ static bool find_formats(const Capture *capture, PerfIndex *index, const PerfHea
     index->tracing_data = header->tracing_data;
     if (header->tracing_data.end)
         return copy_source(index, source, &index->tracing_source, error);
+    if (!index->attributes.has_tracepoints)
+        return true;
     const PerfIndex *lender = find_lender(capture, index);
     if (!lender)
         return FAIL(error,
@@ -111,7 +113,7 @@ static bool find_formats(const Capture *capture, PerfIndex *index, const PerfHea
     return copy_source(index, &lender->tracing_source, &index->tracing_source, error);
 }
 
-static const char *clock_name(const Attributes *attributes)
+const char *perf_clock_name(const Attributes *attributes)
 {
     static const char *const names[] = {[CLOCK_REALTIME] = "realtime",
                                         [CLOCK_MONOTONIC] = "mono",
@@ -149,7 +151,13 @@ static void note_events(PerfIndex *index, const Formats *formats)
     if (repeated)
         PERF_NOTE(index, NOTE_WARNING, "%s: %s was asked for twice, so its events may count twice", name,
                   formats->events.items[repeated->format].name);
-    PERF_NOTE(index, NOTE_CLOCK, "%s: trace clock '%s'", name, clock_name(&index->attributes));
+    if (index->attributes.needs_unwinding)
+        PERF_NOTE(
+            index, NOTE_WARNING,
+            "%s: its programs' stacks are yet to be unwound (DWARF or LBR), so their callers are missing; "
+            "give the text of 'perf script --ns' in its place",
+            name);
+    PERF_NOTE(index, NOTE_CLOCK, "%s: trace clock '%s'", name, perf_clock_name(&index->attributes));
 }
 
 static bool make_index(Capture *capture, const Source *source, PerfFile *file, Error *error)
@@ -159,13 +167,12 @@ static bool make_index(Capture *capture, const Source *source, PerfFile *file, E
     index->strings = pool_new();
     index->copies.fd = index->tracing_source.fd = -1;
     VEC_COVER(index->sources, 0);
-    PerfHeader header = {.carried = &index->carried};
+    index->mappings.strings = index->strings;
+    PerfHeader header = {.carried = &index->carried, .mappings = &index->mappings};
     if (!copy_source(index, source, &index->sources.items[0], error) ||
-        !perf_read_header(source, &header, &index->attributes, error) ||
-        !check_has_tracepoints(index, error) ||
+        !perf_read_header(source, &header, &index->attributes, error) || !check_is_readable(index, error) ||
         (header.heads_directory && !add_directory_files(index, error)) ||
-        !find_formats(capture, index, &header, error) ||
-        !perf_read_formats(index, capture, &file->formats, error))
+        !find_formats(capture, index, &header, error) || !perf_read_formats(file, capture, error))
         return false;
     attributes_bind(&index->attributes, &file->formats);
     note_events(index, &file->formats);
@@ -183,16 +190,20 @@ static bool open_perf(Capture *capture, OpenFile *opened, Error *error)
 {
     PerfFile *file = opened->state = allocate(1, sizeof *file);
     formats_init(&file->formats, capture->strings, false);
+    file->naming.programs = programs_new(capture->strings, capture->options.symfs);
+    file->naming.capture = capture;
+    pthread_mutex_init(&file->naming.lock, NULL);
     if (opened->earlier) {
         file->index = ((const PerfFile *)opened->earlier)->index;
         atomic_fetch_add(&file->index->users, 1);
     }
-    if (opened->earlier ? !perf_read_formats(file->index, capture, &file->formats, error)
+    if (opened->earlier ? !perf_read_formats(file, capture, error)
                         : !make_index(capture, &opened->source, file, error))
         return false;
     const PerfIndex *index = file->index;
     opened->format = index->is_compressed ? "perf.data, zstd" : "perf.data";
-    capture->findings.clock = clock_name(&index->attributes);
+    if (index->attributes.has_tracepoints || !capture->findings.clock)
+        capture->findings.clock = perf_clock_name(&index->attributes);
     VEC_EACH(const Note, note, index->notes)
         trace_note(&capture->findings, note->kind, "%s", note->text);
     carried_read(capture, opened->source.name, (StrView){index->carried.items, index->carried.count});
@@ -214,6 +225,8 @@ static void free_index(PerfIndex *index)
     source_close(&index->copies);
     source_close(&index->tracing_source);
     names_free(&index->names);
+    mappings_free(&index->mappings);
+    map_free(&index->host_tids);
     VEC_FREE(index->sources);
     VEC_FREE(index->pieces);
     VEC_FREE(index->losses);
@@ -229,6 +242,9 @@ static void close_perf(OpenFile *opened)
     if (atomic_fetch_sub(&file->index->users, 1) == 1)
         free_index(file->index);
     formats_free(&file->formats);
+    programs_free(file->naming.programs);
+    kallsyms_free(file->naming.opened);
+    pthread_mutex_destroy(&file->naming.lock);
     free(file);
 }
 
@@ -240,6 +256,7 @@ const Container perf_container = {
     .seek = perf_seek,
     .next_chunk = perf_next_chunk,
     .decode = perf_decode,
+    .describe = perf_describe,
     .cut = perf_cut,
     .cut_format = "perf.data",
 };

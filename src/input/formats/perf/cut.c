@@ -1,8 +1,9 @@
 /*
  * A stretch's samples in time order, in perf's pipe format. They keep their task, time, CPU and raw field,
- * and lose any call chain or stack. Of the formats and the names, only those that they use are written.
+ * and lose any copy of a stack or of registers. CPU samples and switches keep their call chains. Of the
+ * formats, the names, the mappings and the kernel's symbols, only those that they use are written.
  */
-#include "perf.h"
+#include "cut_chains.h"
 
 #include "input/core/cut.h"
 #include "input/core/heap.h"
@@ -13,7 +14,8 @@
 
 #include <stddef.h>
 
-enum { MOST_IDS = 8000 }; /* that fit in a record */
+enum { MOST_IDS = 8000 };         /* that fit in a record */
+enum { USUAL_PAGE_BYTES = 4096 }; /* for a file of CPU samples alone, which describes none */
 
 /* A chunk's samples within the stretch. */
 typedef struct {
@@ -32,6 +34,8 @@ typedef struct {
     Map name_of_tid;           /* as last written: its place in the index's names */
     VEC(PendingLosses) losses; /* by CPU */
     Scrubber scrubber;
+    ChainCut chains;
+    Text part; /* of a record */
     Sample last;
     uint64_t events;
 } Cutting;
@@ -53,25 +57,31 @@ static size_t in_whole_words(size_t bytes)
     return (bytes + WORD - 1) / WORD * WORD;
 }
 
-static void add_header(const Cutting *cutting, uint32_t type, size_t body_bytes)
+static void add_marked_header(const Cutting *cutting, uint32_t type, uint16_t misc, size_t body_bytes)
 {
     add_number(cutting, type, 4);
-    add_number(cutting, 0, 2);
+    add_number(cutting, misc, 2);
     add_number(cutting, WORD + body_bytes, 2);
 }
 
-/* No more than it had, so that a sample still fits its record. */
+static void add_header(const Cutting *cutting, uint32_t type, size_t body_bytes)
+{
+    add_marked_header(cutting, type, 0, body_bytes);
+}
+
+enum { CONTEXT_FIELDS = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU };
+
 static uint64_t kept_fields(const Cutting *cutting, const Attribute *attribute)
 {
-    uint64_t kept =
-        attribute->sample_type & (PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_RAW);
-    return kept | (cutting->file->index->attributes.all.count > 1 ? PERF_SAMPLE_IDENTIFIER : 0);
+    return (attribute->sample_type & CONTEXT_FIELDS) | (attribute->is_readable ? PERF_SAMPLE_RAW : 0) |
+           (attribute->chain != NO_CHAIN ? PERF_SAMPLE_IP | PERF_SAMPLE_CALLCHAIN : 0) |
+           (cutting->file->index->attributes.all.count > 1 ? PERF_SAMPLE_IDENTIFIER : 0);
 }
 
 static size_t context_bytes(const Cutting *cutting, const Sample *sample)
 {
-    return WORD *
-           (size_t)__builtin_popcountll(kept_fields(cutting, sample->attribute) & ~(uint64_t)PERF_SAMPLE_RAW);
+    return WORD * (size_t)__builtin_popcountll(kept_fields(cutting, sample->attribute) &
+                                               (CONTEXT_FIELDS | PERF_SAMPLE_IDENTIFIER));
 }
 
 static void add_id(const Cutting *cutting, const Attribute *attribute)
@@ -124,19 +134,43 @@ static void add_losses_before(Cutting *cutting, const Sample *sample, Nanos time
     add_id(cutting, sample->attribute);
 }
 
+static void add_mappings(Cutting *cutting, const Sample *sample)
+{
+    Text *body = &cutting->part;
+    uint16_t misc;
+    for (body->count = 0; chain_cut_add_mapping(&cutting->chains, sample, body, &misc); body->count = 0) {
+        add_marked_header(cutting, PERF_RECORD_MMAP2, misc, body->count + context_bytes(cutting, sample));
+        text_append(cutting->out, body->items, body->count);
+        add_context(cutting, sample);
+        add_id(cutting, sample->attribute);
+    }
+}
+
 static void write_sample(Cutting *cutting, const Sample *sample)
 {
+    const Attribute *attribute = sample->attribute;
     add_losses_before(cutting, sample, sample->time);
     add_name(cutting, sample);
-    size_t raw_bytes = in_whole_words(4 + sample->raw.length) - 4;
-    add_header(cutting, PERF_RECORD_SAMPLE, context_bytes(cutting, sample) + 4 + raw_bytes);
-    add_id(cutting, sample->attribute);
+    add_mappings(cutting, sample);
+    bool has_chain = attribute->chain != NO_CHAIN;
+    Text *chain = &cutting->part;
+    uint64_t innermost = has_chain ? chain_cut_add_chain(&cutting->chains, sample, chain) : 0;
+    size_t raw_bytes = attribute->is_readable ? in_whole_words(4 + sample->raw.length) : 0;
+    add_marked_header(cutting, PERF_RECORD_SAMPLE, has_chain ? sample->mode : 0,
+                      context_bytes(cutting, sample) + (has_chain ? WORD + chain->count : 0) + raw_bytes);
+    add_id(cutting, attribute);
+    if (has_chain)
+        add_number(cutting, innermost, WORD);
     add_context(cutting, sample);
-    add_number(cutting, raw_bytes, 4);
-    add_padded(cutting,
-               scrub_event(&cutting->scrubber,
-                           &cutting->file->formats.events.items[sample->attribute->format], sample->raw),
-               raw_bytes);
+    if (has_chain)
+        text_append(cutting->out, chain->items, chain->count);
+    if (raw_bytes) {
+        add_number(cutting, raw_bytes - 4, 4);
+        add_padded(cutting,
+                   scrub_event(&cutting->scrubber, &cutting->file->formats.events.items[attribute->format],
+                               sample->raw),
+                   raw_bytes - 4);
+    }
     cutting->last = *sample;
     cutting->events++;
 }
@@ -209,10 +243,14 @@ static void write_attribute(const Cutting *cutting, const Attribute *attribute)
     /* A reader counts the ids to tell that CPUs were left out. */
     size_t ids = MAX(MIN(cutting->file->index->recorded_cpus, MOST_IDS), has_id);
     add_header(cutting, RECORD_ATTRIBUTE, PERF_ATTR_SIZE_VER3 + ids * WORD);
-    add_number(cutting, PERF_TYPE_TRACEPOINT, 4);
+    add_number(cutting,
+               attribute->is_tracepoint              ? PERF_TYPE_TRACEPOINT
+               : attribute->chain == CHAIN_OF_CYCLES ? PERF_TYPE_HARDWARE
+                                                     : PERF_TYPE_SOFTWARE,
+               4);
     add_number(cutting, PERF_ATTR_SIZE_VER3, 4);
     add_number(cutting, attribute->config, WORD);
-    add_number(cutting, !attribute->is_thinned, WORD); /* the period */
+    add_number(cutting, !attribute->is_thinned || !attribute->is_tracepoint, WORD); /* the period */
     add_number(cutting, kept_fields(cutting, attribute), WORD);
     add_number(cutting, 0, WORD); /* the format of counts */
     add_number(cutting,
@@ -265,14 +303,16 @@ static void write_header(Cutting *cutting, const CarriedList *carried, const Ind
     const Attributes *attributes = &cutting->file->index->attributes;
     Formats *formats = &cutting->file->formats;
     DatOutline outline = {.big_endian = cutting->big_endian,
-                          .long_bytes = formats->layout.commit_size,
-                          .page_size = formats->page_size};
+                          .long_bytes = formats->page_size ? formats->layout.commit_size : WORD,
+                          .page_size = formats->page_size ? formats->page_size : USUAL_PAGE_BYTES};
     VEC_EACH(const uint32_t, chunk, *chunks) {
         OpenChunk *open = open_chunk(cutting, *chunk);
         VEC_EACH(const Sample, sample, open->samples) {
             cutting->used[sample->attribute - attributes->all.items] = true;
-            dat_outline_strings(&outline, &cutting->strings, formats,
-                                &formats->events.items[sample->attribute->format], sample->raw);
+            chain_cut_note_symbols(&cutting->chains, sample, &outline.kallsyms);
+            if (sample->attribute->is_readable)
+                dat_outline_strings(&outline, &cutting->strings, formats,
+                                    &formats->events.items[sample->attribute->format], sample->raw);
         }
         close_chunk(open);
     }
@@ -308,6 +348,7 @@ bool perf_cut(const Capture *capture, const CarriedList *carried, Output *output
                        .file = file,
                        .out = &output->text,
                        .scrubber = {.formats = &file->formats},
+                       .chains = {.file = file},
                        .big_endian = file->index->attributes.big_endian,
                        .used = allocate(file->index->attributes.all.count, sizeof(bool))};
     VEC_EACH(const Loss, loss, buffer->losses) {
@@ -326,6 +367,8 @@ bool perf_cut(const Capture *capture, const CarriedList *carried, Output *output
     VEC_FREE(chunks);
     free(cutting.used);
     scrubber_free(&cutting.scrubber);
+    chain_cut_free(&cutting.chains);
+    VEC_FREE(cutting.part);
     map_free(&cutting.strings);
     map_free(&cutting.name_of_tid);
     return written;

@@ -13,7 +13,13 @@
 #include <inttypes.h>
 
 enum { FILE_HEADER_BYTES = 104, SECTION_BYTES = 2 * WORD };
-enum { FEATURE_TRACING_DATA = 1, FEATURE_HOSTNAME = 3, FEATURE_DIRECTORY = 24 };
+enum {
+    FEATURE_TRACING_DATA = 1,
+    FEATURE_BUILD_IDS = 2,
+    FEATURE_HOSTNAME = 3,
+    FEATURE_RELEASE = 4,
+    FEATURE_DIRECTORY = 24
+};
 
 static bool broken(const Source *source, uint64_t offset, const char *part, Error *error)
 {
@@ -77,17 +83,49 @@ static uint64_t read_features(Reader *reader)
     return has_short_words ? bits >> 32 | bits << 32 : bits;
 }
 
-/* u32 available | u32 online. The features' sections stand in the order of their bits. */
-static uint32_t read_online_cpus(const Source *source, uint64_t sections, uint64_t features, bool big_endian)
+/* Build ids are records, the CPUs u32 available | u32 online, and a string u32 size | text. */
+static void take_feature(PerfHeader *header, uint64_t feature, StrView data, bool big_endian)
 {
-    uint64_t before = (uint64_t)__builtin_popcountll(features & ((1U << FEATURE_CPU_COUNT) - 1));
-    Reader reader = reader_at(source, sections + before * SECTION_BYTES);
-    reader.big_endian = big_endian;
-    reader.offset = MIN(read_section(&reader).begin, source->size);
-    reader_skip(&reader, 4);
-    uint32_t online = (uint32_t)reader_number(&reader, 4);
-    reader_free(&reader);
-    return online;
+    const uint8_t *bytes = (const uint8_t *)data.start;
+    KernelIdentity *kernel = &header->mappings->kernel;
+    if (data.length < WORD)
+        return;
+    if (feature == FEATURE_CPU_COUNT)
+        header->online_cpus = (uint32_t)load_number(bytes + 4, 4, big_endian);
+    if (feature == FEATURE_HOSTNAME || feature == FEATURE_RELEASE)
+        *(feature == FEATURE_HOSTNAME ? &kernel->host : &kernel->release) =
+            intern(header->mappings->strings, data.start + 4, data.length - 4);
+    for (size_t at = 0; feature == FEATURE_BUILD_IDS && at + WORD <= data.length;) {
+        PerfRecord record = record_starting(bytes + at, big_endian);
+        if (record.size < WORD || record.size > data.length - at)
+            break;
+        mappings_take_build_id(header->mappings, record);
+        at += record.size;
+    }
+}
+
+/* The features' sections stand in the order of their bits. */
+static void read_feature_sections(Reader *reader, PerfHeader *header, uint64_t features)
+{
+    enum { MOST_FEATURE_BYTES = 16 << 20 };
+    const Source *source = reader->source;
+    Bytes room = {0};
+    reader->offset = header->data.end;
+    for (unsigned feature = FEATURE_TRACING_DATA; feature <= FEATURE_CPU_COUNT; feature++) {
+        if (!(features >> feature & 1))
+            continue;
+        Extent section = read_section(reader);
+        bool is_there = !reader->failed && section.begin < source->size;
+        if (feature == FEATURE_TRACING_DATA) {
+            header->is_unfinished = !is_there;
+            header->tracing_data = is_there ? section : header->tracing_data;
+        } else if (is_there) {
+            size_t length = (size_t)MIN(section.end - section.begin, MOST_FEATURE_BYTES);
+            take_feature(header, feature, read_padded(source, section.begin, length, &room),
+                         reader->big_endian);
+        }
+    }
+    VEC_FREE(room);
 }
 
 static bool read_file_header(Reader *reader, PerfHeader *header, Attributes *attributes, Error *error)
@@ -106,16 +144,8 @@ static bool read_file_header(Reader *reader, PerfHeader *header, Attributes *att
     if (header->data.end == header->data.begin)
         header->data.end = UINT64_MAX;
     header->is_unfinished = header->data.end > source->size;
-    if (header->is_unfinished || !(features >> FEATURE_TRACING_DATA & 1))
-        return true;
-    if (features >> FEATURE_CPU_COUNT & 1)
-        header->online_cpus =
-            read_online_cpus(reader->source, header->data.end, features, reader->big_endian);
-    reader->offset = header->data.end;
-    Extent tracing_data = read_section(reader);
-    header->is_unfinished = reader->failed || tracing_data.begin >= source->size;
     if (!header->is_unfinished)
-        header->tracing_data = tracing_data;
+        read_feature_sections(reader, header, features);
     return true;
 }
 
@@ -148,9 +178,11 @@ static bool read_pipe_header(Reader *reader, PerfHeader *header, Attributes *att
         if (!has_room(source, attributes->all.count, attributes->of_id.count, error))
             return false;
         uint64_t payload = record_payload(record, big_endian);
-        if (record.type == RECORD_FEATURE &&
-            record_number(record, WORD, WORD, big_endian) == FEATURE_CPU_COUNT)
-            header->online_cpus = (uint32_t)record_number(record, 2 * WORD + 4, 4, big_endian);
+        if (record.type == RECORD_FEATURE && record.size >= 2 * WORD)
+            take_feature(
+                header, record_number(record, WORD, WORD, big_endian),
+                (StrView){(const char *)record.start + (size_t)2 * WORD, record.size - (size_t)2 * WORD},
+                big_endian);
         if (record.type == RECORD_FEATURE && record.size > FIRST_ARGUMENT_AT &&
             record_number(record, WORD, WORD, big_endian) == FEATURE_COMMAND_LINE) {
             const char *word = (const char *)record.start + FIRST_ARGUMENT_AT;
@@ -181,23 +213,41 @@ bool perf_read_header(const Source *source, PerfHeader *header, Attributes *attr
     return read;
 }
 
-bool perf_read_formats(const PerfIndex *index, Capture *capture, Formats *formats, Error *error)
+static void read_kallsyms(const void *context, Text *out)
 {
+    const PerfFile *file = context;
+    Reader reader = reader_at(&file->index->tracing_source, file->kallsyms.begin);
+    reader.big_endian = file->index->attributes.big_endian;
+    header_add_kallsyms(&reader, out);
+}
+
+bool perf_read_formats(PerfFile *file, Capture *capture, Error *error)
+{
+    const PerfIndex *index = file->index;
+    Formats *formats = &file->formats;
+    formats->layout.big_endian = index->attributes.big_endian;
+    if (!index->tracing_data.end)
+        return true;
     const Source *source = &index->tracing_source;
     Reader reader = reader_at(source, index->tracing_data.begin);
     reader.end = MIN(index->tracing_data.end, source->size);
-    reader.big_endian = formats->layout.big_endian = index->attributes.big_endian;
+    reader.big_endian = index->attributes.big_endian;
     char tag[sizeof DAT_MAGIC];
     reader_string(&reader, tag, sizeof tag); /* its version is cut off */
     reader_skip(&reader, 1 + 1 + 4);         /* byte order, size of a long, page size */
     const char *damaged = strcmp(tag, DAT_MAGIC) == 0 ? NULL : "the tracing data";
     /* The task names that follow are left over from whatever ftrace last recorded. */
     for (const HeaderPart *part = header_parts; !damaged && part->option != OPTION_CMDLINES; part++) {
+        uint64_t begin = reader.offset;
         part->read(formats, &reader);
+        if (part->option == OPTION_KALLSYMS && reader.offset > begin + sizeof(uint32_t)) {
+            file->kallsyms = (Extent){begin, reader.offset};
+            formats->kallsyms = kallsyms_new(read_kallsyms, file);
+        }
         damaged = reader.failed && part->needed ? part->name : NULL;
     }
     reader_free(&reader);
-    if (!formats_bind(formats, capture) && !damaged)
+    if (!formats_bind(formats, capture) && !damaged && index->attributes.has_tracepoints)
         damaged = "the event formats: none describes these events";
     return !damaged || broken(source, reader.offset, damaged, error);
 }

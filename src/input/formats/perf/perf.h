@@ -13,26 +13,29 @@
 #ifndef GPUGANTT_INPUT_FORMATS_PERF_PERF_H
 #define GPUGANTT_INPUT_FORMATS_PERF_PERF_H
 
+#include "mappings.h"
 #include "names.h"
-#include "records.h"
 
 #include "input/core/state.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
 
 enum { MAX_ATTRIBUTES = 1 << 16, MAX_ENTRIES = 1 << 22 /* each of ids, names and pieces */ };
 
-/* What is kept of a sample that was compressed. Its raw field follows, so the next may be at any address. */
+/* What is kept of a sample that was compressed. Its raw field and its chain follow, so the next may be at any
+ * address. */
 typedef struct __attribute__((packed)) {
     Nanos time;
     int32_t tgid, tid;
     uint32_t attribute;
-    uint16_t cpu, raw_bytes;
+    uint16_t cpu, raw_bytes, chain_bytes;
+    uint8_t mode;
 } CopiedSample;
 
 #define COPIES NONE
 
-/* Whole records, from a tracepoint's sample to another. */
+/* Whole records, from a sample that is kept to another. */
 typedef struct {
     uint64_t position; /* in its stream */
     uint64_t offset;   /* in its source */
@@ -59,6 +62,8 @@ typedef struct {
     Extent tracing_data;
     VEC(Piece) pieces; /* by stream, then by time */
     Names names;
+    Mappings mappings; /* empty unless it has call chains */
+    Map host_tids;     /* by the id in perf's pid namespace, where a tracepoint shows that they differ */
     Interval range;
     Losses losses;
     VEC(Note) notes;
@@ -68,11 +73,25 @@ typedef struct {
     bool is_compressed;
 } PerfIndex;
 
+/* For the addresses in a file's call chains. */
+typedef struct {
+    const Capture *capture;
+    Programs *programs;
+    pthread_mutex_t lock; /* for the rest, which is chosen on first use */
+    bool has_chosen;
+    KernelSymbols kernel;
+    Kallsyms *opened;
+} Naming;
+
 /* A file's state, and its streams'. */
 typedef struct {
     PerfIndex *index;
     Formats formats;
+    Extent kallsyms; /* in the tracing source; only a cut has any */
+    Naming naming;
 } PerfFile;
+
+const char *perf_clock_name(const Attributes *attributes);
 
 /* header.c */
 typedef struct {
@@ -80,13 +99,14 @@ typedef struct {
     Extent tracing_data;  /* empty when there is none */
     uint32_t online_cpus; /* 0 when unknown */
     Text *carried;        /* takes a cut's lines for carried_read() */
+    Mappings *mappings;   /* takes the build ids, and what tells the kernel */
     bool is_pipe;
     bool is_unfinished; /* perf did not get to write its end, or that is cut off */
     bool heads_directory;
 } PerfHeader;
 
 bool perf_read_header(const Source *source, PerfHeader *header, Attributes *attributes, Error *error);
-bool perf_read_formats(const PerfIndex *index, Capture *capture, Formats *formats, Error *error);
+bool perf_read_formats(PerfFile *file, Capture *capture, Error *error);
 
 /* scan.c. Leaves the pieces in the order of the files. */
 bool perf_scan(PerfFile *file, const PerfHeader *header, const CaptureOptions *options, Error *error);
@@ -105,8 +125,13 @@ typedef struct {
 } Samples;
 
 Samples perf_read_chunk(const PerfIndex *index, const Chunk *chunk, Bytes *room);
-/* Takes the next tracepoint's sample. False at the end, or at what is no longer as it was scanned. */
+/* Takes the next sample that is kept. False at the end, or at what is no longer as it was scanned. */
 bool perf_next_sample(const PerfFile *file, Samples *samples, Sample *sample);
+
+/* chains.c */
+KernelSymbols perf_kernel_symbols(PerfFile *file);
+void perf_name_chain(PerfFile *file, Worker *worker, const Sample *sample, Chain *chain);
+void perf_describe(Capture *capture, const OpenFile *opened, Trace *trace);
 
 /* cut.c */
 bool perf_cut(const Capture *capture, const CarriedList *carried, Output *output, Error *error);

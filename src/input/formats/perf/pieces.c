@@ -116,11 +116,17 @@ static ALWAYS_INLINE bool next_copy(const PerfIndex *index, StrView *bytes, Samp
     if (bytes->length < sizeof copy)
         return false;
     memcpy(&copy, bytes->start, sizeof copy);
-    size_t size = sizeof copy + copy.raw_bytes;
+    size_t size = sizeof copy + copy.raw_bytes + copy.chain_bytes;
     if (size > bytes->length)
         return false;
-    *sample = (Sample){&index->attributes.all.items[copy.attribute], copy.time, copy.tgid, copy.tid, copy.cpu,
-                       {bytes->start + sizeof copy, copy.raw_bytes}};
+    *sample = (Sample){&index->attributes.all.items[copy.attribute],
+                       copy.time,
+                       copy.tgid,
+                       copy.tid,
+                       copy.cpu,
+                       copy.mode,
+                       {bytes->start + sizeof copy, copy.raw_bytes},
+                       {bytes->start + size - copy.chain_bytes, copy.chain_bytes}};
     *bytes = (StrView){bytes->start + size, bytes->length - size};
     return true;
 }
@@ -138,7 +144,7 @@ static ALWAYS_INLINE bool next_record(const PerfFile *file, StrView *bytes, bool
         if (kind == SAMPLE_DAMAGED)
             break;
         *bytes = (StrView){bytes->start + record.size, bytes->length - record.size};
-        if (kind == SAMPLE_OF_TRACEPOINT)
+        if (kind == SAMPLE_KEPT)
             return true;
     }
     return false;
@@ -185,6 +191,32 @@ static ALWAYS_INLINE void decode_sample(const PerfIndex *index, const Decoder *d
     }
 }
 
+/* Events have the host's ids, which differ from a sample's where perf ran in a container. */
+static __attribute__((noinline)) void decode_chain(PerfFile *file, const Decoder *decoder,
+                                                   const Sample *sample)
+{
+    const Attribute *attribute = sample->attribute;
+    Worker *worker = decoder->worker;
+    bool is_of_switch = attribute->chain == CHAIN_OF_SWITCH;
+    if (is_of_switch
+            ? !chain_of_switch_is_wanted(worker, decoder->batch, sample->time)
+            : !chain_count_sample(worker, decoder->batch, decoder->cpu, attribute->chain, sample->time))
+        return;
+    uint32_t on_host = is_of_switch
+                           ? (uint32_t)formats_pid_of(&file->formats, (const uint8_t *)sample->raw.start,
+                                                      file->formats.layout.big_endian)
+                           : map_get(&file->index->host_tids, (uint32_t)sample->tid, 0);
+    ChainHead head = {.kind = attribute->chain,
+                      .time = sample->time,
+                      .cpu = attribute->cpu_at ? (int32_t)sample->cpu : -1,
+                      .tid = on_host == NONE ? sample->tid : (int32_t)on_host,
+                      .comm = comm_of(file->index, sample, worker)};
+    head.tgid = head.tid == sample->tid ? sample->tgid : -1;
+    Chain chain;
+    perf_name_chain(file, worker, sample, &chain);
+    chain_keep(worker, decoder->batch, &head, &chain);
+}
+
 void perf_decode(const Stream *stream, const Chunk *chunk, Worker *worker, Batch *batch)
 {
     PerfFile *file = stream->state;
@@ -200,7 +232,10 @@ void perf_decode(const Stream *stream, const Chunk *chunk, Worker *worker, Batch
             batch_open_loss(batch, decoder.cpu, LOSS_DROPPED, UNKNOWN);
             batch_close_loss(batch, decoder.cpu, sample.time);
         }
-        decode_sample(file->index, &decoder, &sample);
+        if (sample.attribute->is_readable)
+            decode_sample(file->index, &decoder, &sample);
+        if (sample.attribute->chain != NO_CHAIN)
+            decode_chain(file, &decoder, &sample);
     }
     size_t decoded = (size_t)(samples.bytes.start - start);
     if (decoded < piece->size)

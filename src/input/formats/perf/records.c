@@ -33,7 +33,7 @@ static void lay_out(Attribute *attribute, bool has_trailers)
 {
     attribute->fixed_bytes = WORD;
     uint8_t identifier_at = place_next(attribute, PERF_SAMPLE_IDENTIFIER);
-    place_next(attribute, PERF_SAMPLE_IP);
+    attribute->address_at = place_next(attribute, PERF_SAMPLE_IP);
     attribute->task_at = place_next(attribute, PERF_SAMPLE_TID);
     attribute->time_at = place_next(attribute, PERF_SAMPLE_TIME);
     place_next(attribute, PERF_SAMPLE_ADDR);
@@ -52,6 +52,18 @@ static void lay_out(Attribute *attribute, bool has_trailers)
     attribute->id_from_end = identifier_at ? WORD : id_at ? from_id : 0;
 }
 
+/* A CPU with two kinds of core has its unit's number in the upper half of a hardware event's. */
+static ChainKind kind_of_counter(uint64_t type, uint64_t config)
+{
+    if (type == PERF_TYPE_SOFTWARE)
+        return config == PERF_COUNT_SW_CPU_CLOCK    ? CHAIN_OF_CPU_CLOCK
+               : config == PERF_COUNT_SW_TASK_CLOCK ? CHAIN_OF_TASK_CLOCK
+                                                    : NO_CHAIN;
+    bool counts_cycles =
+        (uint32_t)config == PERF_COUNT_HW_CPU_CYCLES || (uint32_t)config == PERF_COUNT_HW_REF_CPU_CYCLES;
+    return type == PERF_TYPE_HARDWARE && counts_cycles ? CHAIN_OF_CYCLES : NO_CHAIN;
+}
+
 void attributes_add(Attributes *attributes, StrView bytes)
 {
     bool big_endian = attributes->big_endian;
@@ -67,9 +79,17 @@ void attributes_add(Attributes *attributes, StrView bytes)
                            (period > 1 && !(attribute.sample_type & PERF_SAMPLE_PERIOD));
     attribute.is_readable =
         attribute.is_tracepoint && attribute.time_at && attribute.sample_type & PERF_SAMPLE_RAW;
+    if (attribute.time_at && attribute.task_at)
+        attribute.chain = kind_of_counter(FIELD_OF(bytes, type, big_endian), attribute.config);
     VEC_PUSH(attributes->all, attribute);
-    if (!attribute.is_readable)
+    if (!attribute.is_readable && attribute.chain == NO_CHAIN)
         return;
+    attributes->has_tracepoints |= attribute.is_readable;
+    attributes->has_cpu_samples |= attribute.chain != NO_CHAIN;
+    attributes->needs_unwinding |=
+        attribute.sample_type & PERF_SAMPLE_CALLCHAIN &&
+        (attribute.sample_type & PERF_SAMPLE_STACK_USER ||
+         FIELD_OF(bytes, branch_sample_type, big_endian) & PERF_SAMPLE_BRANCH_CALL_STACK);
     attributes->is_backward |= (flags & flag_bit(FLAG_BACKWARD, big_endian)) != 0;
     attributes->has_own_clock = (flags & flag_bit(FLAG_OWN_CLOCK, big_endian)) != 0;
     attributes->clock = (int32_t)FIELD_OF(bytes, clockid, big_endian);
@@ -93,7 +113,12 @@ void attributes_bind(Attributes *attributes, const Formats *formats)
 {
     VEC_EACH(Attribute, attribute, attributes->all) {
         attribute->format = format_of(attribute, formats);
-        attribute->least_raw = MAX(formats->common_size, formats->events.items[attribute->format].fixed_size);
+        const Format *format = &formats->events.items[attribute->format];
+        if (attribute->is_readable)
+            attribute->least_raw = MAX(formats->common_size, format->fixed_size);
+        if (attribute->is_readable && format->prev_comm && attribute->sample_type & PERF_SAMPLE_CALLCHAIN)
+            attribute->chain = CHAIN_OF_SWITCH;
+        attributes->has_chains |= attribute->chain != NO_CHAIN;
     }
 }
 
@@ -140,7 +165,7 @@ static uint64_t list_length(PerfRecord record, uint64_t at, bool big_endian)
     return MIN(count, UINT16_MAX);
 }
 
-uint64_t skip_lists(const Attribute *attribute, PerfRecord record, bool big_endian)
+uint64_t read_lists(const Attribute *attribute, PerfRecord record, bool big_endian, StrView *chain)
 {
     uint64_t at = attribute->fixed_bytes;
     if (attribute->sample_type & PERF_SAMPLE_READ) {
@@ -149,7 +174,14 @@ uint64_t skip_lists(const Attribute *attribute, PerfRecord record, bool big_endi
         at += format & PERF_FORMAT_GROUP ? WORD + each * list_length(record, at, big_endian) : each;
         at += bytes_of(format & (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING));
     }
-    if (attribute->sample_type & PERF_SAMPLE_CALLCHAIN)
-        at += WORD + WORD * list_length(record, at, big_endian);
+    bool has_chain = attribute->sample_type & PERF_SAMPLE_CALLCHAIN;
+    uint64_t bytes = has_chain ? WORD * list_length(record, at, big_endian) : 0;
+    at += has_chain ? WORD + bytes : 0;
+    if (attribute->chain == NO_CHAIN || at > record.size)
+        return at;
+    if (bytes)
+        *chain = (StrView){(const char *)record.start + at - bytes, (size_t)bytes};
+    else if (attribute->address_at && is_cpu_sample(attribute))
+        *chain = (StrView){(const char *)record.start + attribute->address_at, WORD};
     return at;
 }

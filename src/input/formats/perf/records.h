@@ -12,6 +12,7 @@
 #define GPUGANTT_INPUT_FORMATS_PERF_RECORDS_H
 
 #include "input/ftrace/formats.h"
+#include "input/symbols/chain.h"
 
 #include <linux/perf_event.h>
 
@@ -24,6 +25,7 @@ enum { WORD = 8, PIPE_HEADER_BYTES = 2 * WORD };
 enum {
     RECORD_ATTRIBUTE = 64,
     RECORD_TRACING_DATA = 66, /* which follows it, outside its size */
+    RECORD_BUILD_ID = 67,
     RECORD_FINISHED_ROUND = 68,
     RECORD_ID_INDEX = 69,
     RECORD_AUXTRACE = 71, /* likewise */
@@ -53,12 +55,13 @@ typedef struct {
 /* One recorded event. Places count from the start of a sample's record, and are 0 for what it lacks. */
 typedef struct {
     uint64_t sample_type, read_format, config;
-    uint8_t id_at, task_at, time_at, cpu_at;
+    uint8_t id_at, address_at, task_at, time_at, cpu_at;
     uint8_t fixed_bytes;
     uint8_t trailer_bytes, id_from_end;
     bool is_tracepoint;
     bool is_thinned;    /* only some of its firings were sampled */
     bool is_readable;   /* a tracepoint whose samples have a time and their raw field */
+    ChainKind chain;    /* what its samples' call chains are kept as */
     uint32_t ids;       /* one for each CPU, or thread, that it was opened on */
     uint32_t format;    /* in the formats' `events` */
     uint32_t least_raw; /* that covers every field which is read */
@@ -67,7 +70,10 @@ typedef struct {
 typedef struct {
     bool big_endian;
     VEC(Attribute) all;
-    Map of_id; /* -> index in `all` */
+    Map of_id;                             /* -> index in `all` */
+    bool has_tracepoints, has_cpu_samples; /* that can be read */
+    bool has_chains;
+    bool needs_unwinding; /* the callers in programs are not in the chains */
     bool is_backward, has_own_clock;
     int32_t clock;
 } Attributes;
@@ -77,7 +83,9 @@ typedef struct {
     Nanos time;
     int32_t tgid, tid; /* as perf's pid namespace has them; -1 when unknown */
     uint32_t cpu;      /* 0 when unknown */
+    uint16_t mode;     /* of the chain's first address, unless the chain says */
     StrView raw;
+    StrView chain; /* u64 addresses from the innermost, and marks of their mode; empty unless it is kept */
 } Sample;
 
 /* `bytes` hold a perf_event_attr of PERF_ATTR_SIZE_VER0 or more. */
@@ -89,8 +97,8 @@ void attributes_free(Attributes *attributes);
 /* What a record of the kernel's that is no sample says in its trailer. `body_bytes` precede that at least. */
 Sample trailer_of(const Attributes *attributes, PerfRecord record, size_t body_bytes);
 uint64_t trailer_id(const Attributes *attributes, PerfRecord record); /* 0 when it has none */
-/* Where the raw field starts, after a sample's counts and call chain. May be past its end. */
-uint64_t skip_lists(const Attribute *attribute, PerfRecord record, bool big_endian);
+/* Finds a sample's call chain, and returns where its raw field would start. That may be past its end. */
+uint64_t read_lists(const Attribute *attribute, PerfRecord record, bool big_endian, StrView *chain);
 
 static inline uint64_t flag_bit(unsigned flag, bool big_endian)
 {
@@ -134,9 +142,14 @@ static ALWAYS_INLINE const Attribute *attribute_of(const Attributes *attributes,
     return index == NONE ? NULL : first + index;
 }
 
-typedef enum { SAMPLE_OF_TRACEPOINT, SAMPLE_OF_OTHER, SAMPLE_DAMAGED } SampleKind;
+typedef enum { SAMPLE_KEPT, SAMPLE_OF_OTHER, SAMPLE_DAMAGED } SampleKind;
 
-/* Only a tracepoint's fills in more than the attribute. */
+static inline bool is_cpu_sample(const Attribute *attribute)
+{
+    return attribute->chain != NO_CHAIN && !attribute->is_tracepoint;
+}
+
+/* Only a tracepoint's and a CPU's fill in more than the attribute. Formats are only used for the first. */
 static ALWAYS_INLINE SampleKind sample_parse(const Attributes *attributes, const Formats *formats,
                                              PerfRecord record, bool big_endian, Sample *sample)
 {
@@ -144,17 +157,20 @@ static ALWAYS_INLINE SampleKind sample_parse(const Attributes *attributes, const
     const Attribute *attribute = sample->attribute = attribute_of(attributes, record, big_endian);
     if (!attribute || record.size < attribute->fixed_bytes)
         return SAMPLE_DAMAGED;
-    if (!attribute->is_readable)
+    if (!attribute->is_readable && attribute->chain == NO_CHAIN)
         return SAMPLE_OF_OTHER;
-    uint64_t at = attribute->sample_type & (PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN)
-                      ? skip_lists(attribute, record, big_endian)
-                      : attribute->fixed_bytes;
-    uint64_t length = record_number(record, at, 4, big_endian);
-    uint64_t end = at + 4 + length;
+    StrView chain = {"", 0};
+    uint64_t at =
+        attribute->sample_type & (PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN) || attribute->chain != NO_CHAIN
+            ? read_lists(attribute, record, big_endian, &chain)
+            : attribute->fixed_bytes;
+    bool has_raw = attribute->sample_type & PERF_SAMPLE_RAW;
+    uint64_t length = has_raw ? record_number(record, at, 4, big_endian) : 0;
+    uint64_t end = at + (has_raw ? 4 : 0) + length;
     if (length < attribute->least_raw || end > record.size ||
         (record.size - end >= WORD && !(attribute->sample_type & after_raw)))
         return SAMPLE_DAMAGED;
-    const uint8_t *raw = record.start + at + 4;
+    const uint8_t *raw = record.start + end - length;
     uint64_t time = load_number(record.start + attribute->time_at, WORD, big_endian);
     const uint8_t *task = record.start + attribute->task_at;
     *sample = (Sample){
@@ -163,10 +179,13 @@ static ALWAYS_INLINE SampleKind sample_parse(const Attributes *attributes, const
         .tgid = attribute->task_at ? (int32_t)load_number(task, 4, big_endian) : -1,
         .tid = attribute->task_at ? (int32_t)load_number(task + 4, 4, big_endian) : -1,
         .cpu = attribute->cpu_at ? (uint32_t)load_number(record.start + attribute->cpu_at, 4, big_endian) : 0,
-        .raw = {(const char *)raw, (size_t)length}};
+        .mode = record.misc & PERF_RECORD_MISC_CPUMODE_MASK,
+        .raw = {(const char *)raw, attribute->is_readable ? (size_t)length : 0},
+        .chain = chain};
     bool is_sound = time < TIME_LIMIT && sample->cpu < MAX_CPUS &&
-                    load_number(raw + formats->type_offset, 2, big_endian) == attribute->config;
-    return is_sound ? SAMPLE_OF_TRACEPOINT : SAMPLE_DAMAGED;
+                    (!attribute->is_readable ||
+                     load_number(raw + formats->type_offset, 2, big_endian) == attribute->config);
+    return is_sound ? SAMPLE_KEPT : SAMPLE_DAMAGED;
 }
 
 #endif

@@ -1,6 +1,6 @@
 /*
  * The one pass through a file's records. With -z they are inside one zstd stream, which is spread over
- * records of its own and can only be read from its start. The tracepoints' samples in it are therefore copied
+ * records of its own and can only be read from its start. The samples that we keep of it are therefore copied
  * out.
  */
 #include "buffers.h"
@@ -24,7 +24,7 @@ typedef struct {
     bool failed;
 
     uint32_t source;
-    bool is_astray; /* after damage, until a tracepoint's sample is found */
+    bool is_astray; /* after damage, until a sample that we keep is found */
     bool is_over;   /* the rest of this source cannot be read */
     bool extends;   /* the next sample may join the last piece */
     Nanos latest;   /* the last sample's time */
@@ -58,21 +58,29 @@ static void mark_damage(Scan *scan, uint64_t offset)
     scan->extends = false;
 }
 
+static size_t copied_bytes(const Sample *sample)
+{
+    return sizeof(CopiedSample) + sample->raw.length + sample->chain.length;
+}
+
 /* Returns its offset in the spool. */
 static ALWAYS_INLINE uint64_t copy_out(Scan *scan, const Sample *sample)
 {
     Spool *spool = &scan->spool;
     Text *out = &spool->pending;
     uint64_t offset = spool->result.size + out->count;
-    CopiedSample *copy = spool_room(spool, sizeof *copy + sample->raw.length);
+    CopiedSample *copy = spool_room(spool, copied_bytes(sample));
     *copy = (CopiedSample){.time = sample->time,
                            .tgid = sample->tgid,
                            .tid = sample->tid,
                            .attribute = (uint32_t)(sample->attribute - scan->index->attributes.all.items),
                            .cpu = (uint16_t)sample->cpu,
-                           .raw_bytes = (uint16_t)sample->raw.length};
-    memcpy(copy + 1, sample->raw.start, sample->raw.length);
-    out->count += sizeof *copy + sample->raw.length;
+                           .raw_bytes = (uint16_t)sample->raw.length,
+                           .chain_bytes = (uint16_t)sample->chain.length,
+                           .mode = (uint8_t)sample->mode};
+    memcpy(mempcpy(copy + 1, sample->raw.start, sample->raw.length), sample->chain.start,
+           sample->chain.length);
+    out->count += copied_bytes(sample);
     return offset;
 }
 
@@ -87,7 +95,7 @@ static Piece *begin_piece(Scan *scan, const Sample *sample, CpuBuffer *buffer, u
                                     .range = NO_TIME,
                                     .source = source,
                                     .before = buffer->piece,
-                                    .follows_loss = follows_loss});
+                                    .follows_loss = follows_loss && index->attributes.has_tracepoints});
     scan->extends = true;
     scan->piece_bytes =
         (uint32_t)CLAMP(ALL_CPUS_PIECE_BYTES / scan->buffers.of_cpu.count, LEAST_PIECE_BYTES, CHUNK_BYTES);
@@ -115,6 +123,12 @@ static ALWAYS_INLINE void take_sample(Scan *scan, const Sample *sample, uint32_t
     scan->is_in_round = true;
     if (scan->buffers.follow_threads)
         buffers_follow_thread(&scan->buffers, sample);
+    if (index->attributes.has_cpu_samples && sample->raw.length && sample->tid > 0) {
+        int32_t tid =
+            formats_pid_of(scan->formats, (const uint8_t *)sample->raw.start, index->attributes.big_endian);
+        if (tid != sample->tid)
+            map_put(&index->host_tids, (uint32_t)sample->tid, 0, (uint32_t)tid);
+    }
 }
 
 /* With --no-timestamp, the sample before it is the best there is. */
@@ -132,7 +146,13 @@ static bool take_other(Scan *scan, PerfRecord record)
     const Attributes *attributes = &scan->index->attributes;
     Names *names = &scan->index->names;
     bool big_endian = attributes->big_endian;
+    if (attributes->has_chains && record.type <= PERF_RECORD_MMAP2 &&
+        !mappings_take(&scan->index->mappings, record, time_of_name(scan, record), big_endian))
+        return false;
     switch (record.type) {
+    case RECORD_BUILD_ID:
+        mappings_take_build_id(&scan->index->mappings, record);
+        return true;
     case PERF_RECORD_COMM:
         if (record.size <= COMM_AT)
             return false;
@@ -184,15 +204,14 @@ static ALWAYS_INLINE uint64_t take_record(Scan *scan, PerfRecord record, uint64_
     if (record.type == PERF_RECORD_SAMPLE) {
         Sample sample;
         SampleKind kind = sample_parse(&scan->index->attributes, scan->formats, record, big_endian, &sample);
-        if (kind != SAMPLE_OF_TRACEPOINT) {
+        if (kind != SAMPLE_KEPT) {
             bool is_sound = kind == SAMPLE_OF_OTHER && !scan->is_astray;
             scan->other_samples += is_sound;
             return is_sound ? size : 0;
         }
         scan->is_astray = false;
         if (was_packed)
-            take_sample(scan, &sample, COPIES, copy_out(scan, &sample),
-                        sizeof(CopiedSample) + sample.raw.length);
+            take_sample(scan, &sample, COPIES, copy_out(scan, &sample), copied_bytes(&sample));
         else
             take_sample(scan, &sample, scan->source, offset, size);
         return size;
@@ -243,9 +262,10 @@ static bool is_within_limits(Scan *scan)
                     "%s: unpacks to far more than its size; if it is sound, unpack it with perf inject",
                     source_of(scan)->name);
     size_t most = MAX(MAX(index->pieces.count, index->names.changes.count), scan->buffers.cpu_of_id.count);
+    most = MAX(most, index->mappings.changes.count);
     return MAX(most, scan->buffers.thread_slots.count) <= MAX_ENTRIES ||
-           FAIL(scan->error, "%s: has over %d task names, ids or runs of samples", source_of(scan)->name,
-                MAX_ENTRIES);
+           FAIL(scan->error, "%s: has over %d task names, mappings, ids or runs of samples",
+                source_of(scan)->name, MAX_ENTRIES);
 }
 
 static void begin_unpacking(Scan *scan)
@@ -346,6 +366,18 @@ static void count_cpus(PerfIndex *index, const PerfHeader *header)
     }
 }
 
+/* Lost CPU samples leave the events of the capture's other files whole. */
+static void forget_losses(PerfIndex *index)
+{
+    int64_t lost = 0;
+    VEC_EACH(const Loss, loss, index->losses)
+        lost = saturating_add(lost, known(loss->events) ? loss->events : 0);
+    if (lost)
+        PERF_NOTE(index, NOTE_WARNING, "%s: perf lost %s sample%s", index->sources.items[0].name,
+                  count_label((uint64_t)lost).text, plural((uint64_t)lost));
+    index->losses.count = 0;
+}
+
 static void note_findings(const Scan *scan)
 {
     PerfIndex *index = scan->index;
@@ -361,15 +393,16 @@ static void note_findings(const Scan *scan)
                   " CPUs %s recorded, so threads, wake-ups and interrupts on the other CPUs "
                   "are missing; give perf record -a, without -C",
                   name, index->recorded_cpus, index->online_cpus, index->recorded_cpus == 1 ? "was" : "were");
-    if (index->is_of_tasks)
+    if (index->is_of_tasks && index->attributes.has_tracepoints)
         PERF_NOTE(
             index, NOTE_WARNING,
             "%s: only some tasks were recorded, so what the kernel's threads and interrupts did for them is "
             "missing; give perf record -a",
             name);
     if (scan->other_samples)
-        PERF_NOTE(index, NOTE_INFO, "%s: left out %s sample%s with no tracepoint's fields, such as the CPU's",
-                  name, count_label(scan->other_samples).text, plural(scan->other_samples));
+        PERF_NOTE(index, NOTE_INFO,
+                  "%s: left out %s sample%s with no tracepoint's fields that do not count time", name,
+                  count_label(scan->other_samples).text, plural(scan->other_samples));
 }
 
 bool perf_scan(PerfFile *file, const PerfHeader *header, const CaptureOptions *options, Error *error)
@@ -390,6 +423,9 @@ bool perf_scan(PerfFile *file, const PerfHeader *header, const CaptureOptions *o
     if (scan.failed)
         return false;
     names_finish(&index->names);
+    mappings_settle(&index->mappings);
+    if (!index->attributes.has_tracepoints)
+        forget_losses(index);
     count_cpus(index, header);
     note_findings(&scan);
     return true;

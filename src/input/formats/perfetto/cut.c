@@ -66,6 +66,8 @@ static void keep_event(Scan *scan, const Sequence *sequence, WireField payload)
     enum { MEMORY_PID = 2, STATE_TASK = 3, RENAMED_TASK = 1, COMM = 2 };
     if (payload.number == PACKET_TRACK_EVENT)
         keep_track_event(scan, sequence, payload.bytes);
+    else if (payload.number == PACKET_PERF_SAMPLE)
+        keep_sample(scan, sequence, payload.bytes);
     else if (payload.number == PACKET_VULKAN_CALL)
         keep_vulkan_call(scan->cutting, payload.bytes);
     else if (payload.number == PACKET_GPU_MEMORY)
@@ -114,6 +116,8 @@ static void keep_numbers(Text *out, uint32_t number, StrView message, uint64_t n
     Wire wire = wire_of(message);
     for (WireField field; wire_find(&wire, inner, &field);)
         wire_copy_message(&kept, field, inner_numbers, 0);
+    if (message.start && number == PACKET_DEFAULTS)
+        keep_sample_defaults(&kept, message);
     if (message.start)
         wire_put_message(out, number, &kept);
     VEC_FREE(kept);
@@ -123,11 +127,11 @@ static void keep_state(Scan *scan, const Packet *packet, const Envelope *envelop
 {
     enum { TRACK_EVENT_DEFAULTS = 11, TRACK = 11, CLOCKS = 1 };
     Text *out = &scan->cutting->packet;
-    Text interned = {0};
-    keep_interned(scan, packet->sequence, envelope->interned, &interned);
-    if (interned.count)
-        wire_put_message(out, PACKET_INTERNED_DATA, &interned);
-    VEC_FREE(interned);
+    Text *interned = &scan->cutting->interned;
+    keep_interned(scan, packet->sequence, envelope->interned, interned);
+    if (interned->count)
+        wire_put_message(out, PACKET_INTERNED_DATA, interned);
+    interned->count = 0;
     keep_numbers(out, PACKET_DEFAULTS, envelope->defaults, FIELD(PACKET_CLOCK_ID), TRACK_EVENT_DEFAULTS,
                  FIELD(TRACK));
     keep_numbers(out, PACKET_CLOCK_SNAPSHOT, envelope->snapshot, ALL_FIELDS, CLOCKS, ALL_FIELDS);
@@ -193,6 +197,8 @@ static bool make_pass(Cutting cutting, Error *error)
     map_free(&cutting.cpu_of_key);
     map_free(&cutting.kept_frames);
     map_free(&cutting.kept_counters);
+    map_free(&cutting.kept_stacks);
+    VEC_FREE(cutting.interned);
     return is_made;
 }
 

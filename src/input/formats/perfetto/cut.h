@@ -60,7 +60,9 @@ struct Cutting {
     Map cpu_of_key;    /* (writer, CPU) */
     Map kept_frames;   /* cookie */
     Map kept_counters; /* uuid */
+    Map kept_stacks;   /* (table and epoch, place) */
     Text packet, payload;
+    Text interned; /* the packet's tables */
 };
 
 static inline void note_use(Cutting *cutting, unsigned use, uint32_t scope, uint64_t id)
@@ -93,6 +95,10 @@ void forget_unresolved_ids(Scan *scan); /* once the stages are finished */
 /* cut_tracks.c */
 void keep_track_event(Scan *scan, const Sequence *sequence, StrView bytes);
 void keep_track_descriptor(Scan *scan, StrView bytes);
+
+/* cut_samples.c */
+void keep_sample(Scan *scan, const Sequence *sequence, StrView bytes);
+void keep_sample_defaults(Text *out, StrView bytes); /* of the packet's defaults */
 
 /* cut_tasks.c */
 void use_task(Cutting *cutting, int32_t tid); /* with its names, and its process */

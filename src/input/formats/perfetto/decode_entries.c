@@ -1,5 +1,31 @@
 /* The entries that the index made of packets other than bundles. */
 #include "file.h"
+#include "samples.h"
+
+#include "input/symbols/chain.h"
+
+static __attribute__((noinline)) void decode_sample(const PieceDecoder *decoder, const Entry *entry,
+                                                    const uint8_t *words)
+{
+    const PerfettoIndex *index = decoder->file->index;
+    uint64_t values[SAMPLED_KIND + 1];
+    memcpy(values, words, sizeof values);
+    ChainHead head = {.kind = (ChainKind)values[SAMPLED_KIND],
+                      .time = entry->time,
+                      .cpu = values[SAMPLED_CPU] < MAX_CPUS ? (int32_t)values[SAMPLED_CPU] : -1,
+                      .tid = entry->tid,
+                      .tgid = entry->tgid};
+    if (!chain_count_sample(decoder->worker, decoder->batch, decoder->cpu, head.kind, head.time))
+        return;
+    Chain chain;
+    chain.count = 0;
+    for (uint32_t at = (uint32_t)values[SAMPLED_STACK]; at != NONE;
+         at = index->sampled_stacks.items[at].caller)
+        chain_add(&chain,
+                  decoder->file
+                      ->names[index->sampled_frames.items[index->sampled_stacks.items[at].function].label]);
+    chain_keep(decoder->worker, decoder->batch, &head, &chain);
+}
 
 bool decode_entries(const PieceDecoder *decoder, StrView bytes)
 {
@@ -11,6 +37,10 @@ bool decode_entries(const PieceDecoder *decoder, StrView bytes)
         at += entry_words(&entry) * sizeof(uint64_t);
         if (at > bytes.length)
             return false;
+        if (entry.kind == ENTRY_SAMPLE) {
+            decode_sample(decoder, &entry, word);
+            continue;
+        }
         uint32_t number = FIRST_ENTRY_TYPE + entry.kind;
         const EventType *type = &file->types[number];
         decoder->batch->facts.has_job_events |= type->makes_jobs;

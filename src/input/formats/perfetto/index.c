@@ -226,7 +226,8 @@ static void scan_free(Scan *scan)
                    &scan->expected_frames, &scan->specifications,
                    &scan->claim_of_ids,    &scan->ids,
                    &scan->missing_of_id,   &scan->listed_gpus,
-                   &scan->wide_tids};
+                   &scan->wide_tids,       &scan->sampling.files,
+                   &scan->sampling.frames, &scan->sampling.stacks};
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         map_free(maps[i]);
     VEC_FREE(scan->sequences);
@@ -238,6 +239,7 @@ static void scan_free(Scan *scan)
     VEC_FREE(scan->gpu_of_set);
     VEC_FREE(scan->frames);
     VEC_FREE(scan->free_frames);
+    VEC_FREE(scan->sampling.numbers);
     VEC_FREE(scan->run);
     VEC_FREE(scan->run_sizes);
     unpacker_free(&scan->unpacker);
@@ -277,6 +279,7 @@ PerfettoIndex *index_build(const Source *source, const CaptureOptions *options, 
     PerfettoIndex *index = scan.index;
     read_packets(&scan);
     scan_finish_frames(&scan);
+    scan_finish_samples(&scan);
     scan_finish_tracks(&scan);
     scan_finish_stages(&scan);
     scan_settle_claims(&scan);
@@ -312,6 +315,9 @@ void index_release(PerfettoIndex *index)
     VEC_FREE(index->lists);
     VEC_FREE(index->writers);
     VEC_FREE(index->described);
+    VEC_FREE(index->sampled_files);
+    VEC_FREE(index->sampled_frames);
+    VEC_FREE(index->sampled_stacks);
     VEC_FREE(index->tasks);
     VEC_FREE(index->notes);
     VEC_FREE(index->carried);

@@ -74,6 +74,7 @@ typedef enum {
     ENTRY_TASK_STATE,
     ENTRY_TASK_RENAME,
     ENTRY_CPU_FREQUENCY,
+    ENTRY_SAMPLE,
     ENTRY_KIND_COUNT,
 } EntryKind;
 
@@ -114,6 +115,16 @@ typedef struct {
 } DescribedEvent;
 
 typedef struct {
+    NameId path, build_id; /* the second in hex */
+} SampledFile;
+
+typedef struct {
+    uint64_t address; /* as the file's symbols have it; 0 where the trace names the function */
+    uint32_t file;
+    NameId function, label; /* the second once the file is read */
+} SampledFrame;
+
+typedef struct {
     atomic_uint users;
     StringPool *strings;
     VEC(const char *) names;
@@ -123,6 +134,9 @@ typedef struct {
     VEC(DescribedEvent) described;
     Map described_of_number; /* (writer, field number) */
     Map symbols;             /* (epoch, id) -> NameId */
+    VEC(SampledFile) sampled_files;
+    VEC(SampledFrame) sampled_frames;
+    VEC(CallStack) sampled_stacks; /* whose functions are those frames */
     VEC(KnownTask) tasks;
     Map task_of_tid;
     VEC(Note) notes;

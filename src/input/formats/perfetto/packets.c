@@ -25,8 +25,10 @@ static bool scan_interned(Scan *scan, Sequence *sequence, StrView data, bool is_
 {
     enum { ID = 1, CONTENT = 2 };
     Wire wire = wire_of(data);
+    bool has_stacks = false;
     for (WireField field; !scan->is_refused && wire_next(&wire, &field);) {
         Message entry;
+        has_stacks |= is_table_of_stacks(field.number);
         bool is_name = field.number == TABLE_EVENT_NAMES || field.number == TABLE_GPU_NAMES;
         if (!is_name && field.number != TABLE_CONTEXT_PIDS && field.number != TABLE_COUNTER_SETS &&
             field.number != TABLE_KERNEL_SYMBOLS)
@@ -47,7 +49,7 @@ static bool scan_interned(Scan *scan, Sequence *sequence, StrView data, bool is_
             scan_allows(scan, scan->index->symbols.count, MOST_INTERNED, "interned entries");
         }
     }
-    return !wire.is_damaged;
+    return !wire.is_damaged && (!has_stacks || scan_stack_tables(scan, sequence, data));
 }
 
 static bool scan_defaults(Scan *scan, Sequence *sequence, StrView bytes)
@@ -63,6 +65,7 @@ static bool scan_defaults(Scan *scan, Sequence *sequence, StrView bytes)
     sequence->default_track = message_number(&of_tracks, TRACK);
     if (sequence->default_track)
         scan_writer_is_program(scan);
+    scan_sample_defaults(sequence, &defaults);
     return true;
 }
 
@@ -74,6 +77,7 @@ static Sequence *sequence_of(Scan *scan, uint32_t id)
         VEC_PUSH(scan->sequences, (Sequence){.id = id,
                                              .epoch = ++scan->epochs,
                                              .default_clock = NONE,
+                                             .chain = CHAIN_OF_CPU_CLOCK,
                                              .ftrace_writer = NONE,
                                              .last_time = UNKNOWN});
         scan_allows(scan, scan->sequences.count, MOST_SEQUENCES, "packet sequences");
@@ -200,6 +204,10 @@ static bool scan_payload(Scan *scan, const Packet *packet, WireField payload, ui
         return scan_task_rename(scan, packet, payload.bytes);
     case PACKET_KERNEL_TREE:
         return scan_kernel_tree(scan, payload.bytes);
+    case PACKET_PERF_SAMPLE:
+        return scan_sample(scan, packet, payload.bytes);
+    case PACKET_MODULE_SYMBOLS:
+        return scan_module_symbols(scan, payload.bytes);
     case PACKET_CARRIED:
         text_append(&scan->index->carried, payload.bytes.start, payload.bytes.length);
         return true;

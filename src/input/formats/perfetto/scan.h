@@ -6,6 +6,7 @@
 #include "unpacker.h"
 #include "wire.h"
 
+#include "input/symbols/chain.h"
 #include "input/unwrap/spool.h"
 
 #include "gpugantt/base/sort.h"
@@ -23,7 +24,7 @@ enum { PAYLOAD_NUMBERS = 256 };
 /* Threads whose ids need over 31 bits, as on QNX, are numbered from here. */
 enum { FIRST_WIDE_TID = 2000000001 };
 
-/* A sequence's tables. The first five are the fields of InternedData that hold them. */
+/* A sequence's tables. The first five are the fields of InternedData that hold them, as are samples.h's. */
 typedef enum {
     TABLE_EVENT_NAMES = 2,
     TABLE_CONTEXT_PIDS = 23,
@@ -42,6 +43,7 @@ typedef struct {
     Map interned;   /* (Table, id) */
     uint32_t default_clock;
     uint64_t default_track;
+    ChainKind chain;        /* of its samples */
     uint32_t ftrace_writer; /* or NONE */
     uint32_t damages;       /* the file's, at its last packet */
     bool has_packets, lacks_state, has_stages, has_task_states, owes_loss;
@@ -102,6 +104,12 @@ typedef struct {
 
 typedef VEC(uint64_t) Words;
 
+typedef struct {
+    Map files, frames, stacks; /* the index's, by what they hold */
+    Words numbers;
+    int64_t lost;
+} Sampling;
+
 typedef struct Cutting Cutting;
 
 typedef struct {
@@ -145,6 +153,8 @@ typedef struct {
     VEC(OpenFrame) frames;
     IndexVec free_frames;
     Map frame_of_cookie, expected_frames; /* the second by (token, layer and pid) */
+
+    Sampling sampling;
 
     Words run; /* the latest entries */
     Spool earlier_runs;
@@ -204,6 +214,15 @@ bool scan_task_rename(Scan *scan, const Packet *packet, StrView event);
 bool scan_cpu_frequency(Scan *scan, const Packet *packet, StrView event);
 bool scan_kernel_tree(Scan *scan, StrView tree);
 void resolve_task_state(const Scan *scan, Entry *entry);
+
+/* scan_samples.c */
+bool is_table_of_stacks(uint32_t number);
+bool scan_stack_tables(Scan *scan, Sequence *sequence, StrView data);
+void scan_sample_defaults(Sequence *sequence, const Message *defaults);
+bool is_sample_of_stack(const Sequence *sequence, const Message *sample);
+bool scan_sample(Scan *scan, const Packet *packet, StrView bytes);
+bool scan_module_symbols(Scan *scan, StrView bytes);
+void scan_finish_samples(Scan *scan);
 
 /* unread.c */
 void scan_unread(Scan *scan, uint32_t payload_number);

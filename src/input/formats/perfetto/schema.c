@@ -226,4 +226,5 @@ const TypedEvent entry_events[ENTRY_KIND_COUNT] = {
     [ENTRY_TASK_STATE] = {0, "generic_kernel_task_state", "cpu- tid- comm$ state$ prio- is_idle"},
     [ENTRY_TASK_RENAME] = {0, "generic_kernel_task_rename", "tid- comm$"},
     [ENTRY_CPU_FREQUENCY] = {0, "cpu_frequency", "state cpu_id"},
+    [ENTRY_SAMPLE] = {0, "perf_sample", "cpu- stack kind"},
 };

@@ -2,9 +2,9 @@
  * A stretch's lines, for a public bug report. This is all that it holds:
  *
  *   each event from its task's name on, since what comes before names a host, a file or an instance
- *   the frames of a stack that is such an event, and where events were lost
- *   the spans and the threads that it carries
- *   from a process dump, the name, the tgid and the program of each thread that the events name
+ *   the frames of a stack that is such an event, or of a sample's or a switch's call chain, and where events
+ * were lost the spans and the threads that it carries from a process dump, the name, the tgid and the program
+ * of each thread that the events name
  */
 #include "lines.h"
 #include "prefix.h"
@@ -18,8 +18,9 @@ typedef struct {
     const Capture *capture;
     Text *out;
     VEC(PendingLosses) cpus;
-    bool in_stack; /* of an event in the stretch */
-    Map named;     /* the threads that the events name */
+    bool in_stack;       /* of an event in the stretch */
+    bool may_have_chain; /* likewise */
+    Map named;           /* the threads that the events name */
     uint64_t events;
 } Cutting;
 
@@ -74,6 +75,8 @@ static void take_line(Cutting *cutting, StrView text, bool unterminated)
         bool in_stretch = interval_holds_time(cutting->capture->stretch, line.time);
         cutting->in_stack =
             in_stretch && (str_is(line.name, "kernel_stack") || str_is(line.name, "user_stack"));
+        cutting->may_have_chain =
+            in_stretch && line.is_perfs && (line.is_sample || str_is(line.name, "sched_switch"));
         if (!in_stretch)
             return;
         add_losses(cutting, line.cpu, line.time);
@@ -84,7 +87,8 @@ static void take_line(Cutting *cutting, StrView text, bool unterminated)
         return;
     }
     cutting->in_stack &= text.start && starts_with(skip_blanks(text.start), "=> ");
-    if (cutting->in_stack) {
+    cutting->may_have_chain &= text.start && is_call_chain_frame(text);
+    if (cutting->in_stack || cutting->may_have_chain) {
         add_rest(cutting->out, text.start, text);
         text_add_char(cutting->out, '\n');
     }

@@ -131,7 +131,25 @@ static __attribute__((noinline)) void take_callers(EventLine *line, Lines lines)
     line->fields = str_between(start, end);
 }
 
-static void take_event(Worker *worker, Batch *batch, EventLine *line, const Lines *lines, bool unterminated)
+/* A switch's chain comes after the switch itself. */
+static __attribute__((noinline)) void take_chain(Worker *worker, Batch *batch, const EventLine *line,
+                                                 Lines *lines, ChainKind kind)
+{
+    bool is_wanted =
+        kind == CHAIN_OF_SWITCH
+            ? chain_of_switch_is_wanted(worker, batch, line->time)
+            : chain_count_sample(worker, batch, batch_cpu(batch, worker, line->cpu), kind, line->time);
+    Chain chain;
+    chain.count = 0;
+    text_take_chain(worker, batch, line, lines, is_wanted ? &chain : NULL);
+    if (is_wanted && (chain.count || kind != CHAIN_OF_SWITCH))
+        chain_keep(worker, batch,
+                   &(ChainHead){kind, line->time, line->no_cpu ? -1 : (int32_t)line->cpu, line->pid,
+                                line_tgid(line), interned_comm(worker, line)},
+                   &chain);
+}
+
+static void take_event(Worker *worker, Batch *batch, EventLine *line, Lines *lines, bool unterminated)
 {
     const Capture *capture = worker->capture;
     const CachedName name = *event_name(worker, line); /* a copy: decoding may reuse its place in the cache */
@@ -152,6 +170,8 @@ static void take_event(Worker *worker, Batch *batch, EventLine *line, const Line
             take_callers(line, *lines);
         decode_event(worker, batch, line, name, unterminated);
     }
+    if (line->is_perfs && name.text == capture->sched_switch)
+        take_chain(worker, batch, line, lines, CHAIN_OF_SWITCH);
 }
 
 /* Of the kernel's log, only what looks like a tracepoint: any message may start with a word and a colon. */
@@ -168,7 +188,8 @@ static bool is_tracepoint(const Capture *capture, const EventLine *line)
 static ALWAYS_INLINE bool parse_next_event(const Capture *capture, StrView text, Columns *columns,
                                            EventLine *line)
 {
-    if (!text.start || !parse_event_line(text, columns, line) || line->is_sample ||
+    if (!text.start || !parse_event_line(text, columns, line) ||
+        (line->is_sample && text_sample_kind(line) == NO_CHAIN) ||
         (line->from_log && !is_tracepoint(capture, line)))
         return false;
     if (line->in_ticks && capture->options.clock_rate)
@@ -191,7 +212,10 @@ void text_decode(const Stream *stream, const Chunk *chunk, Worker *worker, Batch
     for (StrView text; lines_next(&lines, &text, &unterminated);) {
         batch->facts.lines++;
         EventLine line;
-        if (parse_next_event(worker->capture, text, &columns, &line))
+        bool is_event = parse_next_event(worker->capture, text, &columns, &line);
+        if (is_event && line.is_sample)
+            take_chain(worker, batch, &line, &lines, text_sample_kind(&line));
+        else if (is_event)
             take_event(worker, batch, &line, &lines, unterminated);
         else if (!text.start)
             count_unread(batch);

@@ -86,6 +86,7 @@ static bool parse_perf_event(const char *at, const char *end, EventLine *line)
         if (fields[-1] != ':' || (!has_system && colon != skip_name(at)))
             return false;
     }
+    line->is_perfs = true;
     line->is_sample = !has_system && word_end[-1] == ':' && (has_period || skip_name(at) + 1 != word_end);
     line->name = has_system ? str_between(colon + 1, stop) : str_between(at, colon);
     line->fields = str_between(MIN(skip_blanks(fields), end), end);
@@ -101,10 +102,12 @@ static ALWAYS_INLINE bool parse_event(const char *at, const char *end, EventLine
         return false;
     const char *stop = skip_name(at);
     line->name_prefix = NULL;
-    line->is_sample = false;
+    line->is_sample = line->is_perfs = false;
     if (stop[0] != ':' || stop[1] > ' ' || stop == at || stop >= end)
         return parse_perf_event(at, end, line) || parse_bare_event(at, end, line);
     line->name = str_between(at, stop);
+    line->is_sample = line->is_perfs =
+        line->name.length == strlen("cycles") && str_is(line->name, "cycles"); /* with no period */
     const char *fields = skip_blanks(stop + 1);
     line->fields = str_between(MIN(fields, end), end);
     return true;
@@ -245,7 +248,7 @@ static bool parse_graph(const char *start, const char *end, EventLine *line)
     line->fields = str_between(MIN(at, end), end);
     if (comment && at == comment && end - at > 6 && memcmp(end - 3, " */", 3) == 0 &&
         (!parse_event(at + 3, end - 3, line) || line->is_sample)) {
-        line->is_sample = false;
+        line->is_sample = line->is_perfs = false;
         line->name = (StrView){marker, strlen(marker)};
         line->fields = str_between(at + 3, end - 3);
     }
@@ -303,7 +306,7 @@ static ALWAYS_INLINE bool parse_with_cpu(const char *start, const char *end, Col
 bool parse_event_line(StrView text, Columns *columns, EventLine *line)
 {
     const char *end = text.start + text.length;
-    line->no_cpu = line->from_log = line->is_graph = line->is_sample = false;
+    line->no_cpu = line->from_log = line->is_graph = line->is_sample = line->is_perfs = false;
     if (is_comment(text.start))
         return false;
     if (parse_with_cpu(text.start, end, columns, line))

@@ -16,7 +16,8 @@ typedef struct {
     bool no_cpu;     /* and `cpu` is 0 */
     bool from_log;   /* tp_printk, or any other message of the kernel: its time is the log's */
     bool is_graph;   /* function_graph's layout, in which the task does not come first */
-    bool is_sample;  /* of perf's counters or clocks, which is no event */
+    bool is_perfs;   /* perf script's layout, in which a call chain may follow */
+    bool is_sample;  /* of one of perf's counters or clocks, which `name` gives with its terms */
     bool short_comm; /* this layout cuts task names */
     StrView name;
     const char *name_prefix; /* for a system call, whose line names only the call; else NULL */
@@ -49,5 +50,6 @@ typedef struct {
 } OtherLine;
 
 OtherLine classify_line(StrView text);
+bool is_call_chain_frame(StrView text);
 
 #endif

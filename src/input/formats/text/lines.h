@@ -5,6 +5,7 @@
 #include "line.h"
 
 #include "input/core/container.h"
+#include "input/symbols/chain.h"
 
 extern const Container text_container;
 
@@ -31,6 +32,11 @@ typedef struct {
 } Lines;
 
 Lines lines_of(const Stream *stream, const Chunk *chunk, Bytes *room);
+
+/* chains.c */
+ChainKind text_sample_kind(const EventLine *line); /* NO_CHAIN unless it is a CPU sample */
+/* Takes the frames that follow the line. With a chain, it names them, or else what the line itself shows. */
+void text_take_chain(Worker *worker, Batch *batch, const EventLine *line, Lines *lines, Chain *chain);
 
 /*
  * The next line, with no trailing blanks. One that is too long has no start. `unterminated` says that the

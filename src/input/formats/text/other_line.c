@@ -36,7 +36,7 @@ static OtherLine classify_comment(const char *at, const char *end)
 
 /* perf script's frame: a tab, which an editor may have turned into blanks, an address, and a symbol or
  * module. */
-static bool is_call_chain_frame(StrView text)
+bool is_call_chain_frame(StrView text)
 {
     const char *address = skip_blanks(text.start);
     const char *after = address + strspn(address, "0123456789abcdef");
