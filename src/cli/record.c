@@ -153,6 +153,7 @@ static bool save(Recorder *recorder, Error *error)
     tracing_task_names(recorder->tracing, &names);
     TaskTable tasks = {0};
     tracing_processes(recorder->tracing, ALL_TIME.begin, &tasks);
+    tracing_list_stacks(recorder->tracing, ALL_TIME.begin);
     struct stat status;
     if (fstat(recorder->output.fd, &status) == 0 && !S_ISREG(status.st_mode))
         signals_release(&recorder->signals);

@@ -24,7 +24,7 @@ typedef struct {
     Tracing *tracing;
     PageLayout layout;
     VEC(ReaderPages) waiting; /* by stream */
-    bool has_marker_buffer;
+    bool has_marker_buffer, has_sample_buffer;
     Text task_names;
     Nanos names_read;
     StringPool *pool;
@@ -71,11 +71,14 @@ static void describe(Feed *feed, Nanos from, DatOutline *outline)
     }
     text_add(&outline->cmdlines, text_string(&kernel->task_names));
     tracing_processes(kernel->tracing, from, &outline->tasks);
+    tracing_list_stacks(kernel->tracing, from);
     dat_outline_recording(outline, facts);
     kernel_names_outline(&kernel->names, outline);
     VEC_PUSH(outline->buffers, (WrittenBuffer){.name = "", .clock = facts->clock});
     if (kernel->has_marker_buffer)
         VEC_PUSH(outline->buffers, (WrittenBuffer){.name = "markers", .clock = facts->clock});
+    if (kernel->has_sample_buffer)
+        VEC_PUSH(outline->buffers, (WrittenBuffer){.name = "samples", .clock = facts->clock});
 }
 
 static const char *next_warning(Feed *feed)
@@ -122,8 +125,10 @@ Feed *kernel_feed_start(Tracing *tracing, Error *error)
     for (size_t i = 0; i < facts->readers.count; i++) {
         const TracingReader *reader = &facts->readers.items[i];
         kernel->has_marker_buffer |= reader->of_markers;
+        kernel->has_sample_buffer |= reader->of_samples;
+        uint32_t buffer = reader->of_samples ? 1U + kernel->has_marker_buffer : reader->of_markers;
         VEC_PUSH(kernel->waiting, (ReaderPages){.reader = i});
-        VEC_PUSH(kernel->feed.streams, (FeedStream){.buffer = reader->of_markers, .cpu = reader->cpu});
+        VEC_PUSH(kernel->feed.streams, (FeedStream){.buffer = buffer, .cpu = reader->cpu});
     }
     return &kernel->feed;
 }

@@ -15,7 +15,7 @@ bool open_readers(Tracing *tracing, bool of_markers, Error *error)
         int fd = tracefs_instance_file_open(instance, file.text, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
         if (fd < 0)
             return instance_fail(instance, file.text, "open", error);
-        VEC_PUSH(tracing->facts.readers, (TracingReader){cpu, of_markers, fd});
+        VEC_PUSH(tracing->facts.readers, (TracingReader){.cpu = cpu, .of_markers = of_markers, .fd = fd});
         VEC_PUSH(tracing->states, (ReaderState){0});
     }
     return true;
@@ -31,7 +31,7 @@ void close_readers(Tracing *tracing, bool only_of_markers)
         }
 }
 
-static void add_pages(Bytes *pages, const void *added, size_t length)
+void add_pages(Bytes *pages, const void *added, size_t length)
 {
     VEC_RESERVE(*pages, pages->count + length + 1);
     if (length)

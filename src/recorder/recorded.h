@@ -14,6 +14,8 @@ static inline void dat_outline_recording(DatOutline *outline, const TracingFacts
     VEC_EACH(const TracedEvent, event, facts->choice.events)
         VEC_PUSH(outline->formats, (WrittenFormat){event->system, str_of(event->format)});
     text_add(&outline->printk_formats, facts->printk_formats);
+    if (facts->stacks.count)
+        text_append(&outline->printk_formats, facts->stacks.items, facts->stacks.count);
     VEC_PUSH(outline->options, (DatOption){OPTION_UNAME, {facts->uname, strlen(facts->uname) + 1}});
     VEC_PUSH(outline->options, (DatOption){OPTION_RECORDER, {recorder, sizeof recorder}});
 }

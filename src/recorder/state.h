@@ -10,10 +10,12 @@
 
 typedef struct {
     Nanos last_time; /* of the events that were rewritten */
-    /* What the top-level buffer had for this reader when it was given back. */
+    /* Pages that wait: those of a profile, or what the top-level buffer had when it was given back. */
     Bytes rest;
     uint64_t lost;
 } ReaderState;
+
+typedef struct Sampler Sampler;
 
 struct Tracing {
     TracingFacts facts;
@@ -21,6 +23,7 @@ struct Tracing {
     Claim claim;
     PageLayout layout;
     Census *census;          /* NULL where /proc cannot be trusted */
+    Sampler *sampler;        /* NULL with no profile */
     VEC(ReaderState) states; /* by reader */
     bool is_running, was_turned_off;
     Nanos stopped_at;   /* UNKNOWN until then */
@@ -38,6 +41,13 @@ void tracing_warn(Tracing *tracing, const char *warning); /* which must be in th
 /* readers.c */
 bool open_readers(Tracing *tracing, bool of_markers, Error *error);
 void close_readers(Tracing *tracing, bool only_of_markers);
+void add_pages(Bytes *pages, const void *added, size_t length);
+
+/* sampler.c. A recording goes on without a profile, too. */
+void sampler_set_up(Tracing *tracing, uint32_t hertz); /* after all other readers */
+void sampler_turn(Sampler *sampler, bool is_on);
+void sampler_read(Tracing *tracing);
+void sampler_free(Sampler *sampler);
 
 /* markers.c. A recording goes on without markers, so these warn instead of failing. */
 void markers_set_up(Tracing *tracing);

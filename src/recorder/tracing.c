@@ -167,6 +167,8 @@ static bool set_up(Tracing *tracing, const char *tracefs, const TracingOptions *
     else
         tracing_warn(tracing, "/proc does not have the kernel's own ids here, as in a container, so programs "
                               "that are already running will lack their processes; run this on the host");
+    if (options->profiles)
+        sampler_set_up(tracing, options->profile_hz ? options->profile_hz : DEFAULT_PROFILE_HZ);
     return true;
 }
 
@@ -179,6 +181,8 @@ static void tracing_free(Tracing *tracing)
     VEC_FREE(tracing->states);
     VEC_FREE(tracing->bridge.samples);
     VEC_FREE(tracing->warnings);
+    VEC_FREE(tracing->facts.stacks);
+    sampler_free(tracing->sampler);
     census_free(tracing->census);
     pool_free(tracing->pool);
     free(tracing);
@@ -207,6 +211,8 @@ bool tracing_start(Tracing *tracing, Error *error)
     tracing->is_running = set(tracing, "tracing_on", "1", error);
     if (tracing->is_running)
         markers_start_copy(tracing);
+    if (tracing->is_running && tracing->sampler)
+        sampler_turn(tracing->sampler, true);
     return tracing->is_running;
 }
 
@@ -220,6 +226,8 @@ void tracing_check(Tracing *tracing)
         tracing->was_turned_off = true;
     }
     markers_check(tracing);
+    if (tracing->sampler)
+        sampler_read(tracing);
     if (tracing->census && !tracing->was_turned_off)
         census_look_up(tracing->census);
 }
@@ -227,11 +235,15 @@ void tracing_check(Tracing *tracing)
 void tracing_stop(Tracing *tracing)
 {
     tracing_check(tracing);
+    if (tracing->sampler)
+        sampler_turn(tracing->sampler, false);
     /* The clock is read to the microsecond, and may have been rounded down. */
     tracing->stopped_at = time_shifted(instance_now(tracing->claim.own), MICROSECOND);
     stop_instance(tracing->claim.own);
     tracing->is_running = false;
     markers_stop(tracing);
+    if (tracing->sampler)
+        sampler_read(tracing);
 }
 
 void tracing_task_names(const Tracing *tracing, Text *cmdlines)

@@ -22,6 +22,7 @@
 #include <sys/types.h>
 
 enum { MIN_BUFFER_KB = 8, MAX_BUFFER_KB = 4 << 20 };
+enum { DEFAULT_PROFILE_HZ = 997 }; /* out of step with the tick, and with every display */
 
 /* State D. A stack at every switch would cost several times as much, and other sleeps show who ended them. */
 #define STACK_TRIGGER "stacktrace if prev_state & 2"
@@ -55,11 +56,13 @@ bool choose_events(EventChoice *choice, const char *tracefs, const TracingOption
                    Error *error);
 bool offers_record_clock(const char *tracefs);
 
-/* One CPU's share of one ring buffer. A CPU has two when markers come from the top-level buffer. */
+/* One CPU's share of one ring buffer. A CPU has more for markers from the top-level buffer, and for a
+ * profile. */
 typedef struct {
     uint32_t cpu;
     bool of_markers;
     int fd; /* for poll(); -1 once given up. Old kernels wake at every event, so a timer costs less. */
+    bool of_samples; /* it has no descriptor */
 } TracingReader;
 
 typedef struct {
@@ -71,6 +74,7 @@ typedef struct {
     bool has_kernel_ids; /* /proc does */
     EventChoice choice;  /* with the tracer's own events, of the system "ftrace" */
     VEC(TracingReader) readers;
+    Text stacks; /* as tracing_list_stacks() left them */
 } TracingFacts;
 
 typedef struct Tracing Tracing;
@@ -91,7 +95,8 @@ uint64_t tracing_lost(const Tracing *tracing, size_t reader);    /* events, sinc
 void tracing_task_names(const Tracing *tracing, Text *cmdlines); /* adds saved_cmdlines as it is now */
 /* Adds what is known of threads' processes, and forgets what ended before `from`. The names are its own. */
 void tracing_processes(Tracing *tracing, Nanos from, TaskTable *tasks);
-void tracing_stop(Tracing *tracing); /* what was recorded can still be read */
+void tracing_list_stacks(Tracing *tracing, Nanos from); /* the profile's, that events from then on refer to */
+void tracing_stop(Tracing *tracing);                    /* what was recorded can still be read */
 /* The next thing that the user should be told, such as why there are no markers; NULL when there is none. */
 const char *tracing_next_warning(Tracing *tracing);
 /* Frees it. False when something could not be put back. */
