@@ -197,7 +197,8 @@ static void name_functions(Sampled *sampled, const Contest *contest, StringPool 
     for (uint32_t stack = telling_stack(contest); stack != NONE;
          stack = stack_caller(contest->samples, stack)) {
         const Function *function = stack_function(contest->samples, stack);
-        if (chain.count && enters_interrupt(function))
+        /* The kernel calls no program, so such a caller is a stray frame pointer. */
+        if (chain.count && (enters_interrupt(function) || function->is_kernel > VEC_LAST(chain)->is_kernel))
             break;
         bool is_new = true;
         VEC_EACH(const Function *const, inner, chain)
@@ -205,7 +206,8 @@ static void name_functions(Sampled *sampled, const Contest *contest, StringPool 
         if (is_new && may_be_named(contest, stack))
             VEC_PUSH(chain, function);
     }
-    while (chain.count > 1 && is_runtime(VEC_LAST(chain)))
+    while (chain.count > 1 &&
+           (is_runtime(VEC_LAST(chain)) || (VEC_LAST(chain)->is_kernel && !VEC_LAST(chain)->is_named)))
         chain.count--;
     Text text = {0};
     for (size_t i = chain.count; i-- > 0;) {

@@ -126,6 +126,7 @@ Link link_of(const Judge *judge, const Baseline *baseline, const Sum *sum, const
     Poll culprits = {0};
     Poll topics = {.most = scale(sum->time, MAIN_PART_PERCENT, 100) - 1};
     Holders holders = {0};
+    Step led_by = link.step;
     VEC_EACH(const Part, part, judge->parts) {
         Nanos time =
             sum->key.kind < SUM_SHOWN_PART ? blamable_time(judge, part) : interval_length(part->when);
@@ -135,11 +136,14 @@ Link link_of(const Judge *judge, const Baseline *baseline, const Sum *sum, const
         step.when = (Interval){part->when.end - time, part->when.end};
         if (step_awaits_cpu(&link.step))
             add_holders(&holders, trace, &step);
-        else
-            vote(&culprits, culprit_of(trace, link.cause, &step), time);
+        else if (vote(&culprits, culprit_of(trace, link.cause, &step), time))
+            led_by = step;
         if (vote(&topics, step_about(trace, &step), time))
             link.before_about = step.type->before_about;
     }
+    /* A device is no journal's thread: the words are those of the kind of wait that names the culprit. */
+    if (link.cause == PATH_IO && led_by.type != link.step.type)
+        link.step = led_by;
     link.culprit = culprits.leader;
     link.about = topics.leader;
     link.about_time = topics.most;

@@ -118,17 +118,17 @@ const char *blame_sentence(const Trace *trace, const Blame *blame)
     if (has_deeper_root(blame))
         text_format(&text, "%s%s", blame->via.time ? ", and " : "; meanwhile ",
                     link_sentence(trace, &blame->root));
+    if (blame->dead_end == &sleep_wait)
+        text_format(&text, "; %s was itself asleep", blame->root.culprit);
+    else if (blame->dead_end && blame->root.culprit)
+        text_format(&text, "; %s itself %s part of that time%s", blame->root.culprit, blame->dead_end->verb,
+                    blame->dead_end->object ? blame->dead_end->object : "");
     if (blame->sampled.verdict != SAMPLES_ABSENT)
         text_format(&text, "; %s%s",
                     blame->sampled.verdict == SAMPLES_GREW      ? "what grew most is "
                     : blame->sampled.verdict == SAMPLES_LARGEST ? "most of that is in "
                                                                 : "",
                     sampled_detail(trace, &blame->sampled));
-    if (blame->dead_end == &sleep_wait)
-        text_format(&text, "; %s was itself asleep", blame->root.culprit);
-    else if (blame->dead_end && blame->root.culprit)
-        text_format(&text, "; %s itself %s part of that time%s", blame->root.culprit, blame->dead_end->verb,
-                    blame->dead_end->object ? blame->dead_end->object : "");
     const char *sentence = intern(trace->strings, text_string(&text), text.count);
     VEC_FREE(text);
     return sentence;
