@@ -16,6 +16,7 @@
 #include "ui/term/terminal.h"
 
 #include "gpugantt/analysis/frame_rows.h"
+#include "gpugantt/analysis/stage_rows.h"
 #include "gpugantt/report/reports.h"
 
 #include <malloc.h>
@@ -35,7 +36,9 @@ static void apply_options(App *app, const ViewOptions *options)
     }
     order->flat |= options->flat;
     if (options->measure)
-        histogram_choose(&app->histogram, view, options->measure);
+        data_choose(&app->histogram.data, view, options->measure);
+    if (options->group && view_set_grouping(view, options->group, &error))
+        order->flat = options->flat;
     bool has_range = known(options->range.begin) || known(options->range.end);
     if ((has_range && !view_set_range(view, range_in_trace(trace, options->range), &error)) ||
         (options->filter && !view_set_filter(view, options->filter, &error)))
@@ -56,7 +59,7 @@ static void apply_options(App *app, const ViewOptions *options)
         viewport_show(&view->choices.viewport, range_in_trace(trace, options->zoom));
     /* Unless the user has said what to look at. */
     view->awaits_frames = options->job == NONE && !options->frame && !options->command_count &&
-                          !known(options->zoom.begin) &&
+                          !options->group && !known(options->zoom.begin) &&
                           (options->listed == &frame_kind ||
                            (!options->filter && (!options->listed || options->listed == &job_kind)));
     if (view->awaits_frames && view->window.frames) {
@@ -67,17 +70,20 @@ static void apply_options(App *app, const ViewOptions *options)
 
 void app_start(App *app, Inputs *inputs, const ViewOptions *options)
 {
-    *app = (App){
-        .inputs = inputs,
-        .preview.options = *options,
-        .view = {.choices = choices_new(), .selected = NO_ITEM},
-        .table.orders[ITEM_THREAD] = {THREAD_COLUMN_RUNNING, .descending = true, .flat = true},
-        .histogram = {.logarithmic = options->logarithmic, .per_stage = options->per_stage, .type = NONE},
-        .report = {.pane = PANE_REPORT, .write_help = write_screen_help},
-        .details.pane = PANE_DETAILS,
-        .mouse = options->mouse};
+    *app = (App){.inputs = inputs,
+                 .preview.options = *options,
+                 .view = {.choices = choices_new(), .selected = NO_ITEM},
+                 .table.orders[ITEM_THREAD] = {THREAD_COLUMN_RUNNING, .descending = true, .flat = true},
+                 .table.orders[ITEM_STAGE] = {STAGE_COLUMN_SELF, .descending = true},
+                 .table.orders[ITEM_COUNTER].sort = NONE,
+                 .table.orders[ITEM_RESULT] = {NONE, .flat = true},
+                 .histogram.data.per_stage = options->per_stage,
+                 .report = {.pane = PANE_REPORT, .write_help = write_screen_help},
+                 .details.pane = PANE_DETAILS,
+                 .mouse = options->mouse};
     Choices *choices = &app->view.choices;
     choices->by_context = options->by_context;
+    choices->scale = options->logarithmic ? SCALE_LOGARITHMIC : SCALE_AUTOMATIC;
     choices->frames =
         (FrameChoices){stable_key(choices, options->marker ? options->marker : ""),
                        stable_key(choices, options->series ? options->series : ""), options->target};
@@ -241,7 +247,7 @@ bool app_settle(App *app)
     preview_start(app);
     view->is_settled = true;
     view->awaits_frames = false;
-    return has_changed;
+    return has_changed || events_count(&app->events.count, &app->events.search, view);
 }
 
 /* Reading the kernel puts off live's next look. A redraw meanwhile would show nothing new, and put it off

@@ -7,10 +7,10 @@ _gpugantt() {
 	done
 	case ${COMP_WORDS[COMP_CWORD - 1]}:$word in
 	--table:*) choices='percentiles basic raw histogram' ;;
-	--of:*) choices='jobs frames spans stages threads' ;;
+	--of:*) choices='jobs frames spans stages threads counters' ;;
 	--trigger:*) choices='late' ;;
 	--color:*) choices='auto always never' ;;
-	--measure:*) choices='wait exec total queue ring fence preempted own others idle unknown duration interval gpu running runnable sleeping blocked interrupted all' ;;
+	--measure:*) choices='wait exec total queue ring fence preempted own others idle unknown duration interval gpu running runnable sleeping blocked interrupted self value all' ;;
 	*:-*) choices=$("${COMP_WORDS[0]}" $command --help | sed -n 's/^  \(-., \)\{0,1\}\(--[a-z-]*\).*/\2/p') ;;
 	*) ((COMP_CWORD == 1)) && choices=$commands ;;
 	esac

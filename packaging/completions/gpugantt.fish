@@ -19,7 +19,7 @@ end
 complete -c gpugantt -n __fish_is_first_arg -a '(__gpugantt_commands)'
 complete -c gpugantt -n 'string match -q -- "-*" (commandline -ct)' -a '(__gpugantt_options)'
 complete -c gpugantt -n '__gpugantt_after --table' -f -a 'percentiles basic raw histogram'
-complete -c gpugantt -n '__gpugantt_after --of' -f -a 'jobs frames spans stages threads'
+complete -c gpugantt -n '__gpugantt_after --of' -f -a 'jobs frames spans stages threads counters'
 complete -c gpugantt -n '__gpugantt_after --trigger' -f -a late
 complete -c gpugantt -n '__gpugantt_after --color' -f -a 'auto always never'
-complete -c gpugantt -n '__gpugantt_after --measure' -f -a 'wait exec total queue ring fence preempted own others idle unknown duration interval gpu running runnable sleeping blocked interrupted all'
+complete -c gpugantt -n '__gpugantt_after --measure' -f -a 'wait exec total queue ring fence preempted own others idle unknown duration interval gpu running runnable sleeping blocked interrupted self value all'

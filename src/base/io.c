@@ -1,10 +1,7 @@
 #include "gpugantt/base/io.h"
 
-#include "gpugantt/base/memory.h"
-
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -21,19 +18,32 @@ int write_all(int fd, const void *bytes, size_t length)
 }
 
 /* /var/tmp comes before /tmp, which on boards is usually memory. */
-int open_scratch_file(const char *preferred)
+static int create_scratch_file(const char *preferred, Text *path)
 {
     const char *const directories[] = {preferred, getenv("TMPDIR"), "/var/tmp", "/tmp", "/data/local/tmp"};
-    for (size_t i = 0; i < COUNT_OF(directories); i++) {
-        char path[4096];
+    int fd = -1;
+    for (size_t i = 0; i < COUNT_OF(directories) && fd < 0; i++) {
         if (!directories[i] || !*directories[i])
             continue;
-        snprintf(path, sizeof path, "%s/gpugantt-XXXXXX", directories[i]);
-        int fd = mkostemp(path, O_CLOEXEC);
-        if (fd >= 0) {
-            unlink(path);
-            return fd;
-        }
+        text_set(path, directories[i]);
+        text_add(path, "/gpugantt-XXXXXX");
+        text_string(path);
+        fd = mkostemp(path->items, O_CLOEXEC);
     }
-    return memfd_create("gpugantt", MFD_CLOEXEC);
+    return fd;
+}
+
+int open_scratch_file(const char *preferred)
+{
+    Text path = {0};
+    int fd = create_scratch_file(preferred, &path);
+    if (fd >= 0)
+        unlink(text_string(&path));
+    VEC_FREE(path);
+    return fd >= 0 ? fd : memfd_create("gpugantt", MFD_CLOEXEC);
+}
+
+int open_named_scratch_file(Text *path)
+{
+    return create_scratch_file(NULL, path);
 }

@@ -86,6 +86,18 @@ void text_separate(Text *text, const char *separator)
         text_add(text, separator);
 }
 
+void text_add_xml(Text *text, uint32_t code_point)
+{
+    enum { FIRST_FORBIDDEN = 0xfffe, LAST_FORBIDDEN = 0xffff }; /* by XML */
+    if (code_point == '&' || code_point == '<' || code_point == '>')
+        text_add(text, code_point == '&' ? "&amp;" : code_point == '<' ? "&lt;" : "&gt;");
+    else if (!code_point_is_safe(code_point) ||
+             (code_point >= FIRST_FORBIDDEN && code_point <= LAST_FORBIDDEN))
+        text_add_char(text, '?');
+    else
+        text_add_code_point(text, code_point);
+}
+
 void text_add_clean(Text *text, const char *string)
 {
     while (*string) {

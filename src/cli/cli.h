@@ -1,6 +1,7 @@
 #ifndef GPUGANTT_CLI_CLI_H
 #define GPUGANTT_CLI_CLI_H
 
+#include "gpugantt/analysis/counter_rows.h"
 #include "gpugantt/analysis/stage_rows.h"
 #include "gpugantt/recorder/tracing.h"
 #include "gpugantt/report/reports.h"
@@ -13,6 +14,7 @@ typedef enum {
     COMMAND_SUMMARY,
     COMMAND_JOBS,
     COMMAND_STATS,
+    COMMAND_SQL,
     COMMAND_EVENTS,
     COMMAND_WHY,
     COMMAND_DELAYS,
@@ -21,6 +23,7 @@ typedef enum {
     COMMAND_THREADS,
     COMMAND_SPANS,
     COMMAND_STAGES,
+    COMMAND_COUNTERS,
     COMMAND_DIFF,
     COMMAND_CHECK,
     COMMAND_EXPORT,
@@ -35,7 +38,7 @@ typedef struct {
     Strings operands; /* files; for record and live, the command to run */
     Strings budgets;
     Strings commands; /* for the view's prompt */
-    const char *output, *series;
+    const char *output, *series, *query;
     bool json, csv, slices, dry_run, no_open, require_measured, help, version;
     bool asleep, svg, late; /* of stacks */
     Nanos duration;
@@ -45,6 +48,7 @@ typedef struct {
     Nanos keep;
     uint32_t count; /* of catches; 0 when not given */
     StatsTable table;
+    bool has_table;
     const RowSchema *kind; /* what the command is about */
     TracingOptions tracing;
     LoadOptions load;
@@ -62,6 +66,8 @@ ExitStatus run_view(const Options *options);
 ExitStatus run_summary(const Options *options);
 ExitStatus run_jobs(const Options *options);
 ExitStatus run_stats(const Options *options);
+ExitStatus run_sql(const Options *options);
+ExitStatus run_export(const Options *options); /* in sql.c */
 ExitStatus run_events(const Options *options);
 ExitStatus run_why(const Options *options);
 ExitStatus run_delays(const Options *options);
@@ -97,7 +103,7 @@ void remove_if_interrupted(const char *path); /* NULL for none */
 typedef struct {
     const Options *options;
     Recording *recording;
-    bool needs_states; /* beyond the commands that always do */
+    bool needs_states, needs_events; /* beyond the commands that always do */
     Pattern *marker, *series;
     Selection selection;
     Output output;
@@ -115,6 +121,7 @@ ExitStatus session_close(Session *session, ExitStatus status);
 /* All of the above around `write`. */
 ExitStatus with_session(const Options *options, ExitStatus (*write)(Session *session, void *context),
                         void *context);
+int session_width(const Session *session);                /* of text */
 void session_write(Session *session, Document *document); /* as text or JSON; frees it */
 ExitStatus run_session(Session session, ExitStatus (*write)(Session *session, void *context),
                        void *context); /* of one that is set up */

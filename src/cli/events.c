@@ -9,7 +9,9 @@ static ExitStatus list_events(Session *session, Pattern *pattern)
     EventPlaces places = places_of_job(&recording->trace, job);
     EventCursor *events = job == NONE ? events_open(recording->capture, session->selection.range)
                                       : events_open_at(recording->capture, places.items, places.count);
-    write_events(&session->output, events, pattern);
+    EventFilter filter = {pattern, .origin = trace_origin(&recording->trace)};
+    write_events(&session->output, events, &filter);
+    VEC_FREE(filter.line);
     const char *changed = events_changed_file(events);
     events_close(events);
     VEC_FREE(places);

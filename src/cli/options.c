@@ -14,6 +14,7 @@ typedef enum {
     OPTION_CSV,
     OPTION_SLICES,
     OPTION_OF,
+    OPTION_BY,
     OPTION_TABLE,
     OPTION_MEASURE,
     OPTION_LOG,
@@ -51,6 +52,8 @@ typedef enum {
     OPTION_REPLAY,
     OPTION_CLOCK_OFFSET,
     OPTION_CLOCK_RATE,
+    OPTION_KALLSYMS,
+    OPTION_SYMFS,
     OPTION_THREADS,
     OPTION_HELP,
     OPTION_VERSION,
@@ -60,10 +63,11 @@ typedef enum {
 #define IN(command) (1U << COMMAND_##command)
 #define EVERYWHERE ((1U << COMMAND_COUNT) - 1)
 #define READERS (EVERYWHERE & ~(IN(RECORD) | IN(LIVE)))
-#define TABLES (IN(JOBS) | IN(SPANS) | IN(STAGES) | IN(EVENTS))
+#define TABLES (IN(JOBS) | IN(SPANS) | IN(STAGES) | IN(COUNTERS) | IN(EVENTS))
 #define ANSWERS (READERS & ~(TABLES | IN(EXPORT) | IN(CUT)))
 #define FRAME_USERS                                                                                          \
-    (IN(VIEW) | IN(SUMMARY) | IN(FRAMES) | IN(WHY) | IN(STATS) | IN(DIFF) | IN(CHECK) | IN(LIVE))
+    (IN(VIEW) | IN(SUMMARY) | IN(FRAMES) | IN(WHY) | IN(STATS) | IN(DIFF) | IN(CHECK) | IN(LIVE) | IN(SQL) | \
+     IN(EXPORT))
 
 #define DEFAULT_KEPT (10 * SECOND)
 #define MOST_KEPT (600 * SECOND)
@@ -82,10 +86,12 @@ static const struct {
     [OPTION_WINDOW] = {"window", "FROM,TO", "load only this stretch of a big trace: 10s,20s", READERS, 0},
     [OPTION_OUTPUT] = {"output", "FILE", "write to FILE", EVERYWHERE, 'o'},
     [OPTION_JSON] = {"json", NULL, "write JSON", ANSWERS, 0},
-    [OPTION_CSV] = {"csv", NULL, "write CSV", IN(STATS) | IN(THREADS) | IN(FRAMES) | TABLES, 0},
+    [OPTION_CSV] = {"csv", NULL, "write CSV", IN(STATS) | IN(SQL) | IN(THREADS) | IN(FRAMES) | TABLES, 0},
     [OPTION_SLICES] = {"slices", NULL, "one row per slice", IN(JOBS), 0},
-    [OPTION_OF] = {"of", "ROWS", "jobs (default), frames, spans, stages or threads",
+    [OPTION_OF] = {"of", "ROWS", "jobs (default), frames, spans, threads, stages or counters",
                    IN(STATS) | IN(DIFF) | IN(CHECK) | IN(VIEW) | IN(LIVE), 0},
+    [OPTION_BY] = {"by", "FIELDS", "group by these, or by time: comm  ctx,1s",
+                   IN(STATS) | IN(VIEW) | IN(LIVE), 0},
     [OPTION_TABLE] = {"table", "NAME", "percentiles (default), basic, raw or histogram", IN(STATS), 0},
     [OPTION_MEASURE] = {"measure", "NAME", "wait, exec, total, queue, ring, a cause or a checkpoint",
                         IN(STATS) | IN(VIEW), 0},
@@ -139,6 +145,9 @@ static const struct {
                              READERS | IN(LIVE), 0},
     [OPTION_CLOCK_RATE] = {"clock-rate", "HZ", "rate of a trace clock that counts ticks: 19.2MHz",
                            READERS | IN(LIVE), 0},
+    [OPTION_KALLSYMS] = {"kallsyms", "FILE", "the kernel's symbols, for a trace from another machine",
+                         READERS, 0},
+    [OPTION_SYMFS] = {"symfs", "DIR", "look for programs and their debug files under DIR", READERS, 0},
     [OPTION_THREADS] = {"threads", "N", "decode with N threads; default one per CPU", READERS, 0},
     [OPTION_HELP] = {"help", NULL, "show this help", EVERYWHERE, 'h'},
     [OPTION_VERSION] = {"version", NULL, "show the version", EVERYWHERE, 'V'},
@@ -221,7 +230,8 @@ static bool parse_stretch(const char *text, Interval *stretch)
 
 static const RowSchema *kind_named(const char *plural)
 {
-    static const RowSchema *const kinds[] = {&job_kind, &frame_kind, &span_kind, &stage_kind, &thread_kind};
+    static const RowSchema *const kinds[] = {&job_kind,   &frame_kind,  &span_kind,
+                                             &stage_kind, &thread_kind, &counter_kind};
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         if (starts_with(plural, kinds[i]->noun) && strcmp(plural + strlen(kinds[i]->noun), "s") == 0)
             return kinds[i];
@@ -281,6 +291,7 @@ static const char *take_valued_option(Options *options, OptionId id, const char 
     case OPTION_TABLE:
         valid = parse_choice(argument, "percentiles|basic|raw|histogram", &number);
         options->table = (StatsTable)number;
+        options->has_table = true;
         return valid ? NULL : "percentiles, basic, raw or histogram";
     case OPTION_TARGET:
         return parse_frame_target(argument, &options->target) ? NULL
@@ -293,7 +304,7 @@ static const char *take_valued_option(Options *options, OptionId id, const char 
         return parse_count(argument, INT32_MAX, &options->tid) ? NULL : "a thread's id";
     case OPTION_OF:
         options->kind = kind_named(argument);
-        return options->kind ? NULL : "jobs, frames, spans, stages or threads";
+        return options->kind ? NULL : "jobs, frames, spans, threads, stages or counters";
     case OPTION_COLOR:
         valid = parse_choice(argument, "auto|always|never", &number);
         view->color = (ColorChoice)number;
@@ -330,12 +341,18 @@ static const char *take_option(Options *options, OptionId id, const char *argume
                                        [OPTION_REQUIRE_MEASURED] = &options->require_measured,
                                        [OPTION_PROFILE] = &options->tracing.profiles,
                                        [OPTION_NO_CPU] = &options->tracing.without_cpu};
-    const char **const strings[OPTION_COUNT] = {
-        [OPTION_FILTER] = &view->filter,     [OPTION_OUTPUT] = &options->output,
-        [OPTION_MEASURE] = &view->measure,   [OPTION_MARKER] = &view->marker,
-        [OPTION_BASELINE] = &view->baseline, [OPTION_TRACEFS] = &options->tracing.tracefs,
-        [OPTION_SERIES] = &options->series,  [OPTION_TRIGGER] = &options->trigger,
-        [OPTION_REPLAY] = &options->replay};
+    const char **const strings[OPTION_COUNT] = {[OPTION_FILTER] = &view->filter,
+                                                [OPTION_OUTPUT] = &options->output,
+                                                [OPTION_MEASURE] = &view->measure,
+                                                [OPTION_MARKER] = &view->marker,
+                                                [OPTION_BASELINE] = &view->baseline,
+                                                [OPTION_TRACEFS] = &options->tracing.tracefs,
+                                                [OPTION_SERIES] = &options->series,
+                                                [OPTION_TRIGGER] = &options->trigger,
+                                                [OPTION_REPLAY] = &options->replay,
+                                                [OPTION_BY] = &view->group,
+                                                [OPTION_KALLSYMS] = &options->load.capture.kallsyms,
+                                                [OPTION_SYMFS] = &options->load.capture.symfs};
     if (flags[id])
         *flags[id] = true;
     else if (strings[id] && *strings[id])
@@ -345,6 +362,14 @@ static const char *take_option(Options *options, OptionId id, const char *argume
     else
         return take_valued_option(options, id, argument);
     return NULL;
+}
+
+static void add_operand(Options *options, const char *word)
+{
+    if (options->command == COMMAND_SQL && !options->query)
+        options->query = word;
+    else
+        VEC_PUSH(options->operands, word);
 }
 
 static void take_operand(Options *options, const char *word)
@@ -358,7 +383,7 @@ static void take_operand(Options *options, const char *word)
     if (is_first && strcmp(word, "help") == 0 && access(word, F_OK) != 0)
         options->help = true;
     else
-        VEC_PUSH(options->operands, word);
+        add_operand(options, word);
 }
 
 static bool check_live(const Options *options, const bool *given, Error *error)
@@ -382,6 +407,8 @@ static bool check_combination(const Options *options, const bool *given, Error *
     const Strings *files = &options->operands;
     if (id == COMMAND_LIVE && !check_live(options, given, error))
         return false;
+    if (id == COMMAND_SQL && files->count == 0)
+        return FAIL(error, "sql needs a query, and then a file");
     if (id != COMMAND_RECORD && id != COMMAND_LIVE && files->count == 0)
         return FAIL(error, "no file was given; - reads standard input");
     if (id == COMMAND_VIEW && files->count > 1 && !strpbrk(files->items[0], "./-") &&
@@ -402,8 +429,10 @@ static bool check_combination(const Options *options, const bool *given, Error *
     if (options->series && id != COMMAND_CHECK && id != COMMAND_VIEW && id != COMMAND_LIVE &&
         options->kind != &frame_kind)
         return FAIL(error, "--series needs --of frames");
-    if ((id == COMMAND_VIEW || id == COMMAND_LIVE) && options->kind == &stage_kind)
-        return FAIL(error, "the screen shows stages under their jobs; 'gpugantt stages' lists them");
+    Grouping grouping;
+    Error fault;
+    if (options->view.group && !grouping_parse(options->kind, options->view.group, &grouping, &fault))
+        return FAIL(error, "--by '%s': %s", options->view.group, fault.message);
     if (options->csv && options->json)
         return FAIL(error, "--csv and --json exclude each other");
     if ((options->csv || options->json) && options->table > TABLE_BASIC)
@@ -454,7 +483,7 @@ bool parse_options(int argc, char **argv, Options *options, Error *error)
         }
     }
     for (int i = optind; i < argc; i++)
-        VEC_PUSH(options->operands, argv[i]);
+        add_operand(options, argv[i]);
     if (options->command == COMMAND_FRAMES || options->frame)
         options->kind = &frame_kind;
     if (options->command == COMMAND_THREADS || options->tid)
@@ -463,5 +492,7 @@ bool parse_options(int argc, char **argv, Options *options, Error *error)
         options->kind = &span_kind;
     if (options->command == COMMAND_STAGES)
         options->kind = &stage_kind;
+    if (options->command == COMMAND_COUNTERS)
+        options->kind = &counter_kind;
     return options->help || options->version || check_combination(options, given, error);
 }

@@ -50,17 +50,19 @@ static bool needs_all_states(const Session *session)
     bool is_of_part = known(options->view.range.begin) || known(options->view.range.end) ||
                       known(options->load.window.begin) || known(options->load.window.end);
     return session->needs_states || (options->command == COMMAND_SUMMARY && is_of_part) ||
-           (options->kind != &job_kind && options->kind != &stage_kind) ||
+           (options->kind != &job_kind && options->kind != &stage_kind && options->kind != &counter_kind) ||
            options->command == COMMAND_EXPORT || options->command == COMMAND_DIFF ||
            options->command == COMMAND_CUT || options->command == COMMAND_WHY;
 }
 
 /* A copy is cheaper than unpacking twice. A summary does without a large one, and reads all states at once.
  */
-static uint64_t uncopied_from_bytes(const Options *options)
+static uint64_t uncopied_from_bytes(const Session *session)
 {
+    const Options *options = session->options;
     enum { NEVER = 0, ALWAYS = 1, LARGE_BYTES = 48 << 20 };
-    if (options->command == COMMAND_EVENTS || options->command == COMMAND_CUT || options->view.marker)
+    if (session->needs_events || options->command == COMMAND_EVENTS || options->command == COMMAND_CUT ||
+        options->view.marker)
         return NEVER;
     return options->command == COMMAND_SUMMARY ? LARGE_BYTES : ALWAYS;
 }
@@ -93,7 +95,7 @@ static ExitStatus analyse(Session *session, Filter *filter)
     const Trace *trace = &session->recording->trace;
     bool in_the_report = options->command <= COMMAND_SUMMARY && !options->output && isatty(STDOUT_FILENO);
     if (!in_the_report)
-        show_warnings_about(trace, options->kind);
+        show_warnings_about(trace, options->command == COMMAND_SQL ? NULL : options->kind);
     if (options->view.range.begin > interval_length(trace->whole))
         complain("warning: --from is past the end of the trace, which lasts %s",
                  duration_label(interval_length(trace->whole)).text);
@@ -116,7 +118,7 @@ ExitStatus session_load(Session *session, const char *const *paths, size_t count
     LoadOptions load = options->load;
     load.needs_whole = options->command == COMMAND_CHECK || options->command == COMMAND_CUT;
     load.keep_origins = options->command == COMMAND_EVENTS && options->view.job != NONE;
-    load.capture.uncopied_from_bytes = uncopied_from_bytes(options);
+    load.capture.uncopied_from_bytes = uncopied_from_bytes(session);
     load.with_states = needs_all_states(session);
     load.rereads_states = options->command == COMMAND_SUMMARY;
     if (status == EXIT_OK) {
@@ -196,14 +198,19 @@ ExitStatus with_session(const Options *options, ExitStatus (*write)(Session *ses
     return run_session((Session){.options = options}, write, context);
 }
 
-void session_write(Session *session, Document *document)
+int session_width(const Session *session)
 {
     struct winsize size;
     bool on_terminal = ioctl(session->output.fd, TIOCGWINSZ, &size) == 0 && size.ws_col >= LEAST_WIDTH;
+    return on_terminal ? size.ws_col : PIPED_WIDTH;
+}
+
+void session_write(Session *session, Document *document)
+{
     if (session->options->json)
         document_write_json(document, &session->output);
     else
-        document_write_text(document, on_terminal ? size.ws_col : PIPED_WIDTH, &session->output);
+        document_write_text(document, session_width(session), &session->output);
     document_free(document);
 }
 

@@ -38,8 +38,11 @@ static ExitStatus write_tables(Session *session, void *context)
                           .logarithmic = options->view.logarithmic,
                           .per_stage = options->view.per_stage,
                           .width = on_terminal ? size.ws_col : 0};
-    if (write_stats(&session->output, &session->selection, stats) == 0)
-        complain("warning: no selected %s has %s", options->kind->noun,
+    if (options->view.group)
+        grouping_parse(options->kind, options->view.group, &stats.grouping, &(Error){0});
+    bool is_one_table = options->view.group && stats.format == STATS_TEXT && !options->has_table;
+    if ((is_one_table ? write_group_table : write_stats)(&session->output, &session->selection, stats) == 0)
+        complain("warning: no selected %s has %s", row_noun(options->kind),
                  stats.measure ? "that measure" : "a known duration");
     return EXIT_OK;
 }

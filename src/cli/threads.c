@@ -1,18 +1,19 @@
-/* Rows beside jobs and frames: threads, spans and render stages. */
+/* Rows beside jobs and frames: threads, spans, render stages and counters. */
 #include "cli.h"
 
 void warn_about_states(const Session *session)
 {
     const Selection *selection = &session->selection;
-    const char *caveat =
-        selection->kind == &job_kind || selection->kind == &frame_kind || selection->kind == &stage_kind
-            ? NULL
-            : schedule_caveat(selection->analysis);
+    const char *caveat = selection->kind == &thread_kind || selection->kind == &span_kind
+                             ? schedule_caveat(selection->analysis)
+                             : NULL;
     if (selection->kind == &span_kind && span_kind.count(selection->analysis) == 0)
         complain("the trace has no spans: applications mark them by writing to trace_marker (ftrace:print)");
     else if (selection->kind == &stage_kind && stage_kind.count(selection->analysis) == 0)
         complain(
             "the trace has no render stages: GPU drivers write them to Perfetto traces (gpu.renderstages)");
+    else if (selection->kind == &counter_kind && counter_kind.count(selection->analysis) == 0)
+        complain("the trace has no counters");
     else if (caveat)
         complain("%s", caveat);
 }

@@ -75,7 +75,7 @@ class Recordings(Case):
         names = lambda *options: sorted({row["series"] for row in frames(STUTTER, *options)})
         self.assertEqual(output("frames", "--csv", STUTTER).split("\n")[0],
                          "frame,series,tgid,comm,begin_ns,end_ns,duration_ns,interval_ns,target_ns,late,jobs,gpu_ns,"
-                         "cause,cause_ns,thread,culprit,reported,root_cause,root_culprit,detail,presented_ns")
+                         "cause,cause_ns,thread,culprit,reported,root_cause,root_culprit,detail,presented_ns,number")
         self.assertEqual(names(), ["game", "ml-worker"])
         for expression in ("pid=124", "pid=130", "comm=RenderThread", "comm~^game", "comm!~ml-", "pid=124 exec>30ms"):
             self.assertEqual(names("--filter", expression), ["game"], expression)

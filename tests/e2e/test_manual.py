@@ -77,6 +77,9 @@ class Manuals(TerminalCase):
     def test_the_readme(self):
         self.assert_examples("README.md", least=1)
 
+    def test_the_page_on_sql(self):
+        self.assert_examples("docs/sql.md", least=1)
+
     def test_the_walk_through(self):
         self.assert_examples("docs/walk-through.md", least=6)
 
@@ -103,7 +106,7 @@ class Completions(unittest.TestCase):
         wanted = {("",): set(commands()), ("--",): set(options()), ("su",): {"summary"}}
         wanted |= {(command, "--"): set(options(command)) for command in commands()}
         wanted |= {(*line, ""): accepted(*line) for line in (("stats", "--table"), ("stats", "--of"), ("live", "--color"))}
-        wanted["stats", "--measure", ""] = {name for rows in ("jobs", "frames", "spans", "threads") for name in accepted("stats", "--of", rows, "--measure")}
+        wanted["stats", "--measure", ""] = {name for rows in ("jobs", "frames", "spans", "threads", "stages", "counters") for name in accepted("stats", "--of", rows, "--measure")}
         define = f"function gpugantt; {shlex.join(BINARY)} $argv; end" if shell == "fish" else f'gpugantt() {{ {shlex.join(BINARY)} "$@"; }}'
         script = "\n".join([define, prelude, *(f"{asking(['gpugantt', *words])}; echo END" for words in wanted)])
         with tempfile.TemporaryDirectory() as empty:

@@ -101,8 +101,10 @@ class MainJob(TerminalCase):
     def test_table(self):
         self.start(ANDROID)
         self.keys("C")
-        self.see(r"▸ ■ RenderThread, ctx 7 +120 jobs  load 36%", r"▸ ■ camera.ml, ctx 12 +60 jobs  load 7%")
-        self.keys("t", *">>>>>>>")
+        self.see(r"▸ ■ RenderThread, ctx 7 n=120 p50 8.38ms p99 33.0ms", r"▸ ■ camera.ml, ctx 12 +n=60 +p50 2.31ms p99 37.8ms")
+        self.keys("z")
+        self.see(r"RenderThread, ctx 7 +120 jobs load 36%", r"camera.ml, ctx 12 +60 jobs load 7%")
+        self.keys("z", "t", *">>>>>>>>")
         self.see("▾exec", r"▸ +273 compute")
         self.keys("I")
         fastest = min(jobs(ANDROID), key=lambda row: row["exec_ns"])
@@ -111,12 +113,14 @@ class MainJob(TerminalCase):
     def test_histogram(self):
         self.start(ANDROID, "--job", 1)
         self.keys("Tab", "G", "Enter")
-        self.see("Jobs: 3D total 40.0 ms to 45.0 ms", " 1 job ", "job 274 took")
+        self.see("Jobs: 3D total 13.2 ms to 41.9 ms", "n=7 ", "job 274 took")
         self.keys("p", "L")
         self.see("3D: preempted, n=120, log")
         self.enter(":measure exec")
         self.keys("Tab", "z")
-        self.see(r"median +7.09 ms", r"100pc +12.7 ms", r"var +\d.* ms²", "p50", "p95", "p99")
+        self.see("p50 7.09 ms", "max 12.7 ms", without="pc")
+        self.keys("P")
+        self.see(r"median +7.09 ms", r"100pc +12.7 ms", r"var +\d.* ms²", "p99")
 
     def test_timeline(self):
         self.start(DRM, "--job", 108)
@@ -143,16 +147,16 @@ class MainJob(TerminalCase):
 
     def test_views(self):
         self.start(ANDROID, "--job", 1, "--baseline", ANDROID)
-        self.see("◆old 120")
+        self.see("total: ▀3D ▄old", "▄ p50 8.38 ms")
         for key, shown in (("2", "RenderThread makes 60 fps"), ("3", "Outliers, by"), ("4", "Who delays whom"), ("5", "nothing queued"), ("6", "120 frames by 'DrawFrame'"),
-                           ("8", "No real change"), ("?", "Why was it late"), ("7", "gpu_job_enqueue: ctx_id=7 job_id=0"), ("G", "2.41"), ("!", "camera.ml"), ("Enter", "job 274 took")):
+                           ("8", "No real change"), ("?", "Why was it late"), ("7", "gpu_job_enqueue: ctx_id=7 job_id=0"), ("G", "2.41"), ("!", "camera.ml"), ("Enter", "^ frame 79 of")):
             self.keys(key)
             self.see(shown)
         self.keys("7")
         self.enter("/type=compute")
         self.see("camera.ml-127 gpu_job_enqueue", without="sched_switch")
         self.enter(":marker DrawFrame")
-        self.keys("q", "{", "{")
+        self.keys("q", "{")
         self.see("frame 25 of RenderThread is late")
         self.keys("}")
         self.see("frame 79 of RenderThread is late", "!job 273")
@@ -190,7 +194,7 @@ class MainJob(TerminalCase):
         self.see("data loss", "more +╱╱╱")
         self.start(self.save(recordings.swprofile(recordings.profile_rows(1))))
         self.keys("t", "p", "p")
-        self.see("kickoff: entry, n=392, per stage", "100pc", "p50")
+        self.see("kickoff: entry, n=392, per stage", "p50")
         self.start(TRACES / "simulated/intel.i915perf.gz", size=(100, 50))
         self.keys("Enter")
         self.see("^ EU active", r"GPU clock +1250.0 +MHz")
@@ -274,10 +278,10 @@ class Manners(TerminalCase):
         self.assertEqual(switches(), before)
         self.keys("m")
         self.see("1 marked")
-        self.assertTrue(0 < len(log.read_bytes()) < 400)
+        self.assertTrue(0 < len(log.read_bytes()) < 600, log.read_bytes())
 
     def test_random_keys(self):
-        keys = [*"jkgGwsadfF,.cHUxSr[]u{}J12345678<>ItCpLPnNmvyYz?", "Enter", "Tab", "BTab", "NPage", "PPage"]
+        keys = [*"jkgGwsadfF,.cHUxSr[]u{}J12345678<>ItCpLPnNmvyYz?oAOTV_|", "Enter", "Tab", "BTab", "NPage", "PPage"]
         empty, profile = self.save("# tracer: nop\n", "empty"), TRACES / "simulated/nvgpu-raw_data.gz"
         for seed, (path, size) in enumerate(((ANDROID, (200, 60)), (TRACES / "drm-overrun.dat", (30, 8)), (TRACES / "simulated/xe.dat.gz", (80, 24)),
                                              (profile, (80, 24)), (empty, (80, 24)))):

@@ -71,7 +71,7 @@ class Frames(TerminalCase):
         self.enter(":marker (")
         self.see("missing closing parenthesis")
         self.enter(":measure duration")
-        self.see("game: duration, n=150 ◆old 150")
+        self.see("duration: ▀game ▄old", "▄ p50 10.2 ms")
 
     def test_a_line_of_the_report_leads_to_its_frame(self):
         self.start(STUTTER, "--job", 1, size=(140, 90))

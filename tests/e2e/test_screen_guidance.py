@@ -35,7 +35,7 @@ class Guidance(TerminalCase):
     def test_a_report_has_its_title_once(self):
         self.start(STUTTER)
         self.keys("!")
-        self.see(r"Findings.*\n   - 6 slow jobs", "^Enter go there")
+        self.see(r"Findings.*\n Frames\n   - game ", "^Enter go there")
 
     def test_a_narrow_path_keeps_every_word(self):
         path = output("why", STUTTER, "--frame", 136).split("step to blame")[1].split("usual\n")[1].split("\n\n")[0]

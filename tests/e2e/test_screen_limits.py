@@ -121,7 +121,7 @@ class RareThings(TerminalCase):
         adds = [line(number, f"i915_request_add: {request(number)}") for number in range(1, 13)]
         ends = [line(1000 - number, f"i915_request_retire: {request(number)}") for number in range(12, 0, -1)]
         self.start(self.save("".join(adds + ends)), "--job", 1, size=(100, 50))
-        self.see(r"covered +4")
+        self.see(r"covered +10")
         self.keys(*"." * 11)
         self.see("^ job 12 took")
         self.keys(*"," * 11)

@@ -1,7 +1,7 @@
 #include "support.h"
 
+#include "gpugantt/analysis/buckets.h"
 #include "gpugantt/analysis/diff.h"
-#include "gpugantt/analysis/stats.h"
 #include "gpugantt/analysis/tracks.h"
 
 #include <math.h>
@@ -111,20 +111,89 @@ TEST(statistics_of_large_values)
     assert_int_equal(percentile_rank(639, 99 * PERCENT), 632);
 }
 
+static Int64Vec random_sample(uint64_t *seed, ColumnKind kind)
+{
+    Int64Vec values = {0};
+    unsigned bits = (unsigned)roll(seed, 63);
+    int64_t least =
+        (int64_t)roll(seed, UINT64_C(1) << bits) * (kind == KIND_DURATION || roll(seed, 2) ? 1 : -1);
+    for (uint64_t count = 1 + roll(seed, 60); count > 0; count--) {
+        int64_t value = least + (int64_t)roll(seed, UINT64_C(1) << roll(seed, bits + 1));
+        VEC_PUSH(values,
+                 kind == KIND_REAL ? key_of_real(ldexp((double)value, 20 * ((int)bits - 50))) : value);
+    }
+    sort_values(values.items, values.count);
+    return values;
+}
+
 TEST(buckets_hold_every_value_once)
 {
+    static const ColumnKind kinds[] = {KIND_DURATION, KIND_NUMBER, KIND_REAL};
     uint64_t seed = 6;
-    for (int round = 0; round < 2000; round++) {
-        int64_t least = (int64_t)(roll(&seed, UINT64_C(1) << 40) >> round % 41);
-        int64_t most = least + (int64_t)(roll(&seed, UINT64_C(1) << 40) >> roll(&seed, 41));
-        size_t limit = 1 + (size_t)roll(&seed, 32);
-        Buckets buckets = buckets_for(least, most, limit, round % 2);
+    for (int round = 0; round < 3000; round++) {
+        ColumnKind kind = kinds[round % 3];
+        Int64Vec samples[] = {random_sample(&seed, kind),
+                              round % 2 ? random_sample(&seed, kind) : (Int64Vec){0}};
+        size_t limit = 1 + (size_t)roll(&seed, 40);
+        Buckets buckets = buckets_for(kind, &samples[0], &samples[1], limit, (BucketScale)roll(&seed, 3));
         assert_in_range(buckets.count, 1, limit);
-        assert_true(buckets.edges[0] <= least && buckets.edges[buckets.count] > most);
         for (size_t i = 0; i < buckets.count; i++)
-            assert_true(bucket_of(&buckets, buckets.edges[i]) == i &&
-                        bucket_of(&buckets, buckets.edges[i + 1] - 1) == i);
+            assert_true(buckets.edges[i] < buckets.edges[i + 1]);
+        for (size_t i = 0; i < COUNT_OF(samples); i++) {
+            VEC_EACH(const int64_t, value, samples[i]) {
+                size_t bucket = bucket_of(&buckets, *value);
+                assert_true(buckets.edges[bucket] <= *value && *value < buckets.edges[bucket + 1]);
+            }
+            VEC_FREE(samples[i]);
+        }
     }
+}
+
+static size_t fullest_bucket(const Buckets *buckets, const Int64Vec *sorted)
+{
+    size_t fullest = 0;
+    for (size_t i = 0; i < buckets->count; i++)
+        fullest = MAX(fullest, bucket_size(buckets, i, sorted));
+    return fullest;
+}
+
+/* 114 values spread evenly over a millisecond, and six that are far beyond. */
+TEST(outliers_do_not_flatten_a_histogram)
+{
+    for (Nanos outlier = 5 * MILLISECOND; outlier < 1000 * SECOND; outlier *= 7)
+        for (size_t limit = 7; limit <= 40; limit += 11) {
+            Int64Vec values = {0};
+            Int64Vec doubled = {0};
+            for (Nanos i = 0; i < 120; i++) {
+                VEC_PUSH(values, i < 114 ? MILLISECOND + i * MILLISECOND / 114 : outlier + i);
+                VEC_PUSH(doubled, 2 * VEC_LAST(values));
+            }
+            Buckets alone = buckets_for(KIND_DURATION, &values, NULL, limit, SCALE_AUTOMATIC);
+            assert_in_range(fullest_bucket(&alone, &values), 1, 300 / limit);
+            assert_in_range(3 * alone.count, 2 * limit, 3 * limit);
+            Buckets both = buckets_for(KIND_DURATION, &values, &doubled, limit, SCALE_AUTOMATIC);
+            assert_true(bucket_of(&both, values.items[59]) < bucket_of(&both, doubled.items[59]));
+            VEC_FREE(values);
+            VEC_FREE(doubled);
+        }
+}
+
+TEST(a_real_keeps_its_order_and_its_digits)
+{
+    const double ascending[] = {-INFINITY,           -1e300, -2.5,    -1e-300, 0, 5e-324, 0.1,
+                                0.30000000000000004, 7,      INFINITY};
+    Text text = {0};
+    for (size_t i = 0; i < COUNT_OF(ascending); i++) {
+        assert_true(real_of_key(key_of_real(ascending[i])) == ascending[i]);
+        assert_true(i == 0 || key_of_real(ascending[i - 1]) < key_of_real(ascending[i]));
+        text.count = 0;
+        text_add_real(&text, ascending[i]);
+        assert_true(strtod(text_string(&text), NULL) == ascending[i]);
+    }
+    VEC_FREE(text);
+    assert_string_equal(real_label(1234.4).text, "1234");
+    assert_string_equal(real_label(999999).text, "1M");
+    assert_string_equal(real_label(-0.01234).text, "-0.0123");
 }
 
 /* U = 0 with five a side has z = 12 / sqrt(275 / 12); Fisher's tea taster gets 2 * 17 / 70. */
@@ -140,4 +209,6 @@ TEST(significance_tests_give_textbook_values)
 RUN_TESTS(cmocka_unit_test(causes_follow_their_definition),
           cmocka_unit_test(the_timeline_index_agrees_with_counting),
           cmocka_unit_test(statistics_of_large_values), cmocka_unit_test(buckets_hold_every_value_once),
+          cmocka_unit_test(outliers_do_not_flatten_a_histogram),
+          cmocka_unit_test(a_real_keeps_its_order_and_its_digits),
           cmocka_unit_test(significance_tests_give_textbook_values))

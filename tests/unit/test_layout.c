@@ -33,9 +33,14 @@ TEST(panes_fit_every_size)
     for (int rows = 1; rows <= 75; rows++)
         for (int width = 1; width <= 260; width++)
             for (PaneId focus = PANE_TIMELINE; focus <= PANE_REPORT; focus++)
-                check((LayoutRequest){rows, width, 1 + (rows * width) % 40,
-                                      focus == PANE_REPORT ? PANE_REPORT : PANE_TABLE, focus,
-                                      width % 5 == 0});
+                check((LayoutRequest){rows,
+                                      width,
+                                      1 + (rows * width) % 40,
+                                      focus == PANE_REPORT ? PANE_REPORT : PANE_TABLE,
+                                      focus,
+                                      width % 5 == 0,
+                                      focus == PANE_PLOT || (focus != PANE_HISTOGRAM && width % 3 == 0),
+                                      {rows * width % 7 * 13, (rows + width) % 9 * 35, 0}});
 }
 
 TEST(lines_do_not_break_before_a_unit)

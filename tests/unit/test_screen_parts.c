@@ -4,6 +4,8 @@
 #include "ui/term/labels.h"
 #include "ui/term/terminal.h"
 
+#include "gpugantt/analysis/counter_peaks.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -80,28 +82,29 @@ TEST(a_cut_label_keeps_what_differs)
     check_cut("NewFrame idx=1637", "NewFrame idx=1638", false, 9, "NewFrame~");
 }
 
-TEST(a_counter_cell_is_the_mean_of_every_value_in_it)
+TEST(a_counter_cell_has_the_extremes_of_every_value_in_it)
 {
     uint64_t seed = 1;
     Lane lane = {0};
     for (Nanos time = 0; lane.marks.count < 500; time = VEC_LAST(lane.marks).end)
         VEC_PUSH(lane.marks, (Mark){.begin = time,
                                     .end = time + 1 + (Nanos)roll(&seed, 9),
-                                    .value = (double)roll(&seed, 100)});
-    CounterSums sums = counter_sums(&lane);
+                                    .value = (double)roll(&seed, 10000) - 5000});
+    CounterPeaks peaks = counter_peaks(&lane);
     for (int round = 0; round < 2000; round++) {
         Interval range = {(Nanos)roll(&seed, 2600) - 50, 0};
         range.end = range.begin + 1 + (Nanos)roll(&seed, 900);
-        double area = 0;
+        ValueRange expected = {INFINITY, -INFINITY};
         VEC_EACH(const Mark, mark, lane.marks)
-            area += mark->value *
-                    (double)interval_length(interval_overlap(range, (Interval){mark->begin, mark->end}));
-        assert_true(fabs(counter_mean(&lane, &sums, range) - area / (double)interval_length(range)) < 1e-9);
+            if (mark->begin < range.end && mark->end > range.begin)
+                expected = (ValueRange){fmin(expected.least, mark->value), fmax(expected.most, mark->value)};
+        ValueRange found = counter_range(&peaks, range);
+        assert_true(found.least == expected.least && found.most == expected.most);
     }
-    VEC_FREE(sums);
+    VEC_FREE(peaks.tree);
     VEC_FREE(lane.marks);
 }
 
 RUN_TESTS(cmocka_unit_test(the_loop_serves_other_descriptors_than_the_keyboard),
           cmocka_unit_test(a_cut_label_keeps_what_differs),
-          cmocka_unit_test(a_counter_cell_is_the_mean_of_every_value_in_it))
+          cmocka_unit_test(a_counter_cell_has_the_extremes_of_every_value_in_it))

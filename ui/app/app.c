@@ -6,8 +6,9 @@ Pane pane_of(App *app, PaneId pane)
 {
     const Pane panes[PANE_COUNT] = {
         [PANE_TIMELINE] = {&timeline_pane, &app->timeline},    [PANE_TABLE] = {&table_pane, &app->table},
-        [PANE_HISTOGRAM] = {&histogram_pane, &app->histogram}, [PANE_REPORT] = {&pager_pane, &app->report},
-        [PANE_EVENTS] = {&events_pane, &app->events},          [PANE_DETAILS] = {&pager_pane, &app->details}};
+        [PANE_HISTOGRAM] = {&histogram_pane, &app->histogram}, [PANE_PLOT] = {&plot_pane, &app->plot},
+        [PANE_REPORT] = {&pager_pane, &app->report},           [PANE_EVENTS] = {&events_pane, &app->events},
+        [PANE_DETAILS] = {&pager_pane, &app->details}};
     return panes[pane];
 }
 
@@ -24,7 +25,7 @@ void app_leave_window(App *app)
     app->jumps.action = ACTION_NONE;
     view->selected = NO_ITEM;
     explanation_free(&view->explanation);
-    view->is_settled = false;
+    view->is_settled = view->is_on_heading = false;
     window_close(&view->window);
 }
 
@@ -34,6 +35,7 @@ void app_free(App *app)
     app_leave_window(app);
     timeline_free(&app->timeline);
     events_free(&app->events);
+    data_unpin(&app->histogram.data);
     prompt_free(&app->prompt);
     choices_free(&view->choices);
     map_free(&view->culprits);

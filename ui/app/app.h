@@ -16,6 +16,7 @@
 #include "ui/panes/events.h"
 #include "ui/panes/histogram.h"
 #include "ui/panes/pager.h"
+#include "ui/panes/plot.h"
 #include "ui/panes/table.h"
 #include "ui/term/prompt.h"
 #include "ui/timeline/timeline.h"
@@ -61,6 +62,7 @@ typedef struct {
     Timeline timeline;
     Table table;
     Histogram histogram;
+    Plot plot;
     Pager report, details;
     EventList events;
 

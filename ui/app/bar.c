@@ -1,7 +1,9 @@
 #include "bar.h"
 
+#include "ui/state/matching.h"
+
 /* Besides those that end every bar. */
-enum { MOST_OFFERED = 8, LONGEST_LIST = 5 };
+enum { MOST_OFFERED = 14, LONGEST_LIST = 5 };
 
 typedef enum {
     OFFER_NOTHING,
@@ -28,6 +30,20 @@ typedef enum {
     OFFER_PER_STAGE,
     OFFER_LOGARITHMIC,
     OFFER_PERCENTILES,
+    OFFER_PICK_MEASURE,
+    OFFER_OVERLAY,
+    OFFER_UNPIN,
+    OFFER_PLOT,
+    OFFER_HISTOGRAM,
+    OFFER_WIDEN,
+    OFFER_NARROW,
+    OFFER_STEP,
+    OFFER_GROUP,
+    OFFER_UNFOLD,
+    OFFER_COLUMNS,
+    OFFER_QUERY,
+    OFFER_WIDTH,
+    OFFER_HEIGHT,
     OFFER_GO_THERE,
     OFFER_SCROLL,
     OFFER_PAGE,
@@ -74,6 +90,20 @@ static const struct {
     [OFFER_PER_STAGE] = {"stage/cumulative", ACTION_FLAT, 0},
     [OFFER_LOGARITHMIC] = {"log", ACTION_LOGARITHMIC, 0},
     [OFFER_PERCENTILES] = {"percentiles", ACTION_PERCENTILES, 0},
+    [OFFER_PICK_MEASURE] = {"measure", ACTION_PICK_MEASURE, 0},
+    [OFFER_OVERLAY] = {"pin", ACTION_OVERLAY, 0},
+    [OFFER_UNPIN] = {"unpin", ACTION_OVERLAY, 0},
+    [OFFER_PLOT] = {"plot", ACTION_PLOT, 0},
+    [OFFER_HISTOGRAM] = {"histogram", ACTION_PLOT, 0},
+    [OFFER_WIDEN] = {"whole type", ACTION_WIDEN, 0},
+    [OFFER_NARROW] = {"this group", ACTION_WIDEN, 0},
+    [OFFER_STEP] = {"move", ACTION_DOWN, ACTION_UP},
+    [OFFER_GROUP] = {"group", ACTION_GROUP, 0},
+    [OFFER_UNFOLD] = {"fold", ACTION_OPEN, 0},
+    [OFFER_COLUMNS] = {"columns", ACTION_COLUMNS, 0},
+    [OFFER_QUERY] = {"sql", ACTION_QUERY, 0},
+    [OFFER_WIDTH] = {"width", ACTION_RESIZE_SIDE, 0},
+    [OFFER_HEIGHT] = {"height", ACTION_RESIZE_TIMELINE, 0},
     [OFFER_GO_THERE] = {"go there", ACTION_OPEN, 0},
     [OFFER_SCROLL] = {"scroll", ACTION_DOWN, ACTION_UP},
     [OFFER_PAGE] = {"page", ACTION_PAGE_DOWN, 0},
@@ -129,11 +159,15 @@ static void offer_for_selection(KeyBar *bar, const View *view, bool is_explained
 {
     ItemKind kind = view->selected.kind;
     offer_if(bar, kind == ITEM_FRAME && has_late_frames(view), OFFER_LATE);
-    offer_if(bar, kind != ITEM_NONE && !is_explained, OFFER_WHY);
-    offer_if(bar, kind != ITEM_NONE && kind != ITEM_MARK, OFFER_PATH);
+    offer_if(bar, kind == ITEM_RESULT && !is_explained && item_has_place(&view->window, view->selected),
+             OFFER_GO_THERE);
+    offer_if(bar, kind != ITEM_NONE && kind != ITEM_RESULT && !is_explained, OFFER_WHY);
+    offer_if(bar, kind <= ITEM_THREAD || kind == ITEM_STATE, OFFER_PATH);
     offer_if(bar, kind == ITEM_FRAME && view->selected.at, OFFER_INTO_STEP);
     offer_if(bar, kind == ITEM_STATE, OFFER_WAKER);
-    offer_if(bar, kind == ITEM_JOB || kind == ITEM_SPAN || (kind == ITEM_FRAME && !has_late_frames(view)),
+    offer_if(bar,
+             kind == ITEM_JOB || kind == ITEM_SPAN || kind == ITEM_STAGE ||
+                 (kind == ITEM_FRAME && !has_late_frames(view)),
              OFFER_SLOWEST);
     offer_if(bar, kind == ITEM_MARK, OFFER_LONGEST);
 }
@@ -150,29 +184,53 @@ static void offer_for_state(KeyBar *bar, const View *view)
     offer_if(bar, has_late_frames(view), OFFER_LATE);
 }
 
+static void offer_scope(KeyBar *bar, const View *view, Scope scope)
+{
+    offer_if(bar, related_row(view) != NONE, scope.has_group ? OFFER_WIDEN : OFFER_NARROW);
+}
+
 static void offer_for_pane(KeyBar *bar, const App *app)
 {
     const View *view = &app->view;
     const Arrangement *arrangement = &view->arrangement;
     PaneId focus = arrangement->focus;
     Offer size = arrangement->maximised ? OFFER_RESTORE : OFFER_MAXIMISE;
+    Offer pin = app->histogram.data.pinned.name ? OFFER_UNPIN : OFFER_OVERLAY;
+    Offer side = arrangement->has_plot ? OFFER_HISTOGRAM : OFFER_PLOT;
     if (focus == PANE_TIMELINE) {
         OFFER(bar, OFFER_ZOOM, OFFER_PAN);
         offer_for_selection(bar, view, false);
         offer_for_state(bar, view);
-        OFFER(bar, OFFER_NEIGHBOURS, OFFER_RANGE);
+        OFFER(bar, OFFER_NEIGHBOURS, OFFER_RANGE, OFFER_HEIGHT);
+    } else if (focus == PANE_TABLE && view->is_on_heading) {
+        OFFER(bar, OFFER_UNFOLD, OFFER_PICK_MEASURE, pin, OFFER_GROUP, side);
+        offer_for_state(bar, view);
+        OFFER(bar, OFFER_FILTER, OFFER_SORT, OFFER_EXPORT, OFFER_QUERY);
+    } else if (focus == PANE_TABLE && view->choices.listed == ITEM_RESULT) {
+        offer_for_selection(bar, view, false);
+        OFFER(bar, OFFER_QUERY, OFFER_SORT, OFFER_EXPORT);
+        offer_for_state(bar, view);
+        OFFER(bar, OFFER_FILTER, OFFER_PICK_MEASURE, OFFER_COLUMNS, side);
     } else if (focus == PANE_TABLE) {
+        offer_if(bar, pin == OFFER_UNPIN, pin);
         offer_for_selection(bar, view, false);
         OFFER(bar, OFFER_FILTER);
         offer_for_state(bar, view);
-        OFFER(bar, OFFER_EXPORT, OFFER_ZOOM, OFFER_SORT);
+        OFFER(bar, OFFER_EXPORT, OFFER_ZOOM, OFFER_SORT, OFFER_GROUP, OFFER_QUERY);
+        OFFER(bar, OFFER_PICK_MEASURE, side, OFFER_COLUMNS);
     } else if (focus == PANE_HISTOGRAM && window_shows_profile(&view->window)) {
-        OFFER(bar, OFFER_CHECKPOINT, OFFER_PER_STAGE, OFFER_LOGARITHMIC, OFFER_SUMMARY);
+        OFFER(bar, OFFER_CHECKPOINT, OFFER_PER_STAGE, OFFER_PERCENTILES, OFFER_SUMMARY, OFFER_LOGARITHMIC);
     } else if (focus == PANE_HISTOGRAM) {
-        OFFER(bar, OFFER_LIST_BUCKET, OFFER_MEASURE, OFFER_LOGARITHMIC, OFFER_PERCENTILES, size);
+        OFFER(bar, OFFER_LIST_BUCKET, OFFER_PICK_MEASURE, pin, side, OFFER_PERCENTILES);
+        offer_scope(bar, view, app->histogram.data.follower.scope);
+        OFFER(bar, OFFER_LOGARITHMIC, size, OFFER_WIDTH);
+    } else if (focus == PANE_PLOT) {
+        OFFER(bar, OFFER_STEP, OFFER_WHY, OFFER_PICK_MEASURE, side, size);
+        offer_scope(bar, view, app->plot.follower.scope);
+        OFFER(bar, OFFER_LOGARITHMIC, OFFER_WIDTH);
     } else if (focus == PANE_EVENTS) {
         OFFER(bar, arrangement->events_of_selection ? OFFER_ALL_EVENTS : OFFER_FILTER, OFFER_GO_THERE,
-              OFFER_PAN, size);
+              OFFER_EXPORT, OFFER_PAN, size);
     } else {
         bool is_details = focus == PANE_DETAILS || arrangement->report == ACTION_OPEN;
         offer_if(bar, pager_can_follow(focus == PANE_DETAILS ? &app->details : &app->report), OFFER_GO_THERE);

@@ -2,24 +2,13 @@
 
 #include "snapshot.h"
 #include "ui/state/matching.h"
-#include "ui/term/terminal.h"
 
 #include "gpugantt/analysis/cut.h"
 #include "gpugantt/report/reports.h"
 
 #include <sys/stat.h>
 
-/* Terminals drop longer OSC 52 sequences, some without a word. */
-enum { MOST_COPIED_BYTES = 72 << 10 };
-
-/* The marked rows of the listed kind, else those in the table; in the order of their ids, as commands write
- * them. */
-typedef struct {
-    IndexVec rows;
-    bool are_marked;
-} Chosen;
-
-static bool choose_rows(View *view, Chosen *chosen)
+bool choose_rows(View *view, Chosen *chosen)
 {
     Rows rows = listed_rows(view);
     uint32_t count = view->window.marked.count ? rows.kind->count(rows.analysis) : 0;
@@ -50,14 +39,29 @@ static void ask_save(App *app)
                    live->file_name(live->context)});
 }
 
+static bool exports_events(const View *view)
+{
+    return view->arrangement.focus == PANE_EVENTS;
+}
+
 void ask_export(App *app)
 {
     View *view = &app->view;
-    if (saves_all(app)) {
+    if (saves_all(app) && !exports_events(view)) {
         ask_save(app);
         return;
     }
-    const char *noun = listed_rows(view).kind->noun;
+    if (exports_events(view)) {
+        prompt_open(
+            &app->prompt,
+            (Question){
+                PROMPT_EXPORT,
+                app->events.search.count ? "Export the matching events to: " : "Export these events to: ",
+                "A .dat name gives the range, or else what is in view, as a trace. Any other gives CSV.",
+                "events.csv"});
+        return;
+    }
+    const char *noun = row_noun(listed_rows(view).kind);
     Chosen chosen;
     if (!choose_rows(view, &chosen))
         return;
@@ -67,12 +71,12 @@ void ask_export(App *app)
                 (Question){PROMPT_EXPORT,
                            intern_format(view->choices.keys, "Export %s %s%s%s to: ", count_label(count).text,
                                          chosen.are_marked ? "marked " : "", noun, plural(count)),
-                           "A .json name gives a trace for Perfetto, .svg a picture of the timeline, and "
-                           ".dat the range or else what is in view as a trace. Any other gives CSV.",
+                           "CSV; or by its name .json for Perfetto, .sqlite the tables, .svg the timeline, "
+                           "or .dat the range or what is in view as a trace.",
                            intern_format(view->choices.keys, "%ss.csv", noun)});
 }
 
-typedef enum { AS_CSV, AS_JSON, AS_CUT, AS_PICTURE, AS_COPY } ExportFormat;
+typedef enum { AS_CSV, AS_JSON, AS_CUT, AS_PICTURE, AS_COPY, AS_EVENTS, AS_DATABASE } ExportFormat;
 
 static ExportFormat format_of(const char *path)
 {
@@ -85,7 +89,7 @@ static ExportFormat format_of(const char *path)
     for (size_t i = 0; extension && i < COUNT_OF(formats); i++)
         if (strcasecmp(extension, formats[i].extension) == 0)
             return formats[i].format;
-    return AS_CSV;
+    return names_sql_database(path) ? AS_DATABASE : AS_CSV;
 }
 
 typedef struct {
@@ -97,6 +101,9 @@ typedef struct {
     bool is_filtered; /* by more than the range */
     Interval range;
     Text picture;
+    const Window *window;
+    EventFilter events;
+    uint32_t job; /* whose events they are; or NONE */
 
     bool is_written;
     Text outcome;      /* what was written */
@@ -145,6 +152,50 @@ static bool write_cut(Task *task, Exporting *exporting, Output *output)
     return true;
 }
 
+static bool write_event_rows(Task *task, Exporting *exporting, Output *output)
+{
+    const Window *window = exporting->window;
+    JobEvents events = exporting->job == NONE
+                           ? (JobEvents){.cursor = events_open(window->recording->capture, exporting->range)}
+                           : open_job_events(window, exporting->job, task, &exporting->error);
+    bool is_whole = events.cursor != NULL;
+    if (is_whole) {
+        size_t count = write_events(output, events.cursor, &exporting->events);
+        const char *changed = events_changed_file(events.cursor);
+        text_format(&exporting->outcome, "%s event%s", count_label(count).text, plural(count));
+        is_whole =
+            changed ? FAIL(&exporting->error, "%s has changed since it was read. R reads it again.", changed)
+                    : pattern_check(exporting->events.pattern, &exporting->error);
+        events_close(events.cursor);
+    }
+    job_events_free(&events);
+    return is_whole;
+}
+
+static bool database_goes_on(void *task)
+{
+    return task_goes_on(task, 0, 0);
+}
+
+static bool write_database(Task *task, Exporting *exporting, Output *output)
+{
+    const Window *window = exporting->window;
+    text_format(&exporting->outcome, "the tables, with %s job%s,", count_label(exporting->indexes.count).text,
+                plural(exporting->indexes.count));
+    return sql_export((SqlScope){window->trace, window->frames, .range = exporting->range,
+                                 &exporting->indexes, database_goes_on, task},
+                      output, &exporting->error);
+}
+
+static bool write_copy(Exporting *exporting, Output *output)
+{
+    const Recording *recording = exporting->inputs->recording;
+    const char *format;
+    text_format(&exporting->outcome, "%s of events",
+                duration_label(interval_length(recording->trace.whole)).text);
+    return capture_cut(recording->capture, &(CarriedList){0}, output, &format, &exporting->error);
+}
+
 static void write_file(Task *task, void *work)
 {
     Exporting *exporting = work;
@@ -163,16 +214,10 @@ static void write_file(Task *task, void *work)
     } else if (exporting->format == AS_PICTURE) {
         text_add(&output.text, text_string(&exporting->picture));
         text_add(&exporting->outcome, "the timeline");
-    } else if (exporting->format == AS_COPY) {
-        const Recording *recording = exporting->inputs->recording;
-        const char *format;
-        if (!capture_cut(recording->capture, &(CarriedList){0}, &output, &format, &exporting->error)) {
-            output_abandon(&output);
-            return;
-        }
-        text_format(&exporting->outcome, "%s of events",
-                    duration_label(interval_length(recording->trace.whole)).text);
-    } else if (!write_cut(task, exporting, &output)) {
+    } else if (!(exporting->format == AS_COPY       ? write_copy(exporting, &output)
+                 : exporting->format == AS_EVENTS   ? write_event_rows(task, exporting, &output)
+                 : exporting->format == AS_DATABASE ? write_database(task, exporting, &output)
+                                                    : write_cut(task, exporting, &output))) {
         output_abandon(&output);
         return;
     }
@@ -195,9 +240,17 @@ static bool choose_contents(View *view, Exporting *exporting)
         exporting->range = stretch_to_cut(view);
         return true;
     }
-    if (exporting->format == AS_COPY)
+    if (exporting->format == AS_EVENTS) {
+        exporting->range = events_range(view);
+        exporting->job = job_shown(view);
+    }
+    if (exporting->format == AS_COPY || exporting->format == AS_EVENTS)
         return true;
-    if (exporting->format == AS_JSON && choices->listed != ITEM_JOB) {
+    if (exporting->format == AS_DATABASE && !view_find_frames(view, &exporting->error)) {
+        say_failure(view, &exporting->error);
+        return false;
+    }
+    if (exporting->format != AS_CSV && choices->listed != ITEM_JOB) {
         VEC_EACH(const uint32_t, job, view_matches(view, ITEM_JOB)->chosen)
             VEC_PUSH(chosen.rows, *job);
     } else if (!choose_rows(view, &chosen)) {
@@ -215,14 +268,18 @@ static void export_file(App *app, const char *path)
 {
     static const TaskType type = {"Exporting", write_file, NULL};
     View *view = &app->view;
-    Exporting exporting = {.inputs = app->inputs, .path = path, .format = format_of(path)};
+    Exporting exporting = {
+        .inputs = app->inputs, .path = path, .format = format_of(path), .window = &view->window};
+    if (exporting.format == AS_CSV && exports_events(view))
+        exporting.format = AS_EVENTS;
     if (exporting.format == AS_CUT && saves_all(app))
         exporting.format = AS_COPY;
     if (exporting.format == AS_PICTURE ? !take_snapshot(app, &exporting.picture)
                                        : !choose_contents(view, &exporting))
         return;
+    exporting.events = events_filter(&app->events.search, view);
     if (exporting.format == AS_CSV && exporting.indexes.count == 0)
-        say_error(view, "There is no %s to export.", exporting.rows.kind->noun);
+        say_error(view, "There is no %s to export.", row_noun(exporting.rows.kind));
     else if (!task_run(&view->tasks, &type, &exporting) && !exporting.is_written)
         say(view, "Exporting was stopped, and nothing was written.");
     else if (exporting.is_written)
@@ -230,6 +287,7 @@ static void export_file(App *app, const char *path)
             exporting.doubt ? exporting.doubt : "");
     else
         say_failure(view, &exporting.error);
+    event_filter_free(&exporting.events);
     VEC_FREE(exporting.picture);
     VEC_FREE(exporting.outcome);
     VEC_FREE(exporting.indexes);
@@ -250,52 +308,4 @@ void export_to(App *app, const char *name, bool may_replace)
     else
         export_file(app, path.items);
     VEC_FREE(path);
-}
-
-static void send_text(View *view, Text *text, const char *what)
-{
-    if (text->count > MOST_COPIED_BYTES) {
-        say_error(view,
-                  "That is too much for a terminal's clipboard. Narrow the filter, or e saves it to a file.");
-    } else {
-        terminal_copy((StrView){text_string(text), text->count});
-        say(view, "Sent %s to the terminal's clipboard (tmux needs set-clipboard on). e saves to a file.",
-            what);
-    }
-    VEC_FREE(*text);
-}
-
-void copy_selected(App *app)
-{
-    View *view = &app->view;
-    Item item = view->selected;
-    Output output = output_to_descriptor(-1, "");
-    if ((size_t)item.kind < LISTED_KINDS) {
-        write_rows_csv(&output, window_rows(&view->window, item.kind), &(IndexVec){&item.index, 1, 1});
-        send_text(view, &output.text,
-                  intern_format(view->choices.keys, "the %s as CSV", schema_of(item.kind)->noun));
-    } else if (item.kind != ITEM_NONE) {
-        text_add_clean(&output.text, text_string(&view->sentence));
-        send_text(view, &output.text, "the sentence");
-    }
-}
-
-void copy_pane(App *app)
-{
-    View *view = &app->view;
-    PaneId focus = view->arrangement.focus;
-    Pane pane = pane_of(app, focus);
-    Output output = output_to_descriptor(-1, "");
-    Chosen chosen;
-    if (pane.type->copy) {
-        pane.type->copy(pane.state, view, view->layout.panes[focus], &output);
-        send_text(view, &output.text, "this pane");
-    } else if (choose_rows(view, &chosen)) {
-        /* A row has a byte for each column at least, so any more would be refused too. */
-        chosen.rows.count =
-            MIN(chosen.rows.count, MOST_COPIED_BYTES / listed_rows(view).kind->csv_column_count + 1);
-        write_rows_csv(&output, listed_rows(view), &chosen.rows);
-        VEC_FREE(chosen.rows);
-        send_text(view, &output.text, "the table as CSV");
-    }
 }

@@ -32,8 +32,14 @@ void screen_lay_out(App *app)
     if (!lanes && arrangement->focus == PANE_TIMELINE)
         arrangement->focus = arrangement->lower;
     bool is_help = arrangement->focus == PANE_REPORT && arrangement->report == ACTION_HELP;
-    LayoutRequest request = {
-        LINES, COLS, lanes, arrangement->lower, arrangement->focus, arrangement->maximised || is_help};
+    LayoutRequest request = {LINES,
+                             COLS,
+                             lanes,
+                             arrangement->lower,
+                             arrangement->focus,
+                             arrangement->maximised || is_help,
+                             arrangement->has_plot,
+                             view->choices.sizes};
     view->layout = lay_out_screen(request);
     if (arrangement->focus == PANE_DETAILS && view->layout.panes[PANE_DETAILS].height == 0) {
         request.focus = arrangement->focus = arrangement->lower;
@@ -101,7 +107,7 @@ static void describe_window(const View *view, Text *out)
         text_add(out, " of ");
     }
     text_format(out, "%s  %s %s%s", duration_label(interval_length(trace->whole)).text,
-                count_label(count).text, rows.kind->noun, plural(count));
+                count_label(count).text, row_noun(rows.kind), plural(count));
 }
 
 static void describe_following(const App *app, Text *out)

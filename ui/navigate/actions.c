@@ -1,7 +1,10 @@
 #include "actions.h"
 
 #include "jumps.h"
+#include "ui/app/clipboard.h"
 #include "ui/app/export.h"
+#include "ui/app/measure_menu.h"
+#include "ui/app/screen.h"
 #include "ui/sources/following.h"
 #include "ui/sources/windows.h"
 #include "ui/state/matching.h"
@@ -15,7 +18,8 @@ static void move_focus(App *app, int direction)
         PaneId focus = arrangement->focus =
             (PaneId)(((int)arrangement->focus + PANE_COUNT + direction) % PANE_COUNT);
         if (focus == arrangement->lower || (focus == PANE_TIMELINE && app->timeline.bands.all.count) ||
-            (focus == PANE_HISTOGRAM && arrangement->lower == PANE_TABLE) ||
+            (focus == (arrangement->has_plot ? PANE_PLOT : PANE_HISTOGRAM) &&
+             arrangement->lower == PANE_TABLE) ||
             (focus == PANE_DETAILS && app->view.layout.panes[PANE_DETAILS].height > 0))
             return;
     }
@@ -108,7 +112,7 @@ static void ask_filter(App *app)
 {
     static const char *const advice[LISTED_KINDS] = {
         [ITEM_JOB] =
-            "A regex, or terms like  type=3D  comm~^cam  exec>2ms  total>p95.  Tab completes a field, Up "
+            "A regex, or terms like  type=3D  comm~^cam  (exec>2ms or total>p95).  Tab completes a field, Up "
             "recalls, Esc cancels.",
         [ITEM_FRAME] =
             "A series, or terms like  late=1  cause=runnable  interval>20ms.  Tab completes a field, Up "
@@ -118,15 +122,59 @@ static void ask_filter(App *app)
             "recalls, Esc cancels.",
         [ITEM_THREAD] =
             "A regex, or terms like  Render  tid=123  runnable>5ms.  Tab completes a field, Up recalls, "
-            "Esc cancels."};
+            "Esc cancels.",
+        [ITEM_STAGE] = "A regex, or terms like  job=12  self>1ms or depth=0.  Tab completes a field, Up "
+                       "recalls, Esc cancels.",
+        [ITEM_COUNTER] = "A regex, or terms like  freq  value>90  value>p99.  Tab completes a field, Up "
+                         "recalls, Esc cancels.",
+        [ITEM_RESULT] = "A regex, or terms on the result's columns, like  n>10.  Tab completes a field, Up "
+                        "recalls, Esc cancels."};
     Choices *choices = &app->view.choices;
     if (app->view.arrangement.focus == PANE_EVENTS)
         prompt_open(&app->prompt,
-                    (Question){PROMPT_SEARCH, "/", "A regex, tried on each event's name, thread and fields.",
+                    (Question){PROMPT_SEARCH, "/",
+                               "A regex, tried on each line as it is shown, and on its raw fields.",
                                text_string(&app->events.search)});
     else
         prompt_open(&app->prompt, (Question){PROMPT_FILTER, "/", advice[choices->listed],
                                              text_string(&choices->filters[choices->listed])});
+}
+
+static void ask_command(App *app, const char *command, const char *argument, const char *advice)
+{
+    StringPool *keys = app->view.choices.keys;
+    prompt_open(&app->prompt, (Question){PROMPT_COMMAND, ":", advice,
+                                         intern_format(keys, "%s %s", command, argument ? argument : "")});
+}
+
+static void ask_columns(App *app)
+{
+    View *view = &app->view;
+    Text names = {0};
+    add_chosen_columns(view, &names);
+    for (size_t i = 0; !view->choices.columns[view->choices.listed] &&
+                       app->table.columns_kind == view->choices.listed && i < app->table.shown.count;
+         i++)
+        add_field_name(&names, listed_rows(view).kind, app->table.shown.items[i].column);
+    ask_command(app, "columns", text_string(&names),
+                "The columns, from the left; with none, the usual ones. Tab lists the fields.");
+    VEC_FREE(names);
+}
+
+/* By a sixth of the screen, and from the most that the layout allows back to the least. */
+static void grow_pane(App *app, int *size, PaneId pane, bool is_height)
+{
+    enum { STEPS = 6 };
+    const Rect *area = &app->view.layout.panes[pane];
+    int before = is_height ? area->height : area->width;
+    if (area->height == 0 || app->view.arrangement.maximised) {
+        say(&app->view, "That pane shares the screen with no other now.");
+        return;
+    }
+    *size = before + (is_height ? LINES : COLS) / STEPS;
+    screen_lay_out(app);
+    if ((is_height ? area->height : area->width) == before)
+        *size = 1;
 }
 
 static void perform_global(App *app, Action action)
@@ -139,6 +187,29 @@ static void perform_global(App *app, Action action)
         break;
     case ACTION_MAXIMISE:
         view->arrangement.maximised = !view->arrangement.maximised;
+        break;
+    case ACTION_RESIZE_TIMELINE:
+        grow_pane(app, &view->choices.sizes.timeline, PANE_TIMELINE, true);
+        break;
+    case ACTION_RESIZE_SIDE:
+        grow_pane(app, &view->choices.sizes.side, view->arrangement.has_plot ? PANE_PLOT : PANE_HISTOGRAM,
+                  false);
+        break;
+    case ACTION_GROUP:
+        ask_command(
+            app, "group", view_listing(view).grouping,
+            "Fields, or a time:  comm   type,block   ctx,1s.  With none, as usual. Tab lists the fields.");
+        break;
+    case ACTION_COLUMNS:
+        ask_columns(app);
+        break;
+    case ACTION_QUERY:
+        ask_command(app, "sql", view->choices.listed == ITEM_RESULT ? view->choices.query : NULL,
+                    "select comm, percentile(wait_ns, 99) p99_ns from jobs group by 1.  Tab completes tables "
+                    "and columns, Up recalls.");
+        break;
+    case ACTION_PICK_MEASURE:
+        ask_measure(app);
         break;
     case ACTION_RULER:
         toggle_stretch(&view->choices, STRETCH_RULER);
@@ -216,6 +287,6 @@ void perform(App *app, Action action)
         return;
     if (!offer_to_panes(app, action) && !move_viewport(&app->view, action) && !perform_jump(app, action))
         perform_global(app, action);
-    if (action == ACTION_FILTER || action == ACTION_COMMAND || action == ACTION_EXPORT)
+    if (app->prompt.kind != PROMPT_CLOSED)
         app->before_prompt = app->view.selected;
 }

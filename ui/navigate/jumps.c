@@ -21,15 +21,21 @@ static void list_slowest_rows(App *app)
     if (selected_row(view) == NONE)
         return;
     Rows rows = listed_rows(view);
-    ColumnIndex measure = view->choices.measures[view->choices.listed];
-    RowQuery query = {.type = rows.kind->type(rows.analysis, selected_row(view)),
-                      .measure = measure,
-                      .values = {UNKNOWN + 1, INT64_MAX},
-                      .sort = measure,
-                      .is_sorted = true,
-                      .descending = true};
+    ColumnIndex measure = listed_measure(view);
+    if (measure == NONE) {
+        say(view, "These rows have no numbers.");
+        return;
+    }
+    RowQuery query = {
+        .scope = {view_listing(view), true, .type = rows.kind->type(rows.analysis, selected_row(view))},
+        .has_values = true,
+        .measure = measure,
+        .values = {UNKNOWN + 1, INT64_MAX},
+        .sort = measure,
+        .is_sorted = true,
+        .descending = true};
     if (view_query(view, query, &app->jumps.rows))
-        say(view, "No matching %s of this type has a known %s.", rows.kind->noun,
+        say(view, "No matching %s of this type has a known %s.", row_noun(rows.kind),
             rows.kind->columns[measure].name);
 }
 
@@ -109,6 +115,25 @@ static void list_fence_partners(View *view, Action action, IndexVec *jobs)
                                         : "No job in the trace waits for this one.");
 }
 
+/* These rows have no path of their own. */
+static void go_to_holder(View *view)
+{
+    Item item = view->selected;
+    Item holder = item.kind == ITEM_STAGE    ? job_item(view->window.trace->stages.rows.items[item.index].job)
+                  : item.kind == ITEM_RESULT ? subject_of_result(&view->window, item.index)
+                                             : NO_ITEM;
+    if (holder.kind == ITEM_NONE)
+        say(view, "This %s belongs to no job or thread, and so has no path.", row_noun(schema_of(item.kind)));
+    else
+        view_jump(view, holder);
+}
+
+static bool may_wait_unseen(const Trace *trace, uint32_t index)
+{
+    const Job *job = &trace->jobs.items[index];
+    return untraced_fence(trace, job) || known(job_ready(trace, job));
+}
+
 /* Each says why it has nowhere to go; the first step unsays it. */
 static void start_jumps(App *app, Action action)
 {
@@ -119,6 +144,8 @@ static void start_jumps(App *app, Action action)
     bool is_job = view->selected.kind == ITEM_JOB;
     if (action == ACTION_SLOWEST)
         list_slowest(app);
+    else if (view->selected.kind >= ITEM_STAGE && view->selected.kind <= ITEM_RESULT)
+        go_to_holder(view);
     else if (view->selected.kind == ITEM_FRAME && action == ACTION_STEP_PATH)
         walk_frame_path(view);
     else if (view->selected.kind == ITEM_FRAME && action == ACTION_PRODUCER)
@@ -139,7 +166,9 @@ static void start_jumps(App *app, Action action)
     if (!is_job || jumps->rows.count)
         return;
     if (action == ACTION_PRODUCER && go_to_owner(view))
-        say(view, "That job waits for no other, so this is the thread that enqueued it.");
+        say(view, "That job waits for %s, so this is the thread that enqueued it.",
+            may_wait_unseen(view->window.trace, jumps->start.index) ? "a fence whose producer is not traced"
+                                                                    : "no job in the trace");
     else if (action == ACTION_CONSUMER && go_to_waiter(view))
         view->message.count = 0;
 }
@@ -187,8 +216,8 @@ static void go_back(App *app)
     ItemKey key = view->choices.trail.items[--view->choices.trail.count];
     size_t rest = view->choices.trail.count;
     Interval own = view->window.own;
-    if (key.kind != ITEM_THREAD && (key.when.end < own.begin || key.when.begin > own.end) &&
-        !go_to_window_with(app, key.when.begin))
+    if (key.kind != ITEM_THREAD && key.kind != ITEM_RESULT &&
+        (key.when.end < own.begin || key.when.begin > own.end) && !go_to_window_with(app, key.when.begin))
         return;
     view->choices.trail.count = rest; /* going back is not a jump to come back from */
     Error error;

@@ -43,8 +43,8 @@ static void press(App *app, PaneId id, const MEVENT *event)
     Pane pane = pane_of(app, id);
     view->arrangement.focus = id;
     view->message.count = 0;
-    app->dragging =
-        id == PANE_TIMELINE && event->y + 1 < area.y + area.height && view->choices.stretch != STRETCH_RULER;
+    app->dragging = id == PANE_TIMELINE && event->y <= area.y + lane_lines(&app->timeline, area) + 1 &&
+                    view->choices.stretch != STRETCH_RULER;
     if (app->dragging)
         view->choices.anchor = instant_under(app, event->x);
     pane.type->click(pane.state, view, area, event->y - area.y, event->x - area.x);

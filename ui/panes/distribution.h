@@ -1,22 +1,25 @@
-/* A sorted sample, and how it is drawn: as bars, and as a table of percentiles. */
+/* A sorted sample, alone or over another, and how it is drawn: as bars, figures, and a table of percentiles.
+ */
 #ifndef GPUGANTT_UI_PANES_DISTRIBUTION_H
 #define GPUGANTT_UI_PANES_DISTRIBUTION_H
 
-#include "ui/term/draw.h"
+#include "pane.h"
 
-#include "gpugantt/analysis/stats.h"
+#include "gpugantt/analysis/buckets.h"
 
 typedef struct {
-    bool is_ready;
-    Int64Vec values, old_values; /* sorted; the second are the baseline's */
-    Nanos mean;
+    ColumnKind kind;
+    Int64Vec values; /* sorted */
+    int64_t mean, sum;
     long double variance;
 } Distribution;
 
-enum { ENTRY_COUNT = 26, ENTRY_COLUMNS = 15 };
-
 void distribution_settle(Distribution *distribution); /* once its values are gathered */
-void distribution_free(Distribution *distribution);
+
+/* The second is NULL where nothing is overlaid. Either may have no values. */
+typedef struct {
+    const Distribution *upper, *lower;
+} Pair;
 
 typedef struct {
     size_t bucket;
@@ -24,8 +27,15 @@ typedef struct {
     Ink ink;
 } BarCursor;
 
-void draw_buckets(Rect area, const Distribution *distribution, const Buckets *buckets, BarCursor cursor);
+void draw_buckets(Rect area, Pair pair, const Buckets *buckets, BarCursor cursor);
+void draw_figures(Rect area, Pair pair); /* half of the area for each of two */
+
+void draw_lack_of_values(const View *view, Rect area, bool was_gathered);
+
+enum { ENTRY_COUNT = 26 };
+
+int entry_width(Pair pair);
 /* In columns of `rows` entries each, scrolled down by `top`. */
-void draw_entries(Rect area, const Distribution *distribution, size_t rows, size_t top);
+void draw_entries(Rect area, Pair pair, size_t rows, size_t top);
 
 #endif

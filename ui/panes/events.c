@@ -2,7 +2,7 @@
 
 #include "gpugantt/report/reports.h"
 
-enum { PAGE_EVENTS = 500, EVENTS_BETWEEN_REPORTS = 1024, SHIFT_COLUMNS = 16 };
+enum { PAGE_EVENTS = 500, SHIFT_COLUMNS = 16 };
 
 static void empty_page(EventPage *page)
 {
@@ -15,7 +15,7 @@ static void forget(void *state)
 {
     EventList *list = state;
     empty_page(&list->page);
-    list->is_current = false;
+    list->is_current = list->count.is_begun = false;
 }
 
 void events_free(EventList *list)
@@ -31,6 +31,7 @@ bool events_search(EventList *list, const char *search, Error *error)
         return false;
     pattern_free(pattern);
     list->is_current &= strcmp(text_string(&list->search), search) == 0;
+    list->count.is_begun &= strcmp(text_string(&list->search), search) == 0;
     text_set(&list->search, search);
     return true;
 }
@@ -38,7 +39,7 @@ bool events_search(EventList *list, const char *search, Error *error)
 /* The reading of one page, on a task's thread. */
 typedef struct {
     const Window *window;
-    Pattern *pattern; /* may be NULL */
+    EventFilter filter;
     Interval bounds;
     Nanos around;
     uint32_t job; /* NONE for the events around a time */
@@ -55,12 +56,7 @@ static void add_line(Reading *reading, const Event *event, Text *scratch)
 {
     EventPage *page = reading->page;
     scratch->count = 0;
-    text_add(scratch, seconds_label(event->time - reading->window->origin, 6).text);
-    if (event->cpu >= 0)
-        text_format(scratch, " %2d", (int)event->cpu);
-    if (event->pid >= 0)
-        text_format(scratch, " %s-%d", event->comm, (int)event->pid);
-    text_format(scratch, " %s: %s", event->name, event->text);
+    add_event_line(scratch, event, reading->window->origin);
     VEC_PUSH(page->lines, (EventLine){event->time, arena_copy(&page->text, scratch->items, scratch->count)});
 }
 
@@ -78,7 +74,7 @@ static void append_events(Reading *reading, EventCursor *cursor, Nanos start, si
             page->is_cut_short =
                 !task_goes_on(reading->task, (uint64_t)(reading->searched + event.time - start),
                               (uint64_t)interval_length(reading->bounds));
-        if (event_matches(&event, reading->pattern))
+        if (event_matches(&event, &reading->filter))
             add_line(reading, &event, &scratch);
     }
     if (events_changed_file(cursor))
@@ -105,41 +101,13 @@ static void append_before(Reading *reading)
     Nanos reach = interval_length(trace->range) / (Nanos)(trace->events / ENOUGH + 1) + 1;
     for (bool more = true; more && !page->is_cut_short; reach = saturating_add(reach, reach)) {
         /* What was searched in vain is not searched again. */
-        Nanos until = page->lines.count || !reading->pattern ? time : time - reading->searched;
+        Nanos until = page->lines.count || !reading->filter.pattern ? time : time - reading->searched;
         reading->searched = time - until;
         page->lines.count = 0;
         more = time - reading->bounds.begin > reach;
         append_range(reading, (Interval){more ? time - reach : reading->bounds.begin, until}, SIZE_MAX);
-        more &= page->lines.count < (reading->pattern ? 1 : ENOUGH);
+        more &= page->lines.count < (reading->filter.pattern ? 1 : ENOUGH);
     }
-}
-
-static void append_job_events(Reading *reading, const Recording *recording, uint32_t job)
-{
-    EventPlaces places = places_of_job(&recording->trace, job);
-    append_events(reading, events_open_at(recording->capture, places.items, places.count),
-                  reading->bounds.begin, SIZE_MAX);
-    VEC_FREE(places);
-}
-
-/* A large trace does not remember which events made each job, so the few around this one are linked again. */
-static void find_job_events(Reading *reading)
-{
-    const Window *window = reading->window;
-    ItemKey key = job_items.key(window, job_item(reading->job));
-    LoadOptions options = *window->load;
-    options.keep_origins = true;
-    options.capture.progress = report_to_task;
-    options.capture.progress_context = reading->task;
-    Recording *around = recording_load_window(window->recording, (Interval){key.when.begin, key.when.end + 1},
-                                              &options, &reading->error);
-    uint32_t job = around ? find_job_in(&around->trace, key) : NONE;
-    if (job != NONE)
-        append_job_events(reading, around, job);
-    else if (around)
-        error_set(&reading->error,
-                  "The events of this job could not be found again; 7 lists those around it.");
-    recording_free(around);
 }
 
 static void read_page(Task *task, void *work)
@@ -148,10 +116,10 @@ static void read_page(Task *task, void *work)
     const Window *window = reading->window;
     reading->task = task;
     if (reading->job != NONE) {
-        if (window->load->keep_origins)
-            append_job_events(reading, window->recording, reading->job);
-        else
-            find_job_events(reading);
+        JobEvents events = open_job_events(window, reading->job, task, &reading->error);
+        if (events.cursor)
+            append_events(reading, events.cursor, reading->bounds.begin, SIZE_MAX);
+        job_events_free(&events);
         return;
     }
     append_before(reading);
@@ -159,22 +127,15 @@ static void read_page(Task *task, void *work)
     append_range(reading, (Interval){reading->around, ALL_TIME.end}, reading->most_after);
 }
 
-static uint32_t job_shown(const View *view)
-{
-    return view->arrangement.events_of_selection ? view_job(view) : NONE;
-}
-
 /* Leaves the cursor on the first event from `time` on. */
 static void load_around(EventList *list, View *view, Nanos time)
 {
     static const TaskType type = {"Searching the events", read_page, NULL};
-    Interval span = view->window.trace->range;
     Error error;
     empty_page(&list->page);
     Reading reading = {.window = &view->window,
-                       .pattern =
-                           list->search.count ? pattern_compile(text_string(&list->search), &error) : NULL,
-                       .bounds = interval_overlap(view->choices.range, (Interval){span.begin, span.end + 1}),
+                       .filter = events_filter(&list->search, view),
+                       .bounds = events_range(view),
                        .around = time,
                        .job = job_shown(view),
                        .most_after = list->search.count ? (size_t)LINES : PAGE_EVENTS,
@@ -186,9 +147,9 @@ static void load_around(EventList *list, View *view, Nanos time)
     list->scroll = (Scroll){reading.lines_before, reading.lines_before - MIN(reading.lines_before, 2)};
     if (finished && *reading.error.message)
         say_failure(view, &reading.error);
-    else if (!pattern_check(reading.pattern, &error))
+    else if (!pattern_check(reading.filter.pattern, &error))
         say_error(view, "%s", error.message);
-    pattern_free(reading.pattern);
+    event_filter_free(&reading.filter);
 }
 
 static void prepare(void *state, View *view, Rect area)
@@ -316,6 +277,12 @@ static void title(void *state, View *view, Rect area, Text *out)
         text_format(out, " of %s", job_label(view->window.trace, job_shown(view)));
     if (list->search.count)
         text_format(out, " /%s", text_string(&list->search));
+    const MatchCount *count = &list->count;
+    bool is_counted = counts_these(count, view) && !count->has_failed && (count->is_whole || count->matches);
+    uint64_t matches = job_shown(view) != NONE ? list->page.lines.count : count->matches;
+    if (list->search.count && (is_counted || job_shown(view) != NONE))
+        text_format(out, "  %s%s match%s", count->is_whole || job_shown(view) != NONE ? "" : "at least ",
+                    count_label(matches).text, matches == 1 ? "" : "es");
     text_add(out, list->page.is_cut_short && list->page.lines.count ? ", as far as the search got" : "");
 }
 

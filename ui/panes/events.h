@@ -2,6 +2,7 @@
 #ifndef GPUGANTT_UI_PANES_EVENTS_H
 #define GPUGANTT_UI_PANES_EVENTS_H
 
+#include "event_search.h"
 #include "pane.h"
 
 typedef struct {
@@ -19,6 +20,7 @@ typedef struct {
     Text search;
     int shift; /* columns scrolled off the left */
 
+    MatchCount count;
     EventPage page;
     bool is_current;
     Nanos followed; /* the point in time that the page was loaded for */

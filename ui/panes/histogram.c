@@ -5,233 +5,75 @@
 
 #include "gpugantt/report/reports.h"
 
-enum { MOST_BARS = 32 };
-
-static const Profile *profile_of(const Trace *trace, size_t *checkpoint)
-{
-    VEC_EACH(const Profile, profile, trace->profiles) {
-        if (*checkpoint < profile->checkpoints.count)
-            return profile;
-        *checkpoint -= profile->checkpoints.count;
-    }
-    return NULL;
-}
-
-static const Profile *shown_profile(const Histogram *histogram, const View *view, size_t *checkpoint)
-{
-    *checkpoint = histogram->checkpoint;
-    return window_shows_profile(&view->window) ? profile_of(view->window.trace, checkpoint) : NULL;
-}
-
-static ColumnIndex measure_of(const View *view)
-{
-    return view->choices.measures[view->choices.listed];
-}
-
-const char *histogram_measure_name(const Histogram *histogram, const View *view)
-{
-    size_t checkpoint;
-    const Profile *profile = shown_profile(histogram, view, &checkpoint);
-    return profile ? profile->checkpoints.items[checkpoint]
-                   : listed_rows(view).kind->columns[measure_of(view)].name;
-}
-
 static void forget(void *state)
 {
     Histogram *histogram = state;
-    VEC_EACH(Distribution, distribution, histogram->by_type)
-        distribution_free(distribution);
-    VEC_FREE(histogram->by_type);
-    histogram->type = NONE;
+    data_forget(&histogram->data);
     histogram->cursor_follows_selection = true;
 }
 
-typedef struct {
-    ItemKind kind;
-    const char *type; /* NULL for a profile */
-    ColumnIndex measure;
-    size_t checkpoint;
-    bool per_stage;
-    Distribution distribution;
-} Gathering;
-
-static void gather_from(const Selection *matches, const Gathering *gathering, Int64Vec *values)
+static int figure_rows(Pair pair, Rect area)
 {
-    Rows rows = rows_of(matches);
-    size_t checkpoint = gathering->checkpoint;
-    const Profile *profile = gathering->type ? NULL : profile_of(rows.analysis->trace, &checkpoint);
-    if (profile)
-        gather_checkpoint(profile, checkpoint, gathering->per_stage, values);
-    if (gathering->type)
-        gather_of_type(matches, find_type(rows, gathering->type), gathering->measure, values);
+    enum { LEAST_BAR_ROWS = 4, ROOMY_BAR_ROWS = 12, ROOMY_COLUMNS = 90 };
+    int samples = pair.lower ? 2 : 1;
+    if (area.height >= ROOMY_BAR_ROWS + 2 * samples && area.width < ROOMY_COLUMNS)
+        return 2 * samples;
+    return area.height >= LEAST_BAR_ROWS + samples ? samples : 0;
 }
 
-static void run_gathering(Workspace *workspace, void *work)
+static size_t entry_rows(Pair pair, Rect area)
 {
-    Gathering *gathering = work;
-    gather_from(&workspace->matches[gathering->kind], gathering, &gathering->distribution.values);
-    if (workspace->baseline)
-        gather_from(&workspace->old_matches[gathering->kind], gathering, &gathering->distribution.old_values);
-    distribution_settle(&gathering->distribution);
-}
-
-static void discard_gathering(void *work)
-{
-    distribution_free(&((Gathering *)work)->distribution);
-    free(work);
-}
-
-static Distribution *shown_distribution(Histogram *histogram)
-{
-    VEC_COVER(histogram->by_type, histogram->type + 1);
-    return &histogram->by_type.items[histogram->type + 1];
-}
-
-/* The type that was shown last, else that of the longest row. */
-static uint32_t steady_type(const Histogram *histogram, Rows rows, const IndexVec *matches)
-{
-    Keyed longest = {-1, NONE};
-    VEC_EACH(const uint32_t, row, *matches) {
-        uint32_t type = rows.kind->type(rows.analysis, *row);
-        Nanos length = interval_length(rows.kind->when(rows.analysis, *row));
-        if (histogram->last_type &&
-            strcmp(rows.kind->type_name(rows.analysis, type), histogram->last_type) == 0)
-            return type;
-        longest = length > longest.key ? (Keyed){length, type} : longest;
-    }
-    return longest.index;
-}
-
-/* While something of another kind is selected, it stays with the type that it had. */
-static void choose_type(Histogram *histogram, View *view)
-{
-    Rows rows = listed_rows(view);
-    const IndexVec *matches = &view_matches(view, view->choices.listed)->chosen;
-    uint32_t row = related_row(view);
-    if (row != NONE)
-        histogram->type = rows.kind->type(rows.analysis, row);
-    else if (histogram->type == NONE && view->is_fleeting)
-        histogram->type = steady_type(histogram, rows, matches);
-    else if (histogram->type == NONE && matches->count)
-        histogram->type = rows.kind->type(rows.analysis, matches->items[0]);
-    if (histogram->type != NONE)
-        histogram->last_type =
-            stable_key(&view->choices, rows.kind->type_name(rows.analysis, histogram->type));
-}
-
-static void keep_up(Histogram *histogram, View *view)
-{
-    static const WorkType type = {"Working out the histogram", run_gathering, discard_gathering};
-    if (histogram->stamps.matches != view->stamps.matches || histogram->measure != measure_of(view))
-        forget(histogram);
-    histogram->cursor_follows_selection |= histogram->stamps.selection != view->stamps.selection;
-    histogram->stamps = view->stamps;
-    histogram->measure = measure_of(view);
-    choose_type(histogram, view);
-    if (shown_distribution(histogram)->is_ready)
-        return;
-    Rows rows = listed_rows(view);
-    Gathering *gathering = allocate(1, sizeof *gathering);
-    *gathering = (Gathering){
-        .kind = view->choices.listed,
-        .type = histogram->type == NONE ? NULL : rows.kind->type_name(rows.analysis, histogram->type),
-        .measure = histogram->measure,
-        .checkpoint = histogram->checkpoint,
-        .per_stage = histogram->per_stage};
-    if (window_work(&view->window, &view->tasks, &type, gathering)) {
-        *shown_distribution(histogram) = gathering->distribution;
-        free(gathering);
-    }
-}
-
-typedef struct {
-    Rect bars, entries; /* either may be empty */
-    int entry_columns;
-} Areas;
-
-/* The table of percentiles stands below or beside the bars where there is room; elsewhere a key swaps them.
- */
-static Areas divide(const Histogram *histogram, Rect area)
-{
-    enum { LEAST_BAR_ROWS = 10, LEAST_BAR_COLUMNS = 44 };
-    Areas parts = {.bars = area, .entry_columns = MAX(area.width / ENTRY_COLUMNS, 1)};
-    int rows_below = (ENTRY_COUNT + parts.entry_columns - 1) / parts.entry_columns + 1;
-    int columns_beside = (ENTRY_COUNT + area.height - 1) / MAX(area.height, 1);
-    if (histogram->shows_table) {
-        parts.entries = area;
-        parts.bars.height = 0;
-    } else if (area.width >= LEAST_BAR_COLUMNS + columns_beside * ENTRY_COLUMNS) {
-        parts.entry_columns = columns_beside;
-        parts.bars.width -= columns_beside * ENTRY_COLUMNS + 1;
-        parts.entries =
-            (Rect){area.y, area.x + parts.bars.width + 1, area.height, area.width - parts.bars.width - 1};
-    } else if (area.height >= LEAST_BAR_ROWS + rows_below) {
-        parts.bars.height -= rows_below;
-        parts.entries = (Rect){area.y + parts.bars.height + 1, area.x, rows_below - 1, area.width};
-    } else if (area.height > 4) {
-        parts.bars.height--;
-    }
-    return parts;
-}
-
-static size_t entry_rows(Areas parts)
-{
-    return (ENTRY_COUNT + (size_t)parts.entry_columns - 1) / (size_t)parts.entry_columns;
+    size_t beside = (size_t)MAX(area.width / entry_width(pair), 1);
+    return MAX((ENTRY_COUNT + beside - 1) / beside, (size_t)MIN(area.height, ENTRY_COUNT));
 }
 
 static void prepare(void *state, View *view, Rect area)
 {
     Histogram *histogram = state;
-    keep_up(histogram, view);
-    const Distribution *shown = shown_distribution(histogram);
-    const Int64Vec *old = shown->old_values.count ? &shown->old_values : &shown->values;
+    HistogramData *data = &histogram->data;
+    histogram->cursor_follows_selection |= histogram->stamps.selection != view->stamps.selection ||
+                                           histogram->stamps.matches != view->stamps.matches ||
+                                           !data->is_ready || data->measure != listed_measure(view);
+    histogram->stamps = view->stamps;
+    data_keep_up(data, view);
+    Pair pair = data_pair(data, view);
     histogram->buckets.count = 0;
-    if (shown->values.count == 0)
+    if (pair.upper->values.count == 0)
         return;
-    int bars = divide(histogram, area).bars.height;
     histogram->buckets =
-        buckets_for(MIN(shown->values.items[0], old->items[0]), MAX(VEC_LAST(shown->values), VEC_LAST(*old)),
-                    (size_t)CLAMP(bars, 1, MOST_BARS), histogram->logarithmic);
-    int64_t value = selected_row(view) == NONE
+        buckets_for(pair.upper->kind, &pair.upper->values, pair.lower ? &pair.lower->values : NULL,
+                    (size_t)MAX(area.height - figure_rows(pair, area), 1), view->choices.scale);
+    int64_t value = selected_row(view) == NONE || data->measure == NONE
                         ? UNKNOWN
-                        : row_value(listed_rows(view), selected_row(view), histogram->measure);
+                        : row_value(listed_rows(view), selected_row(view), data->measure);
     if (known(value) && (histogram->cursor_follows_selection || view->arrangement.focus != PANE_HISTOGRAM))
         histogram->scroll.cursor = bucket_of(&histogram->buckets, value);
     histogram->cursor_follows_selection = false;
     histogram->scroll.cursor = MIN(histogram->scroll.cursor, histogram->buckets.count - 1);
 }
 
-static void draw_emptiness(const Distribution *shown, const View *view, Rect area)
-{
-    Text text = {0};
-    text_format(&text, "No matching %s of this type has this measure%s. p tries the next.",
-                listed_rows(view).kind->noun, so_far(view));
-    area.height = MIN(area.height, 3);
-    draw_paragraph(area, A_NORMAL, shown->is_ready ? text_string(&text) : STOPPED_NOTICE);
-    VEC_FREE(text);
-}
-
 static void draw(void *state, View *view, Rect area)
 {
     Histogram *histogram = state;
-    const Distribution *shown = shown_distribution(histogram);
-    Areas parts = divide(histogram, area);
-    if (shown->values.count == 0) {
-        draw_emptiness(shown, view, area);
+    Pair pair = data_pair(&histogram->data, view);
+    if (histogram->buckets.count == 0) {
+        draw_lack_of_values(view, area, histogram->data.is_ready);
         return;
     }
-    draw_buckets(parts.bars, shown, &histogram->buckets,
-                 (BarCursor){histogram->scroll.cursor,
-                             view->arrangement.focus == PANE_HISTOGRAM ? A_REVERSE : A_BOLD,
-                             selected_row(view) == NONE ? INK_ACCENT : INK_DEFAULT});
-    size_t rows = entry_rows(parts);
-    histogram->table_scroll.cursor =
-        MIN(histogram->table_scroll.cursor, rows - MIN(rows, (size_t)parts.entries.height));
-    draw_entries(parts.entries, shown, rows, histogram->table_scroll.cursor);
-    if (parts.entries.height == 0 && parts.bars.height < area.height)
-        draw_format(rect_row(area, area.height - 1), 1, ink(INK_DIM), "p50 %s  p99 %s",
-                    duration_label(sorted_percentile(&shown->values, 50 * PERCENT)).text,
-                    duration_label(sorted_percentile(&shown->values, 99 * PERCENT)).text);
+    if (histogram->shows_table) {
+        size_t rows = entry_rows(pair, area);
+        histogram->table_scroll.cursor =
+            MIN(histogram->table_scroll.cursor, rows - MIN(rows, (size_t)area.height));
+        draw_entries(area, pair, rows, histogram->table_scroll.cursor);
+        return;
+    }
+    bool is_focused = view->arrangement.focus == PANE_HISTOGRAM;
+    bool has_own = selected_row(view) != NONE && !view->is_on_heading;
+    draw_buckets(area, pair, &histogram->buckets,
+                 (BarCursor){is_focused || has_own ? histogram->scroll.cursor : SIZE_MAX,
+                             is_focused ? A_REVERSE : A_BOLD, has_own ? INK_DEFAULT : INK_ACCENT});
+    int rows = figure_rows(pair, area);
+    draw_figures((Rect){area.y + area.height - rows, area.x, rows, area.width}, pair);
 }
 
 static Interval cursor_bucket(const Histogram *histogram)
@@ -243,11 +85,9 @@ static Interval cursor_bucket(const Histogram *histogram)
 static void select_slowest_in_bucket(Histogram *histogram, View *view)
 {
     IndexVec slowest = {0};
-    RowQuery query = {.type = histogram->type,
-                      .measure = histogram->measure,
-                      .values = cursor_bucket(histogram),
+    RowQuery query = {histogram->data.follower.scope, true, histogram->data.measure, cursor_bucket(histogram),
                       .only_largest = true};
-    if (histogram->type != NONE && view_query(view, query, &slowest) && slowest.count)
+    if (!shown_profile(&histogram->data, view) && view_query(view, query, &slowest) && slowest.count)
         view_select(view, (Item){.kind = view->choices.listed, .index = slowest.items[0]});
     histogram->stamps.selection = view->stamps.selection;
     VEC_FREE(slowest);
@@ -255,106 +95,123 @@ static void select_slowest_in_bucket(Histogram *histogram, View *view)
 
 static void list_bucket(const Histogram *histogram, View *view)
 {
-    Rows rows = listed_rows(view);
-    const char *type = stable_key(&view->choices, rows.kind->type_name(rows.analysis, histogram->type));
-    view_set_bucket(view, (Bucket){true, type, histogram->measure, cursor_bucket(histogram)});
+    Bucket bucket = bucket_of_scope(view, histogram->data.follower.scope);
+    bucket.measure = histogram->data.measure;
+    bucket.values = cursor_bucket(histogram);
+    view_set_bucket(view, bucket);
     view_open(view, PANE_TABLE);
-    say(view, "The table lists this bucket's %ss. Esc lists all again.", rows.kind->noun);
+    say(view, "The table lists this bucket's %ss. Esc lists all again.", row_noun(listed_rows(view).kind));
 }
 
 static bool handle(void *state, View *view, Action action, Rect area)
 {
     Histogram *histogram = state;
-    if (histogram->shows_table)
-        return scroll_by_action(&histogram->table_scroll, action, entry_rows(divide(histogram, area)),
-                                area.height);
     if (action != ACTION_OPEN && !action_scrolls(action))
         return false;
     prepare(histogram, view, area);
+    if (histogram->shows_table)
+        return scroll_by_action(&histogram->table_scroll, action,
+                                entry_rows(data_pair(&histogram->data, view), area), area.height);
     if (histogram->buckets.count == 0)
         return false;
     if (scroll_by_action(&histogram->scroll, action, histogram->buckets.count, area.height))
         select_slowest_in_bucket(histogram, view);
-    else if (histogram->type != NONE)
+    else if (!shown_profile(&histogram->data, view))
         list_bucket(histogram, view);
     return true;
 }
 
 static void click(void *state, View *view, Rect area, int row, int column)
 {
+    (void)column;
     Histogram *histogram = state;
     prepare(histogram, view, area);
-    if (rect_contains(divide(histogram, area).bars, area.y + row, area.x + column) &&
-        (size_t)row < histogram->buckets.count) {
+    if (!histogram->shows_table && (size_t)row < histogram->buckets.count) {
         histogram->scroll.cursor = (size_t)row;
         select_slowest_in_bucket(histogram, view);
     }
 }
 
-static void next_measure(Histogram *histogram, View *view)
+/* Profiles may repeat each other's names, so their checkpoints go by number. */
+static void next_measure(HistogramData *data, View *view)
 {
-    const RowSchema *kind = listed_rows(view).kind;
-    size_t checkpoint = ++histogram->checkpoint;
-    if (!profile_of(view->window.trace, &checkpoint))
-        histogram->checkpoint = 0;
-    size_t at = 0;
-    while (at + 1 < kind->measure_count && kind->measures[at] != measure_of(view))
-        at++;
-    for (size_t step = 1; step <= kind->measure_count; step++) {
-        ColumnIndex measure = kind->measures[(at + step) % kind->measure_count];
-        if (view_has_column(view, measure)) {
-            view->choices.measures[view->choices.listed] = measure;
-            return;
-        }
+    MeasureNames names = list_measures(view);
+    if (shown_profile(data, view)) {
+        data->checkpoint = (data->checkpoint + 1) % names.count;
+        data_forget(data);
+    } else if (names.count) {
+        size_t at = 0;
+        while (at + 1 < names.count && names.items[at] != data_measure_name(data, view))
+            at++;
+        data_choose(data, view, names.items[(at + 1) % names.count]);
     }
+    VEC_FREE(names);
 }
 
-bool histogram_choose(Histogram *histogram, View *view, const char *measure)
+static void toggle_pin(HistogramData *data, View *view)
 {
-    const RowSchema *kind = listed_rows(view).kind;
-    size_t checkpoint = 0;
-    forget(histogram);
-    VEC_EACH(const Profile, profile, view->window.trace->profiles)
-        for (size_t i = 0; window_shows_profile(&view->window) && i < profile->checkpoints.count;
-             i++, checkpoint++)
-            if (strcmp(profile->checkpoints.items[i], measure) == 0) {
-                histogram->checkpoint = checkpoint;
-                return true;
-            }
-    for (size_t i = 0; !window_shows_profile(&view->window) && i < kind->measure_count; i++)
-        if (strcmp(kind->columns[kind->measures[i]].name, measure) == 0) {
-            view->choices.measures[view->choices.listed] = kind->measures[i];
-            return true;
-        }
-    return false;
+    if (data->pinned.name) {
+        data_unpin(data);
+        say(view, "The histogram is no longer pinned.");
+        return;
+    }
+    data_keep_up(data, view);
+    if (data_pair(data, view).upper->values.count == 0) {
+        say(view, "There is no histogram to pin.");
+        return;
+    }
+    data_pin(data, view);
+    if (data->pinned.name)
+        say(view, "Pinned %s. Move, filter or set a range to compare; O unpins.", data->pinned.name);
+}
+
+static void show_histogram(View *view)
+{
+    Arrangement *arrangement = &view->arrangement;
+    arrangement->has_plot = false;
+    arrangement->focus = arrangement->focus == PANE_PLOT ? PANE_HISTOGRAM : arrangement->focus;
 }
 
 static bool act(void *state, View *view, Action action)
 {
     Histogram *histogram = state;
-    if (action == ACTION_MEASURE)
-        next_measure(histogram, view);
-    else if (action == ACTION_LOGARITHMIC)
-        histogram->logarithmic = !histogram->logarithmic;
-    else if (action == ACTION_PERCENTILES)
-        histogram->shows_table = !histogram->shows_table;
-    else if (action == ACTION_FLAT && window_shows_profile(&view->window))
-        histogram->per_stage = !histogram->per_stage;
-    else
+    HistogramData *data = &histogram->data;
+    if (action == ACTION_MEASURE) {
+        next_measure(data, view);
+    } else if (action == ACTION_LOGARITHMIC && !view->arrangement.has_plot) {
+        bool is_logarithmic = view->choices.scale ? view->choices.scale == SCALE_LOGARITHMIC
+                                                  : histogram->buckets.is_logarithmic;
+        view->choices.scale = is_logarithmic ? SCALE_LINEAR : SCALE_LOGARITHMIC;
+    } else if (action == ACTION_PERCENTILES) {
+        histogram->shows_table = !histogram->shows_table || view->arrangement.has_plot;
+        show_histogram(view);
+    } else if (action == ACTION_OVERLAY) {
+        show_histogram(view);
+        toggle_pin(data, view);
+    } else if (action == ACTION_WIDEN) {
+        view->choices.is_widened = !view->choices.is_widened;
+        view->is_on_heading = false;
+        view->stamps.selection++;
+    } else if (action == ACTION_FLAT && shown_profile(data, view)) {
+        data->per_stage = !data->per_stage;
+        data_forget(data);
+    } else {
         return false;
-    if (action == ACTION_MEASURE || action == ACTION_FLAT)
-        forget(histogram);
+    }
     histogram->cursor_follows_selection = true;
     return true;
 }
 
+/* nvgpu's table of each type or group, as `stats` writes it. */
 static void copy(void *state, View *view, Rect area, Output *output)
 {
     (void)area;
-    const Histogram *histogram = state;
-    write_stats(output, view_matches(view, view->choices.listed),
-                (StatsOptions){.measure = histogram_measure_name(histogram, view),
-                               .per_stage = histogram->per_stage});
+    const HistogramData *data = &((Histogram *)state)->data;
+    StatsOptions options = {.measure = data_measure_name(data, view), .per_stage = data->per_stage};
+    Listing listing = view_listing(view);
+    if (listing.grouping)
+        grouping_parse(listed_rows(view).kind, listing.grouping, &options.grouping, &(Error){0});
+    write_stats(output, view_matches(view, listing.kind), options);
 }
 
 /* Or nothing where there is no room, since a number that is cut would read as a smaller one. */
@@ -369,32 +226,67 @@ static PRINTF_LIKE(3, 4) void add_whole(Text *out, int room, const char *format,
         out->count = before;
 }
 
-/* A long type name gives way to what follows it. */
+enum { FRAME_COLUMNS = 3, LEAST_NAME_COLUMNS = 4 };
+
+/* Each name keeps what sets it apart from the other. */
+static void add_both_names(const HistogramData *data, View *view, int room, Text *out)
+{
+    Text own = {0};
+    add_data_name(data, view, &own);
+    const char *names[] = {text_string(&own), overlay_name(data, view)};
+    Siblings siblings = {.numbers_differ = true};
+    siblings_add(&siblings, names[0]);
+    siblings_add(&siblings, names[1]);
+    room -= string_columns(text_string(out)) + 4;
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        text_format(out, " %s", glyph(i ? GLYPH_LOWER : GLYPH_UPPER));
+        add_cut_name(out, names[i],
+                     MAX(room - MIN(string_columns(names[!i]), (room + (int)i) / 2), LEAST_NAME_COLUMNS),
+                     &siblings, glyph(GLYPH_ELLIPSIS));
+    }
+    VEC_FREE(siblings.labels);
+    VEC_FREE(own);
+}
+
+/* A long name gives way to what follows it. */
 static void title(void *state, View *view, Rect area, Text *out)
 {
+    enum { LEAST_WITH_SCALE = 10 };
     Histogram *histogram = state;
-    const Distribution *shown = shown_distribution(histogram);
-    Rows rows = listed_rows(view);
-    size_t checkpoint;
-    const Profile *profile = shown_profile(histogram, view, &checkpoint);
-    enum { FRAME_COLUMNS = 3, LEAST_NAME_COLUMNS = 4 };
-    const char *name = profile                   ? profile->name
-                       : histogram->type == NONE ? ""
-                                                 : rows.kind->type_name(rows.analysis, histogram->type);
-    int room = area.width - FRAME_COLUMNS, after_name = room - MIN(string_columns(name), LEAST_NAME_COLUMNS);
-    Text rest = {0};
-    text_format(&rest, ": %s", histogram_measure_name(histogram, view));
-    add_whole(&rest, after_name, ", n=%zu", shown->values.count);
-    text_add(&rest, !profile ? "" : histogram->per_stage ? ", per stage" : ", cumulative");
-    text_add(&rest, histogram->logarithmic ? ", log" : "");
-    if (view->window.workspace->baseline) {
-        text_format(&rest, " %sold", glyph(GLYPH_INSTANT));
-        add_whole(&rest, after_name, " %zu", shown->old_values.count);
+    const HistogramData *data = &histogram->data;
+    Pair pair = data_pair(data, view);
+    const Profile *profile = shown_profile(data, view);
+    int room = area.width - FRAME_COLUMNS;
+    bool is_logarithmic =
+        histogram->buckets.count && histogram->buckets.is_logarithmic && !histogram->shows_table;
+    if (pair.lower) {
+        text_add(out, data_measure_name(data, view));
+        add_whole(out, room - 2 * LEAST_WITH_SCALE, "%s", is_logarithmic ? ", log" : "");
+        text_add(out, ":");
+        add_both_names(data, view, room + 1, out);
+        return;
     }
-    add_cut_name(out, name, MAX(room - string_columns(text_string(&rest)), LEAST_NAME_COLUMNS),
+    Text name = {0};
+    if (profile)
+        text_add(&name, profile->name);
+    else if (data->is_ready)
+        add_scope_name(view, data->follower.scope, &name);
+    int after_name = room - MIN(string_columns(text_string(&name)), LEAST_NAME_COLUMNS);
+    Text rest = {0};
+    if (*data_measure_name(data, view)) {
+        text_format(&rest, ": %s", data_measure_name(data, view));
+        add_whole(&rest, after_name, ", n=%zu", pair.upper->values.count);
+    }
+    text_add(&rest, !profile ? "" : data->per_stage ? ", per stage" : ", cumulative");
+    add_whole(&rest,
+              view->choices.scale ? after_name
+                                  : room - MIN(string_columns(text_string(&name)), LEAST_WITH_SCALE),
+              "%s", is_logarithmic ? ", log" : "");
+    add_cut_name(out, text_string(&name), MAX(room - string_columns(text_string(&rest)), LEAST_NAME_COLUMNS),
                  &(Siblings){0}, glyph(GLYPH_ELLIPSIS));
     text_add(out, text_string(&rest));
     VEC_FREE(rest);
+    VEC_FREE(name);
 }
 
 const PaneType histogram_pane = {.prepare = prepare,

@@ -1,6 +1,7 @@
 #include "pager.h"
 
 #include "ui/state/matching.h"
+#include "ui/state/verdict.h"
 
 #include "gpugantt/report/frame_reports.h"
 #include "gpugantt/report/reports.h"
@@ -113,7 +114,8 @@ static bool build(Pager *pager, View *view, Action kind)
             explain_item(&view->window, view->selected, document);
     } else {
         Reporting *reporting = allocate(1, sizeof *reporting);
-        *reporting = (Reporting){kind, view->choices.listed, *document};
+        *reporting = (Reporting){kind, view->choices.listed == ITEM_RESULT ? ITEM_JOB : view->choices.listed,
+                                 *document};
         if (!window_work(&view->window, &view->tasks, &type, reporting))
             return false;
         *document = reporting->document;
@@ -251,9 +253,29 @@ static void click(void *state, View *view, Rect area, int row, int column)
 static void copy(void *state, View *view, Rect area, Output *output)
 {
     Pager *pager = state;
+    enum { COPIED_WIDTH = 120 };
     prepare(pager, view, area);
-    VEC_EACH(const Line, line, pager->layout.lines)
-        text_format(&output->text, "%s\n", line->text);
+    Document opening = {.trace = view->window.trace};
+    VEC_EACH(const InputFile, file, view->window.trace->files)
+        document_say(&opening, "%s", file->path);
+    /* The screen has these in other places. */
+    if (kind_of(pager, view) == ACTION_OPEN && view->selected.kind != ITEM_NONE) {
+        Text sentence = {0};
+        item_type(view->selected.kind)
+            ->describe(&view->window,
+                       (Item){view->selected.kind, view->selected.index,
+                              view->selected.kind == ITEM_FRAME ? 0 : view->selected.at},
+                       &sentence);
+        const char *verdict = view->selected.kind == ITEM_FRAME ? view_verdict(view) : NULL;
+        if (verdict && *verdict)
+            document_say(&opening, "%s", verdict);
+        document_say(&opening, "%s", text_string(&sentence));
+        VEC_FREE(sentence);
+    }
+    document_write_text(&opening, COPIED_WIDTH, output);
+    text_add_char(&output->text, '\n');
+    document_write_text(&pager->document, COPIED_WIDTH, output);
+    document_free(&opening);
 }
 
 static void title(void *state, View *view, Rect area, Text *out)

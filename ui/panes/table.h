@@ -7,7 +7,7 @@
 #include "table_lines.h"
 
 typedef struct {
-    ColumnIndex sort;
+    ColumnIndex sort; /* NONE for the rows' own order, where no column has that */
     bool descending, flat;
 } TableOrder;
 
@@ -16,6 +16,7 @@ typedef struct {
 
     bool is_current, has_all_columns;
     Stamps stamps;
+    ColumnIndex measure;            /* of the groups' figures */
     uint64_t selection_when_listed; /* the stamp when another kind was last chosen */
     TableLines lines;
     ItemKind columns_kind;
@@ -24,6 +25,13 @@ typedef struct {
 } Table;
 
 extern const PaneType table_pane;
+
+/* Whether the order is one that was asked for. */
+static inline bool table_is_sorted(const TableOrder *order, ItemKind kind)
+{
+    return order->sort != NONE &&
+           (order->sort != 0 || order->descending || kind == ITEM_THREAD || kind >= ITEM_COUNTER);
+}
 
 void table_sort(Table *table, View *view, ColumnIndex column, bool descending);
 

@@ -2,30 +2,48 @@
 
 #include "gpugantt/base/async.h"
 
-static void order_as_first_seen(TableLines *lines, Choices *choices, uint32_t *place_of)
+/* By ascending keys, whose indexes are the groups' places. Their rows stay where they are. */
+static void reorder_groups(TableLines *lines, KeyedVec *order)
+{
+    sort_keyed(order->items, order->count);
+    RowGroup *ordered = reallocate(NULL, lines->groups.capacity, sizeof *ordered);
+    for (uint32_t i = 0; i < order->count; i++)
+        ordered[i] = lines->groups.items[order->items[i].index];
+    free(lines->groups.items);
+    lines->groups.items = ordered;
+    VEC_FREE(*order);
+}
+
+/* Chosen groups are numbered in the order of their fields. */
+static void order_unsorted(TableLines *lines, Choices *choices, bool is_chosen)
 {
     KeyedVec order = {0};
     for (uint32_t i = 0; i < lines->groups.count; i++) {
-        uint32_t *rank = map_slot(&choices->group_order, key_of_address(lines->groups.items[i].key), 0);
-        *rank = MIN(*rank, (uint32_t)choices->group_order.count);
-        VEC_PUSH(order, (Keyed){*rank, i});
+        const RowGroup *group = &lines->groups.items[i];
+        uint32_t *rank = is_chosen ? NULL : map_slot(&choices->group_order, key_of_address(group->key), 0);
+        if (rank)
+            *rank = MIN(*rank, (uint32_t)choices->group_order.count);
+        VEC_PUSH(order, (Keyed){rank ? *rank : group->id, i});
     }
-    sort_keyed(order.items, order.count);
-    RowGroup *ordered = reallocate(NULL, lines->groups.capacity, sizeof *ordered);
-    for (uint32_t i = 0; i < order.count; i++) {
-        ordered[i] = lines->groups.items[order.items[i].index];
-        place_of[ordered[i].id + 1] = i + 1;
+    reorder_groups(lines, &order);
+}
+
+void lines_order_by_sum(TableLines *lines, bool descending)
+{
+    KeyedVec order = {0};
+    for (uint32_t i = 0; i < lines->groups.count; i++) {
+        int64_t sum = lines->groups.items[i].figures.sum;
+        VEC_PUSH(order, (Keyed){!known(sum) ? INT64_MAX : descending ? -sum : sum, i});
     }
-    free(lines->groups.items);
-    lines->groups.items = ordered;
-    VEC_FREE(order);
+    reorder_groups(lines, &order);
 }
 
 /* The group of the row at `place`. Places must be asked for in order, from 0. */
-static uint32_t next_group(Rows rows, const IndexVec *order, size_t place, int64_t batch[ROW_BATCH])
+static uint32_t next_group(View *view, const IndexVec *order, size_t place, int64_t batch[ROW_BATCH])
 {
     if (place % ROW_BATCH == 0)
-        rows_read(rows, FACET_GROUP, 0, order->items + place, MIN(order->count - place, ROW_BATCH), batch);
+        read_groups(view->window.workspace, view_listing(view), order->items + place,
+                    MIN(order->count - place, ROW_BATCH), batch);
     return (uint32_t)batch[place % ROW_BATCH];
 }
 
@@ -39,23 +57,23 @@ static void *find_loads(void *window)
 void lines_group(TableLines *lines, View *view, bool is_sorted)
 {
     Rows rows = listed_rows(view);
-    uint32_t *place_of = allocate(rows.kind->group_count(rows.analysis) + 1, sizeof *place_of); /* each + 1 */
+    Listing listing = view_listing(view);
+    uint32_t *place_of =
+        allocate(count_groups(view->window.workspace, listing) + 1, sizeof *place_of); /* each + 1 */
     bool needs_loads =
-        view->choices.listed == ITEM_JOB && !view->window.loads.contexts; /* for the headings */
+        listing.kind == ITEM_JOB && !listing.grouping && !view->window.loads.contexts; /* for the headings */
     AsyncCall beside = needs_loads ? async_call(find_loads, &view->window) : (AsyncCall){0};
     int64_t batch[ROW_BATCH];
     for (size_t i = 0; i < lines->rows.count; i++) {
-        uint32_t id = next_group(rows, &lines->rows, i, batch);
+        uint32_t id = next_group(view, &lines->rows, i, batch);
         if (place_of[id + 1] == 0) {
             const char *key = intern_format(view->choices.keys, "%s %s", rows.kind->noun,
-                                            rows.kind->group_label(rows.analysis, id));
+                                            group_name(view->window.workspace, listing, id));
             VEC_PUSH(lines->groups, (RowGroup){.id = id, .key = key});
             place_of[id + 1] = (uint32_t)lines->groups.count;
         }
         lines->groups.items[place_of[id + 1] - 1].count++;
     }
-    if (view->is_fleeting && !is_sorted)
-        order_as_first_seen(lines, &view->choices, place_of);
     size_t first = 0;
     VEC_EACH(RowGroup, group, lines->groups) {
         group->first = first;
@@ -64,20 +82,63 @@ void lines_group(TableLines *lines, View *view, bool is_sorted)
     }
     uint32_t *grouped = reallocate(NULL, lines->rows.capacity, sizeof *grouped);
     for (size_t i = 0; i < lines->rows.count; i++) {
-        RowGroup *group = &lines->groups.items[place_of[next_group(rows, &lines->rows, i, batch) + 1] - 1];
+        RowGroup *group = &lines->groups.items[place_of[next_group(view, &lines->rows, i, batch) + 1] - 1];
         grouped[group->first + group->count++] = lines->rows.items[i];
     }
     free(lines->rows.items);
     lines->rows.items = grouped;
     free(place_of);
+    if ((view->is_fleeting || listing.grouping) && !is_sorted)
+        order_unsorted(lines, &view->choices, listing.grouping != NULL);
     async_join(beside);
 }
 
-void lines_count(TableLines *lines, const Map *folded)
+/* It takes the lines along, since work that is stopped goes on for a while. */
+typedef struct {
+    ItemKind kind;
+    ColumnIndex measure;
+    TableLines lines;
+} Measuring;
+
+static void measure_groups(Workspace *workspace, void *work)
+{
+    Measuring *measuring = work;
+    Rows rows = rows_in(workspace->analysis, measuring->kind);
+    Int64Vec values = {0};
+    VEC_EACH(RowGroup, group, measuring->lines.groups) {
+        if (measuring->measure != NONE)
+            gather(rows, measuring->lines.rows.items + group->first, group->count, measuring->measure,
+                   &values);
+        group->figures =
+            figures_of(values.count ? rows.kind->columns[measuring->measure].kind : KIND_NUMBER, &values);
+    }
+    VEC_FREE(values);
+}
+
+static void discard_measuring(void *work)
+{
+    lines_free(&((Measuring *)work)->lines);
+    free(work);
+}
+
+bool lines_measure(TableLines *lines, View *view)
+{
+    static const WorkType type = {"Working out the groups", measure_groups, discard_measuring};
+    Measuring *measuring = allocate(1, sizeof *measuring);
+    *measuring = (Measuring){view->choices.listed, listed_measure(view), *lines};
+    *lines = (TableLines){0};
+    if (!window_work(&view->window, &view->tasks, &type, measuring))
+        return false;
+    *lines = measuring->lines;
+    free(measuring);
+    return true;
+}
+
+void lines_count(TableLines *lines, const Choices *choices)
 {
     lines->count = lines->groups.count ? 0 : lines->rows.count;
     VEC_EACH(RowGroup, group, lines->groups) {
-        group->is_folded = key_is_in(folded, group->key);
+        group->is_folded = group_is_folded(choices, group->key) && !choices->bucket.active;
         group->line = (int64_t)lines->count;
         lines->count += 1 + (group->is_folded ? 0 : group->count);
     }

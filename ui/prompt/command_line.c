@@ -58,12 +58,12 @@ static void add_other_filters(Choices *choices, Text *out)
 {
     bool has_any = false;
     for (ItemKind kind = 0; (size_t)kind < LISTED_KINDS; kind++)
-        if (kind != choices->listed && choices->filters[kind].count) {
+        if (kind != choices->listed && kind != ITEM_RESULT && choices->filters[kind].count) {
             add_command(out, "list", schema_of(kind)->noun);
             add_command(out, "filter", text_string(&choices->filters[kind]));
             has_any = true;
         }
-    if (has_any)
+    if (has_any && choices->listed != ITEM_RESULT)
         add_command(out, "list", schema_of(choices->listed)->noun);
 }
 
@@ -94,8 +94,48 @@ static void add_lanes(const App *app, Text *out)
         if (folder_fold(&app->view, folder) != FOLD_AS_OPENED)
             add_command(out, folder_fold(&app->view, folder) == FOLD_SHUT ? "fold" : "unfold", folder->key);
     VEC_EACH(const RowGroup, group, app->table.lines.groups)
-        if (group->is_folded)
-            add_command(out, "fold", group->key);
+        if (key_is_in(&choices->folded_groups, group->key))
+            add_command(out, group->is_folded ? "fold" : "unfold", group->key);
+}
+
+/* A result's rows are there only once its query has run, so what is chosen of them follows that. */
+static void add_result(App *app, Text *out)
+{
+    View *view = &app->view;
+    Choices *choices = &view->choices;
+    const TableOrder *order = &app->table.orders[ITEM_RESULT];
+    add_command(out, "sql", choices->query);
+    if (choices->filters[ITEM_RESULT].count)
+        add_command(out, "filter", text_string(&choices->filters[ITEM_RESULT]));
+    if (choices->groupings[ITEM_RESULT])
+        add_command(out, "group", choices->groupings[ITEM_RESULT]);
+    if (order->sort != NONE)
+        add_command(out, "sort",
+                    intern_format(choices->keys, "%s%s", order->descending ? "-" : "",
+                                  listed_rows(view).kind->columns[order->sort].name));
+    if (listed_measure(view) != NONE)
+        add_command(out, "measure", data_measure_name(&app->histogram.data, view));
+}
+
+static void add_panes(App *app, Text *out)
+{
+    View *view = &app->view;
+    PaneSizes sizes = view->choices.sizes;
+    const struct {
+        const char *name;
+        int size;
+    } sized[] = {{"timeline", sizes.timeline}, {"histogram", sizes.side}, {"graph", sizes.graph}};
+    for (size_t i = 0; i < COUNT_OF(sized); i++)
+        if (sized[i].size)
+            add_command(out, "size",
+                        intern_format(view->choices.keys, "%s %d", sized[i].name, sized[i].size));
+    if (view->arrangement.has_plot)
+        add_option(out, "--run", "plot");
+    Text names = {0};
+    add_chosen_columns(view, &names);
+    if (names.count)
+        add_command(out, "columns", text_string(&names));
+    VEC_FREE(names);
 }
 
 /* What has no option of its own. */
@@ -104,6 +144,8 @@ static void add_commands(App *app, Text *out)
     View *view = &app->view;
     size_t before = out->count;
     add_other_filters(&view->choices, out);
+    if (view->choices.listed == ITEM_RESULT)
+        add_result(app, out);
     if (view->selected.kind != ITEM_NONE && (view->selected.kind > ITEM_FRAME || out->count > before)) {
         Text name = {0};
         add_item_name(view, view->selected, true, &name);
@@ -112,6 +154,7 @@ static void add_commands(App *app, Text *out)
     }
     add_marks(view, out);
     add_lanes(app, out);
+    add_panes(app, out);
 }
 
 void describe_command_line(App *app, Text *out)
@@ -126,9 +169,12 @@ void describe_command_line(App *app, Text *out)
         text_add_argument(out, inputs->paths[i]);
     if (inputs->baseline_path)
         add_option(out, "--baseline", inputs->baseline_path);
-    if (choices->listed != ITEM_JOB)
+    bool has_options = choices->listed != ITEM_RESULT;
+    if (has_options && choices->listed != ITEM_JOB)
         text_format(out, " --of %ss", kind->noun);
-    if (choices->filters[choices->listed].count)
+    if (has_options && choices->groupings[choices->listed])
+        add_option(out, "--by", choices->groupings[choices->listed]);
+    if (has_options && choices->filters[choices->listed].count)
         add_option(out, "--filter", text_string(&choices->filters[choices->listed]));
     if (*choices->frames.marker)
         add_option(out, "--marker", choices->frames.marker);
@@ -137,11 +183,14 @@ void describe_command_line(App *app, Text *out)
     if (choices->frames.target)
         add_time_option(out, "--target", choices->frames.target);
     add_place(view, out);
-    add_option(out, "--measure", histogram_measure_name(&app->histogram, view));
-    if (order->sort != 0 || order->descending || choices->listed == ITEM_THREAD)
+    if (has_options)
+        add_option(out, "--measure", data_measure_name(&app->histogram.data, view));
+    if (has_options && table_is_sorted(order, choices->listed))
         text_format(out, " --sort %s%s", order->descending ? "-" : "", kind->columns[order->sort].name);
-    text_format(out, "%s%s%s%s", order->flat ? " --flat" : "", choices->by_context ? " --by-context" : "",
-                app->histogram.logarithmic ? " --log" : "", app->histogram.per_stage ? " --stages" : "");
+    text_format(out, "%s%s%s%s", has_options && order->flat ? " --flat" : "",
+                choices->by_context ? " --by-context" : "",
+                choices->scale == SCALE_LOGARITHMIC ? " --log" : "",
+                app->histogram.data.per_stage ? " --stages" : "");
     add_commands(app, out);
     if (known(inputs->load.clock_offset))
         add_time_option(out, "--clock-offset", inputs->load.clock_offset);

@@ -3,6 +3,7 @@
 #include "command_line.h"
 #include "naming.h"
 #include "ui/app/export.h"
+#include "ui/app/screen.h"
 #include "ui/navigate/actions.h"
 #include "ui/sources/windows.h"
 #include "ui/state/matching.h"
@@ -80,7 +81,7 @@ static bool export(App *app, const char *argument, Error *error)
 
 static bool set_measure(App *app, const char *argument, Error *error)
 {
-    return histogram_choose(&app->histogram, &app->view, argument) ||
+    return data_choose(&app->histogram.data, &app->view, argument) ||
            FAIL(error, "there is no measure '%s'; Tab lists them", argument);
 }
 
@@ -92,6 +93,57 @@ static bool sort(App *app, const char *argument, Error *error)
     if (!find_column(listed_rows(&app->view).kind, str_of(name), &column))
         return FAIL(error, "there is no field '%s'; Tab lists them", argument);
     table_sort(&app->table, &app->view, column, descending);
+    return true;
+}
+
+static bool group(App *app, const char *argument, Error *error)
+{
+    if (!view_set_grouping(&app->view, argument, error))
+        return false;
+    app->table.orders[app->view.choices.listed].flat = !*argument && app->view.choices.listed == ITEM_RESULT;
+    view_go_home(&app->view);
+    return true;
+}
+
+static bool set_columns(App *app, const char *argument, Error *error)
+{
+    view_go_home(&app->view);
+    screen_prepare(app);
+    return choose_columns(&app->view, &app->table.shown, argument, error);
+}
+
+static bool ask(App *app, const char *argument, Error *error)
+{
+    if (!view_ask(&app->view, argument, error))
+        return false;
+    app->table.orders[ITEM_RESULT] = (TableOrder){NONE, .flat = true};
+    return true;
+}
+
+static bool set_size(App *app, const char *argument, Error *error)
+{
+    enum { MOST_CELLS = 1000 };
+    PaneSizes *sizes = &app->view.choices.sizes;
+    StrView name = {argument, strcspn(argument, " ")};
+    int *size = str_is(name, "timeline")                            ? &sizes->timeline
+                : str_is(name, "histogram") || str_is(name, "plot") ? &sizes->side
+                : str_is(name, "graph")                             ? &sizes->graph
+                                                                    : NULL;
+    char *end;
+    long cells = strtol(argument + name.length, &end, 10);
+    if (!size || end[strspn(end, " ")] || cells < 0 || cells > MOST_CELLS)
+        return FAIL(error,
+                    "size needs timeline, histogram, plot or graph, and its rows or columns: size graph 4");
+    *size = (int)cells;
+    return true;
+}
+
+static bool show_plot(App *app, const char *argument, Error *error)
+{
+    (void)argument;
+    (void)error;
+    if (!app->view.arrangement.has_plot)
+        perform(app, ACTION_PLOT);
     return true;
 }
 
@@ -150,7 +202,7 @@ static bool set_fold(App *app, const char *argument, Fold fold, Error *error)
     const char *noun = listed_rows(&app->view).kind->noun;
     if (!starts_with(argument, noun) || argument[strlen(noun)] != ' ')
         return timeline_fold(&app->timeline, &app->view, argument, fold, error);
-    key_put_in(&choices->folded_groups, stable_key(choices, argument), fold == FOLD_SHUT);
+    fold_group(choices, stable_key(choices, argument), fold == FOLD_SHUT);
     app->view.stamps.bucket++;
     return true;
 }
@@ -218,12 +270,21 @@ const PromptCommand prompt_commands[] = {
     {"reload", "", "read the files again", NULL, TAKES_NOTHING, ACTION_RELOAD},
     {"help", "", "this help", NULL, TAKES_NOTHING, ACTION_HELP},
     {"quit", "", "quit", NULL, TAKES_NOTHING, ACTION_QUIT},
-    {"list", "ROWS", "list jobs, frames, spans or threads", list, TAKES_TEXT, 0},
+    {"list", "ROWS", "list jobs, frames, spans, threads, stages or counters", list, TAKES_TEXT, 0},
     {"select", "KIND ID", "go to a frame, a span or a thread: frame 7", select_item, TAKES_TEXT, 0},
     {"mark", "KIND ID...", "mark those rows, as m does", mark, TAKES_TEXT, 0},
     {"target", "[RATE]", "hold frames to 11.1ms or 90Hz, or to their own", set_target, TAKES_TEXT, 0},
     {"fold", "[NAME]", "fold the lanes of those processes, or of all", fold, TAKES_TEXT, 0},
     {"unfold", "[NAME]", "show every thread of those processes, or of all", unfold, TAKES_TEXT, 0},
+    {"sql", "QUERY", "ask in SQL, and list the result; Tab completes tables and columns", ask, TAKES_QUERY,
+     0},
+    {"group", "[FIELDS]", "group the table by these, or by time: ctx,1s; or as usual", group, TAKES_FIELDS,
+     0},
+    {"columns", "[FIELDS]", "show these columns, or +add and -remove some; or the usual ones", set_columns,
+     TAKES_FIELDS, 0},
+    {"size", "PANE [N]", "rows of the timeline or its graph, or columns of the histogram", set_size,
+     TAKES_TEXT, 0},
+    {"plot", "", "show the measure over time", show_plot, TAKES_NOTHING, 0},
     {0},
 };
 

@@ -4,7 +4,16 @@
 
 #include "ui/app/app.h"
 
-typedef enum { TAKES_NOTHING, TAKES_TEXT, TAKES_FILE, TAKES_MEASURE, TAKES_FIELD, TAKES_LANES } Argument;
+typedef enum {
+    TAKES_NOTHING,
+    TAKES_TEXT,
+    TAKES_FILE,
+    TAKES_MEASURE,
+    TAKES_FIELD,
+    TAKES_FIELDS,
+    TAKES_QUERY,
+    TAKES_LANES
+} Argument;
 
 typedef struct {
     const char *name, *usage, *purpose; /* a NULL name ends the table */

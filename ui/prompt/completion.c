@@ -3,6 +3,7 @@
 #include "commands.h"
 
 #include <dirent.h>
+#include <strings.h>
 
 enum { MOST_LISTED = 40 };
 
@@ -43,15 +44,61 @@ static void offer_files(Completion *completion, const char *path)
     VEC_FREE(directory);
 }
 
-static void offer_measures(const View *view, Completion *completion)
+static void offer_measures(View *view, Completion *completion)
 {
-    const RowSchema *kind = listed_rows(view).kind;
-    bool is_profile = window_shows_profile(&view->window);
-    for (size_t i = 0; !is_profile && i < kind->measure_count; i++)
-        offer(completion, kind->columns[kind->measures[i]].name, "");
-    VEC_EACH(const Profile, profile, view->window.trace->profiles)
-        for (size_t i = 0; is_profile && i < profile->checkpoints.count; i++)
-            offer(completion, profile->checkpoints.items[i], "");
+    MeasureNames names = list_measures(view);
+    VEC_EACH(const char *, name, names)
+        offer(completion, *name, "");
+    VEC_FREE(names);
+}
+
+static bool has_word(const char *text, const char *word)
+{
+    for (const char *at = text; (at = strcasestr(at, word)) != NULL; at++)
+        if ((at == text || !is_identifier_char(at[-1])) && !is_identifier_char(at[strlen(word)]))
+            return true;
+    return false;
+}
+
+static bool follows_word(const char *line, const char *at, const char *word)
+{
+    while (at > line && at[-1] == ' ')
+        at--;
+    return (size_t)(at - line) > strlen(word) && strncasecmp(at - strlen(word), word, strlen(word)) == 0;
+}
+
+static void offer_once(Completion *completion, Map *offered, const char *key)
+{
+    if (!key_is_in(offered, key))
+        offer(completion, key, "");
+    key_put_in(offered, key, true);
+}
+
+/* Tables where one must stand; else the columns of those that the query names, or of all while it names none.
+ */
+static void offer_sql(View *view, Completion *completion, const char *before, const char *line)
+{
+    bool wants_table =
+        follows_word(before, completion->typed, "from") || follows_word(before, completion->typed, "join");
+    bool names_any = false;
+    for (size_t i = 0; sql_table_name(i); i++)
+        names_any |= has_word(line, sql_table_name(i));
+    Sql *sql = sql_open((SqlScope){.trace = view->window.trace, .range = ALL_TIME});
+    Map offered = {0};
+    for (size_t i = 0; sql_table_name(i); i++) {
+        if (wants_table)
+            offer(completion, sql_table_name(i), " ");
+        const SqlColumns *own = sql_table_columns(sql, i);
+        for (size_t at = 0;
+             !wants_table && (!names_any || has_word(line, sql_table_name(i))) && at < own->count; at++)
+            offer_once(completion, &offered, stable_key(&view->choices, own->items[at].name));
+    }
+    if (!wants_table)
+        offer(completion, "percentile", "(");
+    for (size_t i = 0; completion->count == 0 && !wants_table && sql_table_name(i); i++)
+        offer(completion, sql_table_name(i), "");
+    map_free(&offered);
+    sql_close(sql);
 }
 
 /* The kinds of lane first, and then the lanes' own names. */
@@ -59,19 +106,16 @@ static void offer_lanes(const Bands *bands, Completion *completion)
 {
     Map offered = {0};
     for (int round = 0; round < 2; round++)
-        VEC_EACH(const Band, band, bands->all) {
-            const char *word = round == 0 ? band->family : band->name;
-            if (!key_is_in(&offered, word))
-                offer(completion, word, "");
-            key_put_in(&offered, word, true);
-        }
+        VEC_EACH(const Band, band, bands->all)
+            offer_once(completion, &offered, round == 0 ? band->family : band->name);
     map_free(&offered);
 }
 
 static void offer_arguments(App *app, Completion *completion, Argument argument)
 {
     const RowSchema *kind = listed_rows(&app->view).kind;
-    for (ColumnIndex column = 0; argument == TAKES_FIELD && column < kind->column_count; column++)
+    for (ColumnIndex column = 0;
+         (argument == TAKES_FIELD || argument == TAKES_FIELDS) && column < kind->column_count; column++)
         offer(completion, kind->columns[column].name, "");
     if (argument == TAKES_MEASURE)
         offer_measures(&app->view, completion);
@@ -83,12 +127,20 @@ void complete(App *app)
 {
     Prompt *prompt = &app->prompt;
     PromptKind kind = prompt->kind;
-    const char *text = text_string(&prompt->line);
+    Text before = {0}; /* the cursor */
+    text_append(&before, text_string(&prompt->line), prompt->cursor);
+    const char *text = text_string(&before);
     const char *first_space = strchr(text, ' ');
     const char *last_space = strrchr(text, ' ');
     Completion completion = {.typed = last_space ? last_space + 1 : text, .choices = &prompt->choices};
-    completion.typed += *completion.typed == '-';
     const PromptCommand *command = kind == PROMPT_COMMAND && first_space ? command_of(text) : NULL;
+    if (kind == PROMPT_FILTER ||
+        (command && command->argument >= TAKES_FIELD && command->argument <= TAKES_QUERY))
+        for (completion.typed = text + before.count;
+             completion.typed > text && is_identifier_char(completion.typed[-1]);)
+            completion.typed--;
+    if (command && command->argument == TAKES_QUERY)
+        offer_sql(&app->view, &completion, text, text_string(&prompt->line));
     if (kind == PROMPT_EXPORT || (command && command->argument == TAKES_FILE))
         offer_files(&completion, command ? first_space + 1 : text);
     else if (kind == PROMPT_FILTER || command)
@@ -96,13 +148,17 @@ void complete(App *app)
     for (command = prompt_commands; kind == PROMPT_COMMAND && !first_space && command->name; command++)
         offer(&completion, command->name, command->argument == TAKES_NOTHING ? "" : " ");
     if (completion.count) {
-        prompt->line.count = (size_t)(completion.typed - text);
-        text_add(&prompt->line, text_string(&completion.common));
+        before.count = (size_t)(completion.typed - text);
+        text_add(&before, text_string(&completion.common));
     }
+    size_t cursor = before.count;
+    text_add(&before, text_string(&prompt->line) + prompt->cursor);
+    VEC_FREE(prompt->line);
+    prompt->line = before;
     if (completion.count > MOST_LISTED)
         text_format(&prompt->choices, "and %s more", count_label(completion.count - MOST_LISTED).text);
     prompt->choices.count = completion.count > 1 ? prompt->choices.count : 0;
-    prompt->cursor = prompt->line.count;
+    prompt->cursor = cursor;
     prompt->changed = true;
     VEC_FREE(completion.common);
 }

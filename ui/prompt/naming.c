@@ -2,9 +2,12 @@
 
 #include "ui/state/matching.h"
 
+#include "gpugantt/analysis/counter_rows.h"
+
 static const char *const nouns[ITEM_NONE] = {
     [ITEM_JOB] = "job",       [ITEM_FRAME] = "frame", [ITEM_SPAN] = "span",
-    [ITEM_THREAD] = "thread", [ITEM_STATE] = "state", [ITEM_MARK] = "marker"};
+    [ITEM_THREAD] = "thread", [ITEM_STAGE] = "stage", [ITEM_COUNTER] = "counter",
+    [ITEM_RESULT] = "row",    [ITEM_STATE] = "state", [ITEM_MARK] = "marker"};
 
 static ItemKind kind_named(const char *word)
 {
@@ -20,7 +23,8 @@ bool parse_listed_kind(const char *word, ItemKind *kind, Error *error)
 {
     *kind = kind_named(word);
     return (size_t)*kind < LISTED_KINDS ||
-           FAIL(error, "'%s' needs to start with jobs, frames, spans or threads", word);
+           FAIL(error, "'%s' needs to start with jobs, frames, spans, threads, stages, counters or rows",
+                word);
 }
 
 /* A thread's number is its id. Where the finding was stopped, the error's message is empty. */
@@ -32,6 +36,8 @@ static bool find_numbered(View *view, ItemKind kind, uint64_t number, Item *item
         return false;
     if (kind == ITEM_SPAN)
         analysis_spans(window->workspace->analysis);
+    if (kind == ITEM_COUNTER)
+        counter_rows(window->workspace->analysis);
     uint32_t count = schema_of(kind)->count(window->workspace->analysis);
     *item = (Item){.kind = kind, .index = number >= 1 && number <= count ? (uint32_t)number - 1 : NONE};
     if (kind == ITEM_THREAD)
@@ -111,8 +117,9 @@ void add_exact_seconds(Text *out, Nanos time)
 void add_item_name(const View *view, Item item, bool with_kind, Text *out)
 {
     ItemKey key = item_type(item.kind)->key(&view->window, item);
-    text_format(out, "%s %llu", with_kind ? nouns[item.kind] : "",
-                (unsigned long long)(item.kind < ITEM_THREAD ? item.index + 1 : key.id));
+    text_format(
+        out, "%s %llu", with_kind ? nouns[item.kind] : "",
+        (unsigned long long)(item.kind < ITEM_STATE && item.kind != ITEM_THREAD ? item.index + 1 : key.id));
     if ((size_t)item.kind >= LISTED_KINDS) {
         text_add_char(out, ' ');
         add_exact_seconds(out, key.when.begin - view->window.origin);

@@ -11,7 +11,8 @@ static bool needs_whole(const Inputs *inputs, const ViewOptions *options)
         if (known(times[i].begin) || known(times[i].end))
             return true;
     return options->job != NONE || options->frame || options->command_count || options->measure ||
-           options->baseline || options->sort || (options->listed && options->listed != &job_kind);
+           options->baseline || options->sort || options->group ||
+           (options->listed && options->listed != &job_kind);
 }
 
 bool ui_load_head(Inputs *inputs, const ViewOptions *options, uint64_t bytes)

@@ -5,6 +5,7 @@
 #include "ui/state/opening.h"
 
 #include "gpugantt/analysis/frame_rows.h"
+#include "gpugantt/analysis/stage_rows.h"
 
 /* False when the trace has nothing to warn of. */
 static bool warn(View *view, const Trace *trace)
@@ -46,11 +47,13 @@ static void start_afresh(App *app, ItemKind listed)
     view->choices.measures[ITEM_JOB] =
         rows_fill_column(jobs, COLUMN_TOTAL) || !rows_fill_column(jobs, COLUMN_EXEC) ? COLUMN_TOTAL
                                                                                      : COLUMN_EXEC;
-    app->histogram.checkpoint = trace->profiles.count ? trace->profiles.items[0].checkpoints.count - 1 : 0;
+    app->histogram.data.checkpoint =
+        trace->profiles.count ? trace->profiles.items[0].checkpoints.count - 1 : 0;
     Error error;
-    for (ItemKind kind = ITEM_SPAN; (size_t)kind < LISTED_KINDS; kind++)
+    for (ItemKind kind = ITEM_SPAN; kind < ITEM_RESULT; kind++)
         view->choices.measures[kind] = schema_of(kind)->main_measure;
     view->choices.measures[ITEM_FRAME] = FRAME_COLUMN_INTERVAL;
+    view->choices.measures[ITEM_STAGE] = STAGE_COLUMN_SELF;
     if (frames_come_at_once(&view->window) && !view_find_frames(view, &error))
         say_failure(view, &error);
     if (!view_list(view, listed == ITEM_JOB ? opening_kind(&view->window) : listed, &error))

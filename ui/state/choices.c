@@ -6,6 +6,7 @@ Choices choices_new(void)
                      .viewport = {.step = 1, .cells = 1},
                      .selected.kind = ITEM_NONE,
                      .range = ALL_TIME,
+                     .groupings[ITEM_STAGE] = "type",
                      .frames = {.marker = "", .series = ""}};
 }
 
@@ -41,6 +42,16 @@ void key_put_in(Map *set, const char *key, bool is_in)
         map_put(set, key_of_address(key), 0, 0);
     else
         map_take(set, key_of_address(key), 0);
+}
+
+bool group_is_folded(const Choices *choices, const char *key)
+{
+    return key_is_in(&choices->folded_groups, key) != (choices->groupings[choices->listed] != NULL);
+}
+
+void fold_group(Choices *choices, const char *key, bool is_folded)
+{
+    key_put_in(&choices->folded_groups, key, is_folded != (choices->groupings[choices->listed] != NULL));
 }
 
 bool choices_have_range(const Choices *choices)

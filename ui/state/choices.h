@@ -4,6 +4,9 @@
 
 #include "viewport.h"
 
+#include "ui/term/layout.h"
+
+#include "gpugantt/analysis/buckets.h"
 #include "gpugantt/base/intern.h"
 #include "gpugantt/base/map.h"
 
@@ -13,12 +16,15 @@ typedef enum {
     ITEM_FRAME,
     ITEM_SPAN,
     ITEM_THREAD,
-    ITEM_STATE, /* a slice of a thread in one state */
-    ITEM_MARK,  /* an instant, or a wait on a fence */
+    ITEM_STAGE,
+    ITEM_COUNTER, /* one of its samples */
+    ITEM_RESULT,  /* a row of the last query's */
+    ITEM_STATE,   /* a slice of a thread in one state */
+    ITEM_MARK,    /* an instant, or a wait on a fence */
     ITEM_NONE
 } ItemKind;
 
-enum { LISTED_KINDS = ITEM_THREAD + 1 };
+enum { LISTED_KINDS = ITEM_RESULT + 1 };
 
 /* Finds an item again in another window. Each kind says what its id and name are. */
 typedef struct {
@@ -35,7 +41,7 @@ typedef VEC(ItemKey) ItemKeys;
 /* Narrows the table to one bar of the histogram. */
 typedef struct {
     bool active;
-    const char *type; /* a stable key */
+    const char *type, *group; /* stable keys; NULL for all */
     uint32_t measure;
     Interval values;
 } Bucket;
@@ -64,7 +70,13 @@ typedef struct {
     Interval range;
     ItemKind listed; /* by the table and the histogram */
     Text filters[LISTED_KINDS];
-    uint32_t measures[LISTED_KINDS]; /* columns */
+    uint32_t measures[LISTED_KINDS]; /* columns; NONE where the rows have no numbers */
+    /* These are stable keys, or NULL for what the kind usually has. */
+    const char *groupings[LISTED_KINDS], *columns[LISTED_KINDS];
+    const char *query; /* likewise; NULL before there was one */
+    BucketScale scale;
+    bool is_widened; /* the histogram is of a whole type, or where it would be anyway, of one group's part */
+    PaneSizes sizes;
     Bucket bucket;
     FrameChoices frames;
 
@@ -80,6 +92,9 @@ void choices_free(Choices *choices);
 const char *stable_key(Choices *choices, const char *text);
 bool key_is_in(const Map *set, const char *key);
 void key_put_in(Map *set, const char *key, bool is_in);
+/* Of the table. Those of a chosen grouping start folded, and the others open. */
+bool group_is_folded(const Choices *choices, const char *key);
+void fold_group(Choices *choices, const char *key, bool is_folded);
 bool choices_have_range(const Choices *choices);
 Interval choices_stretch(const Choices *choices);
 

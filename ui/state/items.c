@@ -6,7 +6,8 @@ const ItemType *item_type(ItemKind kind)
 {
     static const ItemType *const types[ITEM_NONE] = {
         [ITEM_JOB] = &job_items,       [ITEM_FRAME] = &frame_items, [ITEM_SPAN] = &span_items,
-        [ITEM_THREAD] = &thread_items, [ITEM_STATE] = &state_items, [ITEM_MARK] = &mark_items};
+        [ITEM_THREAD] = &thread_items, [ITEM_STAGE] = &stage_items, [ITEM_COUNTER] = &counter_items,
+        [ITEM_RESULT] = &result_items, [ITEM_STATE] = &state_items, [ITEM_MARK] = &mark_items};
     assert(kind < ITEM_NONE);
     return types[kind];
 }
@@ -29,6 +30,13 @@ Item find_item(const Window *window, ItemKey key)
     return item_type(key.kind)->find(window, key);
 }
 
+bool item_has_place(const Window *window, Item item)
+{
+    return item.kind == ITEM_RESULT
+               ? known(result_subject(window->workspace->analysis, item.index).when.begin)
+               : item.kind != ITEM_NONE && item.kind != ITEM_THREAD;
+}
+
 Interval item_extent(const Window *window, Item item)
 {
     const ItemType *type = item_type(item.kind);
@@ -45,7 +53,7 @@ void explain_item(const Window *window, Item item, Document *document)
     item_type(item.kind)->explain(window, item, document);
     /* The sentence that a row's explanation opens with is always on the screen. */
     VEC_EACH(Section, section, document->sections)
-        if ((size_t)item.kind < LISTED_KINDS && section->kind == SECTION_PROSE && section->targets.count) {
+        if (item.kind < ITEM_RESULT && section->kind == SECTION_PROSE && section->targets.count) {
             section->cells.count -= section->width;
             section->targets.count--;
             memmove(section->cells.items, section->cells.items + section->width,

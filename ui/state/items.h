@@ -37,7 +37,8 @@ typedef struct {
     void (*explain)(const Window *window, Item item, Document *document);
 } ItemType;
 
-extern const ItemType job_items, frame_items, span_items, thread_items, state_items, mark_items;
+extern const ItemType job_items, frame_items, span_items, thread_items, stage_items, counter_items,
+    result_items, state_items, mark_items;
 
 const ItemType *item_type(ItemKind kind);
 ItemKey key_of_item(const Window *window, Choices *choices, Item item);
@@ -46,6 +47,12 @@ Item find_item(const Window *window, ItemKey key); /* NO_ITEM when this window d
 Interval item_extent(const Window *window, Item item);
 uint32_t item_thread(const Window *window, Item item);
 void explain_item(const Window *window, Item item, Document *document); /* beyond its sentence */
+
+/* A thread is everywhere, and so is a result's row that has no time. */
+bool item_has_place(const Window *window, Item item);
+
+/* row_items.c */
+Item subject_of_result(const Window *window, uint32_t row); /* NO_ITEM where it has no id */
 
 /* job_items.c */
 uint32_t find_job_in(const Trace *trace, ItemKey key); /* NONE when it has none such */
@@ -59,7 +66,7 @@ Item state_item(const Window *window, uint32_t thread, Nanos time); /* NO_ITEM w
 StateSlice state_slice_of(const Window *window, Item state);
 
 /* mark_items.c */
-Item item_of_mark(const Window *window, const Lane *lane, size_t mark);      /* a span, or else a mark */
+Item item_of_mark(const Window *window, const Lane *lane, size_t mark);      /* a row, or else a mark */
 const Mark *mark_of_item(const Window *window, const Lane *lane, Item item); /* NULL when not in that lane */
 uint32_t thread_that_marked(const Window *window, Item item);                /* of a span or a mark */
 /* Adds the places of the marks like this one that have complete data, the longest extent first. */

@@ -1,6 +1,7 @@
 /* What threads mark: spans, which are rows, and instants and fence waits, which are places in a lane. */
 #include "items.h"
 
+#include "gpugantt/analysis/counter_rows.h"
 #include "gpugantt/report/reports.h"
 
 static const Spans *spans_of(const Window *window)
@@ -82,13 +83,35 @@ const ItemType span_items = {.when = when_of_span,
 
 Item item_of_mark(const Window *window, const Lane *lane, size_t mark)
 {
+    if (lane->kind == LANE_STAGE)
+        return (Item){.kind = ITEM_STAGE, .index = lane->stages.items[mark]};
+    if (lane->unit)
+        return (Item){.kind = ITEM_COUNTER,
+                      .index = counter_row(window->workspace->analysis,
+                                           (CounterSample){lane, &lane->marks.items[mark]})};
     uint32_t row = lane_holds_spans(lane) ? span_of_mark(spans_of(window), lane, mark) : NONE;
     return row == NONE ? (Item){ITEM_MARK, (uint32_t)(lane - window->trace->lanes.items), (int64_t)mark}
                        : (Item){.kind = ITEM_SPAN, .index = row};
 }
 
+static const Mark *mark_of_stage(const Window *window, const Lane *lane, uint32_t row)
+{
+    Nanos begin = window->trace->stages.rows.items[row].when.begin;
+    size_t end = lane->kind == LANE_STAGE ? VEC_COUNT_BELOW(lane->marks, begin + 1) : 0;
+    for (size_t at = VEC_COUNT_BELOW(lane->marks, begin); at < end; at++)
+        if (lane->stages.items[at] == row)
+            return &lane->marks.items[at];
+    return NULL;
+}
+
 const Mark *mark_of_item(const Window *window, const Lane *lane, Item item)
 {
+    if (item.kind == ITEM_STAGE)
+        return mark_of_stage(window, lane, item.index);
+    if (item.kind == ITEM_COUNTER) {
+        CounterSample sample = counter_sample(window->workspace->analysis, item.index);
+        return sample.lane == lane ? sample.mark : NULL;
+    }
     if (item.kind == ITEM_MARK)
         return lane == &window->trace->lanes.items[item.index] ? &lane->marks.items[item.at] : NULL;
     if (item.kind != ITEM_SPAN || !lane_holds_spans(lane) || span_row(window, item)->thread != lane->thread)

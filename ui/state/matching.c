@@ -41,14 +41,15 @@ static bool select_kind(Rows rows, const Matching *matching, ItemKind kind, Inte
 
 static bool match_kind(Workspace *workspace, Matching *matching, ItemKind kind)
 {
-    Rows rows = {schema_of(kind), workspace->analysis};
+    Rows rows = rows_in(workspace->analysis, kind);
     Error *error = &matching->error;
     if (!workspace->matches[kind].kind || (kind == ITEM_FRAME && matching->builds_frames)) {
         select_rows(rows, NULL, ALL_TIME, &matching->matches[kind], error);
         matching->own_rows[kind] = matching->matches[kind].chosen.count;
     }
-    return (!workspace->baseline || select_kind((Rows){rows.kind, workspace->baseline}, matching, kind,
-                                                matching->old_range, &matching->old_matches[kind], error)) &&
+    return (!workspace->baseline || kind == ITEM_RESULT ||
+            select_kind((Rows){rows.kind, workspace->baseline}, matching, kind, matching->old_range,
+                        &matching->old_matches[kind], error)) &&
            select_kind(rows, matching, kind, matching->range, &matching->matches[kind], error);
 }
 
@@ -127,6 +128,8 @@ static void take_results(View *view, Matching *matching)
             take_selection(&window->workspace->matches[kind], &matching->matches[kind]);
             take_selection(&window->workspace->old_matches[kind], &matching->old_matches[kind]);
         }
+    chosen_groups_free(&window->workspace->groups);
+    view->is_on_heading = false;
     view->choices.range = matching->range;
     view->choices.frames = matching->frame_choices;
     view->stamps.matches++;
@@ -184,6 +187,11 @@ uint32_t related_row(const View *view)
         row = thread;
     else if (listed == ITEM_FRAME)
         row = frame_at(matches, window_frames(&view->window), point.begin);
+    else if (listed == ITEM_JOB && view->selected.kind == ITEM_STAGE)
+        row = view->window.trace->stages.rows.items[view->selected.index].job;
+    else if (listed == ITEM_STAGE && view_job(view) != NONE &&
+             job_stages(view->window.trace, view_job(view)).count)
+        row = job_stages(view->window.trace, view_job(view)).items[0].index;
     else if (listed == ITEM_JOB && view->selected.kind == ITEM_FRAME)
         row = job_of_frame(view);
     else if (listed == ITEM_SPAN && view->selected.kind == ITEM_FRAME && thread != NONE)
@@ -256,8 +264,24 @@ bool view_find_frames(View *view, Error *error)
     return view->window.frames || view_choose_frames(view, view->choices.frames, error);
 }
 
+bool view_set_grouping(View *view, const char *fields, Error *error)
+{
+    Choices *choices = &view->choices;
+    if (*fields && !grouping_parse(listed_rows(view).kind, fields, &(Grouping){0}, error))
+        return false;
+    choices->groupings[choices->listed] = *fields ? stable_key(choices, fields) : NULL;
+    map_free(&choices->folded_groups);
+    view->is_on_heading = false;
+    view_set_bucket(view, (Bucket){0});
+    view->stamps.matches++;
+    return true;
+}
+
 bool view_list(View *view, ItemKind kind, Error *error)
 {
+    if (kind == ITEM_RESULT && !view->window.result)
+        return view->choices.query ? view_ask_again(view, error)
+                                   : FAIL(error, "there is no result yet; ; asks in SQL");
     if (kind == ITEM_FRAME && !view_find_frames(view, error))
         return false;
     if (!view_matches(view, kind)->kind) {
@@ -269,6 +293,7 @@ bool view_list(View *view, ItemKind kind, Error *error)
     if (kind != view->choices.listed)
         view_set_bucket(view, (Bucket){0});
     view->choices.listed = kind;
+    view->is_on_heading = false;
     view->stamps.matches++;
     return true;
 }
@@ -278,13 +303,15 @@ bool view_match_again(View *view, Error *error)
     Choices *choices = &view->choices;
     *error = (Error){0};
     Matching *matching = new_matching(view, choices->range);
+    bool lists_result = choices->listed == ITEM_RESULT;
+    choices->listed = lists_result ? ITEM_JOB : choices->listed;
     if (choices->listed != ITEM_JOB)
         include_kind(view, matching, choices->listed);
     if (choices->filters[ITEM_JOB].count || choices_have_range(choices)) /* a window opens with all of them */
         include_kind(view, matching, ITEM_JOB);
     if (frames_come_at_once(&view->window))
         include_kind(view, matching, ITEM_FRAME);
-    if (apply(view, matching, error))
+    if (apply(view, matching, error) && (!lists_result || view_ask_again(view, error)))
         return true;
     choices->filters[ITEM_JOB].count = choices->filters[choices->listed].count = 0;
     choices->range = ALL_TIME;
@@ -336,6 +363,8 @@ bool view_has_column(View *view, ColumnIndex column)
     static const WorkType type = {"Choosing the columns", find_columns, free};
     ItemKind kind = view->choices.listed;
     ColumnUse *use = &view->window.columns[kind];
+    if (kind == ITEM_RESULT) /* it was asked for */
+        return true;
     if (kind == ITEM_JOB && !use->is_known && !use->filled)
         glance_at_columns(&view->window);
     if (!use->is_known && (view->is_settled || kind != ITEM_JOB)) {

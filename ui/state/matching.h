@@ -3,7 +3,7 @@
 #ifndef GPUGANTT_UI_STATE_MATCHING_H
 #define GPUGANTT_UI_STATE_MATCHING_H
 
-#include "view.h"
+#include "scope.h"
 
 /* Whether they are found before the first screen, and not just after it. */
 static inline bool frames_come_at_once(const Window *window)
@@ -17,6 +17,7 @@ bool view_set_filter(View *view, const char *filter, Error *error); /* of the li
 bool view_set_range(View *view, Interval range, Error *error);
 bool view_choose_frames(View *view, FrameChoices choices, Error *error);
 bool view_find_frames(View *view, Error *error);
+bool view_set_grouping(View *view, const char *fields, Error *error); /* "" for the kind's own */
 bool view_list(View *view, ItemKind kind, Error *error);
 /* Applies the choices to a new window. Where that fails, they are dropped. */
 bool view_match_again(View *view, Error *error);
@@ -29,16 +30,21 @@ void view_set_bucket(View *view, Bucket bucket);
 /* Whether any listed row fills the column. Before the view has settled, whether the first few do. */
 bool view_has_column(View *view, ColumnIndex column);
 
+/* querying.c: runs a query and lists its result; or in a new window, only runs the last one again. */
+bool view_ask(View *view, const char *query, Error *error);
+bool view_ask_again(View *view, Error *error);
+
 typedef struct {
-    uint32_t type; /* NONE for all */
+    Scope scope;
+    bool has_values; /* only the rows whose measure is within them */
     ColumnIndex measure;
-    Interval values; /* of the measure, where a type is given */
+    Interval values;
     ColumnIndex sort;
     bool is_sorted, descending;
     bool only_largest; /* by the measure */
 } RowQuery;
 
-RowQuery query_of_table(const View *view); /* what the bucket lets through, in the order of the rows */
+RowQuery query_of_table(View *view); /* what the bucket lets through, in the order of the rows */
 /* Replaces `rows` with the matching rows of the listed kind that the query asks for. False when stopped. */
 bool view_query(View *view, RowQuery query, IndexVec *rows);
 

@@ -123,7 +123,7 @@ static void open_on_busiest_thread(View *view)
 
 ItemKind opening_kind(const Window *window)
 {
-    static const ItemKind kinds[] = {ITEM_JOB, ITEM_SPAN, ITEM_FRAME, ITEM_THREAD};
+    static const ItemKind kinds[] = {ITEM_JOB, ITEM_SPAN, ITEM_FRAME, ITEM_THREAD, ITEM_STAGE, ITEM_COUNTER};
     for (size_t i = 0; i < COUNT_OF(kinds) && !window_shows_profile(window); i++)
         if (window_has_rows(window, kinds[i]))
             return kinds[i];

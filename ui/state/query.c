@@ -5,19 +5,17 @@
 
 #include <assert.h>
 
-RowQuery query_of_table(const View *view)
+RowQuery query_of_table(View *view)
 {
     const Bucket *bucket = &view->choices.bucket;
-    if (!bucket->active)
-        return (RowQuery){.type = NONE};
-    uint32_t type = find_type(listed_rows(view), bucket->type);
-    return (RowQuery){.type = type == NONE ? 0 : type,
-                      .measure = bucket->measure,
-                      .values = type == NONE ? (Interval){0, 0} : bucket->values};
+    RowQuery query = {
+        .scope.listing = view_listing(view), .has_values = bucket->active, .measure = bucket->measure};
+    if (bucket->active && scope_of_bucket(view, bucket, &query.scope))
+        query.values = bucket->values;
+    return query;
 }
 
 typedef struct {
-    ItemKind kind;
     RowQuery query;
     IndexVec rows;
 } Querying;
@@ -43,34 +41,38 @@ static void keep_sorted_jobs(JobOrder *order, RowQuery query, const IndexVec *jo
     order->descending = query.descending;
 }
 
+static void keep_within(Rows rows, RowQuery query, IndexVec *found)
+{
+    size_t kept = 0;
+    VEC_EACH(const uint32_t, row, *found) {
+        int64_t value = row_value(rows, *row, query.measure);
+        if (value < query.values.begin || value >= query.values.end)
+            continue;
+        if (query.only_largest) {
+            query.values.begin = value + 1;
+            kept = 0;
+        }
+        found->items[kept++] = *row;
+    }
+    found->count = kept;
+}
+
 static void run_query(Workspace *workspace, void *work)
 {
     Querying *querying = work;
-    const Selection *matches = &workspace->matches[querying->kind];
     RowQuery query = querying->query;
+    const Selection *matches = &workspace->matches[query.scope.listing.kind];
     Rows rows = rows_of(matches);
     IndexVec *found = &querying->rows;
-    bool sorts_jobs = querying->kind == ITEM_JOB && query.is_sorted && query.type == NONE;
+    bool sorts_jobs = query.scope.listing.kind == ITEM_JOB && query.is_sorted && !query.has_values;
     if (sorts_jobs && pick_sorted_jobs(&workspace->job_order, matches, query, found))
         return;
     bool sorts_all = sorts_jobs && matches->chosen.count == rows.kind->count(rows.analysis);
     if (sorts_all)
         VEC_FREE(workspace->job_order.jobs);
-    VEC_RESERVE(*found, query.only_largest ? 1 : matches->chosen.count);
-    VEC_EACH(const uint32_t, row, matches->chosen) {
-        if (query.type != NONE) {
-            int64_t value = rows.kind->type(rows.analysis, *row) == query.type
-                                ? row_value(rows, *row, query.measure)
-                                : UNKNOWN;
-            if (value < query.values.begin || value >= query.values.end)
-                continue;
-            if (query.only_largest) {
-                query.values.begin = value + 1;
-                found->count = 0;
-            }
-        }
-        found->items[found->count++] = *row;
-    }
+    rows_of_scope(workspace, query.scope, found);
+    if (query.has_values)
+        keep_within(rows, query, found);
     if (query.is_sorted)
         sort_rows(rows, found->items, found->count, query.sort, query.descending);
     if (sorts_all)
@@ -87,10 +89,10 @@ bool view_query(View *view, RowQuery query, IndexVec *rows)
 {
     static const WorkType types[] = {{"Listing", run_query, discard_query},
                                      {"Sorting", run_query, discard_query}};
-    assert(!query.only_largest || query.type != NONE);
+    assert(query.has_values || (!query.only_largest && !query.scope.has_type && !query.scope.has_group));
     VEC_FREE(*rows);
     Querying *querying = allocate(1, sizeof *querying);
-    *querying = (Querying){.kind = view->choices.listed, .query = query};
+    *querying = (Querying){.query = query};
     if (!window_work(&view->window, &view->tasks, &types[query.is_sorted], querying))
         return false;
     *rows = querying->rows;

@@ -35,14 +35,49 @@ Roles find_roles(const Trace *trace)
     return roles;
 }
 
+static void give_prominence(Roles *roles, uint32_t thread, uint32_t prominence)
+{
+    if (thread != NONE)
+        roles->items[thread].prominence = MAX(roles->items[thread].prominence, prominence);
+}
+
+/* Series with late frames come first, in their own order. An application's main thread handles its input. */
+void add_frames_to_roles(Roles *roles, const Trace *trace, const Frames *frames)
+{
+    uint32_t count = (uint32_t)frames->series.count;
+    VEC_EACH(Role, role, *roles)
+        role->prominence = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        const FrameSeries *series = &frames->series.items[i];
+        if (series->is_minor || series->count == 0)
+            continue;
+        bool is_late = false;
+        for (uint32_t frame = series->first; frame < series->first + series->count; frame++)
+            is_late |= frames->frames.items[frame].late;
+        uint32_t prominence = (is_late ? 2 * count : count) - i;
+        give_prominence(roles, series->thread, prominence);
+        give_prominence(roles, series->render_thread, prominence);
+        uint32_t main_thread = series->tgid == NO_PID ? NONE
+                                                      : thread_find(trace, series->tgid,
+                                                                    frames->frames.items[series->first].mark);
+        if (main_thread != NONE && roles->items[main_thread].has_lanes)
+            give_prominence(roles, main_thread, prominence);
+    }
+}
+
 static void list_members(ThreadList *thread_list, const Trace *trace, const Roles *roles)
 {
     Nanos most_drawing = 0;
-    VEC_EACH(const Role, role, *roles)
+    bool has_frames = false;
+    VEC_EACH(const Role, role, *roles) {
         most_drawing = MAX(most_drawing, role->drawing);
+        has_frames |= role->prominence && role->drawing;
+    }
     for (uint32_t i = 0; i < trace->threads.count; i++) {
         const Role *role = &roles->items[i];
         const Thread *thread = &trace->threads.items[i];
+        /* Where marked frames are known, long spans elsewhere are no sign of drawing: a poll has them too. */
+        bool draws = role->prominence || (!has_frames && role->drawing > most_drawing / DRAWING_DIVISOR);
         if (role->jobs || role->has_lanes || state_log_of(&trace->schedule.threads, i)->count)
             VEC_PUSH(thread_list->members,
                      (Member){.thread = i,
@@ -50,8 +85,7 @@ static void list_members(ThreadList *thread_list, const Trace *trace, const Role
                               .tid = thread->pid,
                               .tgid = thread->tgid,
                               .name = thread_label(trace, i),
-                              .leads = role->jobs || role->drawing > most_drawing / DRAWING_DIVISOR ||
-                                       thread_wait_lane(trace, i)});
+                              .leads = role->jobs || draws || thread_wait_lane(trace, i)});
     }
 }
 
@@ -59,7 +93,7 @@ typedef struct {
     ListedProcess process;
     uint64_t jobs;
     Nanos drawing;
-    uint32_t first_member;
+    uint32_t first_member, prominence;
 } Candidate;
 
 typedef VEC(Candidate) Candidates;
@@ -82,6 +116,7 @@ static Candidates gather_processes(ThreadList *thread_list, const Roles *roles)
         candidate->process.leads |= member->leads;
         if (member->tid == member->tgid)
             candidate->process.name = member->name;
+        candidate->prominence = MAX(candidate->prominence, roles->items[member->thread].prominence);
         candidate->jobs += roles->items[member->thread].jobs;
         candidate->drawing += roles->items[member->thread].drawing;
     }
@@ -89,12 +124,13 @@ static Candidates gather_processes(ThreadList *thread_list, const Roles *roles)
     return candidates;
 }
 
-/* Those that both feed the GPU and mark their work come first. */
+/* Those that make frames come first, and then those that both feed the GPU and mark their work. */
 static int compare_candidates(const void *a, const void *b)
 {
     const Candidate *left = a;
     const Candidate *right = b;
     const int orders[] = {COMPARE(right->process.leads, left->process.leads),
+                          COMPARE(right->prominence, left->prominence),
                           COMPARE(right->jobs > 0, left->jobs > 0),
                           COMPARE(right->drawing, left->drawing),
                           COMPARE(right->jobs, left->jobs),

@@ -2,14 +2,15 @@
 #ifndef GPUGANTT_UI_STATE_THREAD_LIST_H
 #define GPUGANTT_UI_STATE_THREAD_LIST_H
 
-#include "gpugantt/model/trace.h"
+#include "gpugantt/analysis/frames.h"
 
 /* How much a thread of the trace has to do with what is drawn. */
 typedef struct {
-    uint32_t jobs;    /* that it enqueued */
-    uint32_t context; /* of the first of them; NONE when there is none */
-    Nanos drawing;    /* the time in its outermost spans, as far as they are as short as frames */
-    bool has_lanes;   /* of markers or waits */
+    uint32_t jobs;       /* that it enqueued */
+    uint32_t context;    /* of the first of them; NONE when there is none */
+    Nanos drawing;       /* the time in its outermost spans, as far as they are as short as frames */
+    bool has_lanes;      /* of markers or waits */
+    uint32_t prominence; /* of the series that it makes frames for; higher comes first, and 0 is none */
 } Role;
 
 typedef VEC(Role) Roles; /* by thread */
@@ -37,6 +38,7 @@ typedef struct {
 } ThreadList;
 
 Roles find_roles(const Trace *trace);
+void add_frames_to_roles(Roles *roles, const Trace *trace, const Frames *frames);
 ThreadList thread_list_build(const Trace *trace, const Roles *roles);
 void thread_list_free(ThreadList *thread_list);
 

@@ -107,12 +107,12 @@ void view_select(View *view, Item item)
     take_selection(view, item);
     view->stamps.selection++;
     choices->selected = key_of_item(&view->window, choices, item);
-    /* A thread is everywhere, and a sleep can be so long that showing all of it would lose the place. */
-    if (item.kind == ITEM_NONE || item.kind == ITEM_THREAD)
+    if (!item_has_place(&view->window, item))
         return;
+    /* A sleep, or a counter's value, can last so long that showing all of it would lose the place. */
     choices->point = choices->selected.when;
     Interval seen = interval_overlap(choices->point, viewport_visible(&choices->viewport));
-    if (item.kind != ITEM_STATE || interval_length(seen) == 0)
+    if ((item.kind != ITEM_STATE && item.kind != ITEM_COUNTER) || interval_length(seen) == 0)
         viewport_reveal(&choices->viewport, choices->point);
     if (item.kind == ITEM_FRAME && item.at && part_in_hand(view))
         choices->point = part_in_hand(view)->when;

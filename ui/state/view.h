@@ -8,7 +8,7 @@
 
 typedef struct {
     PaneId focus, lower;
-    bool maximised;
+    bool maximised, has_plot;
     Action report; /* the action that opens what PANE_REPORT shows; ACTION_OPEN for the selection's details */
     bool events_of_selection;
 } Arrangement;
@@ -16,8 +16,8 @@ typedef struct {
 /* Each counts the changes to something, so that a pane can tell whether what it derived still holds. */
 typedef struct {
     uint64_t selection, jumps;
-    uint64_t matches; /* a filter, the range, the marker, or which kind is listed */
-    uint64_t bucket;
+    uint64_t matches; /* a filter, the range, the marker, the grouping, or which kind is listed */
+    uint64_t bucket, columns;
     uint64_t lanes;    /* which there are */
     uint64_t openings; /* of the lower pane */
 } Stamps;
@@ -28,7 +28,9 @@ typedef struct {
     Tasks tasks;
     Stamps stamps;
 
-    Item selected; /* what `choices.selected` is in this window */
+    Item selected;          /* what `choices.selected` is in this window */
+    bool is_on_heading;     /* the table's cursor is, in place of a row */
+    uint32_t heading_group; /* may be NONE */
     Text sentence;
     Map culprits;            /* jobs that held the selected one up, or are on the selected frame's path */
     Explanation explanation; /* of the selected frame */
@@ -94,6 +96,11 @@ static inline const Selection *view_matches(const View *view, ItemKind kind)
 static inline Rows listed_rows(const View *view)
 {
     return window_rows(&view->window, view->choices.listed);
+}
+
+static inline ColumnIndex listed_measure(const View *view) /* NONE where the rows have no numbers */
+{
+    return view->choices.measures[view->choices.listed];
 }
 
 /* NONE when the selection is not of the kind that the table lists. */

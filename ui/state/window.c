@@ -2,18 +2,20 @@
 
 #include "ui/term/draw.h"
 
+#include "gpugantt/analysis/counter_rows.h"
 #include "gpugantt/analysis/filter.h"
 #include "gpugantt/analysis/frame_rows.h"
+#include "gpugantt/analysis/stage_rows.h"
 #include "gpugantt/base/async.h"
 
 #include <assert.h>
 
 const RowSchema *schema_of(ItemKind kind)
 {
-    static const RowSchema *const schemas[LISTED_KINDS] = {[ITEM_JOB] = &job_kind,
-                                                           [ITEM_FRAME] = &frame_kind,
-                                                           [ITEM_SPAN] = &span_kind,
-                                                           [ITEM_THREAD] = &thread_kind};
+    static const RowSchema *const schemas[LISTED_KINDS] = {
+        [ITEM_JOB] = &job_kind,         [ITEM_FRAME] = &frame_kind, [ITEM_SPAN] = &span_kind,
+        [ITEM_THREAD] = &thread_kind,   [ITEM_STAGE] = &stage_kind, [ITEM_COUNTER] = &counter_kind,
+        [ITEM_RESULT] = &no_result_kind};
     assert((size_t)kind < LISTED_KINDS);
     return schemas[kind];
 }
@@ -30,7 +32,10 @@ bool window_has_rows(const Window *window, ItemKind kind)
     const bool has_rows[LISTED_KINDS] = {[ITEM_JOB] = window->trace->jobs.count > 0,
                                          [ITEM_FRAME] = window_frames(window)->frames.count > 0,
                                          [ITEM_SPAN] = window->has_spans,
-                                         [ITEM_THREAD] = window->has_switches};
+                                         [ITEM_THREAD] = window->has_switches,
+                                         [ITEM_STAGE] = window->trace->stages.rows.count > 0,
+                                         [ITEM_COUNTER] = window->has_counters,
+                                         [ITEM_RESULT] = window->result != NULL};
     return has_rows[kind];
 }
 
@@ -66,8 +71,16 @@ const Frames *window_frames(const Window *window)
     return window->frames ? window->frames : &none;
 }
 
+void chosen_groups_free(ChosenGroups *groups)
+{
+    VEC_FREE(groups->group_of);
+    VEC_FREE(groups->examples);
+    groups->fields = NULL;
+}
+
 static void workspace_free(Workspace *workspace)
 {
+    chosen_groups_free(&workspace->groups);
     pattern_free(workspace->marker);
     for (size_t kind = 0; kind < LISTED_KINDS; kind++) {
         selection_free(&workspace->matches[kind]);
@@ -103,6 +116,7 @@ static Workspace *workspace_copy(const Window *window)
     Workspace *copy =
         workspace_new(original->analysis->trace, original->baseline ? original->baseline->trace : NULL);
     copy->analysis->job_classes = &window->job_classes;
+    analysis_use_result(copy->analysis, window->result);
     workspace_use_frames(copy, window->frames, window->frame_choices, &(Error){0});
     for (size_t kind = 0; kind < LISTED_KINDS; kind++) {
         copy->matches[kind] = copy_selection(&original->matches[kind], copy->analysis);
@@ -186,6 +200,21 @@ void window_take_frames(Window *window, Frames *frames, FrameChoices choices)
             VEC_PUSH(window->late_frames, i);
     window->columns[ITEM_FRAME] = (ColumnUse){0};
     window->own_rows[ITEM_FRAME] = 0;
+    thread_list_free(&window->thread_list);
+    add_frames_to_roles(&window->roles, window->trace, frames);
+    window->thread_list = thread_list_build(window->trace, &window->roles);
+}
+
+void window_take_result(Window *window, SqlResult *result)
+{
+    Workspace *workspace = window->workspace;
+    selection_free(&workspace->matches[ITEM_RESULT]);
+    workspace->matches[ITEM_RESULT] = (Selection){0};
+    chosen_groups_free(&workspace->groups);
+    analysis_use_result(workspace->analysis, result);
+    sql_result_release(window->result);
+    window->result = result;
+    window->own_rows[ITEM_RESULT] = 0;
 }
 
 const Loads *window_loads(Window *window)
@@ -207,8 +236,10 @@ void window_take_jobs(Window *window)
 static void open_cpu_side(Window *window)
 {
     const Trace *trace = window->trace;
-    VEC_EACH(const Lane, lane, trace->lanes)
+    VEC_EACH(const Lane, lane, trace->lanes) {
         window->has_spans |= lane_holds_spans(lane) && lane->marks.count;
+        window->has_counters |= lane->unit && lane->marks.count;
+    }
     window->has_switches = trace_has_switches(trace);
     window->roles = find_roles(trace);
     window->schedule = &trace->schedule;
@@ -249,13 +280,13 @@ void window_open(Window *window, const Inputs *inputs, Choices *choices)
     assign_inks(window, choices);
 }
 
-const CounterSums *window_counter_sums(Window *window, uint32_t lane)
+const CounterPeaks *window_counter_peaks(Window *window, uint32_t lane)
 {
-    VEC_COVER(window->counter_sums, lane);
-    CounterSums *sums = &window->counter_sums.items[lane];
-    if (sums->count == 0)
-        *sums = counter_sums(&window->trace->lanes.items[lane]);
-    return sums;
+    VEC_COVER(window->counter_peaks, lane);
+    CounterPeaks *peaks = &window->counter_peaks.items[lane];
+    if (!peaks->lane)
+        *peaks = counter_peaks(&window->trace->lanes.items[lane]);
+    return peaks;
 }
 
 const Tracks *window_tracks(Window *window, bool by_context)
@@ -276,9 +307,10 @@ void window_close(Window *window)
     frames_release(window->frames);
     for (size_t i = 0; i < COUNT_OF(window->tracks); i++)
         tracks_free(&window->tracks[i]);
-    VEC_EACH(CounterSums, sums, window->counter_sums)
-        VEC_FREE(*sums);
-    VEC_FREE(window->counter_sums);
+    VEC_EACH(CounterPeaks, peaks, window->counter_peaks)
+        VEC_FREE(peaks->tree);
+    VEC_FREE(window->counter_peaks);
+    sql_result_release(window->result);
     VEC_FREE(window->late_frames);
     thread_list_free(&window->thread_list);
     VEC_FREE(window->roles);

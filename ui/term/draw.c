@@ -9,14 +9,35 @@ enum { MOST_PAIRS = 255, TERMINAL_DEFAULT = -1 };
 /*
  * The terminal's own background is kept, so every colour must show on both black and white. Neighbours in the
  * contexts' list differ in lightness or along the blue-yellow axis, which colour-blind readers see too, and
- * the first six stay distinct when tmux maps them onto eight colours.
+ * the first six stay distinct when tmux maps them onto eight colours. Spans get paler ones than contexts.
  */
-static const short inks_256[INK_COUNT] = {
-    TERMINAL_DEFAULT, 244, 160, 37, 16, 108, 24, 80, 208, 170, 184, 35, 69, 131, 146};
-static const short inks_8[INK_COUNT] = {TERMINAL_DEFAULT, TERMINAL_DEFAULT, COLOR_RED,   COLOR_CYAN,
-                                        COLOR_BLACK,      COLOR_GREEN,      COLOR_BLUE,  COLOR_CYAN,
-                                        COLOR_YELLOW,     COLOR_MAGENTA,    COLOR_GREEN, COLOR_BLUE,
-                                        COLOR_RED,        COLOR_CYAN,       COLOR_YELLOW};
+static const short inks_256[INK_COUNT] = {TERMINAL_DEFAULT,
+                                          244,
+                                          160,
+                                          37,
+                                          16,
+                                          108,
+                                          24,
+                                          208,
+                                          109,
+                                          144,
+                                          139,
+                                          110,
+                                          180,
+                                          108,
+                                          80,
+                                          208,
+                                          170,
+                                          184,
+                                          35,
+                                          69,
+                                          131,
+                                          146};
+static const short inks_8[INK_COUNT] = {
+    TERMINAL_DEFAULT, TERMINAL_DEFAULT, COLOR_RED,   COLOR_CYAN,   COLOR_BLACK,   COLOR_GREEN,
+    COLOR_BLUE,       COLOR_YELLOW,     COLOR_GREEN, COLOR_YELLOW, COLOR_MAGENTA, COLOR_GREEN,
+    COLOR_YELLOW,     COLOR_MAGENTA,    COLOR_CYAN,  COLOR_YELLOW, COLOR_MAGENTA, COLOR_GREEN,
+    COLOR_BLUE,       COLOR_RED,        COLOR_CYAN,  COLOR_YELLOW};
 
 static const char *const glyphs[GLYPH_COUNT][2] = {
     [GLYPH_BAR] = {"#", "█"},        [GLYPH_SELECTED] = {"@", "█"}, [GLYPH_CULPRIT] = {"!", "▁"},
@@ -29,6 +50,7 @@ static const char *const glyphs[GLYPH_COUNT][2] = {
     [GLYPH_ELLIPSIS] = {"~", "…"},   [GLYPH_SQUARED] = {"^2", "²"}, [GLYPH_UNSEEN] = {"?", "·"},
     [GLYPH_RUNNING] = {"#", "▆"},    [GLYPH_RUNNABLE] = {"+", "▒"}, [GLYPH_SLEEPING] = {"-", "─"},
     [GLYPH_BLOCKED] = {"x", "╳"},    [GLYPH_FENCE] = {"~", "≈"},    [GLYPH_AT_LEAST] = {">", "≥"},
+    [GLYPH_UPPER] = {"^", "▀"},      [GLYPH_LOWER] = {"_", "▄"},    [GLYPH_DASH] = {"-", "╌"},
 };
 
 static struct {

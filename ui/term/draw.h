@@ -10,7 +10,7 @@
 #define NCURSES_NOMACROS
 #include <curses.h>
 
-enum { CONTEXT_INKS = 8, EIGHTHS = 8 };
+enum { CONTEXT_INKS = 8, SPAN_INKS = 6, EIGHTHS = 8 };
 
 typedef enum {
     INK_DEFAULT,
@@ -19,8 +19,10 @@ typedef enum {
     INK_ACCENT,
     INK_BLACK,
     INK_GOOD,
-    INK_GLOW, /* behind what is on a path */
-    INK_FIRST_CONTEXT,
+    INK_GLOW,    /* behind what is on a path */
+    INK_OVERLAY, /* the second of two histograms */
+    INK_FIRST_SPAN,
+    INK_FIRST_CONTEXT = INK_FIRST_SPAN + SPAN_INKS,
     INK_COUNT = INK_FIRST_CONTEXT + CONTEXT_INKS
 } Ink;
 
@@ -55,6 +57,9 @@ typedef enum {
     GLYPH_SWATCH,
     GLYPH_ELLIPSIS,
     GLYPH_SQUARED,
+    GLYPH_UPPER,
+    GLYPH_LOWER,
+    GLYPH_DASH,
     GLYPH_COUNT,
 } Glyph;
 

@@ -6,7 +6,9 @@ enum {
     ROWS_FOR_TWO_HALVES = 16,
     COLUMNS_FOR_TWO_PANES = 72,
     COLUMNS_FOR_THREE_PANES = 190,
-    ROWS_FOR_DETAILS = 26
+    ROWS_FOR_DETAILS = 26,
+    LEAST_PANE_COLUMNS = 24,
+    LEAST_LOWER_ROWS = 4
 };
 
 static Rect below_title(Rect rect)
@@ -28,10 +30,15 @@ static void lay_out_lower(ScreenLayout *layout, LayoutRequest request, Rect lowe
         return;
     }
     int width = lower.width;
-    if (width >= COLUMNS_FOR_THREE_PANES ||
-        (width >= COLUMNS_FOR_THREE_PANES - 30 && lower.height >= ROWS_FOR_DETAILS))
+    bool leaves_room = !request.sizes.side && !request.has_plot;
+    if (leaves_room && (width >= COLUMNS_FOR_THREE_PANES ||
+                        (width >= COLUMNS_FOR_THREE_PANES - 30 && lower.height >= ROWS_FOR_DETAILS)))
         layout->panes[PANE_DETAILS] = below_title(cut_right(&lower, CLAMP(width * 3 / 10, 54, 72)));
-    layout->panes[PANE_HISTOGRAM] = below_title(cut_right(&lower, CLAMP(lower.width * 36 / 100, 28, 64)));
+    int side = request.sizes.side
+                   ? CLAMP(request.sizes.side, LEAST_PANE_COLUMNS, width - 1 - LEAST_PANE_COLUMNS)
+               : request.has_plot ? width / 2
+                                  : CLAMP(lower.width * 36 / 100, 28, 64);
+    layout->panes[request.has_plot ? PANE_PLOT : PANE_HISTOGRAM] = below_title(cut_right(&lower, side));
     layout->panes[PANE_TABLE] = below_title(lower);
 }
 
@@ -51,7 +58,9 @@ ScreenLayout lay_out_screen(LayoutRequest request)
         return layout;
     }
     if (request.lanes) {
-        int height = MIN(request.lanes + TIMELINE_FIXED_ROWS, body.height / 2);
+        int height = request.sizes.timeline ? CLAMP(request.sizes.timeline, TIMELINE_FIXED_ROWS + 1,
+                                                    body.height - LEAST_LOWER_ROWS)
+                                            : MIN(request.lanes + TIMELINE_FIXED_ROWS, body.height / 2);
         layout.panes[PANE_TIMELINE] = (Rect){body.y, 0, height, body.width};
         body.y += height;
         body.height -= height;

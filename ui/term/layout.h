@@ -15,11 +15,19 @@ typedef enum {
     PANE_TIMELINE,
     PANE_TABLE,
     PANE_HISTOGRAM,
+    PANE_PLOT,
     PANE_REPORT,
     PANE_EVENTS,
     PANE_DETAILS,
     PANE_COUNT
 } PaneId;
+
+/* Each is 0 to have it chosen. */
+typedef struct {
+    int timeline; /* rows */
+    int side;     /* columns of the pane beside the table */
+    int graph;    /* rows of the graph below the lanes */
+} PaneSizes;
 
 typedef struct {
     int rows, columns;
@@ -27,6 +35,8 @@ typedef struct {
     PaneId lower; /* below the timeline: PANE_TABLE, with its neighbours, or one that takes their place */
     PaneId focus;
     bool maximised;
+    bool has_plot; /* beside the table, in place of the histogram */
+    PaneSizes sizes;
 } LayoutRequest;
 
 /* Every pane but the timeline has a line above its rectangle for its title. */
@@ -37,7 +47,7 @@ typedef struct {
 
 ScreenLayout lay_out_screen(LayoutRequest request);
 
-/* The timeline's rows that are not lanes: the axis, the selected job and the overview. */
+/* The timeline's rows that are not lanes: the axis, the selected job and the graph's first. */
 enum { TIMELINE_FIXED_ROWS = 3 };
 
 static inline bool rect_contains(Rect rect, int y, int x)

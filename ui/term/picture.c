@@ -51,18 +51,6 @@ static Spot spot_at(int y, int x)
                   (style & A_BOLD) != 0, (style & A_UNDERLINE) != 0};
 }
 
-static void add_character(Text *out, uint32_t code_point)
-{
-    enum { FIRST_FORBIDDEN = 0xfffe, LAST_FORBIDDEN = 0xffff }; /* by XML */
-    if (code_point == '&' || code_point == '<' || code_point == '>')
-        text_add(out, code_point == '&' ? "&amp;" : code_point == '<' ? "&lt;" : "&gt;");
-    else if (!code_point_is_safe(code_point) ||
-             (code_point >= FIRST_FORBIDDEN && code_point <= LAST_FORBIDDEN))
-        text_add_char(out, '?');
-    else
-        text_add_code_point(out, code_point);
-}
-
 static void add_rectangle(Text *out, Rect pixels, uint32_t colour, int opacity_percent)
 {
     text_format(out, "<rect x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\" fill=\"#%06x\"", pixels.x, pixels.y,
@@ -113,7 +101,7 @@ static int add_run(Text *out, Rect line, int from, int top)
     do {
         uint32_t code_point = spot_at(line.y, line.x + x).code_point;
         text_format(&places, x > from ? " %d" : "%d", MARGIN + x * CELL_WIDTH);
-        add_character(&words, code_point);
+        text_add_xml(&words, code_point);
         x += MAX(code_point_columns(code_point), 1);
     } while (x < line.width && look_alike(first, spot_at(line.y, line.x + x)));
     Rect pixels = {top, MARGIN + from * CELL_WIDTH, CELL_HEIGHT, (x - from) * CELL_WIDTH};
@@ -140,7 +128,7 @@ static int add_paragraph(Text *out, const char *text, int width, int top, bool i
         text_format(out, "<text x=\"%d\" y=\"%d\" fill=\"#%06x\"%s>", MARGIN, top + BASELINE,
                     (unsigned)TEXT_COLOUR, is_bold ? " font-weight=\"bold\"" : "");
         while (text < part.start + part.length)
-            add_character(out, utf8_next(&text));
+            text_add_xml(out, utf8_next(&text));
         text += *text == ' ';
         text_add(out, "</text>\n");
     }

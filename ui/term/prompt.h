@@ -16,6 +16,7 @@ typedef enum {
     PROMPT_COMMAND,
     PROMPT_EXPORT,
     PROMPT_REPLACE,
+    PROMPT_MEASURE, /* one key answers it */
     PROMPT_COUNT
 } PromptKind;
 

@@ -75,6 +75,6 @@ struct BandType {
     bool (*has_step)(View *view, const Band *band, const Step *step); /* of a frame's path; may be NULL */
 };
 
-extern const BandType frame_bands, job_bands, stage_bands, mark_bands, thread_bands, cpu_bands;
+extern const BandType frame_bands, job_bands, stage_bands, mark_bands, counter_bands, thread_bands, cpu_bands;
 
 #endif

@@ -7,8 +7,8 @@
 
 #include "gpugantt/base/sort.h"
 
-static const BandType *const band_types[] = {&frame_bands, &job_bands,    &stage_bands,
-                                             &mark_bands,  &thread_bands, &cpu_bands};
+static const BandType *const band_types[] = {&frame_bands,   &job_bands,    &stage_bands, &mark_bands,
+                                             &counter_bands, &thread_bands, &cpu_bands};
 
 static uint32_t place_in_tier(Choices *choices, const Band *band)
 {

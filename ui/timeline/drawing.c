@@ -57,7 +57,8 @@ static void draw_lanes(Timeline *timeline, View *view, Rect area, Rect labels, R
     const LaneRows *rows = &timeline->rows;
     Siblings names = {.numbers_differ = true};
     int lines = 0;
-    for (size_t at; lines < lane_lines(area) && (at = row_on_line(timeline, area, lines)) < rows->count;
+    for (size_t at;
+         lines < lane_lines(timeline, area) && (at = row_on_line(timeline, area, lines)) < rows->count;
          lines++)
         if (rows->items[at].band != NONE)
             siblings_add(&names, timeline->bands.all.items[rows->items[at].band].name);
@@ -89,18 +90,19 @@ void draw_timeline(void *state, View *view, Rect area)
     Timeline *timeline = state;
     Rect labels = {area.y, area.x, area.height, timeline->label_width};
     Rect plot = {area.y, area.x + labels.width, area.height, view->choices.viewport.cells};
-    int lines = lane_lines(area);
+    int lines = lane_lines(timeline, area);
     draw_axis(view, rect_row(labels, 0), rect_row(plot, 0));
     draw_lanes(timeline, view, area, labels, plot);
     draw_selection_row(view, rect_row(labels, lines + 1), rect_row(plot, lines + 1));
-    draw_overview(&timeline->overview, view, rect_row(plot, lines + 2));
+    Rect graph = {plot.y + lines + 2, plot.x, area.height - lines - 2, plot.width};
+    draw_overview(&timeline->overview, view, (Rect){graph.y, labels.x, graph.height, labels.width}, graph);
     size_t above = timeline->scroll.top;
     size_t below = timeline->rows.count - MIN(timeline->rows.count, above + (size_t)lines);
     if (above || below)
-        draw_format(rect_row(labels, lines + 2), 1, ink(INK_ACCENT), "%s %s more",
+        draw_format(rect_row(labels, area.height - 1), 1, ink(INK_ACCENT), "%s %s more",
                     glyph(below ? GLYPH_OPEN : GLYPH_ASCENDING), count_label(below ? below : above).text);
     else
-        draw_text(rect_row(labels, lines + 2), 1, ink(INK_DIM),
+        draw_text(rect_row(labels, area.height - 1), 1, ink(INK_DIM),
                   timeline->overview.series != NONE ? "frame times"
                   : view->window.is_part            ? "this window"
                                                     : "whole trace");

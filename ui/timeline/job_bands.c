@@ -100,7 +100,7 @@ static Caption draw(View *view, const Band *band, uint32_t part, Rect line)
     Interval visible = viewport_visible(&view->choices.viewport);
     size_t covered =
         VEC_COUNT_BELOW(group->covered, visible.end) - VEC_COUNT_BELOW(group->covered, visible.begin);
-    if (part + 1 == MAX_STACKED_TRACKS && covered)
+    if (part > 0 && part + 1 == group->depth && covered)
         return (Caption){.name = "covered", .figure = count_label(covered)};
     return (Caption){.figure = part == 0 ? visible_load(view, group, block) : (Label){""},
                      .is_prominent = true};

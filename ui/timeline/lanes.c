@@ -131,18 +131,21 @@ int timeline_measure(Timeline *timeline, View *view, int width)
     timeline->label_width = MIN(timeline->widest_name + 2, CLAMP(width / 4, 10, 26));
     if (width >= LEAST_COLUMNS)
         viewport_resize(&view->choices.viewport, width - timeline->label_width);
-    return timeline->bands.all.count ? (int)MAX(rows, 1) : 0;
+    timeline->graph_rows = graph_rows_wanted(view);
+    return timeline->bands.all.count ? (int)MAX(rows, 1) + timeline->graph_rows - 1 : 0;
 }
 
-int lane_lines(Rect area)
+/* The graph's further rows give way to the first lane. */
+int lane_lines(const Timeline *timeline, Rect area)
 {
-    return MAX(area.height - TIMELINE_FIXED_ROWS, 0);
+    int rows = MAX(area.height - TIMELINE_FIXED_ROWS, 0);
+    return MAX(rows - MAX(timeline->graph_rows - 1, 0), MIN(rows, 1));
 }
 
 /* Pinned rows stay on top while the rest scroll, in up to half of the room. */
 static size_t fixed_rows(const Timeline *timeline, Rect area)
 {
-    return MIN(timeline->rows.pinned, (size_t)lane_lines(area) / 2);
+    return MIN(timeline->rows.pinned, (size_t)lane_lines(timeline, area) / 2);
 }
 
 static void scroll_to_cursor(Timeline *timeline, Rect area)
@@ -151,7 +154,7 @@ static void scroll_to_cursor(Timeline *timeline, Rect area)
     size_t fixed = fixed_rows(timeline, area);
     scroll->cursor = MIN(scroll->cursor, MAX(timeline->rows.count, 1) - 1);
     Scroll rest = {scroll->cursor < fixed ? scroll->top : scroll->cursor - fixed, scroll->top};
-    scroll_into_view(&rest, timeline->rows.count - fixed, lane_lines(area) - (int)fixed);
+    scroll_into_view(&rest, timeline->rows.count - fixed, lane_lines(timeline, area) - (int)fixed);
     scroll->top = rest.top;
 }
 
@@ -164,7 +167,7 @@ void lanes_prepare(void *state, View *view, Rect area)
 {
     Timeline *timeline = state;
     lanes_keep_up(timeline, view);
-    list_rows(view, &timeline->bands, row_request(timeline, lane_lines(area)), &timeline->rows);
+    list_rows(view, &timeline->bands, row_request(timeline, lane_lines(timeline, area)), &timeline->rows);
     for (size_t i = 0; i < timeline->rows.count; i++) {
         const LaneRow *row = &timeline->rows.items[i];
         if (key_of_row(timeline, row) == timeline->current_key &&

@@ -21,7 +21,7 @@ typedef struct {
     LaneRows rows;
     Stamps stamps;
     Scroll scroll;
-    int label_width;
+    int label_width, graph_rows;
     Overview overview;
 } Timeline;
 
@@ -40,7 +40,7 @@ void show_part(Timeline *timeline, View *view, uint32_t index, uint32_t part);
  */
 uint32_t band_holding(const Timeline *timeline, View *view, bool may_stay, uint32_t *part);
 const char *key_of_row(const Timeline *timeline, const LaneRow *row);
-int lane_lines(Rect area);
+int lane_lines(const Timeline *timeline, Rect area);
 size_t row_on_line(const Timeline *timeline, Rect area,
                    int line); /* at or past the count where it is blank */
 

@@ -90,20 +90,31 @@ static void draw_span(Rect line, const Lane *lane, Piece piece, const Siblings *
     VEC_FREE(label);
 }
 
-/* Spans that a filter has picked out, or that are marked, stand out from the rest, as the selected job's
- * stages do. */
-static bool stands_out(const View *view, const Lane *lane, const Mark *mark)
+/* Names that differ only in their numbers get one colour. */
+static Ink ink_of_name(const char *name)
 {
-    if (lane->kind == LANE_STAGE)
-        return view->selected.kind == ITEM_JOB &&
-               view->window.trace->stages.rows.items[lane->stages.items[mark - lane->marks.items]].job ==
-                   view->selected.index;
-    const Selection *matches = view_matches(view, ITEM_SPAN);
-    if (!matches->kind)
-        return false;
-    Item item = item_of_mark(&view->window, lane, (size_t)(mark - lane->marks.items));
-    return item.kind == ITEM_SPAN &&
-           ((matches->filtered && matches->member.items[item.index]) || is_marked(view, item));
+    uint32_t hash = 0;
+    for (; *name; name++)
+        hash = is_digit(*name) ? hash : hash * 31 + (uint8_t)*name;
+    return theme_has_color() ? (Ink)(INK_FIRST_SPAN + hash % SPAN_INKS) : INK_DIM;
+}
+
+/* Those that a filter has picked out, or that are marked, stand out from the rest, as the selected job's
+ * stages do. */
+static Ink ink_of_mark(const View *view, const Lane *lane, const Mark *mark)
+{
+    bool is_stage = lane->kind == LANE_STAGE;
+    size_t place = (size_t)(mark - lane->marks.items);
+    if (is_stage && view_job(view) != NONE &&
+        view->window.trace->stages.rows.items[lane->stages.items[place]].job == view_job(view))
+        return INK_ACCENT;
+    const Selection *matches = view_matches(view, is_stage ? ITEM_STAGE : ITEM_SPAN);
+    Item item = matches->kind ? item_of_mark(&view->window, lane, place) : NO_ITEM;
+    if (item.kind != ITEM_SPAN && item.kind != ITEM_STAGE)
+        return ink_of_name(mark->label);
+    if (is_marked(view, item) || (matches->filtered && matches->member.items[item.index]))
+        return INK_ACCENT;
+    return matches->filtered ? INK_DIM : ink_of_name(mark->label);
 }
 
 void draw_marks(const View *view, Rect line, const Lane *lane)
@@ -118,9 +129,7 @@ void draw_marks(const View *view, Rect line, const Lane *lane)
             draw_instant(line, *piece, &labels, piece->mark == selected);
         else
             draw_span(line, lane, *piece, &labels,
-                      piece->mark == selected               ? INK_DEFAULT
-                      : stands_out(view, lane, piece->mark) ? INK_ACCENT
-                                                            : INK_DIM);
+                      piece->mark == selected ? INK_DEFAULT : ink_of_mark(view, lane, piece->mark));
     VEC_FREE(labels.labels);
     VEC_FREE(pieces);
 }

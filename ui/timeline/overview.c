@@ -63,42 +63,33 @@ static Nanos all_cpus(const Window *window, Interval when)
 static void measure_load(Overview *overview, const Window *window, const Viewport *whole)
 {
     bool has_jobs = window->trace->jobs.count > 0;
-    Int64Vec loads = {0};
-    Nanos full = has_jobs ? whole->step : 1;
+    overview->full = has_jobs ? whole->step : 1;
     for (int cell = 0; cell < whole->cells; cell++) {
         Interval when = viewport_cell(whole, cell);
-        VEC_PUSH(loads, has_jobs ? busiest_block(window, when) : all_cpus(window, when));
-        full = MAX(full, VEC_LAST(loads));
+        Nanos load = has_jobs ? busiest_block(window, when) : all_cpus(window, when);
+        overview->cells.items[cell].value = load ? load : UNKNOWN;
+        overview->full = MAX(overview->full, load);
     }
-    VEC_EACH(const Nanos, load, loads)
-        overview->cells.items[load - loads.items].eighths =
-            (uint8_t)(scale(*load, EIGHTHS - 1, (uint64_t)full) + (*load > 0));
-    VEC_FREE(loads);
 }
 
-/* A cell is as high as its longest interval, two eighths for each target. */
+/* A cell is as high as its longest interval, up to four targets. */
 static void measure_frame_times(Overview *overview, const Frames *frames, const Viewport *whole)
 {
+    enum { TARGETS_SHOWN = 4 };
     const FrameSeries *series = &frames->series.items[overview->series];
+    overview->full = MAX(scale(series->target, TARGETS_SHOWN, 1), 1);
+    VEC_EACH(OverviewCell, cell, overview->cells)
+        cell->value = UNKNOWN;
     for (const Frame *frame = &frames->frames.items[series->first];
          frame < &frames->frames.items[series->first + series->count]; frame++) {
         bool counts = known(frame->interval) && !frame->follows_pause;
-        int eighths =
-            counts
-                ? (int)CLAMP((scale(frame->interval, 4,
-                                    (uint64_t)MAX(known(target_of(frames, frame)) ? target_of(frames, frame)
-                                                                                  : series->target,
-                                                  1)) +
-                              1) /
-                                 2,
-                             1, EIGHTHS)
-                : 1;
         int last = MIN(viewport_cell_of(whole, frame->when.end), whole->cells - 1);
         int first =
             MAX(viewport_cell_of(whole, counts ? frame->when.end - frame->interval : frame->when.begin), 0);
         for (int cell = first + (first < last); cell <= last; cell++) {
             OverviewCell *shown = &overview->cells.items[cell];
-            *shown = (OverviewCell){(uint8_t)MAX(shown->eighths, eighths), shown->is_late || frame->late};
+            *shown = (OverviewCell){MAX(shown->value, counts ? frame->interval : 0),
+                                    shown->is_late || frame->late};
         }
     }
 }
@@ -128,7 +119,26 @@ static void keep_up(Overview *overview, const View *view, const Viewport *whole)
         measure_frame_times(overview, window_frames(&view->window), whole);
 }
 
-void draw_overview(Overview *overview, View *view, Rect line)
+int graph_rows_wanted(const View *view)
+{
+    enum { TALL_SCREEN = 44, TALL_GRAPH = 3 };
+    int wanted = view->choices.sizes.graph;
+    return wanted                                                  ? MIN(wanted, LINES)
+           : LINES >= TALL_SCREEN && series_to_graph(view) != NONE ? TALL_GRAPH
+                                                                   : 1;
+}
+
+/* The rows above the last have the values at their tops beside them. */
+static void draw_scale(const Overview *overview, Rect labels)
+{
+    for (int row = 0; row + 1 < labels.height; row++) {
+        Nanos top = scale(overview->full, (uint64_t)(labels.height - row), (uint64_t)labels.height);
+        if (overview->series != NONE)
+            draw_fitted(rect_row(labels, row), 0, 1 - labels.width, ink(INK_DIM), duration_label(top).text);
+    }
+}
+
+void draw_overview(Overview *overview, View *view, Rect labels, Rect area)
 {
     Viewport whole = viewport_of_whole(&view->choices.viewport);
     Interval visible = viewport_visible(&view->choices.viewport);
@@ -138,11 +148,15 @@ void draw_overview(Overview *overview, View *view, Rect line)
     for (int cell = 0; cell < whole.cells; cell++) {
         OverviewCell shown = overview->cells.items[cell];
         Ink colour = shown.is_late ? INK_ALERT : cell >= first && cell <= last ? INK_ACCENT : INK_DIM;
-        if (coverage_within(&view->window.trace->lost, viewport_cell(&whole, cell)) > 0)
-            draw_text(line, cell, ink(INK_ALERT), glyph(GLYPH_LOST));
-        else
-            draw_text(line, cell, ink(colour), glyph_high(shown.eighths));
+        int most = area.height * EIGHTHS;
+        Nanos halves = scale(MIN(shown.value, overview->full), 2 * (uint64_t)most, (uint64_t)overview->full);
+        int eighths = known(shown.value) ? (int)MAX((halves + 1) / 2, 1) : 0;
+        bool is_lost = coverage_within(&view->window.trace->lost, viewport_cell(&whole, cell)) > 0;
+        for (int row = 0; row < area.height; row++)
+            draw_text(rect_row(area, area.height - 1 - row), cell, ink(is_lost ? INK_ALERT : colour),
+                      is_lost ? glyph(GLYPH_LOST) : glyph_high(eighths - row * EIGHTHS));
     }
-    draw_text(line, first - 1, A_BOLD, "[");
-    draw_text(line, last + 1, A_BOLD, "]");
+    draw_scale(overview, labels);
+    draw_text(rect_row(area, area.height - 1), first - 1, A_BOLD, "[");
+    draw_text(rect_row(area, area.height - 1), last + 1, A_BOLD, "]");
 }

@@ -6,7 +6,7 @@
 #include "ui/term/draw.h"
 
 typedef struct {
-    uint8_t eighths;
+    Nanos value; /* a frame time, or how long it was busy; UNKNOWN for nothing */
     bool is_late;
 } OverviewCell;
 
@@ -14,9 +14,11 @@ typedef struct {
 typedef struct {
     VEC(OverviewCell) cells;
     uint32_t series; /* NONE for the load */
+    Nanos full;      /* the value at the top */
 } Overview;
 
 void draw_axis(const View *view, Rect labels, Rect line);
-void draw_overview(Overview *overview, View *view, Rect line);
+int graph_rows_wanted(const View *view);
+void draw_overview(Overview *overview, View *view, Rect labels, Rect area);
 
 #endif

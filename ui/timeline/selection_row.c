@@ -37,18 +37,22 @@ static void draw_job(const View *view, Rect labels, Rect line, uint32_t index)
 static void draw_on_thread(const View *view, Rect labels, Rect line, Item item)
 {
     static const char *const nouns[] = {
-        [ITEM_SPAN] = "span", [ITEM_THREAD] = "thread", [ITEM_STATE] = "state", [ITEM_MARK] = "marker"};
+        [ITEM_SPAN] = "span",  [ITEM_THREAD] = "thread", [ITEM_STAGE] = "stage", [ITEM_COUNTER] = "sample",
+        [ITEM_RESULT] = "row", [ITEM_STATE] = "state",   [ITEM_MARK] = "marker"};
     const Window *window = &view->window;
     Interval extent = item_extent(window, item);
     const Span *span =
         item.kind == ITEM_SPAN ? &analysis_spans(window->workspace->analysis)->rows.items[item.index] : NULL;
     bool is_wait = item.kind == ITEM_MARK && window->trace->lanes.items[item.index].kind == LANE_FENCE_WAIT;
     int x = draw_text(labels, 1, A_BOLD, is_wait ? "wait" : nouns[item.kind]);
-    if (span)
+    if (span || item.kind == ITEM_STAGE || item.kind == ITEM_RESULT)
         draw_format(labels, x, A_BOLD, " %lu", (unsigned long)item.index + 1);
-    draw_stretch(view, line, extent, ink(INK_DIM), glyph(GLYPH_UNSEEN));
-    uint32_t thread = item_thread(window, item);
-    draw_states(view, line, thread, extent);
+    if (item.kind == ITEM_RESULT && !item_has_place(window, item))
+        return;
+    bool is_of_thread = item.kind < ITEM_STAGE || item.kind > ITEM_RESULT;
+    draw_stretch(view, line, extent, ink(INK_DIM), glyph(is_of_thread ? GLYPH_UNSEEN : GLYPH_RULE));
+    if (is_of_thread)
+        draw_states(view, line, item_thread(window, item), extent);
     if (item.kind != ITEM_THREAD)
         draw_brackets(&view->choices.viewport, line, extent, !span || known(span_end(span)));
 }
@@ -96,7 +100,12 @@ static bool continues(const Step *step, const Step *next)
 /* Steps that differ only in their spans are one bar, unless the user has walked to one of them. */
 static void draw_frame(View *view, Rect labels, Rect line, Item item)
 {
-    draw_format(labels, 1, A_BOLD, "frame %lu", (unsigned long)item.index + 1);
+    int x = draw_format(labels, 1, A_BOLD, "frame %lu", (unsigned long)item.index + 1);
+    int64_t number =
+        frame_number(view->window.trace, window_frames(&view->window), frame_of(&view->window, item));
+    Rect nowhere = {.width = INT16_MAX};
+    if (known(number) && draw_format(nowhere, x, A_NORMAL, " #%lld", (long long)number) < labels.width)
+        draw_format(labels, x, A_NORMAL, " #%lld", (long long)number);
     const Explanation *explanation = &view->explanation;
     const Parts *parts = &explanation->parts;
     const Part *in_hand = part_in_hand(view);

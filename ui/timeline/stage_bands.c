@@ -2,8 +2,6 @@
 #include "band.h"
 #include "mark_rows.h"
 
-#include "gpugantt/report/reports.h"
-
 static const Lane *lane_at(const View *view, const Band *band, uint32_t part)
 {
     const Trace *trace = view->window.trace;
@@ -47,15 +45,25 @@ static Caption draw(View *view, const Band *band, uint32_t part, Rect line)
 
 static Item visit(View *view, const Band *band, uint32_t part, Nanos time)
 {
-    const Lane *lane = lane_at(view, band, part);
-    Item mark = nearest_mark(view, lane, time);
-    Text sentence = {0};
-    if (mark.kind == ITEM_MARK) {
-        describe_stage(&sentence, view->window.workspace->analysis, lane->stages.items[mark.at]);
-        say(view, "%s", text_string(&sentence));
-    }
-    VEC_FREE(sentence);
-    return NO_ITEM;
+    return nearest_mark(view, lane_at(view, band, part), time);
 }
 
-const BandType stage_bands = {.list = list, .look = look, .draw = draw, .visit = visit};
+static uint32_t part_holding(View *view, const Band *band, Item item)
+{
+    for (uint32_t part = 0; item.kind == ITEM_STAGE && part < band->parts; part++)
+        if (mark_of_item(&view->window, lane_at(view, band, part), item))
+            return part;
+    return NONE;
+}
+
+static Item neighbour(View *view, const Band *band, Item item, bool forwards)
+{
+    return neighbouring_mark(view, lane_at(view, band, part_holding(view, band, item)), item, forwards);
+}
+
+const BandType stage_bands = {.list = list,
+                              .look = look,
+                              .draw = draw,
+                              .part_holding = part_holding,
+                              .visit = visit,
+                              .neighbour = neighbour};

@@ -118,7 +118,7 @@ static uint32_t part_holding(View *view, const Band *band, Item item)
     const Member *member = member_of(view, band);
     if (item.kind == ITEM_STATE || item.kind == ITEM_THREAD)
         return item.index == member->thread ? 0 : NONE;
-    if (item.kind == ITEM_JOB || item.kind == ITEM_FRAME ||
+    if ((item.kind != ITEM_SPAN && item.kind != ITEM_MARK) ||
         member->thread != thread_that_marked(&view->window, item))
         return NONE;
     for (uint32_t part = 0; part < band->parts; part++) {

@@ -40,7 +40,7 @@ static bool handle(void *state, View *view, Action action, Rect area)
     const LaneRow *row = &timeline->rows.items[timeline->scroll.cursor];
     if (action_scrolls(action)) {
         Nanos time = cursor_time(timeline, view);
-        scroll_by_action(&timeline->scroll, action, timeline->rows.count, lane_lines(area));
+        scroll_by_action(&timeline->scroll, action, timeline->rows.count, lane_lines(timeline, area));
         enter_row(timeline, view, time);
         timeline->visited_point = view->choices.point;
     } else if (action == ACTION_COLLAPSE && timeline->bands.folders.count) {
@@ -65,13 +65,14 @@ static void click(void *state, View *view, Rect area, int line, int column)
     Viewport *viewport = &view->choices.viewport;
     lanes_prepare(timeline, view, area);
     Nanos time = timeline_time_at(timeline, view, column) + viewport->step / 2;
-    if (line == area.height - 1) {
+    if (line > lane_lines(timeline, area) + 1) {
         Viewport whole = viewport_of_whole(viewport);
         time = viewport_cell(&whole, viewport_cell_of(viewport, time)).begin;
         viewport_place(viewport, viewport->step, time, viewport->cells / 2);
     }
     view->choices.point = (Interval){time, time};
-    if (line < 1 || line > lane_lines(area) || row_on_line(timeline, area, line - 1) >= timeline->rows.count)
+    if (line < 1 || line > lane_lines(timeline, area) ||
+        row_on_line(timeline, area, line - 1) >= timeline->rows.count)
         return;
     timeline->scroll.cursor = row_on_line(timeline, area, line - 1);
     enter_row(timeline, view, time);

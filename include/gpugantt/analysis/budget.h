@@ -26,6 +26,12 @@ typedef struct {
     int64_t limit;
 } Budget;
 
+/* What its value and its limit are: a duration, a counter's real, or a number of thousandths. */
+static inline ColumnKind budget_unit(const Budget *budget)
+{
+    return budget->kind == BUDGET_TIME ? budget->rows->columns[budget->measure].kind : KIND_NUMBER;
+}
+
 typedef struct {
     bool met;
     bool is_within;    /* the value is; the budget may still be missed */

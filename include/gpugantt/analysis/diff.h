@@ -30,11 +30,14 @@ typedef struct {
     const char *type;
     ColumnIndex measure;
     bool is_basic;
-    Nanos negligible; /* beside what the type usually takes */
+    ColumnKind kind;
+    long double negligible; /* beside what the type usually takes */
     Side old, new;
     double shift_p;            /* Mann-Whitney U */
     double tail_p, far_tail_p; /* Fisher's exact test on the share above the pooled p95, and p99 */
     Change change;
+    uint32_t percent;             /* the percentile that the change is about; 0 for none */
+    int64_t old_value, new_value; /* of that */
 } MeasureDiff;
 
 typedef struct {
@@ -46,10 +49,12 @@ typedef struct {
 typedef struct {
     VEC(TypeDiff) types;
     VEC(MeasureDiff) measures;
+    bool is_by_operator; /* its types are operators, and its rows their calls */
     size_t shared_types;
     size_t tested, changes, unproven; /* of the measures */
 } Diff;
 
+/* Kernels are compared by their exec alone; and on unlike GPUs, which run unlike kernels, by operator. */
 Diff diff_selections(const Selection *old, const Selection *new);
 void diff_free(Diff *diff);
 

@@ -33,10 +33,9 @@ typedef struct {
 
 typedef VEC(Alias) Aliases;
 
-/* Moves the terms on these columns to a new filter, which is only for filter_accepts(). */
+/* Moves what must hold of these columns alone to a new filter, which is only for filter_accepts(). */
 Filter *filter_take_terms(Filter *filter, ColumnIndex first, ColumnIndex last);
-/* Whether each taken term or bare pattern holds for some alias, and a negative one for all. Other terms fail.
- */
+/* Whether aliases alone meet it. A term holds if it does for some alias, and a negative one if for all. */
 bool filter_accepts(Filter *filter, const Aliases *aliases);
 
 /* Parts of the language that budgets share. Each returns where it stopped, or NULL. */

@@ -27,6 +27,7 @@ typedef enum {
     FRAME_COLUMN_ROOT_CULPRIT,
     FRAME_COLUMN_DETAIL,
     FRAME_COLUMN_PRESENTED,
+    FRAME_COLUMN_NUMBER, /* the application's own */
     FRAME_COLUMN_COUNT,
 } FrameColumn;
 

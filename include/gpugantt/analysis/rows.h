@@ -5,20 +5,26 @@
 #ifndef GPUGANTT_ANALYSIS_ROWS_H
 #define GPUGANTT_ANALYSIS_ROWS_H
 
-#include "gpugantt/base/nanos.h"
+#include "gpugantt/base/error.h"
+#include "gpugantt/base/real.h"
 
 typedef struct Analysis Analysis;
 
 typedef uint32_t ColumnIndex;
 
-typedef enum { KIND_NUMBER, KIND_TEXT, KIND_INSTANT, KIND_DURATION } ColumnKind;
+/* The value of a real is its key: see real.h. */
+typedef enum { KIND_NUMBER, KIND_TEXT, KIND_REAL, KIND_INSTANT, KIND_DURATION } ColumnKind;
 
 typedef struct {
     const char *name; /* without "_ns" */
     ColumnKind kind;
-    bool searched; /* a pattern with no field is tried on it */
-    bool is_list;  /* of words, and equal to any of them */
+    bool searched;       /* a pattern with no field is tried on it */
+    bool is_list;        /* of words, and equal to any of them */
+    const char *heading; /* in CSV, where its text is the cell; NULL where it follows from the name */
 } ColumnInfo;
+
+void add_column_heading(Text *out, const ColumnInfo *info);
+Label value_label(ColumnKind kind, int64_t value); /* to three digits; not for text or instants */
 
 /* Which of a kind's functions to apply to many rows. The last two take no column. */
 typedef enum { FACET_VALUE, FACET_ENTITY, FACET_TYPE, FACET_GROUP } Facet;
@@ -28,11 +34,12 @@ enum { ROW_BATCH = 256 };
 
 /* Rows are numbered from 0. The functions that take no row describe them all. */
 typedef struct {
-    const char *noun; /* "job" */
+    const char *noun;     /* "job" */
+    const char *row_noun; /* what is counted, where that is something else; see row_noun() */
     const ColumnInfo *columns;
     ColumnIndex column_count, csv_column_count; /* the CSV has the first few */
-    const ColumnIndex *measures;                /* the durations, in the order that users step through them */
-    size_t measure_count, basic_measure_count;  /* the first few are shown unasked */
+    const ColumnIndex *measures; /* what has statistics, in the order that users step through them */
+    size_t measure_count, basic_measure_count; /* the first few are shown unasked */
     ColumnIndex main_measure;
 
     uint32_t (*count)(const Analysis *analysis);
@@ -71,6 +78,11 @@ typedef struct {
      */
     Nanos (*busy)(const Analysis *analysis, uint32_t row, Interval range);
 } RowSchema;
+
+static inline const char *row_noun(const RowSchema *kind)
+{
+    return kind->row_noun ? kind->row_noun : kind->noun;
+}
 
 typedef struct {
     const RowSchema *kind;
@@ -112,8 +124,11 @@ static inline bool row_is_in_range(Rows rows, uint32_t row, Interval range)
 
 void row_text(Rows rows, uint32_t row, ColumnIndex column, Text *out); /* adds the cell, before quoting */
 bool find_column(const RowSchema *kind, StrView name, ColumnIndex *column); /* with or without "_ns" */
-/* Whether any row has text there, or a value; for a measure beyond the basic ones, a value above zero. */
+/* Whether any row has text there, or a value other than zero. */
 bool rows_fill_column(Rows rows, ColumnIndex column);
+/* For each row, what it is sorted by: its value, or its text's rank. UNKNOWN for an empty cell. */
+void rows_sort_keys(Rows rows, const uint32_t *indexes, size_t count, ColumnIndex column, int64_t *keys);
+bool fail_on_column(const RowSchema *kind, StrView name, Error *error); /* false; lists those that exist */
 /* Stable. Unknown values come last either way. */
 void sort_rows(Rows rows, uint32_t *indexes, size_t count, ColumnIndex column, bool descending);
 

@@ -15,6 +15,7 @@ typedef enum {
     STAGE_COLUMN_BEGIN,
     STAGE_COLUMN_END,
     STAGE_COLUMN_DURATION,
+    STAGE_COLUMN_SELF, /* its duration, less that of the stages within it */
     STAGE_COLUMN_TYPE,
     STAGE_COLUMN_COUNT,
 } StageColumn;

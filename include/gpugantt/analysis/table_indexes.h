@@ -7,6 +7,7 @@
 typedef struct {
     Int64Vec stage_self_times; /* by stage */
     KeyedVec counter_starts;   /* first row -> lane; the last has the number of rows, and no lane */
+    struct SqlResult *result;  /* may be NULL */
 } TableIndexes;
 
 void table_indexes_free(TableIndexes *indexes);

@@ -5,7 +5,8 @@
 #include "gpugantt/analysis/analysis.h"
 #include "gpugantt/base/sort.h"
 
-enum { MAX_STACKED_TRACKS = 8 };
+/* Jobs that are only seen to wait, as in a deep ring, get fewer: their stack says nothing of the load. */
+enum { MAX_STACKED_TRACKS = 8, MAX_LATENCY_TRACKS = 2 };
 
 /* A slice; or for a job with no known begin, the time from its submit or enqueue to its end. */
 typedef struct {
@@ -82,11 +83,5 @@ BarRange track_within(const Track *track, Interval range);
 /* A job of the context that fills most of the range, among the selected ones if there are any. Only a colour
  * depends on it, so among many bars it is found by a poll. */
 uint32_t track_main_job(const Track *track, const Selection *selection, BarRange bars, Interval range);
-
-/* For every few of a counter's marks, the sum of value x duration over all before. */
-typedef VEC(double) CounterSums;
-
-CounterSums counter_sums(const Lane *lane);
-double counter_mean(const Lane *lane, const CounterSums *sums, Interval range); /* 0 where it has no value */
 
 #endif

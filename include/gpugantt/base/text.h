@@ -47,6 +47,7 @@ void text_vformat(Text *text, const char *format, va_list arguments) PRINTF_LIKE
 void text_separate(Text *text, const char *separator);
 /* Adds `string` with every control character and invalid byte spelled as \xNN. */
 void text_add_clean(Text *text, const char *string);
+void text_add_xml(Text *text, uint32_t code_point); /* as an element's content */
 /* Adds a space and one word of a command line, quoted where a shell needs it. */
 void text_add_argument(Text *text, const char *word);
 /* The text, terminated. Valid until it next changes. */

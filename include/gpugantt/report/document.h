@@ -2,6 +2,7 @@
 #ifndef GPUGANTT_REPORT_DOCUMENT_H
 #define GPUGANTT_REPORT_DOCUMENT_H
 
+#include "gpugantt/analysis/rows.h"
 #include "gpugantt/base/json.h"
 #include "gpugantt/base/output.h"
 #include "gpugantt/model/trace.h"
@@ -14,6 +15,7 @@ typedef enum {
     CELL_INSTANT,
     CELL_SHARE,
     CELL_REAL,
+    CELL_EXACT,   /* a real that keeps all its digits for programs */
     CELL_NUMERAL, /* a number too large for the other kinds, as text */
     CELL_FLAG,
 } CellKind;
@@ -35,8 +37,11 @@ typedef struct {
 #define INSTANT_CELL(value) ((Cell){.kind = CELL_INSTANT, .number = (value)})
 #define SHARE_CELL(part, of) ((Cell){.kind = CELL_SHARE, .number = (part), .whole = (of)})
 #define REAL_CELL(value) ((Cell){.kind = CELL_REAL, .real = (value)})
+#define EXACT_CELL(value) ((Cell){.kind = CELL_EXACT, .real = (value)})
 #define NUMERAL_CELL(value) ((Cell){.kind = CELL_NUMERAL, .text = (value)})
 #define FLAG_CELL(value) ((Cell){.kind = CELL_FLAG, .number = (value)})
+
+Cell value_cell(ColumnKind kind, int64_t value); /* of any column but text */
 
 static inline Cell at_least_if(bool condition, Cell cell)
 {
@@ -70,6 +75,7 @@ typedef struct {
     const Heading *headings;
     size_t width;
     size_t most_shown; /* rows in text; 0 for all */
+    bool shows_empty_columns;
     VEC(Cell) cells;
     VEC(Target) targets; /* one for each row */
 } Section;

@@ -3,6 +3,7 @@
 #define GPUGANTT_REPORT_REPORTS_H
 
 #include "gpugantt/analysis/budget.h"
+#include "gpugantt/analysis/grouping.h"
 #include "gpugantt/analysis/why.h"
 #include "gpugantt/report/compute_reports.h"
 #include "gpugantt/report/document.h"
@@ -62,6 +63,10 @@ const char *chain_conclusion(Analysis *analysis, uint32_t job, Culprit last);
 const char *outlier_sentence(Analysis *analysis, const OutlierGroup *group);
 const char *hang_sentence(Analysis *analysis, uint32_t job); /* which must be pending */
 
+/* counters.c */
+void describe_counter(Text *out, Analysis *analysis, uint32_t row);
+void report_counter(Document *document, Analysis *analysis, uint32_t row);
+
 /* Each of these returns how many rows it wrote. */
 size_t write_rows_csv(Output *output, Rows rows, const IndexVec *indexes);
 size_t write_slices(Output *output, Analysis *analysis, const IndexVec *jobs);
@@ -77,9 +82,17 @@ typedef struct {
     StatsFormat format;
     const char *measure; /* only this one, or this checkpoint; NULL for the usual ones */
     bool logarithmic, per_stage;
-    int width; /* of the terminal; 0 for a file, which has nvgpu's columns exactly */
+    int width;         /* of the terminal; 0 for a file, which has nvgpu's columns exactly */
+    Grouping grouping; /* with no keys, by type */
 } StatsOptions;
 
 size_t write_stats(Output *output, const Selection *selection, StatsOptions options); /* how many series */
+bool stats_show_measure(const RowSchema *kind, size_t place, const char *wanted);     /* among its measures */
+
+/* groups.c: a row for each group, with its percentiles. Returns how many. */
+size_t write_group_table(Output *output, const Selection *selection, StatsOptions options);
+Heading group_key_heading(Rows rows, GroupKey key);
+Cell group_key_cell(Rows rows, GroupKey key, uint32_t row);
+Cell row_cell(Rows rows, uint32_t row, ColumnIndex column); /* in rows.c; its text is interned */
 
 #endif

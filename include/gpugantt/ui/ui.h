@@ -20,6 +20,7 @@ typedef struct {
     const char *const *commands;            /* of the prompt, to run at the start */
     size_t command_count;
     const char *sort;        /* a column of the listed rows; NULL when not given */
+    const char *group;       /* fields of the listed rows; likewise */
     const RowSchema *listed; /* jobs, or NULL, stand for the first kind that the trace has */
     bool descending, flat, by_context, logarithmic, per_stage;
     bool ascii, mouse;

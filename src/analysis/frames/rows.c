@@ -24,6 +24,7 @@ static const ColumnInfo frame_columns[FRAME_COLUMN_COUNT] = {
     [FRAME_COLUMN_ROOT_CULPRIT] = {"root_culprit", .kind = KIND_TEXT},
     [FRAME_COLUMN_DETAIL] = {"detail", .kind = KIND_TEXT},
     [FRAME_COLUMN_PRESENTED] = {"presented", .kind = KIND_INSTANT},
+    [FRAME_COLUMN_NUMBER] = {"number", .kind = KIND_NUMBER},
 };
 
 static const ColumnIndex frame_measures[] = {FRAME_COLUMN_DURATION, FRAME_COLUMN_INTERVAL, FRAME_COLUMN_GPU};
@@ -66,9 +67,11 @@ static int64_t frame_value(Analysis *analysis, uint32_t row, ColumnIndex column)
     case FRAME_COLUMN_INTERVAL:
         return frame->follows_pause || frame->is_open ? UNKNOWN : frame->interval;
     case FRAME_COLUMN_TARGET:
-        return target_of(frames, frame);
+        return series->is_steps ? UNKNOWN : target_of(frames, frame);
     case FRAME_COLUMN_PRESENTED:
         return facts->presented;
+    case FRAME_COLUMN_NUMBER:
+        return frame_number(analysis->trace, frames, frame);
     case FRAME_COLUMN_LATE:
         return frame->late;
     case FRAME_COLUMN_JOBS:

@@ -1,6 +1,6 @@
 #include "gpugantt/analysis/tracks.h"
 
-enum { BARS_PER_MILESTONE = 8, EDGES_PER_RUN = 64, MARKS_PER_SUM = 16, POLLED_BARS = 13 };
+enum { BARS_PER_MILESTONE = 8, EDGES_PER_RUN = 64, POLLED_BARS = 13 };
 
 Nanos job_drawn_from(const Job *job)
 {
@@ -21,7 +21,8 @@ static TrackGroup *group_for(Tracks *tracks, uint32_t block, uint32_t context)
 static void add_bar(TrackGroup *group, const Trace *trace, Interval when, SliceId id, bool is_slice)
 {
     size_t row = !is_slice && group->slice_depth;
-    while (row + 1 < MAX_STACKED_TRACKS && group->tracks[row].trace && group->tracks[row].end > when.begin)
+    size_t end = is_slice ? MAX_STACKED_TRACKS : row + MAX_LATENCY_TRACKS;
+    while (row + 1 < end && group->tracks[row].trace && group->tracks[row].end > when.begin)
         row++;
     if (is_slice)
         group->slice_depth = MAX(group->slice_depth, row + 1);
@@ -389,38 +390,4 @@ uint32_t track_main_job(const Track *track, const Selection *selection, BarRange
         }
     }
     return count_votes(track->trace->jobs.items, votes, count);
-}
-
-static double mark_area(const Mark *mark, Interval range)
-{
-    return mark->value * (double)interval_length(interval_overlap(range, (Interval){mark->begin, mark->end}));
-}
-
-CounterSums counter_sums(const Lane *lane)
-{
-    CounterSums sums = {0};
-    double sum = 0;
-    for (size_t i = 0; i <= lane->marks.count; i++) {
-        if (i % MARKS_PER_SUM == 0)
-            VEC_PUSH(sums, sum);
-        sum += i < lane->marks.count ? mark_area(&lane->marks.items[i], ALL_TIME) : 0;
-    }
-    return sums;
-}
-
-double counter_mean(const Lane *lane, const CounterSums *sums, Interval range)
-{
-    size_t begun = VEC_COUNT_BELOW(lane->marks, range.begin);
-    size_t end = VEC_COUNT_BELOW(lane->marks, range.end);
-    double area = 0;
-    for (size_t at = begun - (begun > 0); at < end; at++) {
-        /* The first and the last may stick out of the range, so only those between are skipped. */
-        size_t last_sum = (end - 1) / MARKS_PER_SUM;
-        if (at >= begun && at % MARKS_PER_SUM == 0) {
-            area += sums->items[last_sum] - sums->items[at / MARKS_PER_SUM];
-            at = last_sum * MARKS_PER_SUM;
-        }
-        area += mark_area(&lane->marks.items[at], range);
-    }
-    return area / (double)interval_length(range);
 }

@@ -45,7 +45,7 @@ static bool find_measure(const RowSchema *kind, StrView name, Budget *budget)
     if (str_is(name, "frame"))
         name = (StrView){"duration", strlen("duration")};
     return find_column(budget->rows, name, &budget->measure) &&
-           budget->rows->columns[budget->measure].kind == KIND_DURATION;
+           (budget_unit(budget) == KIND_DURATION || budget_unit(budget) == KIND_REAL);
 }
 
 /* Returns where the comparison should stand, or NULL. */
@@ -80,6 +80,11 @@ static const char *parse_subject(const RowSchema *kind, Budget *budget, Error *e
 
 static bool parse_limit(const char *word, Budget *budget)
 {
+    if (budget_unit(budget) == KIND_REAL) {
+        char *end;
+        budget->limit = key_of_real(strtod(word, &end));
+        return end > word && !*end && known(budget->limit);
+    }
     if (budget->kind == BUDGET_TIME)
         return parse_duration(word, 0, &budget->limit);
     const char *unit = parse_decimal(word, BUDGET_UNIT, &budget->limit);
@@ -102,7 +107,8 @@ bool budget_parse(const RowSchema *kind, const char *text, Budget *budget, Error
     if (!parse_limit(limit, budget)) {
         error->column = (size_t)(at - text);
         return budget->kind == BUDGET_TIME
-                   ? expected(error, text, at, "a time with its unit")
+                   ? (budget_unit(budget) == KIND_REAL ? FAIL(error, "expected a number, as in max(value)<90")
+                                                       : expected(error, text, at, "a time with its unit"))
                    : FAIL(error, "expected %s",
                           budget->kind == BUDGET_RATE ? "a number, as in fps>58"
                                                       : "a percentage, as in load<90%");

@@ -43,7 +43,8 @@ static void judge_times(const Budget *budget, const Selection *selection, Verdic
     VEC_EACH(const uint32_t, row, selection->chosen)
         judge_row(budget, rows_of(selection), *row, &values, verdict);
     verdict->rows = values.count;
-    verdict->value = budget->is_mean ? mean_of(&values) : unsorted_percentile(&values, budget->percentile);
+    verdict->value = budget->is_mean ? mean_of_kind(budget_unit(budget), &values)
+                                     : unsorted_percentile(&values, budget->percentile);
     verdict->is_thin = verdict->unmeasured > verdict->rows;
     verdict->at_least = verdict->overdue > 0;
     VEC_FREE(values);

@@ -1,56 +1,13 @@
 #include "gpugantt/analysis/diff.h"
 
+#include "operator_calls.h"
+
+#include "gpugantt/analysis/compute.h"
 #include "gpugantt/analysis/stats.h"
 #include "gpugantt/base/sort.h"
 
 #include <assert.h>
 #include <math.h>
-
-/* By the normal approximation, with corrections for ties and continuity. */
-double mann_whitney_p(const Int64Vec *a, const Int64Vec *b)
-{
-    double wins = 0;
-    double ties = 0;
-    for (size_t i = 0, j = 0; i < a->count || j < b->count;) {
-        int64_t value =
-            j == b->count || (i < a->count && a->items[i] < b->items[j]) ? a->items[i] : b->items[j];
-        size_t from_a = i;
-        size_t from_b = j;
-        while (i < a->count && a->items[i] == value)
-            i++;
-        while (j < b->count && b->items[j] == value)
-            j++;
-        double tied = (double)(i - from_a + j - from_b);
-        wins += (double)(i - from_a) * (double)(from_b + j) / 2;
-        ties += tied * tied * tied - tied;
-    }
-    double pairs = (double)a->count * (double)b->count;
-    double total = (double)(a->count + b->count);
-    double variance = pairs / 12 * (total + 1 - ties / (total * (total - 1)));
-    return variance > 0 ? erfc(fmax(fabs(wins - pairs / 2) - 0.5, 0) / sqrt(2 * variance)) : 1;
-}
-
-static double log_choose(size_t n, size_t k)
-{
-    int sign;
-    return lgamma_r((double)n + 1, &sign) - lgamma_r((double)k + 1, &sign) -
-           lgamma_r((double)(n - k) + 1, &sign);
-}
-
-/* Twice the smaller tail of the hypergeometric distribution. */
-double fisher_p(size_t hits_a, size_t count_a, size_t hits_b, size_t count_b)
-{
-    size_t hits = hits_a + hits_b;
-    double all = log_choose(count_a + count_b, hits);
-    double at_most = 0;
-    double at_least = 0;
-    for (size_t in_a = hits - MIN(hits, count_b); in_a <= MIN(hits, count_a); in_a++) {
-        double chance = exp(log_choose(count_a, in_a) + log_choose(count_b, hits - in_a) - all);
-        at_most += in_a <= hits_a ? chance : 0;
-        at_least += in_a >= hits_a ? chance : 0;
-    }
-    return fmin(2 * fmin(at_most, at_least), 1);
-}
 
 /* On the share of each side that lies above a percentile of the two together. */
 static double tail_p(const Int64Vec *a, const Int64Vec *b, uint32_t percentile)
@@ -79,16 +36,33 @@ static size_t type_size(const Run *run)
     return run->type == NONE ? 0 : run->groups.starts[run->type + 1] - run->groups.starts[run->type];
 }
 
-static Side measure(Run *run, ColumnIndex column)
+static Side side_of(ColumnKind kind, Int64Vec *values)
 {
-    Int64Vec *values = &run->values;
-    values->count = 0;
-    if (run->type != NONE)
-        gather_type(run->rows, &run->groups, run->type, column, values);
     sort_values(values->items, values->count);
     return (Side){values->count, sorted_percentile(values, 50 * PERCENT),
                   sorted_percentile(values, 95 * PERCENT), sorted_percentile(values, 99 * PERCENT),
-                  mean_of(values)};
+                  mean_of_kind(kind, values)};
+}
+
+/* Sorts the values. */
+static MeasureDiff compare_values(MeasureDiff row, Int64Vec *old, Int64Vec *new)
+{
+    bool can_test = MIN(old->count, new->count) >= LEAST_SAMPLES;
+    row.old = side_of(row.kind, old);
+    row.new = side_of(row.kind, new);
+    row.shift_p = can_test ? mann_whitney_p(old, new) : NAN;
+    row.tail_p = can_test ? tail_p(old, new, 95 * PERCENT) : NAN;
+    row.far_tail_p = can_test ? tail_p(old, new, 99 * PERCENT) : NAN;
+    row.change = can_test ? CHANGE_NONE : CHANGE_TOO_FEW;
+    return row;
+}
+
+static Int64Vec *values_of(Run *run, ColumnIndex column)
+{
+    run->values.count = 0;
+    if (run->type != NONE)
+        gather_type(run->rows, &run->groups, run->type, column, &run->values);
+    return &run->values;
 }
 
 static Nanos busy_time(const Run *run)
@@ -111,56 +85,63 @@ static void compare_type(Diff *diff, const char *name, Run *old, Run *new)
     VEC_PUSH(diff->types, type);
     diff->shared_types += type.old_rows && type.new_rows;
     size_t first = diff->measures.count;
-    Nanos longest_median = 0;
+    bool is_kernel =
+        kind == &job_kind && has_streams(old->rows.analysis->trace) && has_streams(new->rows.analysis->trace);
+    long double longest_median = 0;
     for (size_t i = 0; i < kind->measure_count; i++) {
-        MeasureDiff row = {.type = name,
-                           .measure = kind->measures[i],
-                           .is_basic = i < kind->basic_measure_count,
-                           .shift_p = NAN,
-                           .tail_p = NAN,
-                           .far_tail_p = NAN,
-                           .change = CHANGE_TOO_FEW};
-        row.old = measure(old, row.measure);
-        row.new = measure(new, row.measure);
-        if (MIN(row.old.count, row.new.count) >= LEAST_SAMPLES) {
-            row.shift_p = mann_whitney_p(&old->values, &new->values);
-            row.tail_p = tail_p(&old->values, &new->values, 95 * PERCENT);
-            row.far_tail_p = tail_p(&old->values, &new->values, 99 * PERCENT);
-            row.change = CHANGE_NONE;
-        }
-        longest_median = MAX(longest_median, MIN(row.old.p50, row.new.p50));
+        ColumnIndex measure = kind->measures[i];
+        /* A kernel's wait is the depth of its own queue, and how often a counter is sampled is no result. */
+        if ((is_kernel && measure != COLUMN_EXEC) ||
+            kind->columns[measure].kind != kind->columns[kind->main_measure].kind)
+            continue;
+        MeasureDiff row = compare_values(
+            (MeasureDiff){name, measure, i < kind->basic_measure_count, .kind = kind->columns[measure].kind},
+            values_of(old, measure), values_of(new, measure));
+        if (row.old.count && row.new.count)
+            longest_median = fmaxl(longest_median, number_of(row.kind, MIN(row.old.p50, row.new.p50)));
         bool is_absent_cause = !row.is_basic && row.old.mean <= 0 && row.new.mean <= 0;
         if (row.old.count + row.new.count > 0 && !is_absent_cause)
             VEC_PUSH(diff->measures, row);
     }
     for (size_t i = first; i < diff->measures.count; i++)
-        diff->measures.items[i].negligible = scale(longest_median, LEAST_CHANGE_PERCENT, 100);
+        diff->measures.items[i].negligible = longest_median * LEAST_CHANGE_PERCENT / 100;
 }
 
-/* Microsecond text against nanosecond data differs by rounding alone. */
-static bool has_moved(Nanos old, Nanos new)
+static bool is_rounded(const Side *side)
 {
-    return llabs(new - old) > MAX(scale(old, LEAST_CHANGE_PERCENT, 100), 2 * MICROSECOND);
+    return side->p50 % MICROSECOND == 0 && side->p95 % MICROSECOND == 0 && side->p99 % MICROSECOND == 0;
 }
 
-static bool has_leapt(const MeasureDiff *row, Nanos old, Nanos new)
+/* Whether a percentile has moved enough, after which it is the one that the change is about. */
+static bool has_moved(MeasureDiff *row, uint32_t percent, bool must_leap)
 {
-    return known(old) && known(new) && has_moved(old, new) &&
-           llabs(new - old) > MAX(scale(MIN(old, new), LARGE_CHANGE_PERCENT, 100), row->negligible);
+    int64_t old_value = percent == 50 ? row->old.p50 : percent == 95 ? row->old.p95 : row->old.p99;
+    int64_t new_value = percent == 50 ? row->new.p50 : percent == 95 ? row->new.p95 : row->new.p99;
+    long double old = number_of(row->kind, old_value);
+    long double new = number_of(row->kind, new_value);
+    /* Microsecond text against nanosecond data differs by rounding alone. */
+    long double least = fmaxl(
+        fabsl(old) * LEAST_CHANGE_PERCENT / 100,
+        row->kind == KIND_DURATION && (is_rounded(&row->old) || is_rounded(&row->new)) ? 2 * MICROSECOND : 0);
+    if (must_leap)
+        least =
+            fmaxl(least, fmaxl(fminl(fabsl(old), fabsl(new)) * LARGE_CHANGE_PERCENT / 100, row->negligible));
+    if (!known(old_value) || !known(new_value) || !(fabsl(new - old) > least))
+        return false;
+    row->percent = percent;
+    row->old_value = old_value;
+    row->new_value = new_value;
+    return true;
 }
 
 static void judge(MeasureDiff *row, double level)
 {
-    const Side *old = &row->old;
-    const Side *new = &row->new;
-    if (row->shift_p < level && has_moved(old->p50, new->p50))
-        row->change = new->p50 > old->p50 ? CHANGE_SLOWER : CHANGE_FASTER;
-    else if ((row->tail_p < level || row->shift_p < level) && has_moved(old->p95, new->p95))
-        row->change = new->p95 > old->p95 ? CHANGE_TAIL_SLOWER : CHANGE_TAIL_FASTER;
-    else if (row->far_tail_p < level && has_moved(old->p99, new->p99))
-        row->change = new->p99 > old->p99 ? CHANGE_TAIL_SLOWER : CHANGE_TAIL_FASTER;
-    else if (has_leapt(row, old->p50, new->p50) || has_leapt(row, old->p95, new->p95) ||
-             has_leapt(row, old->p99, new->p99))
+    if (row->shift_p < level && has_moved(row, 50, false))
+        row->change = row->new_value > row->old_value ? CHANGE_SLOWER : CHANGE_FASTER;
+    else if (((row->tail_p < level || row->shift_p < level) && has_moved(row, 95, false)) ||
+             (row->far_tail_p < level && has_moved(row, 99, false)))
+        row->change = row->new_value > row->old_value ? CHANGE_TAIL_SLOWER : CHANGE_TAIL_FASTER;
+    else if (has_moved(row, 50, true) || has_moved(row, 95, true) || has_moved(row, 99, true))
         row->change = CHANGE_UNPROVEN;
 }
 
@@ -199,13 +180,36 @@ static void compare_types(Diff *diff, Run *old, Run *new)
     map_free(&unmatched);
 }
 
+static void compare_operator(Diff *diff, const char *name, Int64Vec *old, Int64Vec *new)
+{
+    MeasureDiff row = compare_values((MeasureDiff){name, COLUMN_EXEC, true, .kind = KIND_DURATION}, old, new);
+    VEC_PUSH(diff->types, (TypeDiff){name, old->count, new->count, sum_of_kind(KIND_DURATION, old),
+                                     sum_of_kind(KIND_DURATION, new)});
+    VEC_PUSH(diff->measures, row);
+    diff->shared_types += old->count && new->count;
+}
+
+static void compare_operators(Diff *diff, const Selection *old, const Selection *new)
+{
+    Operators operators = {0};
+    add_operator_calls(&operators, old, old->analysis->trace->strings, false);
+    add_operator_calls(&operators, new, old->analysis->trace->strings, true);
+    VEC_EACH(OperatorCalls, each, operators.all)
+        compare_operator(diff, each->name, &each->times[false], &each->times[true]);
+    operators_free(&operators);
+}
+
 Diff diff_selections(const Selection *old, const Selection *new)
 {
     enum { TESTS_PER_MEASURE = 3 };
     assert(old->kind == new->kind);
     Run runs[] = {start_run(old), start_run(new)};
-    Diff diff = {0};
-    compare_types(&diff, &runs[0], &runs[1]);
+    Diff diff = {.is_by_operator = old->kind == &job_kind &&
+                                   compares_by_operator(old->analysis->trace, new->analysis->trace)};
+    if (diff.is_by_operator)
+        compare_operators(&diff, old, new);
+    else
+        compare_types(&diff, &runs[0], &runs[1]);
     double level = SIGNIFICANCE / (TESTS_PER_MEASURE * (double)MAX(diff.measures.count, 1)); /* Bonferroni */
     VEC_EACH(MeasureDiff, row, diff.measures) {
         judge(row, level);

@@ -1,60 +1,12 @@
-#include "gpugantt/analysis/filter.h"
+/* Applying a filter, to rows a batch at a time. */
+#include "filter_tree.h"
 
-#include "gpugantt/analysis/pattern.h"
 #include "gpugantt/analysis/stats.h"
 #include "gpugantt/base/sort.h"
 
 #include <assert.h>
 
-typedef enum { OPERAND_TEXT, OPERAND_NUMBER, OPERAND_FROM_START, OPERAND_PERCENTILE } OperandKind;
-
 typedef enum { NOT_TRIED, FAILS, HOLDS } Memo;
-
-typedef struct {
-    size_t position; /* in the filter's text */
-    bool has_field;
-    ColumnIndex column;
-    const ColumnInfo *info;
-    Comparison comparison;
-    OperandKind operand;
-    int64_t number;
-    Text text;
-    Pattern *pattern;
-    VEC(Bytes) memos; /* by column and entity: text is judged once, not once for each row */
-    Int64Vec limits;  /* of a percentile, by type */
-} Term;
-
-struct Filter {
-    const RowSchema *kind;
-    IndexVec searched; /* the columns that a pattern with no field is tried on */
-    VEC(Term) terms;
-    Text scratch;
-    bool uses_bounds;
-};
-
-const char *parse_comparison(const char *text, Comparison *comparison)
-{
-    static const struct {
-        const char *symbol;
-        Comparison comparison;
-    } symbols[] = {{"!~", COMPARE_DIFFERS},  {"!=", COMPARE_UNEQUAL}, {"<=", COMPARE_AT_MOST},
-                   {">=", COMPARE_AT_LEAST}, {"==", COMPARE_EQUAL},   {"=", COMPARE_EQUAL},
-                   {"<", COMPARE_LESS},      {">", COMPARE_MORE},     {"~", COMPARE_MATCHES}};
-    for (size_t i = 0; i < COUNT_OF(symbols); i++)
-        if (starts_with(text, symbols[i].symbol)) {
-            *comparison = symbols[i].comparison;
-            return text + strlen(symbols[i].symbol);
-        }
-    return NULL;
-}
-
-const char *parse_percentile(const char *text, uint32_t *percentile)
-{
-    int64_t value = 0;
-    const char *end = text[0] == 'p' && is_digit(text[1]) ? parse_decimal(text + 1, PERCENT, &value) : NULL;
-    *percentile = (uint32_t)value;
-    return value <= (int64_t)PERCENT * 100 ? end : NULL;
-}
 
 bool comparison_holds(Comparison comparison, int order)
 {
@@ -65,139 +17,9 @@ bool comparison_holds(Comparison comparison, int order)
     return holds[comparison][order + 1];
 }
 
-/* Copies up to the first space outside quotes. Returns where it stopped, or NULL for an open quote. */
-static const char *take_word(const char *at, Text *word)
-{
-    char quote = '\0';
-    for (; *at && (quote || *at != ' '); at++) {
-        if (*at == quote)
-            quote = '\0';
-        else if (!quote && (*at == '"' || *at == '\''))
-            quote = *at;
-        else if (*at == '\\' && at[1])
-            text_append(word, at++, 2);
-        else
-            text_add_char(word, *at);
-    }
-    return quote ? NULL : at;
-}
-
-static bool parse_number(Term *term, const char *word, Error *error)
-{
-    ColumnKind kind = term->info->kind;
-    uint32_t percentile;
-    const char *end = parse_percentile(word, &percentile);
-    if (end && !*end) {
-        term->operand = OPERAND_PERCENTILE;
-        term->number = percentile;
-        return true;
-    }
-    term->operand = OPERAND_NUMBER;
-    end = strchr(word, '.') ? NULL : parse_decimal(word, 1, &term->number);
-    if (end && !*end)
-        return true;
-    if (kind == KIND_NUMBER)
-        return FAIL(error, "%s needs a whole number", term->info->name);
-    term->operand = kind == KIND_INSTANT ? OPERAND_FROM_START : OPERAND_NUMBER;
-    return parse_duration(word, 0, &term->number) ||
-           FAIL(error, "%s needs a time such as 2ms, or a percentile such as p99", term->info->name);
-}
-
-static bool parse_operand(Term *term, Error *error)
-{
-    const char *word = text_string(&term->text);
-    if (term->comparison >= COMPARE_MATCHES) {
-        size_t start = error->column;
-        term->pattern = pattern_compile(word, error);
-        error->column += term->pattern ? 0 : start;
-        return term->pattern != NULL;
-    }
-    if (term->info->kind != KIND_TEXT)
-        return parse_number(term, word, error);
-    return term->comparison <= COMPARE_UNEQUAL ||
-           FAIL(error, "%s is text: use =, !=, ~ or !~", term->info->name);
-}
-
-static bool fail_on_field(const RowSchema *kind, StrView name, Error *error)
-{
-    Text list = {0};
-    for (ColumnIndex column = 0; column < kind->column_count; column++) {
-        text_separate(&list, " ");
-        text_add(&list, kind->columns[column].name);
-    }
-    error_set(error, "no field '%.*s'; the fields are: %s", (int)MIN(name.length, 40), name.start,
-              text_string(&list));
-    VEC_FREE(list);
-    return false;
-}
-
-static const char *parse_term(const RowSchema *kind, const char *text, const char *at, Term *term,
-                              Error *error)
-{
-    *term = (Term){.position = (size_t)(at - text), .comparison = COMPARE_MATCHES};
-    error->column = term->position;
-    const char *name_end = at;
-    while (is_identifier_char(*name_end))
-        name_end++;
-    const char *operand = parse_comparison(name_end, &term->comparison);
-    if (operand && name_end == at) {
-        error_set(error, "a comparison needs a field before it, with no spaces, as in exec>2ms");
-        return NULL;
-    }
-    term->has_field = operand != NULL;
-    if (operand && !find_column(kind, str_between(at, name_end), &term->column)) {
-        fail_on_field(kind, str_between(at, name_end), error);
-        return NULL;
-    }
-    term->info = &kind->columns[term->column];
-    VEC_COVER(term->memos, kind->column_count);
-    at = operand ? operand : at;
-    const char *end = take_word(at, &term->text);
-    error->column = (size_t)(at - text) + (end && (*at == '"' || *at == '\''));
-    if (!end)
-        error_set(error, "a quote is not closed");
-    return end && parse_operand(term, error) ? end : NULL;
-}
-
-Filter *filter_compile(const RowSchema *kind, const char *text, Error *error)
-{
-    Filter *filter = allocate(1, sizeof *filter);
-    filter->kind = kind;
-    for (ColumnIndex column = 0; column < kind->column_count; column++)
-        if (kind->columns[column].searched)
-            VEC_PUSH(filter->searched, column);
-    for (const char *at = text; *(at += strspn(at, " "));) {
-        VEC_PUSH(filter->terms, (Term){0});
-        at = parse_term(kind, text, at, &VEC_LAST(filter->terms), error);
-        if (!at) {
-            filter_free(filter);
-            return NULL;
-        }
-    }
-    return filter;
-}
-
 void filter_use_bounds(Filter *filter)
 {
     filter->uses_bounds = true;
-}
-
-void filter_free(Filter *filter)
-{
-    if (!filter)
-        return;
-    VEC_EACH(Term, term, filter->terms) {
-        pattern_free(term->pattern);
-        VEC_FREE(term->text);
-        VEC_FREE(term->limits);
-        VEC_EACH(Bytes, memos, term->memos)
-            VEC_FREE(*memos);
-        VEC_FREE(term->memos);
-    }
-    VEC_FREE(filter->terms);
-    VEC_FREE(filter->searched);
-    VEC_FREE(filter->scratch);
-    free(filter);
 }
 
 static bool equals(const ColumnInfo *info, const char *text, const char *wanted)
@@ -258,7 +80,7 @@ static void judge_numbers(const Filter *filter, const Term *term, Rows rows, Bat
     int64_t values[ROW_BATCH];
     int64_t types[ROW_BATCH];
     bool is_by_type = term->operand == OPERAND_PERCENTILE;
-    bool takes_bounds = (filter->uses_bounds || rows.kind->filters_by_bounds) &&
+    bool takes_bounds = rows.kind->at_least && (filter->uses_bounds || rows.kind->filters_by_bounds) &&
                         (term->comparison == COMPARE_MORE || term->comparison == COMPARE_AT_LEAST);
     rows_read(rows, FACET_VALUE, term->column, batch->rows, batch->count, values);
     if (is_by_type)
@@ -297,28 +119,89 @@ static void apply_term(Filter *filter, Term *term, Rows rows, Batch *batch)
     batch->count = kept;
 }
 
-/* A filter may be applied to one trace after another. */
-static void prepare(Term *term, Rows rows)
+static void apply_node(Filter *filter, FilterNode *node, Rows rows, Batch *batch);
+
+/* Keeps the rows that some child lets through, or with a "not" those that none does. */
+static void apply_alternatives(Filter *filter, FilterNode *node, Rows rows, Batch *batch)
 {
+    bool is_through[ROW_BATCH] = {false};
+    VEC_EACH(FilterNode, child, node->children) {
+        uint32_t rest[ROW_BATCH];
+        Batch trial = {.rows = rest};
+        for (size_t i = 0; i < batch->count; i++)
+            if (!is_through[i])
+                rest[trial.count++] = batch->rows[i];
+        apply_node(filter, child, rows, &trial);
+        for (size_t i = 0, at = 0; at < trial.count; i++)
+            if (batch->rows[i] == rest[at]) {
+                is_through[i] = true;
+                at++;
+            }
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < batch->count; i++) {
+        batch->rows[kept] = batch->rows[i];
+        kept += is_through[i] == (node->kind == NODE_ANY);
+    }
+    batch->count = kept;
+}
+
+static void apply_node(Filter *filter, FilterNode *node, Rows rows, Batch *batch)
+{
+    if (node->kind == NODE_TERM)
+        apply_term(filter, &node->term, rows, batch);
+    else if (node->kind != NODE_ALL)
+        apply_alternatives(filter, node, rows, batch);
+    for (size_t i = 0; node->kind == NODE_ALL && i < node->children.count; i++)
+        apply_node(filter, &node->children.items[i], rows, batch);
+}
+
+/* A filter may be applied to one trace after another. */
+static void prepare(FilterNode *node, Rows rows)
+{
+    Term *term = &node->term;
     term->limits.count = 0;
     VEC_EACH(Bytes, memos, term->memos)
         memos->count = 0;
     uint32_t types = term->operand == OPERAND_PERCENTILE ? rows.kind->type_count(rows.analysis) : 0;
     for (uint32_t type = 0; type < types; type++)
         VEC_PUSH(term->limits, rows_percentile(rows, type, term->column, (uint32_t)term->number));
+    VEC_EACH(FilterNode, child, node->children)
+        prepare(child, rows);
+}
+
+static bool check_patterns(const FilterNode *node, Error *error)
+{
+    bool is_sound = pattern_check(node->term.pattern, error);
+    error->column = node->term.position;
+    VEC_EACH(const FilterNode, child, node->children)
+        is_sound = is_sound && check_patterns(child, error);
+    return is_sound;
+}
+
+static bool is_about_aliases(const Filter *filter, const FilterNode *node)
+{
+    const Term *term = &node->term;
+    bool is_about = node->kind != NODE_TERM || (term->has_field && term->column >= filter->first_alias &&
+                                                term->column <= filter->last_alias);
+    VEC_EACH(const FilterNode, child, node->children)
+        is_about = is_about && is_about_aliases(filter, child);
+    return is_about;
 }
 
 Filter *filter_take_terms(Filter *filter, ColumnIndex first, ColumnIndex last)
 {
     Filter *taken = allocate(1, sizeof *taken);
     taken->kind = filter->kind;
+    taken->first_alias = filter->first_alias = first;
+    taken->last_alias = filter->last_alias = last;
     size_t kept = 0;
-    VEC_EACH(const Term, term, filter->terms)
-        if (term->has_field && term->column >= first && term->column <= last)
-            VEC_PUSH(taken->terms, *term);
+    VEC_EACH(const FilterNode, child, filter->root.children)
+        if (is_about_aliases(filter, child))
+            VEC_PUSH(taken->root.children, *child);
         else
-            filter->terms.items[kept++] = *term;
-    filter->terms.count = kept;
+            filter->root.children.items[kept++] = *child;
+    filter->root.children.count = kept;
     return taken;
 }
 
@@ -338,17 +221,32 @@ static bool is_named(Filter *filter, Term *term, Alias alias)
     return term->pattern ? pattern_matches(term->pattern, text) : strcmp(text, text_string(&term->text)) == 0;
 }
 
-bool filter_accepts(Filter *filter, const Aliases *aliases)
+/* UNDECIDED is for a term on a column that aliases do not have. In this order, "and" is the least. */
+typedef enum { ALIASES_FAIL, ALIASES_UNDECIDED, ALIASES_HOLD } AliasVerdict;
+
+static AliasVerdict judge_aliases(Filter *filter, FilterNode *node, const Aliases *aliases)
 {
-    VEC_EACH(Term, term, filter->terms) {
+    Term *term = &node->term;
+    if (node->kind == NODE_TERM && term->has_field && !is_about_aliases(filter, node))
+        return ALIASES_UNDECIDED;
+    if (node->kind == NODE_TERM) {
         bool named = false;
         VEC_EACH(const Alias, alias, *aliases)
             named = named || is_named(filter, term, *alias);
         bool is_negative = term->comparison == COMPARE_UNEQUAL || term->comparison == COMPARE_DIFFERS;
-        if (named == is_negative || (term->has_field && filter->searched.count))
-            return false;
+        return named == is_negative ? ALIASES_FAIL : ALIASES_HOLD;
     }
-    return true;
+    AliasVerdict verdict = node->kind == NODE_ALL ? ALIASES_HOLD : ALIASES_FAIL;
+    VEC_EACH(FilterNode, child, node->children) {
+        AliasVerdict own = judge_aliases(filter, child, aliases);
+        verdict = node->kind == NODE_ALL ? MIN(verdict, own) : MAX(verdict, own);
+    }
+    return node->kind == NODE_NOT ? (AliasVerdict)(ALIASES_HOLD - verdict) : verdict;
+}
+
+bool filter_accepts(Filter *filter, const Aliases *aliases)
+{
+    return judge_aliases(filter, &filter->root, aliases) == ALIASES_HOLD;
 }
 
 bool select_rows(Rows rows, Filter *filter, Interval range, Selection *selection, Error *error)
@@ -359,13 +257,13 @@ bool select_rows(Rows rows, Filter *filter, Interval range, Selection *selection
     if (rows.kind->prepare)
         rows.kind->prepare(rows.analysis, range);
     uint32_t count = rows.kind->count(rows.analysis);
-    size_t terms = filter ? filter->terms.count : 0;
+    bool has_terms = filter && filter->root.children.count;
     bool ranged = range.begin > trace->range.begin || range.end <= trace->range.end;
-    Selection result = {.kind = rows.kind, .analysis = rows.analysis, .range = range, .filtered = terms > 0};
+    Selection result = {.kind = rows.kind, .analysis = rows.analysis, .range = range, .filtered = has_terms};
     VEC_COVER(result.member, count);
     VEC_RESERVE(result.chosen, count);
-    for (size_t i = 0; i < terms; i++)
-        prepare(&filter->terms.items[i], rows);
+    if (has_terms)
+        prepare(&filter->root, rows);
     for (uint32_t first = 0; first < count; first += ROW_BATCH) {
         uint32_t *next = result.chosen.items + result.chosen.count;
         size_t size = 0;
@@ -374,18 +272,16 @@ bool select_rows(Rows rows, Filter *filter, Interval range, Selection *selection
                 (!rows.kind->is_listed || rows.kind->is_listed(rows.analysis, row)))
                 next[size++] = row;
         Batch batch = {.rows = next, .count = size};
-        for (size_t i = 0; i < terms; i++)
-            apply_term(filter, &filter->terms.items[i], rows, &batch);
+        if (has_terms)
+            apply_node(filter, &filter->root, rows, &batch);
         for (size_t i = 0; i < batch.count; i++)
             result.member.items[batch.rows[i]] = true;
         result.chosen.count += batch.count;
     }
-    for (size_t i = 0; i < terms; i++)
-        if (!pattern_check(filter->terms.items[i].pattern, error)) {
-            error->column = filter->terms.items[i].position;
-            selection_free(&result);
-            return false;
-        }
+    if (has_terms && !check_patterns(&filter->root, error)) {
+        selection_free(&result);
+        return false;
+    }
     selection_free(selection);
     *selection = result;
     return true;

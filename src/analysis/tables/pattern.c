@@ -11,6 +11,7 @@ struct Pattern {
     pcre2_match_data *match;
     pcre2_match_context *limits;
     bool cut_off;
+    char text[];
 };
 
 /* \S and \D are not capitals. */
@@ -37,8 +38,9 @@ Pattern *pattern_compile(const char *text, Error *error)
         return NULL;
     }
     pcre2_jit_compile(code, PCRE2_JIT_COMPLETE); /* where there is no JIT, the interpreter serves */
-    Pattern *pattern = allocate(1, sizeof *pattern);
+    Pattern *pattern = allocate(1, sizeof *pattern + strlen(text) + 1);
     *pattern = (Pattern){code, pcre2_match_data_create(1, NULL), pcre2_match_context_create(NULL), false};
+    memcpy(pattern->text, text, strlen(text) + 1);
     if (!pattern->match || !pattern->limits)
         out_of_memory();
     pcre2_set_match_limit(pattern->limits, MATCH_LIMIT);
@@ -53,6 +55,11 @@ void pattern_free(Pattern *pattern)
     pcre2_match_data_free(pattern->match);
     pcre2_code_free(pattern->code);
     free(pattern);
+}
+
+const char *pattern_text(const Pattern *pattern)
+{
+    return pattern->text;
 }
 
 bool pattern_matches(Pattern *pattern, const char *subject)

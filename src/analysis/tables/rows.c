@@ -1,4 +1,5 @@
 #include "analysis/indexes.h"
+#include "gpugantt/analysis/result_rows.h"
 #include "gpugantt/analysis/stats.h"
 #include "gpugantt/analysis/table_indexes.h"
 #include "gpugantt/base/sort.h"
@@ -13,6 +14,7 @@ void table_indexes_free(TableIndexes *indexes)
 {
     VEC_FREE(indexes->stage_self_times);
     VEC_FREE(indexes->counter_starts);
+    sql_result_release(indexes->result);
 }
 
 void rows_read(Rows rows, Facet facet, ColumnIndex column, const uint32_t *indexes, size_t count,
@@ -33,8 +35,25 @@ void row_text(Rows rows, uint32_t row, ColumnIndex column, Text *out)
     if (rows.kind->text(rows.analysis, row, column, out))
         return;
     int64_t value = row_value(rows, row, column);
-    if (known(value))
+    if (known(value) && rows.kind->columns[column].kind == KIND_REAL)
+        text_add_real(out, real_of_key(value));
+    else if (known(value))
         text_add_signed(out, value);
+}
+
+void add_column_heading(Text *out, const ColumnInfo *info)
+{
+    text_add(out, info->heading ? info->heading : info->name);
+    text_add(out, !info->heading && info->kind >= KIND_INSTANT ? "_ns" : "");
+}
+
+Label value_label(ColumnKind kind, int64_t value)
+{
+    if (kind == KIND_DURATION || !known(value))
+        return duration_label(value);
+    if (kind == KIND_NUMBER && value >= 0 && value < 1000000)
+        return count_label((uint64_t)value);
+    return real_label(kind == KIND_REAL ? real_of_key(value) : (double)value);
 }
 
 bool find_column(const RowSchema *kind, StrView name, ColumnIndex *column)
@@ -49,11 +68,21 @@ bool find_column(const RowSchema *kind, StrView name, ColumnIndex *column)
     return false;
 }
 
+bool fail_on_column(const RowSchema *kind, StrView name, Error *error)
+{
+    Text list = {0};
+    for (ColumnIndex column = 0; column < kind->column_count; column++) {
+        text_separate(&list, " ");
+        text_add(&list, kind->columns[column].name);
+    }
+    error_set(error, "no field '%.*s'; the fields are: %s", (int)MIN(name.length, 40), name.start,
+              text_string(&list));
+    VEC_FREE(list);
+    return false;
+}
+
 bool rows_fill_column(Rows rows, ColumnIndex column)
 {
-    bool needs_time = false;
-    for (size_t i = rows.kind->basic_measure_count; i < rows.kind->measure_count; i++)
-        needs_time |= rows.kind->measures[i] == column;
     uint32_t count = rows.kind->count(rows.analysis);
     Text text = {0};
     bool filled = false;
@@ -62,7 +91,8 @@ bool rows_fill_column(Rows rows, ColumnIndex column)
             row_text(rows, row, column, &text);
             filled = text.count > 0;
         } else {
-            filled = row_value(rows, row, column) > (needs_time ? 0 : UNKNOWN);
+            int64_t value = row_value(rows, row, column);
+            filled = known(value) && value != 0;
         }
     }
     VEC_FREE(text);
@@ -109,13 +139,18 @@ static void rank_entities(Rows rows, const uint32_t *indexes, size_t count, Colu
     VEC_FREE(ranks);
 }
 
-void sort_rows(Rows rows, uint32_t *indexes, size_t count, ColumnIndex column, bool descending)
+void rows_sort_keys(Rows rows, const uint32_t *indexes, size_t count, ColumnIndex column, int64_t *keys)
 {
     bool by_name = count && rows.kind->entity(rows.analysis, indexes[0], column) != NONE;
-    int64_t *keys = reallocate(NULL, count, sizeof *keys);
     rows_read(rows, by_name ? FACET_ENTITY : FACET_VALUE, column, indexes, count, keys);
     if (by_name)
         rank_entities(rows, indexes, count, column, keys);
+}
+
+void sort_rows(Rows rows, uint32_t *indexes, size_t count, ColumnIndex column, bool descending)
+{
+    int64_t *keys = reallocate(NULL, count, sizeof *keys);
+    rows_sort_keys(rows, indexes, count, column, keys);
     sort_indexes(indexes, keys, count, descending);
     free(keys);
 }

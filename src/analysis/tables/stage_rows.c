@@ -1,6 +1,6 @@
 #include "gpugantt/analysis/stage_rows.h"
 
-#include "gpugantt/analysis/analysis.h"
+#include "analysis/indexes.h"
 
 static const ColumnInfo stage_columns[STAGE_COLUMN_COUNT] = {
     [STAGE_COLUMN_ID] = {"id", .kind = KIND_NUMBER},
@@ -13,10 +13,11 @@ static const ColumnInfo stage_columns[STAGE_COLUMN_COUNT] = {
     [STAGE_COLUMN_BEGIN] = {"begin", .kind = KIND_INSTANT},
     [STAGE_COLUMN_END] = {"end", .kind = KIND_INSTANT},
     [STAGE_COLUMN_DURATION] = {"duration", .kind = KIND_DURATION},
+    [STAGE_COLUMN_SELF] = {"self", .kind = KIND_DURATION},
     [STAGE_COLUMN_TYPE] = {"type", .kind = KIND_TEXT},
 };
 
-static const ColumnIndex stage_measures[] = {STAGE_COLUMN_DURATION};
+static const ColumnIndex stage_measures[] = {STAGE_COLUMN_DURATION, STAGE_COLUMN_SELF};
 
 static const RenderStage *stage_in(const Analysis *analysis, uint32_t row)
 {
@@ -26,6 +27,38 @@ static const RenderStage *stage_in(const Analysis *analysis, uint32_t row)
 static uint32_t count_stages(const Analysis *analysis)
 {
     return (uint32_t)analysis->trace->stages.rows.count;
+}
+
+/* A stage lies in the latest one level up, of its process and its engine. Its siblings may overlap it. */
+static Int64Vec find_self_times(const RenderStages *stages)
+{
+    Int64Vec times = {0};
+    Nanos *covered_until = reallocate(NULL, stages->rows.count, sizeof *covered_until);
+    Map latest = {0};
+    for (uint32_t row = 0; row < stages->rows.count; row++) {
+        const RenderStage *stage = &stages->rows.items[row];
+        uint64_t engine = key_of_address(stage->engine);
+        VEC_PUSH(times, interval_length(stage->when));
+        covered_until[row] = stage->when.begin;
+        map_put(&latest, engine, key_of_pair(stage->thread, stage->depth), row);
+        uint32_t parent = map_get(&latest, engine, key_of_pair(stage->thread, stage->depth - 1));
+        if (parent == NONE)
+            continue;
+        Interval rest = {covered_until[parent], stages->rows.items[parent].when.end};
+        times.items[parent] -= interval_length(interval_overlap(stage->when, rest));
+        covered_until[parent] = MAX(covered_until[parent], stage->when.end);
+    }
+    map_free(&latest);
+    free(covered_until);
+    return times;
+}
+
+static Nanos self_time(Analysis *analysis, uint32_t row)
+{
+    Int64Vec *times = &analysis->indexes->tables.stage_self_times;
+    if (times->count == 0)
+        *times = find_self_times(&analysis->trace->stages);
+    return times->items[row];
 }
 
 static int64_t stage_value(Analysis *analysis, uint32_t row, ColumnIndex column)
@@ -46,6 +79,8 @@ static int64_t stage_value(Analysis *analysis, uint32_t row, ColumnIndex column)
         return stage->when.end;
     case STAGE_COLUMN_DURATION:
         return interval_length(stage->when);
+    case STAGE_COLUMN_SELF:
+        return self_time(analysis, row);
     default:
         return UNKNOWN;
     }
@@ -125,7 +160,7 @@ const RowSchema stage_kind = {
     .csv_column_count = STAGE_COLUMN_TYPE,
     .measures = stage_measures,
     .measure_count = COUNT_OF(stage_measures),
-    .basic_measure_count = COUNT_OF(stage_measures),
+    .basic_measure_count = 1,
     .main_measure = STAGE_COLUMN_DURATION,
     .count = count_stages,
     .value = stage_value,

@@ -58,6 +58,61 @@ long double variance_of(const Int64Vec *values)
     return (squares - (long double)remainder * (long double)remainder / count) / (count - 1);
 }
 
+static bool has_only_counts(ColumnKind kind, const Int64Vec *values)
+{
+    bool has_only = kind != KIND_REAL;
+    VEC_EACH(const int64_t, value, *values)
+        has_only &= *value >= 0;
+    return has_only;
+}
+
+static long double sum_of(ColumnKind kind, const Int64Vec *values)
+{
+    long double sum = 0;
+    VEC_EACH(const int64_t, value, *values)
+        sum += number_of(kind, *value);
+    return sum;
+}
+
+int64_t mean_of_kind(ColumnKind kind, const Int64Vec *values)
+{
+    if (values->count == 0 || has_only_counts(kind, values))
+        return mean_of(values);
+    long double mean = sum_of(kind, values) / (long double)values->count;
+    return kind == KIND_REAL ? key_of_real((double)mean) : (int64_t)llroundl(mean);
+}
+
+long double variance_of_kind(ColumnKind kind, const Int64Vec *values)
+{
+    if (values->count < 2 || has_only_counts(kind, values))
+        return variance_of(values);
+    long double mean = sum_of(kind, values) / (long double)values->count;
+    long double squares = 0;
+    VEC_EACH(const int64_t, value, *values)
+        squares += (number_of(kind, *value) - mean) * (number_of(kind, *value) - mean);
+    return squares / (long double)(values->count - 1);
+}
+
+int64_t sum_of_kind(ColumnKind kind, const Int64Vec *values)
+{
+    int64_t sum = kind == KIND_REAL ? key_of_real((double)sum_of(kind, values)) : 0;
+    for (size_t i = 0; kind != KIND_REAL && i < values->count; i++)
+        sum = saturating_add(sum, values->items[i]);
+    return values->count ? sum : UNKNOWN;
+}
+
+Figures figures_of(ColumnKind kind, const Int64Vec *values)
+{
+    size_t count = values->count;
+    if (count == 0)
+        return (Figures){0, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN};
+    const size_t ranks[] = {percentile_rank(count, 50 * PERCENT), percentile_rank(count, 95 * PERCENT),
+                            percentile_rank(count, 99 * PERCENT), count - 1};
+    int64_t found[COUNT_OF(ranks)];
+    select_ranks(values->items, count, ranks, found, COUNT_OF(ranks));
+    return (Figures){count, found[0], found[1], found[2], found[3], sum_of_kind(kind, values)};
+}
+
 TypeGroups group_by_type(Rows rows, const IndexVec *indexes)
 {
     size_t types = rows.kind->type_count(rows.analysis);
@@ -93,35 +148,11 @@ void gather(Rows rows, const uint32_t *indexes, size_t count, ColumnIndex column
 {
     VEC_RESERVE(*values, count);
     values->count = 0;
+    rows_read(rows, FACET_VALUE, column, indexes, count, values->items);
     for (size_t i = 0; i < count; i++) {
-        values->items[values->count] = row_value(rows, indexes[i], column);
-        values->count += known(values->items[values->count]);
+        values->items[values->count] = values->items[i];
+        values->count += known(values->items[i]);
     }
-}
-
-void gather_of_type(const Selection *selection, uint32_t type, ColumnIndex column, Int64Vec *values)
-{
-    uint32_t batch[ROW_BATCH];
-    int64_t cells[ROW_BATCH];
-    VEC_RESERVE(*values, values->count + selection->chosen.count);
-    for (size_t first = 0; first < selection->chosen.count; first += ROW_BATCH) {
-        const uint32_t *indexes = selection->chosen.items + first;
-        size_t count = MIN(selection->chosen.count - first, ROW_BATCH);
-        size_t kept = 0;
-        rows_read(rows_of(selection), FACET_TYPE, 0, indexes, count, cells);
-        for (size_t i = 0; i < count; i++) {
-            batch[kept] = indexes[i];
-            kept += cells[i] == type;
-        }
-        rows_read(rows_of(selection), FACET_VALUE, column, batch, kept, cells);
-        size_t total = values->count;
-        for (size_t i = 0; i < kept; i++) {
-            values->items[total] = cells[i];
-            total += known(cells[i]);
-        }
-        values->count = total;
-    }
-    VEC_FIT(*values);
 }
 
 void gather_type(Rows rows, const TypeGroups *groups, uint32_t type, ColumnIndex column, Int64Vec *values)
@@ -150,73 +181,4 @@ void gather_checkpoint(const Profile *profile, size_t checkpoint, bool per_stage
         if (known(value))
             VEC_PUSH(*values, value);
     }
-}
-
-/* The least step in which `value` has three significant digits. */
-static int64_t resolution_at(int64_t value)
-{
-    int64_t step = 1;
-    while (value / step >= 1000)
-        step *= 10;
-    return step;
-}
-
-static Buckets linear_buckets(int64_t least, int64_t most, size_t most_buckets)
-{
-    static const int64_t factors[] = {1, 2, 3, 4, 5};
-    for (int64_t power = resolution_at(most);; power *= 10)
-        for (size_t i = 0; i < COUNT_OF(factors); i++) {
-            int64_t step = power * factors[i];
-            Buckets buckets = {.count = (size_t)(most / step - least / step + 1)};
-            if (buckets.count > most_buckets)
-                continue;
-            for (size_t edge = 0; edge <= buckets.count; edge++)
-                buckets.edges[edge] = (least / step + (int64_t)edge) * step;
-            return buckets;
-        }
-}
-
-Buckets buckets_for(int64_t least, int64_t most, size_t most_buckets, bool logarithmic)
-{
-    most = MIN(most, TIME_LIMIT);
-    least = MIN(least, most);
-    most_buckets = CLAMP(most_buckets, 1, MAX_BUCKETS);
-    if (!logarithmic)
-        return linear_buckets(least, most, most_buckets);
-    /* Zeros, and values far below the rest, share the first bucket. */
-    double low = (double)MAX(MAX(least, most / 100000), 1);
-    Buckets buckets = {.edges = {least / resolution_at(least) * resolution_at(least)}};
-    for (size_t i = 1; i < most_buckets; i++) {
-        int64_t edge = (int64_t)(low * pow((double)MAX(most, 1) / low, (double)i / (double)most_buckets));
-        edge = edge / resolution_at(edge) * resolution_at(edge);
-        if (edge > buckets.edges[buckets.count] && edge <= most)
-            buckets.edges[++buckets.count] = edge;
-    }
-    buckets.edges[++buckets.count] = (most / resolution_at(most) + 1) * resolution_at(most);
-    return buckets;
-}
-
-size_t bucket_size(const Buckets *buckets, size_t bucket, const Int64Vec *sorted)
-{
-    return VEC_COUNT_BELOW(*sorted, buckets->edges[bucket + 1]) -
-           VEC_COUNT_BELOW(*sorted, buckets->edges[bucket]);
-}
-
-size_t bucket_of(const Buckets *buckets, int64_t value)
-{
-    return count_below(buckets->edges + 1, buckets->count - 1, sizeof(int64_t), saturating_add(value, 1));
-}
-
-Label percentiles_in_bucket(const Buckets *buckets, size_t bucket, const Int64Vec *sorted)
-{
-    static const struct {
-        uint32_t percent;
-        const char *name;
-    } marked[] = {{50, " p50"}, {95, " p95"}, {99, " p99"}};
-    Label label = {""};
-    char *end = label.text;
-    for (size_t i = 0; i < COUNT_OF(marked); i++)
-        if (bucket_of(buckets, sorted_percentile(sorted, marked[i].percent * PERCENT)) == bucket)
-            end = stpcpy(end, marked[i].name);
-    return label;
 }

@@ -1,4 +1,5 @@
 /* What is said about a row of any kind. */
+#include "gpugantt/analysis/counter_rows.h"
 #include "gpugantt/analysis/stage_rows.h"
 #include "gpugantt/report/reports.h"
 
@@ -20,7 +21,7 @@ static void report_whole_job(Document *document, Analysis *analysis, uint32_t jo
 static const RowPrinter printers[] = {
     {&job_kind, describe_job, report_whole_job},    {&span_kind, describe_span, report_span},
     {&frame_kind, describe_frame, report_frame},    {&stage_kind, describe_stage, report_stage},
-    {&thread_kind, describe_thread, report_thread},
+    {&thread_kind, describe_thread, report_thread}, {&counter_kind, describe_counter, report_counter},
 };
 
 static const RowPrinter *printer_of(const RowSchema *kind)
@@ -47,4 +48,17 @@ Target row_target(Rows rows, uint32_t row)
     if (rows.kind == &frame_kind)
         return frame_target(&analysis_frames(rows.analysis)->frames.items[row]);
     return rows.kind == &job_kind ? JOB_TARGET(row) : (Target){NONE, rows.kind->when(rows.analysis, row)};
+}
+
+Cell row_cell(Rows rows, uint32_t row, ColumnIndex column)
+{
+    ColumnKind kind = rows.kind->columns[column].kind;
+    int64_t value = kind == KIND_TEXT ? UNKNOWN : row_value(rows, row, column);
+    if (kind != KIND_TEXT && value != INT64_MAX) /* an id may be beyond that */
+        return value_cell(kind, value);
+    Text text = {0};
+    row_text(rows, row, column, &text);
+    const char *kept = text.count ? intern(rows.analysis->trace->strings, text.items, text.count) : NULL;
+    VEC_FREE(text);
+    return kind == KIND_TEXT ? TEXT_CELL(kept) : NUMERAL_CELL(kept);
 }

@@ -10,6 +10,9 @@ void describe_stage(Text *out, Analysis *analysis, uint32_t row)
     const RenderStage *stage = &analysis->trace->stages.rows.items[row];
     text_format(out, "%s took %s on %s", stage->name, duration_label(interval_length(stage->when)).text,
                 stage->engine);
+    Nanos self = row_value((Rows){&stage_kind, analysis}, row, STAGE_COLUMN_SELF);
+    if (self < interval_length(stage->when))
+        text_format(out, " (self %s)", duration_label(self).text);
     if (stage->job != NONE)
         text_format(out, ", in %s", job_label(analysis->trace, stage->job));
 }
@@ -49,8 +52,9 @@ void report_stage(Document *document, Analysis *analysis, uint32_t row)
 
 void report_stage_types(Document *document, const Selection *jobs)
 {
-    static const Heading headings[] = {{"name", "stage"}, {"stages", "count"}, {"time_ns", "time"},
-                                       {"p50_ns", "p50"}, {"p99_ns", "p99"},   {"max_ns", "max"}};
+    static const Heading headings[] = {{"name", "stage"},  {"stages", "count"}, {"time_ns", "time"},
+                                       {"p50_ns", "p50"},  {"p99_ns", "p99"},   {"max_ns", "max"},
+                                       {"self_ns", "self"}};
     if (document->trace->stages.rows.count == 0)
         return;
     Selection stages = stages_of_jobs(jobs);
@@ -59,19 +63,14 @@ void report_stage_types(Document *document, const Selection *jobs)
     DOCUMENT_SECTION(document, SECTION_TABLE, "stages",
                      "Render stages within jobs; each holds those nested in it", headings, MOST_TYPES);
     for (uint32_t type = 0; type < document->trace->stages.types.count; type++) {
-        lengths.count = 0;
-        gather(rows_of(&stages), groups.rows + groups.starts[type],
-               groups.starts[type + 1] - groups.starts[type], STAGE_COLUMN_DURATION, &lengths);
-        sort_values(lengths.items, lengths.count);
-        Nanos sum = 0;
-        VEC_EACH(const int64_t, length, lengths)
-            sum = saturating_add(sum, *length);
-        if (lengths.count)
+        gather_type(rows_of(&stages), &groups, type, STAGE_COLUMN_SELF, &lengths);
+        Nanos self = figures_of(KIND_DURATION, &lengths).sum;
+        gather_type(rows_of(&stages), &groups, type, STAGE_COLUMN_DURATION, &lengths);
+        Figures whole = figures_of(KIND_DURATION, &lengths);
+        if (whole.count)
             DOCUMENT_ROW(document, NO_TARGET, TEXT_CELL(document->trace->stages.types.items[type]),
-                         COUNT_CELL(lengths.count), DURATION_CELL(sum),
-                         DURATION_CELL(sorted_percentile(&lengths, 50 * PERCENT)),
-                         DURATION_CELL(sorted_percentile(&lengths, 99 * PERCENT)),
-                         DURATION_CELL(VEC_LAST(lengths)));
+                         COUNT_CELL(whole.count), DURATION_CELL(whole.sum), DURATION_CELL(whole.p50),
+                         DURATION_CELL(whole.p99), DURATION_CELL(whole.max), DURATION_CELL(self));
     }
     document_rank_rows(document, TIME_COLUMN);
     VEC_FREE(lengths);

@@ -9,17 +9,18 @@ static void add_offenders(Document *document, Rows rows, const Budget *budget, c
 {
     for (size_t i = 0; !verdict->met && i < MIN(verdict->offenders.count, MOST_OFFENDERS); i++) {
         uint32_t row = verdict->offenders.items[i].index;
-        Nanos value = llabs(verdict->offenders.items[i].key);
+        int64_t key = verdict->offenders.items[i].key;
+        int64_t value = budget->kind == BUDGET_TIME && budget->comparison > COMPARE_AT_MOST ? key : -key;
         const char *type = rows.kind->type_name(rows.analysis, rows.kind->type(rows.analysis, row));
         Text text = {0};
         if (budget->kind == BUDGET_TIME)
             text_format(&text, "%s %s%s (%s): ", rows.kind->columns[budget->measure].name,
                         known(row_value(rows, row, budget->measure)) ? "" : "at least ",
-                        duration_label(value).text, type);
+                        value_label(budget_unit(budget), value).text, type);
         describe_row(&text, rows, row);
         DOCUMENT_ROW(document, row_target(rows, row),
                      TEXT_CELL(DOCUMENT_FORMAT(document, "%s", text_string(&text))), TEXT_CELL(budget->text),
-                     JOB_CELL(row), TEXT_CELL(type), DURATION_CELL(value));
+                     JOB_CELL(row), TEXT_CELL(type), DURATION_CELL(budget_unit(budget) == KIND_REAL ? UNKNOWN : value));
         VEC_FREE(text);
     }
 }
@@ -87,14 +88,14 @@ static const char *value_text(Document *document, const Budget *budget, const Ve
         return NULL;
     const char *bound = verdict->at_least ? "at least " : "";
     if (budget->kind == BUDGET_TIME)
-        return DOCUMENT_FORMAT(document, "%s%s", bound, duration_label(verdict->value).text);
+        return DOCUMENT_FORMAT(document, "%s%s", bound, value_label(budget_unit(budget), verdict->value).text);
     return DOCUMENT_FORMAT(document, "%s%.1f%s", bound, (double)verdict->value / BUDGET_UNIT,
                            budget->kind == BUDGET_RATE ? " fps" : "%");
 }
 
 static void add_budget(Document *document, const Budget *budget, const Verdict *verdict)
 {
-    bool is_time = budget->kind == BUDGET_TIME;
+    bool is_time = budget_unit(budget) == KIND_DURATION;
     DOCUMENT_ROW(document, NO_TARGET,
                  TEXT_CELL(verdict->met            ? "PASS"
                            : verdict->is_undecided ? "UNDECIDED"
@@ -105,7 +106,7 @@ static void add_budget(Document *document, const Budget *budget, const Verdict *
                  DURATION_CELL(is_time ? budget->limit : UNKNOWN), COUNT_CELL(verdict->rows),
                  COUNT_CELL(budget->kind == BUDGET_LOAD ? UNKNOWN : (int64_t)verdict->offenders.count),
                  COUNT_CELL(verdict->unmeasured), COUNT_CELL(verdict->overdue), FLAG_CELL(verdict->is_thin),
-                 REAL_CELL(is_time || !known(verdict->value) ? NAN : (double)verdict->value / BUDGET_UNIT));
+                 REAL_CELL(is_time || !known(verdict->value) ? NAN : budget_unit(budget) == KIND_REAL ? real_of_key(verdict->value) : (double)verdict->value / BUDGET_UNIT));
 }
 
 void report_verdicts(Document *document, Analysis *analysis, const Budget *budgets, const Verdict *verdicts,

@@ -1,6 +1,8 @@
-/* Rows as CSV, and what jobs add to that: metrics and slices. */
+/* Rows as CSV, and what jobs add to that: metrics, the columns of streams, and slices. */
 #include "gpugantt/report/csv.h"
 #include "gpugantt/report/reports.h"
+
+#include "gpugantt/analysis/compute.h"
 
 #include <math.h>
 
@@ -44,7 +46,7 @@ static void add_column(RowWriter *writer, Text *out, uint32_t row, ColumnIndex c
 {
     Rows rows = writer->rows;
     const ColumnInfo *info = &rows.kind->columns[column];
-    if (info->kind >= KIND_INSTANT) {
+    if (info->kind >= KIND_INSTANT && !info->heading) {
         csv_add_number(out, row_value(rows, row, column));
         return;
     }
@@ -58,10 +60,16 @@ static void add_column(RowWriter *writer, Text *out, uint32_t row, ColumnIndex c
     text_add_char(out, ',');
 }
 
-static void add_headings(Text *out, const RowSchema *kind, ColumnIndex count)
+static void add_headings(Text *out, const RowSchema *kind, ColumnIndex first, ColumnIndex end)
 {
-    for (const ColumnInfo *info = kind->columns; info < kind->columns + count; info++)
-        text_format(out, "%s%s,", info->name, info->kind >= KIND_INSTANT ? "_ns" : "");
+    Text heading = {0};
+    for (const ColumnInfo *info = kind->columns + first; info < kind->columns + end; info++) {
+        heading.count = 0;
+        add_column_heading(&heading, info);
+        csv_add_text(out, text_string(&heading));
+        text_add_char(out, ',');
+    }
+    VEC_FREE(heading);
 }
 
 static void release(RowWriter *writer)
@@ -84,17 +92,22 @@ size_t write_rows_csv(Output *output, Rows rows, const IndexVec *indexes)
 {
     const Trace *trace = rows.analysis->trace;
     size_t metrics = rows.kind == &job_kind ? metric_count(trace) : 0;
+    ColumnIndex last_end = rows.kind == &job_kind && has_streams(trace) ? COLUMN_COUNT : COLUMN_KIND;
     RowWriter writer = start_writer(rows);
     Text *out = &output->text;
-    add_headings(out, rows.kind, rows.kind->csv_column_count);
+    add_headings(out, rows.kind, 0, rows.kind->csv_column_count);
     for (size_t metric = 0; metric < metrics; metric++)
         text_format(out, "%s,", metric_name(trace, metric)->column);
+    if (last_end > COLUMN_KIND)
+        add_headings(out, rows.kind, COLUMN_KIND, last_end);
     csv_end_row(out);
     for (size_t i = 0; i < indexes->count && output_drain(output); i++) {
         for (ColumnIndex column = 0; column < rows.kind->csv_column_count; column++)
             add_column(&writer, out, indexes->items[i], column);
         for (size_t metric = 0; metric < metrics; metric++)
             add_metric(out, job_metric(trace, indexes->items[i], metric));
+        for (ColumnIndex column = COLUMN_KIND; column < last_end; column++)
+            add_column(&writer, out, indexes->items[i], column);
         csv_end_row(out);
     }
     release(&writer);
@@ -107,7 +120,7 @@ size_t write_slices(Output *output, Analysis *analysis, const IndexVec *jobs)
     RowWriter writer = start_writer(job_rows(analysis));
     Text *out = &output->text;
     size_t rows = 0;
-    add_headings(out, &job_kind, COLUMN_PRIORITY + 1);
+    add_headings(out, &job_kind, 0, COLUMN_PRIORITY + 1);
     text_add(out, "slice,begin_ns,end_ns,exec_ns,flags\n");
     for (size_t i = 0; i < jobs->count && output_drain(output); i++) {
         uint32_t job = jobs->items[i];

@@ -7,6 +7,14 @@
 #include <assert.h>
 #include <math.h>
 
+Cell value_cell(ColumnKind kind, int64_t value)
+{
+    return kind == KIND_REAL       ? EXACT_CELL(real_of_key(value))
+           : kind == KIND_DURATION ? DURATION_CELL(value)
+           : kind == KIND_INSTANT  ? INSTANT_CELL(value)
+                                   : ID_CELL(value);
+}
+
 void document_add_section(Document *document, Section section)
 {
     VEC_PUSH(document->sections, section);
@@ -75,7 +83,7 @@ static bool is_unknown(const Cell *cell)
 {
     if (cell->kind == CELL_TEXT || cell->kind == CELL_NUMERAL)
         return !cell->text;
-    if (cell->kind == CELL_REAL)
+    if (cell->kind == CELL_REAL || cell->kind == CELL_EXACT)
         return !isfinite(cell->real);
     return !known(cell->number) || (cell->kind == CELL_SHARE && cell->whole <= 0);
 }
@@ -89,6 +97,8 @@ static void add_number(Text *out, const Cell *cell)
         text_format(out, "%.3f", 100.0 * (double)cell->number / (double)cell->whole);
     else if (cell->kind == CELL_REAL)
         text_format(out, "%.9g", cell->real);
+    else if (cell->kind == CELL_EXACT)
+        text_add_real(out, cell->real);
     else
         text_add_signed(out, cell->number);
 }
@@ -117,8 +127,10 @@ void cells_as_json(Json *json, const Heading *headings, const Cell *cells, size_
 void headings_as_csv(Text *out, const Heading *headings, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        if (headings[i].key)
-            text_format(out, "%s,", headings[i].key);
+        if (headings[i].key) {
+            csv_add_text(out, headings[i].key);
+            text_add_char(out, ',');
+        }
     csv_end_row(out);
 }
 

@@ -1,18 +1,10 @@
 /* A document as lines of text. */
 #include "gpugantt/report/document.h"
 
-#include <assert.h>
 #include <inttypes.h>
 #include <math.h>
 
-enum {
-    MOST_COLUMNS = 24,
-    INDENT = 2,
-    GUTTER = 2,
-    NARROWEST_NAME = 12,
-    NARROWEST_PARAGRAPH = 22,
-    BELOW_INDENT = 14
-};
+enum { INDENT = 2, GUTTER = 2, NARROWEST_NAME = 12, NARROWEST_PARAGRAPH = 22, BELOW_INDENT = 14 };
 
 /* Not between a number and its unit, nor between an option and its value. */
 static bool may_break_at(const char *text, const char *space)
@@ -58,10 +50,12 @@ static void add_cell(Text *out, const Cell *cell, Nanos origin)
         text_add(out, "over 0%");
     else if (cell->kind == CELL_TEXT || cell->kind == CELL_NUMERAL)
         text_add_clean(out, cell->text ? cell->text : "-");
-    else if (cell->kind == CELL_REAL ? isnan(cell->real) : !known(cell->number))
+    else if (cell->kind == CELL_REAL || cell->kind == CELL_EXACT ? isnan(cell->real) : !known(cell->number))
         text_add(out, "-");
     else if (cell->kind == CELL_REAL)
         text_format(out, fabs(cell->real) >= 1 ? "%.1f" : "%.2g", cell->real);
+    else if (cell->kind == CELL_EXACT)
+        text_format(out, fabs(cell->real) >= 1e5 && fabs(cell->real) < 1e15 ? "%.0f" : "%.6g", cell->real);
     else if (cell->kind == CELL_ID)
         text_add_signed(out, cell->number);
     else if (cell->kind == CELL_FLAG)
@@ -109,7 +103,7 @@ static void measure_columns(const Section *section, Nanos origin, int room, int 
         for (size_t row = 0; section->headings[i].title && row < shown_rows(section); row++) {
             text.count = 0;
             add_cell(&text, &section->cells.items[row * section->width + i], origin);
-            if (strcmp(text_string(&text), "-") != 0)
+            if (strcmp(text_string(&text), "-") != 0 || section->shows_empty_columns)
                 widths[i] = MAX(widths[i], string_columns(text.items));
         }
         widths[i] = widths[i] ? MAX(widths[i], string_columns(section->headings[i].title)) : 0;
@@ -142,7 +136,7 @@ typedef struct {
     const Section *section;
     Nanos origin;
     int room;
-    int widths[MOST_COLUMNS];
+    int *widths;
     size_t last; /* of the columns that are shown */
 } Grid;
 
@@ -196,13 +190,13 @@ static void lay_out_row(Layout *layout, const Grid *grid, size_t row)
 
 static void lay_out_table(Layout *layout, const Section *section, Nanos origin, int room)
 {
-    assert(section->width <= MOST_COLUMNS);
-    Grid grid = {.section = section, .origin = origin, .room = room};
+    Grid grid = {section, origin, room, .widths = allocate(section->width, sizeof(int))};
     measure_columns(section, origin, room, grid.widths);
     for (size_t i = 0; i < section->width; i++)
         grid.last = grid.widths[i] ? i : grid.last;
     for (size_t row = 0; row <= shown_rows(section); row++)
         lay_out_row(layout, &grid, row);
+    free(grid.widths);
 }
 
 static void lay_out_prose(Layout *layout, const Section *section, int room)

@@ -23,7 +23,8 @@ static Version version_of(const Selection *selection, const SeriesSummary *summa
         return version;
     IndexVec chosen = frames_of_series(selection, summary->series);
     Int64Vec intervals = {0};
-    gather(rows_of(selection), chosen.items, chosen.count, FRAME_COLUMN_INTERVAL, &intervals);
+    gather(rows_of(selection), chosen.items, chosen.count,
+           summary->series->is_steps ? FRAME_COLUMN_DURATION : FRAME_COLUMN_INTERVAL, &intervals);
     version.p50 = unsorted_percentile(&intervals, 50 * PERCENT);
     version.p99 = unsorted_percentile(&intervals, 99 * PERCENT);
     VEC_FREE(intervals);
@@ -49,8 +50,9 @@ static const SeriesSummary *take_namesake(const SeriesSummaries *summaries, bool
 
 static Cell late_share(const Version *version, size_t late)
 {
-    return version->summary ? SHARE_CELL((int64_t)late, (int64_t)version->summary->frames)
-                            : SHARE_CELL(UNKNOWN, 0);
+    return version->summary && !version->summary->series->is_iterative
+               ? SHARE_CELL((int64_t)late, (int64_t)version->summary->frames)
+               : SHARE_CELL(UNKNOWN, 0);
 }
 
 static const char *lateness_change(const Pair *pair, size_t old_late, size_t new_late, size_t tests)
@@ -73,13 +75,14 @@ static void add_rates(Document *document, const Pair *pairs, size_t count)
         {"old_p50_ns", "old p50"}, {"new_p50_ns", "new p50"},        {"old_p99_ns", "old p99"},
         {"new_p99_ns", "new p99"}, {"old_late_percent", "old late"}, {"new_late_percent", "new late"},
         {"change", "change"}};
-    DOCUMENT_SECTION(document, SECTION_TABLE, "series", "Frames", headings, 0);
+    bool are_steps = count && (pairs->old.summary ? pairs->old : pairs->new).summary->series->is_steps;
+    DOCUMENT_SECTION(document, SECTION_TABLE, "series", are_steps ? "Steps" : "Frames", headings, 0);
     for (const Pair *pair = pairs; pair < pairs + count; pair++) {
         size_t old_late = pair->old.summary ? pair->old.summary->late : 0;
         size_t new_late = pair->new.summary ? pair->new.summary->late : 0;
         DOCUMENT_ROW(document, NO_TARGET, TEXT_CELL(pair->name),
-                     REAL_CELL(pair->old.summary ? series_rate(pair->old.summary) : NAN),
-                     REAL_CELL(pair->new.summary ? series_rate(pair->new.summary) : NAN),
+                     REAL_CELL(pair->old.summary && !are_steps ? series_rate(pair->old.summary) : NAN),
+                     REAL_CELL(pair->new.summary && !are_steps ? series_rate(pair->new.summary) : NAN),
                      DURATION_CELL(pair->old.p50), DURATION_CELL(pair->new.p50), DURATION_CELL(pair->old.p99),
                      DURATION_CELL(pair->new.p99), late_share(&pair->old, old_late),
                      late_share(&pair->new, new_late),
@@ -110,6 +113,14 @@ static void say_changes(Document *document, const Pair *pairs, size_t count)
             continue;
         double old_rate = series_rate(pair->old.summary);
         double new_rate = series_rate(pair->new.summary);
+        bool are_steps = pair->new.summary->series->is_steps;
+        if (are_steps && known(pair->old.p50) && known(pair->new.p50) &&
+            llabs(pair->new.p50 - pair->old.p50) > scale(pair->old.p50, LEAST_CHANGE_PERCENT, 100))
+            document_say(document, "The median step of %s went from %s (of %s) to %s (of %s).", pair->name,
+                         duration_label(pair->old.p50).text, count_label(pair->old.summary->frames).text,
+                         duration_label(pair->new.p50).text, count_label(pair->new.summary->frames).text);
+        if (are_steps)
+            continue;
         if (fabs(new_rate / old_rate - 1) * 100 > LEAST_CHANGE_PERCENT ||
             *lateness_change(pair, pair->old.summary->late, pair->new.summary->late, count))
             document_say(
