@@ -31,7 +31,7 @@ def fill(share, build):
         shutil.copytree(HERE.parent / folder, share / "tests" / folder, ignore=shutil.ignore_patterns("__pycache__"))
     (share / "build").mkdir()
     shutil.copy(build / "gpugantt", share / "build")
-    for program, flag in (("stutter", "-pthread"), ("desktop", "-static")):
+    for program, flag in (("stutter", "-pthread"), ("desktop", "-static"), ("hitch", "-O0"), ("switches", "-O2")):
         subprocess.run(["cc", "-O2", flag, "-o", share / "build" / program, HERE / f"lab/{program}.c"], check=True)
 
 
