@@ -204,6 +204,7 @@ static void follow_mappings(Sampler *sampler)
 /* Returns how many of them are sleeps. */
 static int64_t write_samples(Tracing *tracing, uint32_t cpu)
 {
+    static const Formats no_formats; /* no sample has a raw field */
     Sampler *sampler = tracing->sampler;
     ReaderState *state = &tracing->states.items[sampler->first_reader + cpu];
     Text pages = {0};
@@ -217,7 +218,8 @@ static int64_t write_samples(Tracing *tracing, uint32_t cpu)
     for (size_t at = 0; next_record(&sampler->cpus[cpu].records, &at, &record);) {
         Sample sample;
         if (record.type != PERF_RECORD_SAMPLE ||
-            sample_parse(&sampler->rings.attributes, NULL, record, BIG_ENDIAN_HOST, &sample) != SAMPLE_KEPT ||
+            sample_parse(&sampler->rings.attributes, &no_formats, record, BIG_ENDIAN_HOST, &sample) !=
+                SAMPLE_KEPT ||
             sample.tid < 0)
             continue;
         meet_process(sampler, sample.tgid);

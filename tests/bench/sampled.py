@@ -29,8 +29,19 @@ def make_sampled(path):
         task, place = tasks[number // (ROUND_SAMPLES // THREADS) % THREADS], dice.randrange(STACKS)
         tick = number // ROUND_SAMPLES * (ROUND_SAMPLES // THREADS) + number % (ROUND_SAMPLES // THREADS)
         address = stacks[place][-1] + dice.randrange(64)
-        fields = struct.pack("<QQiiQQQQQQ", writer.id_of("samples"), address, task.pid, task.pid, SECOND + tick * MS + task.cpu,
-                             task.cpu, MS, DEPTH + 1, MARKS[USER], address)
+        fields = struct.pack(
+            "<QQiiQQQQQQ",
+            writer.id_of("samples"),
+            address,
+            task.pid,
+            task.pid,
+            SECOND + tick * MS + task.cpu,
+            task.cpu,
+            MS,
+            DEPTH + 1,
+            MARKS[USER],
+            address,
+        )
         records.append(writer.marked(SAMPLE, USER, fields + callers[place]))
         records += [writer.record(ROUND)] * ((number + 1) % ROUND_SAMPLES == 0)
     path.write_bytes(writer.write(records))

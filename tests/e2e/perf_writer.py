@@ -133,14 +133,14 @@ class Perf(Dat):
         entries = b"".join(
             self.attribute(name) + self.pack("QQ", 104 + 8 * index, 8) for index, name in enumerate(self.recorded)
         )
-        start = 104 + 8 * count + len(entries)
+        start, entry_bytes = 104 + 8 * count + len(entries), len(entries) // count if count else 80
         features = self.pack("Q" if self.long_size == 8 else "I", 1 << 1 | 1 << 3).ljust(
             32, b"\0"
         )  # the tracing data, and a host name
         return b"".join(
             [
                 magic,
-                self.pack("8Q", 104, len(entries) // count if count else 80, 104 + 8 * count, len(entries), start, len(data), 0, 0),
+                self.pack("8Q", 104, entry_bytes, 104 + 8 * count, len(entries), start, len(data), 0, 0),
                 features,
                 *(self.pack("Q", self.id_of(name)) for name in self.recorded),
                 entries,

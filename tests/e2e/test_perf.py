@@ -147,7 +147,7 @@ class Recorded(Case):
         self.unpack()
         clock, page_faults = (struct.pack("<IIQ", 1, 128, counter) for counter in (0, 2))
         faults = self.save((self.directory / "cpu-only.data").read_bytes().replace(clock, page_faults))
-        self.assert_fails(3, "no tracepoints, and no timed samples.*perf record -a .*sched:sched_switch", "summary", faults)
+        self.assert_fails(3, "no tracepoints, and no timed samples.*perf record -a .*sched_switch", "summary", faults)
         self.assert_fails(
             3,
             "only the header.*name its directory",

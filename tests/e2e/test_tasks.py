@@ -246,7 +246,8 @@ class PerfScript(Case):
                          f"a 501 [001] 70.004000: {name}: {self.SWITCH.format(501, 0)}\n"]
                 path = self.save(chain.join(lines))
                 self.assertEqual(warnings(path), "")
-                self.assertEqual(pick(answer("summary", path)["event_counts"], "name", "count"), [("sched_switch", 2)])
+                self.assertEqual(pick(answer("summary", path)["event_counts"], "name", "count"),
+                                 [("cycles", 4), ("sched_switch", 2), ("cpu-clock", 1)])
                 self.assertEqual(pick(parse_csv(output("threads", "--csv", path)), "running_ns"), [(4 * MS,)])
 
 

@@ -10,12 +10,29 @@ from support import BINARY, ROOT, answer, output, parse_csv, run, trace_cmd, war
 
 GUEST = {"CLOCK": "exact"}
 GAME = ("sh", "-c", "./hitch 130 > planted.csv")
-PERF = ("perf", "record", "-q", "-o", "perf.data", "-a", "-g", "-k", "mono", "-e", "cpu-clock/period=1000000/", "-e", "sched:sched_switch")
+PERF = (
+    "perf",
+    "record",
+    "-q",
+    "-o",
+    "perf.data",
+    "-a",
+    "-g",
+    "-k",
+    "mono",
+    "-e",
+    "cpu-clock/period=1000000/",
+    "-e",
+    "sched:sched_switch",
+)
 
 
 def count(function, *arguments):
-    return sum(int(line.split()[-1]) for line in output("stacks", *arguments).splitlines()
-               if function in line.rsplit(" ", 1)[0].split(";"))
+    return sum(
+        int(line.split()[-1])
+        for line in output("stacks", *arguments).splitlines()
+        if function in line.rsplit(" ", 1)[0].split(";")
+    )
 
 
 class Profile(RecorderCase):
@@ -25,7 +42,11 @@ class Profile(RecorderCase):
 
     def assert_named(self, *files):
         planted = parse_csv(Path("planted.csv").read_text())
-        late = [frame for frame in parse_csv(output("frames", "--csv", *files)) if frame["late"] == "1" and frame["comm"] == "hitch"]
+        late = [
+            frame
+            for frame in parse_csv(output("frames", "--csv", *files))
+            if frame["late"] == "1" and frame["comm"] == "hitch"
+        ]
         self.assertEqual(len(planted), 4)
         for fault in planted:
             details = [frame["detail"] for frame in late if frame["begin_ns"] < fault["time_ns"] < frame["end_ns"]]
@@ -42,7 +63,9 @@ class Profile(RecorderCase):
         self.assert_named("trace.dat")
         self.assertEqual(warnings("trace.dat"), "")
         Path("trace.txt").write_bytes(trace_cmd("report", "-t", "trace.dat"))
-        self.assertRegex(Path("trace.txt").read_text(), r"cpu_sample: +stack=.*main \(hitch\);slow_function \(hitch\)\n")
+        self.assertRegex(
+            Path("trace.txt").read_text(), r"cpu_sample: +stack=.*main \(hitch\);slow_function \(hitch\)\n"
+        )
         self.assertEqual(count("slow_function", "trace.txt"), count("slow_function", "trace.dat"))
         output("cut", "trace.dat", "--to", "300ms", "-o", "small.dat")
         self.assertGreater(count("hot_function", "small.dat"), 50)
@@ -57,8 +80,11 @@ class Profile(RecorderCase):
 
     def test_perf_record_beside_a_trace_dat(self):
         self.record("--", *PERF[:-2], "--", *GAME)
-        details = [frame["detail"] or "" for frame in parse_csv(output("frames", "--csv", "trace.dat", "perf.data"))
-                   if frame["late"] == "1" and frame["comm"] == "hitch"]
+        details = [
+            frame["detail"] or ""
+            for frame in parse_csv(output("frames", "--csv", "trace.dat", "perf.data"))
+            if frame["late"] == "1" and frame["comm"] == "hitch"
+        ]
         self.assertEqual(sum("slow_function" in detail for detail in details), 3, details)
 
     def test_a_program_that_already_runs_at_another_rate(self):
@@ -83,8 +109,11 @@ class Profile(RecorderCase):
             folder.chmod(0o777)
         Path("/proc/sys/kernel/perf_event_paranoid").write_text("2")
         with_files_only = ("setpriv", "--reuid=1000", "--inh-caps=+dac_override", "--ambient-caps=+dac_override")
-        done = subprocess.run([*with_files_only, *BINARY, "record", "--no-open", "--profile", "--tracefs", TRACEFS, "-d", "0.3"],
-                              capture_output=True, text=True)
+        done = subprocess.run(
+            [*with_files_only, *BINARY, "record", "--no-open", "--profile", "--tracefs", TRACEFS, "-d", "0.3"],
+            capture_output=True,
+            text=True,
+        )
         self.assertEqual(done.returncode, 0, done.stderr)
         self.assertRegex(done.stderr, "no profile: kernel.perf_event_paranoid is 2")
         self.assertGreater(int(re.search(r"recorded trace.dat: ([\d,]+)", done.stderr)[1].replace(",", "")), 0)

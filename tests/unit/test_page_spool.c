@@ -111,7 +111,7 @@ TEST(each_cpu_gets_its_readers_events_in_order)
                               .cpus = CPUS};
         VEC_PUSH(facts.choice.events, (TracedEvent){"ftrace", "print", marker_format});
         for (uint32_t i = 0; i < READERS; i++)
-            VEC_PUSH(facts.readers, (TracingReader){i % CPUS, i >= CPUS, -1});
+            VEC_PUSH(facts.readers, (TracingReader){.cpu = i % CPUS, .of_markers = i >= CPUS, .fd = -1});
         Output output = output_to_descriptor(-1, "memory");
         Error error;
         PageSpool *spool = page_spool_new(&facts, &output, &error);

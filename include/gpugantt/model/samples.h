@@ -22,9 +22,10 @@ typedef struct {
 
 typedef struct {
     Nanos time;
-    uint32_t thread; /* NONE for the idle task */
+    uint32_t thread; /* NONE for the idle task, and for one that has all but ended */
     uint32_t stack;  /* never NONE: one that the trace lacks is the function "[unknown]" */
     int32_t cpu;     /* -1 when unknown */
+    bool is_idle;
 } StackSample;
 
 typedef struct {

@@ -14,7 +14,7 @@ static const ColumnInfo sample_columns[SAMPLE_COLUMNS] = {
 const char *sample_comm(const Trace *trace, const StackSample *sample)
 {
     if (sample->thread == NONE)
-        return "swapper";
+        return sample->is_idle ? "swapper" : "[unknown]";
     const char *comm = thread_comm_at(trace, sample->thread, sample->time);
     return *comm ? comm : thread_label(trace, sample->thread);
 }
@@ -25,9 +25,11 @@ static int64_t value_of(const Trace *trace, const StackSample *sample, ColumnInd
     case TIME:
         return sample->time;
     case TID:
-        return sample->thread == NONE ? 0 : tid_or_unknown(trace->threads.items[sample->thread].pid);
+        return sample->is_idle          ? 0
+               : sample->thread == NONE ? UNKNOWN
+                                        : tid_or_unknown(trace->threads.items[sample->thread].pid);
     case PID:
-        return sample->thread == NONE ? 0 : tid_or_unknown(thread_process(trace, sample->thread));
+        return sample->is_idle ? 0 : tid_or_unknown(thread_process(trace, sample->thread));
     case CPU:
         return sample->cpu < 0 ? UNKNOWN : sample->cpu;
     default:
@@ -78,7 +80,7 @@ static uint32_t count_threads(const Analysis *analysis)
 
 static const char *label_of_thread(const Analysis *analysis, uint32_t thread)
 {
-    return thread == NONE ? "swapper" : thread_label(analysis->trace, thread);
+    return thread == NONE ? "no thread" : thread_label(analysis->trace, thread);
 }
 
 /* Defines the kind of row for one of the set's lists. A sleep may last into any later range. */

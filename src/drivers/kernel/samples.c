@@ -79,7 +79,7 @@ static void add_sample(Linker *linker, SampleList *list, uint32_t stack)
 {
     const Record *record = linker->record;
     sample_list_add(list, (StackSample){record->time, record->pid > 0 ? link_thread(linker) : NONE, stack,
-                                        record->no_cpu ? -1 : record->cpu});
+                                        record->no_cpu ? -1 : record->cpu, record->pid == 0});
 }
 
 static void take_chain(Linker *linker, Sampling *sampling, unsigned pace)

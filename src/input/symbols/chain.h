@@ -41,7 +41,7 @@ bool chain_count_sample(Worker *worker, Batch *batch, CpuRange *cpu, ChainKind k
 bool chain_of_switch_is_wanted(Worker *worker, const Batch *batch, Nanos time); /* once that is counted */
 void chain_keep(Worker *worker, Batch *batch, const ChainHead *head, const Chain *chain);
 
-enum { CACHED_LABEL_BITS = 14 };
+enum { CACHED_LABEL_BITS = 16 };
 
 typedef struct {
     uint64_t address, space;

@@ -90,6 +90,6 @@ void stack_add_folded(Text *out, const SampleSet *samples, uint32_t stack)
             *--end = ';';
         size_t bytes = strlen(name);
         end -= bytes;
-        memcpy(end, name, bytes);
+        memcpy(end, name, bytes); /* NOLINT(bugprone-not-null-terminated-result): it is part of a line */
     }
 }

@@ -202,6 +202,7 @@ static void write_samples_before(Cutting *cutting, RunHeap *heap, Nanos time)
     while (heap->count && heap->items[0].time < time) {
         Run *run = &heap->items[0];
         OpenChunk *open = run->owner;
+        /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): a chunk is closed only once it has left the heap */
         write_sample(cutting, &open->samples.items[open->order.items[run->next].index]);
         if (++run->next < open->order.count) {
             heap_replace_first(heap, (Run){open->order.items[run->next].key, run->chunk, run->next, open});

@@ -178,7 +178,7 @@ static bool read_pipe_header(Reader *reader, PerfHeader *header, Attributes *att
         if (!has_room(source, attributes->all.count, attributes->of_id.count, error))
             return false;
         uint64_t payload = record_payload(record, big_endian);
-        if (record.type == RECORD_FEATURE && record.size >= 2 * WORD)
+        if (record.type == RECORD_FEATURE && record.size >= (size_t)2 * WORD)
             take_feature(
                 header, record_number(record, WORD, WORD, big_endian),
                 (StrView){(const char *)record.start + (size_t)2 * WORD, record.size - (size_t)2 * WORD},

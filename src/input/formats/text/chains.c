@@ -56,11 +56,11 @@ static StrView without_offset(StrView symbol)
                : symbol;
 }
 
-/* Its half of the addresses tells on a 64-bit machine, and else only the module does. */
+/* The top of the address tells on a 64-bit machine, and else only the module does. */
 static bool is_in_kernel(uint64_t address, StrView path)
 {
     if (address >> 32)
-        return address >> 63 && !str_is(path, "[vsyscall]");
+        return address >> 56 == UINT8_MAX && !str_is(path, "[vsyscall]");
     if (str_starts_with(path, "["))
         return !starts_with_any(path.start, "[unknown]|[vdso|[vectors]|[sigpage]|[heap]|[stack|[anon|[JIT");
     return str_find(path, "/lib/modules/") || str_find(path, "vmlinux");

@@ -155,6 +155,10 @@ static ALWAYS_INLINE bool parse_task(const char *start, const char *at, EventLin
     else if (*separator != '-' && !is_blank(*separator))
         return false;
     line->task = str_between(start, separator);
+    /* perf's id of a task that has all but ended is -1. */
+    if (pid == 1 && *separator == '-' && separator > start &&
+        (is_blank(separator[-1]) || separator[-1] == '/'))
+        line->pid = -1;
     return true;
 }
 
