@@ -22,6 +22,8 @@ const Command commands[COMMAND_COUNT] = {
     [COMMAND_SPANS] = {"spans", "FILE...", "CSV, one row per span of an application's markers", run_spans},
     [COMMAND_STAGES] = {"stages", "FILE...", "CSV, one row per GPU render stage", run_spans},
     [COMMAND_COUNTERS] = {"counters", "FILE...", "CSV, one row per sample of a counter", run_spans},
+    [COMMAND_STACKS] = {"stacks", "FILE...", "folded stacks of the CPU samples, or a flame graph",
+                        run_stacks},
     [COMMAND_DIFF] = {"diff", "OLD NEW", "what changed, per series of frames and per job type", run_diff},
     [COMMAND_CHECK] = {"check", "FILE...", "hold a trace to budgets; exit 1 on a miss", run_check},
     [COMMAND_EXPORT] = {"export", "FILE...", "Trace Event JSON, for Perfetto; -o NAME.sqlite, the tables",

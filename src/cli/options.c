@@ -22,7 +22,10 @@ typedef enum {
     OPTION_JOB,
     OPTION_FRAME,
     OPTION_SPAN,
+    OPTION_LATE,
     OPTION_TID,
+    OPTION_ASLEEP,
+    OPTION_SVG,
     OPTION_BUDGET,
     OPTION_REQUIRE_MEASURED,
     OPTION_MARKER,
@@ -64,10 +67,10 @@ typedef enum {
 #define EVERYWHERE ((1U << COMMAND_COUNT) - 1)
 #define READERS (EVERYWHERE & ~(IN(RECORD) | IN(LIVE)))
 #define TABLES (IN(JOBS) | IN(SPANS) | IN(STAGES) | IN(COUNTERS) | IN(EVENTS))
-#define ANSWERS (READERS & ~(TABLES | IN(EXPORT) | IN(CUT)))
+#define ANSWERS (READERS & ~(TABLES | IN(STACKS) | IN(EXPORT) | IN(CUT)))
 #define FRAME_USERS                                                                                          \
     (IN(VIEW) | IN(SUMMARY) | IN(FRAMES) | IN(WHY) | IN(STATS) | IN(DIFF) | IN(CHECK) | IN(LIVE) | IN(SQL) | \
-     IN(EXPORT))
+     IN(STACKS) | IN(EXPORT))
 
 #define DEFAULT_KEPT (10 * SECOND)
 #define MOST_KEPT (600 * SECOND)
@@ -99,16 +102,19 @@ static const struct {
     [OPTION_STAGES] = {"stages", NULL, "a profile's checkpoints per stage, not cumulative",
                        IN(STATS) | IN(VIEW), 0},
     [OPTION_JOB] = {"job", "ID", "the job with this id", IN(WHY) | IN(EVENTS) | IN(VIEW), 0},
-    [OPTION_FRAME] = {"frame", "ID", "the frame with this id", IN(WHY) | IN(VIEW), 0},
-    [OPTION_SPAN] = {"span", "ID", "the span with this id", IN(WHY), 0},
+    [OPTION_FRAME] = {"frame", "ID", "the frame with this id", IN(WHY) | IN(STACKS) | IN(VIEW), 0},
+    [OPTION_SPAN] = {"span", "ID", "the span with this id", IN(WHY) | IN(STACKS), 0},
+    [OPTION_LATE] = {"late", NULL, "all the late frames", IN(STACKS), 0},
     [OPTION_TID] = {"tid", "TID", "this thread, between --from and --to", IN(WHY), 0},
+    [OPTION_ASLEEP] = {"asleep", NULL, "count microseconds asleep, not CPU samples", IN(STACKS), 0},
+    [OPTION_SVG] = {"svg", NULL, "write a flame graph", IN(STACKS), 0},
     [OPTION_BUDGET] = {"budget", "LIMIT", "such as 'p99(total)<16ms' or 'fps>58'; may be repeated", IN(CHECK),
                        0},
     [OPTION_REQUIRE_MEASURED] = {"require-measured", NULL,
                                  "miss a budget when most of its jobs are unmeasured", IN(CHECK), 0},
     [OPTION_MARKER] = {"marker", "REGEX", "frames start at this span or marker", FRAME_USERS, 0},
     [OPTION_SERIES] = {"series", "REGEX", "only the frames of these series",
-                       IN(VIEW) | IN(FRAMES) | IN(STATS) | IN(DIFF) | IN(CHECK) | IN(LIVE), 0},
+                       IN(VIEW) | IN(FRAMES) | IN(STATS) | IN(STACKS) | IN(DIFF) | IN(CHECK) | IN(LIVE), 0},
     [OPTION_TARGET] = {"target", "RATE", "hold frames to this, not to the display: 11.1ms, 90Hz", FRAME_USERS,
                        0},
     [OPTION_BASELINE] = {"baseline", "OLD", "overlay the histograms of another trace", IN(VIEW), 0},
@@ -326,6 +332,9 @@ static const char *take_option(Options *options, OptionId id, const char *argume
 {
     ViewOptions *view = &options->view;
     bool *const flags[OPTION_COUNT] = {[OPTION_JSON] = &options->json,
+                                       [OPTION_LATE] = &options->late,
+                                       [OPTION_ASLEEP] = &options->asleep,
+                                       [OPTION_SVG] = &options->svg,
                                        [OPTION_CSV] = &options->csv,
                                        [OPTION_SLICES] = &options->slices,
                                        [OPTION_LOG] = &view->logarithmic,
@@ -426,6 +435,8 @@ static bool check_combination(const Options *options, const bool *given, Error *
         for (OptionId other = OPTION_JOB; other < one; other++)
             if (given[one] && given[other])
                 return FAIL(error, "--%s and --%s exclude each other", specs[one].name, specs[other].name);
+    if (options->series && id == COMMAND_STACKS && !options->late)
+        return FAIL(error, "--series needs --late");
     if (options->series && id != COMMAND_CHECK && id != COMMAND_VIEW && id != COMMAND_LIVE &&
         options->kind != &frame_kind)
         return FAIL(error, "--series needs --of frames");
@@ -484,7 +495,7 @@ bool parse_options(int argc, char **argv, Options *options, Error *error)
     }
     for (int i = optind; i < argc; i++)
         add_operand(options, argv[i]);
-    if (options->command == COMMAND_FRAMES || options->frame)
+    if (options->command == COMMAND_FRAMES || options->frame || options->late)
         options->kind = &frame_kind;
     if (options->command == COMMAND_THREADS || options->tid)
         options->kind = &thread_kind;

@@ -8,7 +8,7 @@ Pane pane_of(App *app, PaneId pane)
         [PANE_TIMELINE] = {&timeline_pane, &app->timeline},    [PANE_TABLE] = {&table_pane, &app->table},
         [PANE_HISTOGRAM] = {&histogram_pane, &app->histogram}, [PANE_PLOT] = {&plot_pane, &app->plot},
         [PANE_REPORT] = {&pager_pane, &app->report},           [PANE_EVENTS] = {&events_pane, &app->events},
-        [PANE_DETAILS] = {&pager_pane, &app->details}};
+        [PANE_FLAMES] = {&flames_pane, &app->flames},          [PANE_DETAILS] = {&pager_pane, &app->details}};
     return panes[pane];
 }
 
@@ -35,6 +35,7 @@ void app_free(App *app)
     app_leave_window(app);
     timeline_free(&app->timeline);
     events_free(&app->events);
+    flames_pane_free(&app->flames);
     data_unpin(&app->histogram.data);
     prompt_free(&app->prompt);
     choices_free(&view->choices);

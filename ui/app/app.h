@@ -14,6 +14,7 @@
 #define GPUGANTT_UI_APP_APP_H
 
 #include "ui/panes/events.h"
+#include "ui/panes/flames.h"
 #include "ui/panes/histogram.h"
 #include "ui/panes/pager.h"
 #include "ui/panes/plot.h"
@@ -65,6 +66,7 @@ typedef struct {
     Plot plot;
     Pager report, details;
     EventList events;
+    FlamePane flames;
 
     Prompt prompt;
     Item before_prompt; /* selected again when the prompt is cancelled */

@@ -44,6 +44,10 @@ typedef enum {
     OFFER_QUERY,
     OFFER_WIDTH,
     OFFER_HEIGHT,
+    OFFER_FLAMES,
+    OFFER_OTHER_STACKS,
+    OFFER_ASLEEP,
+    OFFER_RUNNING,
     OFFER_GO_THERE,
     OFFER_SCROLL,
     OFFER_PAGE,
@@ -104,6 +108,10 @@ static const struct {
     [OFFER_QUERY] = {"sql", ACTION_QUERY, 0},
     [OFFER_WIDTH] = {"width", ACTION_RESIZE_SIDE, 0},
     [OFFER_HEIGHT] = {"height", ACTION_RESIZE_TIMELINE, 0},
+    [OFFER_FLAMES] = {"flames", ACTION_FLAMES, 0},
+    [OFFER_OTHER_STACKS] = {"mode", ACTION_MEASURE, 0},
+    [OFFER_ASLEEP] = {"asleep", ACTION_FLAT, 0},
+    [OFFER_RUNNING] = {"running", ACTION_FLAT, 0},
     [OFFER_GO_THERE] = {"go there", ACTION_OPEN, 0},
     [OFFER_SCROLL] = {"scroll", ACTION_DOWN, ACTION_UP},
     [OFFER_PAGE] = {"page", ACTION_PAGE_DOWN, 0},
@@ -162,6 +170,7 @@ static void offer_for_selection(KeyBar *bar, const View *view, bool is_explained
     offer_if(bar, kind == ITEM_RESULT && !is_explained && item_has_place(&view->window, view->selected),
              OFFER_GO_THERE);
     offer_if(bar, kind != ITEM_NONE && kind != ITEM_RESULT && !is_explained, OFFER_WHY);
+    offer_if(bar, view->window.trace->samples.running.count > 0, OFFER_FLAMES);
     offer_if(bar, kind <= ITEM_THREAD || kind == ITEM_STATE, OFFER_PATH);
     offer_if(bar, kind == ITEM_FRAME && view->selected.at, OFFER_INTO_STEP);
     offer_if(bar, kind == ITEM_STATE, OFFER_WAKER);
@@ -228,6 +237,10 @@ static void offer_for_pane(KeyBar *bar, const App *app)
         OFFER(bar, OFFER_STEP, OFFER_WHY, OFFER_PICK_MEASURE, side, size);
         offer_scope(bar, view, app->plot.follower.scope);
         OFFER(bar, OFFER_LOGARITHMIC, OFFER_WIDTH);
+    } else if (focus == PANE_FLAMES) {
+        OFFER(bar, OFFER_ZOOM, OFFER_OTHER_STACKS, app->flames.is_asleep ? OFFER_RUNNING : OFFER_ASLEEP,
+              OFFER_EXPORT, size);
+        offer_if(bar, has_late_frames(view), OFFER_LATE);
     } else if (focus == PANE_EVENTS) {
         OFFER(bar, arrangement->events_of_selection ? OFFER_ALL_EVENTS : OFFER_FILTER, OFFER_GO_THERE,
               OFFER_EXPORT, OFFER_PAN, size);

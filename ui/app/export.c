@@ -44,9 +44,21 @@ static bool exports_events(const View *view)
     return view->arrangement.focus == PANE_EVENTS;
 }
 
+static bool exports_flames(const View *view)
+{
+    return view->arrangement.focus == PANE_FLAMES;
+}
+
 void ask_export(App *app)
 {
     View *view = &app->view;
+    if (exports_flames(view)) {
+        prompt_open(&app->prompt,
+                    (Question){PROMPT_EXPORT, "Export the flame graph to: ",
+                               "A .svg name gives a picture, and a .txt or .folded one folded stacks.",
+                               "flames.svg"});
+        return;
+    }
     if (saves_all(app) && !exports_events(view)) {
         ask_save(app);
         return;
@@ -76,7 +88,7 @@ void ask_export(App *app)
                            intern_format(view->choices.keys, "%ss.csv", noun)});
 }
 
-typedef enum { AS_CSV, AS_JSON, AS_CUT, AS_PICTURE, AS_COPY, AS_EVENTS, AS_DATABASE } ExportFormat;
+typedef enum { AS_CSV, AS_JSON, AS_CUT, AS_PICTURE, AS_COPY, AS_EVENTS, AS_DATABASE, AS_FLAMES } ExportFormat;
 
 static ExportFormat format_of(const char *path)
 {
@@ -211,9 +223,9 @@ static void write_file(Task *task, void *work)
     } else if (exporting->format == AS_CSV) {
         size_t count = write_rows_csv(&output, exporting->rows, &exporting->indexes);
         text_format(&exporting->outcome, "%s row%s", count_label(count).text, plural(count));
-    } else if (exporting->format == AS_PICTURE) {
+    } else if (exporting->format == AS_PICTURE || exporting->format == AS_FLAMES) {
         text_add(&output.text, text_string(&exporting->picture));
-        text_add(&exporting->outcome, "the timeline");
+        text_add(&exporting->outcome, exporting->format == AS_PICTURE ? "the timeline" : "the flame graph");
     } else if (!(exporting->format == AS_COPY       ? write_copy(exporting, &output)
                  : exporting->format == AS_EVENTS   ? write_event_rows(task, exporting, &output)
                  : exporting->format == AS_DATABASE ? write_database(task, exporting, &output)
@@ -274,9 +286,14 @@ static void export_file(App *app, const char *path)
         exporting.format = AS_EVENTS;
     if (exporting.format == AS_CUT && saves_all(app))
         exporting.format = AS_COPY;
-    if (exporting.format == AS_PICTURE ? !take_snapshot(app, &exporting.picture)
-                                       : !choose_contents(view, &exporting))
+    if (exports_flames(view) && (exporting.format == AS_PICTURE || exporting.format == AS_CSV)) {
+        if (!flames_export(&app->flames, view, exporting.format == AS_PICTURE, &exporting.picture))
+            return;
+        exporting.format = AS_FLAMES;
+    } else if (exporting.format == AS_PICTURE ? !take_snapshot(app, &exporting.picture)
+                                              : !choose_contents(view, &exporting)) {
         return;
+    }
     exporting.events = events_filter(&app->events.search, view);
     if (exporting.format == AS_CSV && exporting.indexes.count == 0)
         say_error(view, "There is no %s to export.", row_noun(exporting.rows.kind));

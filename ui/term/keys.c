@@ -60,6 +60,7 @@ static const struct {
     [ACTION_FRAMES] = {{'6'}, "frames: each series' verdict, and its late frames", NULL},
     [ACTION_EVENTS] = {{'7', 'E'}, "events: all of them, with a filter of their own", NULL},
     [ACTION_DIFF] = {{'8'}, "diff: what changed since the --baseline", NULL},
+    [ACTION_FLAMES] = {{'9'}, "flame graph; in it, p: late against good, t: time asleep", NULL},
     [ACTION_NEXT_TABLE] = {{'o'},
                            "list jobs, frames, spans, threads, stages or counters",
                            "Table and histogram"},

@@ -18,6 +18,7 @@ typedef enum {
     PANE_PLOT,
     PANE_REPORT,
     PANE_EVENTS,
+    PANE_FLAMES,
     PANE_DETAILS,
     PANE_COUNT
 } PaneId;
