@@ -6,7 +6,7 @@ JOBS := -j$(shell nproc)
 variant = $(MAKE) --no-print-directory $(JOBS) BUILD=$(BUILD)/$(1) LTO= CFLAGS='$(2)'
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
-FUZZ_TARGETS ?= container perf perfetto text print filter recording
+FUZZ_TARGETS ?= container perf perfetto json scanner nsight text print filter recording
 FUZZ_SECONDS ?= 600
 REPLAYS := $(FUZZ_TARGETS:%=$(BUILD)/tests/fuzz/replay-%)
 
@@ -23,6 +23,8 @@ $(BUILD)/tests/fuzz/replay-%: $(BUILD)/tests/fuzz/%.o $(BUILD)/tests/fuzz/replay
 
 $(BUILD)/fuzz-%: $(BUILD)/tests/fuzz/%.o $(BUILD)/tests/fuzz/exercise.o $(CORE)
 	@$(CC) $(ALL_CFLAGS) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ $(LIBRARY_LIBS)
+
+$(BUILD)/tests/fuzz/replay-scanner $(BUILD)/fuzz-scanner: LIBRARY_LIBS += $$($(PKG_CONFIG) --libs yajl)
 
 $(BUILD)/bench-screen: $(BUILD)/tests/bench/screen.o $(UI) $(CORE)
 	@$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARY_LIBS)

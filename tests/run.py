@@ -15,7 +15,7 @@ BUILD = Path(sys.argv[1]).resolve()
 THREADED = ("test_screen_limits.LongWork", "test_live.Screen",
             "test_forms.Text.test_lines_out_of_order_and_any_number_of_threads", "test_frames",
             "test_forms.Binary.test_compression", "test_reference.Recorded.test_named_buffer", "test_answers.Diagnosis",
-            "test_perfetto.Samples", "test_screen_preview", "test_streaming.Streaming.test_any_number_of_threads")
+            "test_json.Forms.test_any_number_of_threads", "test_perfetto.Samples", "test_screen_preview", "test_streaming.Streaming.test_any_number_of_threads")
 
 
 def execute(name, command, count, **options):

@@ -17,7 +17,8 @@ GELU = Kernel("vectorized_elementwise_kernel", (
     "void at::native::vectorized_elementwise_kernel<4, at::native::GeluCUDAKernelImpl(at::TensorIteratorBase&, "
     "at::native::GeluType)::{lambda()#2}::operator()() const::{lambda()#2}::operator()() const::{lambda(float)#1}, "
     "std::array<char*, 2ul> >(int, at::native::GeluCUDAKernelImpl(at::TensorIteratorBase&, at::native::GeluType)::"
-    "{lambda()#2}::operator()() const::{lambda()#2}::operator()() const::{lambda(float)#1}, std::array<char*, 2ul>)"), 45)
+    "{lambda()#2}::operator()() const::{lambda()#2}::operator()() const::{lambda(float)#1}, std::array<char*, 2ul>)"),
+              45)
 SOFTMAX = Kernel("softmax_warp_forward", "void (anonymous namespace)::softmax_warp_forward<float, float, float, 10, "
                  "false, false>(float*, float const*, int, int, int, bool const*, int, bool)", 700)
 ALL_REDUCE = Kernel("ncclDevKernel_AllReduce_Sum_f32_RING_LL", "ncclDevKernel_AllReduce_Sum_f32_RING_LL"
@@ -53,7 +54,8 @@ class Training:
         self.now += self.about(1)
         self.operator = outer
         self.host[place] = Event(category, name, self.pid, self.tid, begin, self.now, {
-            "External id": place, "Record function id": 0, "Sequence number": place // 7, "Fwd thread id": 1, "Ev Idx": place})
+            "External id": place, "Record function id": 0, "Sequence number": place // 7, "Fwd thread id": 1,
+            "Ev Idx": place})
 
     def op(self, name, body=lambda: None):
         self.span("cpu_op", name, body)
@@ -68,7 +70,8 @@ class Training:
 
     def on_stream(self, category, name, stream, begin, end, **args):
         self.gpu.append(Event(category, name, self.device, stream, begin, end, {
-            "External id": len(self.host), "device": self.device, "stream": stream, "correlation": self.correlation, **args}))
+            "External id": len(self.host), "device": self.device, "stream": stream, "correlation": self.correlation,
+            **args}))
 
     def launch(self, kernel, stream=COMPUTE, slower=1, call="cudaLaunchKernel", category="kernel", size=None):
         enqueue, awaited = self.call(call), self.awaited.pop(stream, None)
@@ -76,7 +79,8 @@ class Training:
         end = self.free[stream] = begin + self.about(kernel.micros * slower)
         self.on_stream(category, kernel.name, stream, begin, end, **({"bytes": size} if size else GEOMETRY))
         self.last[stream] = {
-            "block": f"gpu{self.device}/stream{stream}", "job_id": self.correlation, "type": kernel.type, "pid": self.tid,
+            "block": f"gpu{self.device}/stream{stream}", "job_id": self.correlation, "type": kernel.type,
+            "pid": self.tid,
             "enqueue_ns": BASE + enqueue, "begin_ns": BASE + begin, "end_ns": BASE + end, "flags": None,
             "waits_on": awaited and f"{awaited['block']}:{awaited['job_id']}",
             "kind": "copy" if size else "communication" if kernel is ALL_REDUCE else "compute", "name": kernel.name,
@@ -119,22 +123,26 @@ class Training:
             for _ in range(LAYERS):
                 self.op("aten::linear", self.linear)
                 self.op("aten::gelu", lambda: self.launch(GELU))
-            self.op("aten::_softmax", lambda: self.launch(SOFTMAX, slower=12 if with_faults and number == SLOW_STEP else 1))
+            self.op("aten::_softmax",
+                    lambda: self.launch(SOFTMAX, slower=12 if with_faults and number == SLOW_STEP else 1))
             self.backward()
             self.wait(COMPUTE, NCCL)
-            self.span("user_annotation", "Optimizer.step#SGD.step", lambda: self.op("aten::_foreach_add_", lambda: self.launch(SGD)))
+            self.span("user_annotation", "Optimizer.step#SGD.step",
+                      lambda: self.op("aten::_foreach_add_", lambda: self.launch(SGD)))
             self.op("aten::item", self.read_loss)
         self.span("user_annotation", f"ProfilerStep#{number}", body)
 
     def head(self):
         return ('{\n  "schemaVersion": 1,\n  "deviceProperties": '
                 f'[{{"id": {self.device}, "name": "Simulated GPU"}}],\n'
-                f'  "distributedInfo": {{"backend": "nccl", "rank": {self.rank}, "world_size": 2}},\n  "traceEvents": [')
+                f'  "distributedInfo": {{"backend": "nccl", "rank": {self.rank}, "world_size": 2}},\n'
+                '  "traceEvents": [')
 
     def tail(self):
         names = [("process_name", 0, "python3"), ("thread_name", self.pid, f"thread {self.pid} (python3)"),
                  ("thread_name", self.pid + 30, f"thread {self.pid + 30} (pt_autograd_0)")]
-        return ",".join("\n  " + json.dumps({"name": what, "ph": "M", "pid": self.pid, "tid": tid, "args": {"name": name}})
+        return ",".join("\n  " + json.dumps({"name": what, "ph": "M", "pid": self.pid, "tid": tid,
+                                             "args": {"name": name}})
                         for what, tid, name in names) + f'\n  ],\n  "baseTimeNanoseconds": {BASE}\n}}\n'
 
     def pytorch(self):
@@ -153,7 +161,8 @@ def event_text(event):
             f'    "args": {{\n      {json.dumps(event.args)[1:-1]}\n    }}\n  }},')
     if "correlation" in event.args:
         phase = "s" if event.name in ("cudaLaunchKernel", "cudaMemcpyAsync") else "f"
-        text += (f'\n  {{\n    "ph": "{phase}", "id": {event.args["correlation"]}, {place}, "ts": {micros(event.begin)},\n'
+        text += (f'\n  {{\n    "ph": "{phase}", "id": {event.args["correlation"]}, {place}, '
+                 f'"ts": {micros(event.begin)},\n'
                  '    "cat": "ac2g", "name": "ac2g"' + ', "bp": "e"' * (phase == "f") + "\n  },")
     return text
 
@@ -187,9 +196,11 @@ def write_nsight(path, *trainings, epoch=BASE):
         for number, (category, name, _, tid, begin, end, args) in enumerate(training.host + training.gpu):
             on_gpu = (begin, end, 0, tid, args.get("correlation"), process)
             if category in ("cpu_op", "user_annotation"):
-                add("NVTX_EVENTS", begin, end, 59, name + f", op_id = {number}" * (category == "cpu_op"), process | tid, None)
+                add("NVTX_EVENTS", begin, end, 59, name + f", op_id = {number}" * (category == "cpu_op"), process | tid,
+                    None)
             elif category == "cuda_runtime":
-                add("CUPTI_ACTIVITY_KIND_RUNTIME", begin, end, process | tid, args["correlation"], string(name + "_v7000"))
+                add("CUPTI_ACTIVITY_KIND_RUNTIME", begin, end, process | tid, args["correlation"],
+                    string(name + "_v7000"))
             elif category == "kernel":
                 add("CUPTI_ACTIVITY_KIND_KERNEL", *on_gpu, string(name))
             elif category == "gpu_memcpy":
@@ -198,7 +209,8 @@ def write_nsight(path, *trainings, epoch=BASE):
                 add("CUPTI_ACTIVITY_KIND_SYNCHRONIZATION", *on_gpu, 3, 2**32 - 1)
             else:
                 add("CUPTI_ACTIVITY_KIND_SYNCHRONIZATION", *on_gpu, 2, 6)
-                add("CUPTI_ACTIVITY_KIND_CUDA_EVENT", args["wait_on_stream"], args["wait_on_cuda_event_record_corr_id"], process, 6)
+                add("CUPTI_ACTIVITY_KIND_CUDA_EVENT", args["wait_on_stream"], args["wait_on_cuda_event_record_corr_id"],
+                    process, 6)
     for text, number in strings.items():
         add("StringIds", number, text)
     database.commit()

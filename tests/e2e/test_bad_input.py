@@ -54,7 +54,7 @@ class Refusals(Case):
     def test_wrong_usage(self):
         cases = {"no file": ["jobs"], "unknown option --nope": ["jobs", ANDROID, "--nope"], "does not apply": ["jobs", ANDROID, "--json"],
                  "needs a time": ["jobs", ANDROID, "--from", "soon"], "later than": ["jobs", ANDROID, "--from", "2s", "--to", "1s"],
-                 "no field 'exce'.* exec ": ["jobs", ANDROID, "--filter", "exce>2ms"], "column 7: missing closing": ["jobs", ANDROID, "--filter", "3D (ab"],
+                 "no field 'exce'.* exec ": ["jobs", ANDROID, "--filter", "exce>2ms"], "column 4: a parenthesis is not closed": ["jobs", ANDROID, "--filter", "3D (ab"],
                  "neither a command": ["sumary", ANDROID], "has 420 jobs": ["why", ANDROID, "--job", "421"], "two files": ["diff", ANDROID],
                  "needs one of": ["stats", ANDROID, "--measure", "speed"], "only once": ["jobs", ANDROID, "--filter", "a", "--filter", "b"]}
         for wording, arguments in cases.items():

@@ -129,7 +129,7 @@ static void write_reports(Output *output, const Selection *selection)
 
 /*
  * Whatever is cut out must open, and hold the events that were counted for it. In Perfetto one packet may be
- * a span's two events, of which the stretch holds one.
+ * a span's two events, of which the stretch holds one. JSON also gets those that cross its edges.
  */
 static void load_window_and_cut(const Recording *recording)
 {
@@ -146,7 +146,7 @@ static void load_window_and_cut(const Recording *recording)
     Cut cut;
     if (cut_range(recording, middle, &options, &output, &cut, &error)) {
         Recording *small = load_bytes((const uint8_t *)output.text.items, output.text.count);
-        assert(small && (small->trace.events == cut.events || strcmp(cut.format, "Perfetto") == 0));
+        assert(small && (small->trace.events == cut.events || starts_with_any(cut.format, "Perfetto|Trace Event")));
         recording_free(small);
     }
     output_abandon(&output);

@@ -1,8 +1,10 @@
 """seeds.py DIRECTORY: writes a small starting corpus for each fuzz target."""
 import gzip
 import io
+import json
 import struct
 import sys
+import tempfile
 import zipfile
 import zlib
 from pathlib import Path
@@ -10,6 +12,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 import perf_writer as perf
 import perfetto_writer as pb
+import profiler_writer
 import recordings
 import samples
 from support import sample_text, trace_cmd, TRACES
@@ -64,6 +67,28 @@ def perfetto_seeds():
            pb.packet({11: {23: "old", 6: {2: ord("X"), 3: 1}}}, 7000) + pb.field(1, {36: pb.SYNC_MARKER}))
 
 
+def short_training(first):
+    training = profiler_writer.Training(steps=1)
+    training.gpu = training.gpu[first:][:22]
+    training.host = [event for event in training.host if event.end > training.gpu[0].begin][:8]
+    return training
+
+
+def json_seeds():
+    yield from (short_training(first).pytorch().encode() for first in (0, 60, -22))
+    events = [{"ph": phase, "name": "PipelineReporter" if phase == "b" else "aé\n", "pid": 1, "tid": time % 2, "ts": time * 1.5e-1, "dur": 3,
+               "id": 1, "args": {"frame_reporter": {"state": "STATE_DROPPED"}, "name": "x", "value": 2.5, "list": [[], None, True]}}
+              for time, phase in enumerate("MBXXEbneSFCCisfBXXE" * 2)]
+    yield json.dumps(events).encode()
+    yield json.dumps({"traceEvents": events[:6], "systemTraceEvents": text.decode()}).encode()
+
+
+def nsight_seeds():
+    with tempfile.TemporaryDirectory() as folder:
+        for first in (0, 60, -22):
+            yield profiler_writer.write_nsight(Path(folder) / str(first), short_training(first)).read_bytes()
+
+
 corpora = {
     "perfetto": perfetto_seeds(),
     "perf": [perf_seed(trace, perf_forms[index % len(perf_forms)]) for index, trace in enumerate(traces)],
@@ -81,9 +106,13 @@ corpora = {
               b'"%s%s", REC->a & (8 - 1) ? __print_flags(REC->a & ~8, "|", { 1, "S" }, { (1UL << 1), "D" }, { X, 0 }) : "R", REC->c',
               b'"%s %hd %s", __print_symbolic(REC->b, { -1, "a" "b" }), !REC->a || REC->b % 7 == 2, REC->fmt'],
     "filter": [b"Render|camera", b"type~^3D$ comm!~Xorg", b'pid=123 prio<2 exec>2ms total>p99.9 "a b"', b"begin>=1.5s flags=partial",
-               b"p99(total)<16ms type=3D", b"mean(idle) >= 1us", b"waits_on~20: (a+)+$"],
+               b"p99(total)<16ms type=3D", b"mean(idle) >= 1us", b"waits_on~20: (a+)+$",
+               b"(type=3D or exec>2ms) not (pid=1 or not comm~X)"],
     "recording": [recordings.oa(schedule, loss=(3, 2)), recordings.oa(schedule, 0x56a0, 12, "hpg"), recordings.oa(schedule, 0x6420, 11, "pec", True),
                   recordings.oa(schedule, 0x0412, 5, "haswell"), recordings.swprofile(recordings.profile_rows(1, 8), 12).encode()],
+    "json": json_seeds(),
+    "scanner": json_seeds(),
+    "nsight": nsight_seeds(),
 }
 for target, seeds in corpora.items():
     directory = Path(sys.argv[1]) / target

@@ -58,6 +58,7 @@ typedef struct {
     uint32_t id;
     KeyedVec calls; /* by correlation */
     IndexVec streams;
+    bool is_rocm;
 } Scope;
 
 typedef struct {
@@ -69,7 +70,7 @@ typedef VEC(OpenOperator) OperatorStack;
 
 typedef struct {
     VEC(ApiCall) calls; /* in order of begin */
-    VEC(Work) work;  /* likewise */
+    VEC(Work) work;     /* likewise */
     VEC(Sync) syncs;
     VEC(GpuStream) streams;
     VEC(Scope) scopes;

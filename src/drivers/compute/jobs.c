@@ -93,6 +93,8 @@ static uint32_t make_job(Linker *linker, Cuda *cuda, const Work *work, WorkClass
     uint32_t index = link_new_job(linker, work->lacks_begin ? JOB_CLIPPED | JOB_PARTIAL : 0);
     Job *job = link_job(linker, index);
     JobDetail detail = {.name = work->name, .bytes = work->bytes, .launch_end = UNKNOWN, .kind = class.kind};
+    if (cuda->scopes.items[stream->scope].is_rocm)
+        job->source = trace_source(trace, "rocm");
     job->block = stream->block;
     job->context = stream->context;
     job->type = class.type;
@@ -120,6 +122,17 @@ static uint32_t make_job(Linker *linker, Cuda *cuda, const Work *work, WorkClass
     }
     job->begin = work->when.begin;
     return index;
+}
+
+/* A profiler leaves out what began before it did. A stream whose first job was launched earlier had such
+ * work. */
+static void doubt_starts(Trace *trace, const Cuda *cuda)
+{
+    VEC_EACH(const GpuStream, stream, cuda->streams) {
+        const Job *first = stream->jobs.count ? &trace->jobs.items[stream->jobs.items[0]] : NULL;
+        if (first && !known(first->enqueue) && cuda->scopes.items[stream->scope].calls.count)
+            trace_add_unseen(trace, stream->block, (Interval){ALL_TIME.begin, first->begin});
+    }
 }
 
 void cuda_make_jobs(Linker *linker, Cuda *cuda)
@@ -150,6 +163,7 @@ void cuda_make_jobs(Linker *linker, Cuda *cuda)
         if (stream->device != NONE)
             VEC_PUSH(stream->jobs, job_of_work[i]);
     }
+    doubt_starts(trace, cuda);
     free(job_of_work);
     map_free(&classes.places);
     VEC_FREE(classes.list);

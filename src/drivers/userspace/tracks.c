@@ -76,11 +76,26 @@ static void on_begin(Linker *linker, void *state, const Record *record)
     *innermost = (uint32_t)tracks->slices.count - 1;
 }
 
+/* Slices that share a legacy id need not nest, and an end is then for the innermost of its name. */
+static uint32_t *ended_slice(const Linker *linker, Tracks *tracks, const Record *record)
+{
+    enum { MOST_SEARCHED = 64 };
+    uint32_t *innermost = innermost_of(tracks, record);
+    uint32_t *open = innermost;
+    for (size_t i = 0; record_u32(record, IS_LEGACY) && *open != NONE && i < MOST_SEARCHED; i++) {
+        OpenSlice *slice = &tracks->slices.items[*open];
+        if (linker->marks.async.items[slice->span].label == record_name(record, NAME))
+            return open;
+        open = &slice->outer;
+    }
+    return innermost;
+}
+
 static void on_end(Linker *linker, void *state, const Record *record)
 {
     Tracks *tracks = state;
     uint32_t thread = nesting_thread(linker, record);
-    uint32_t *open = thread == NONE ? innermost_of(tracks, record) : depth_of(tracks, thread);
+    uint32_t *open = thread == NONE ? ended_slice(linker, tracks, record) : depth_of(tracks, thread);
     if (thread != NONE && *open > 0) {
         --*open;
         link_span_ends(linker, thread);
@@ -238,7 +253,7 @@ static void release(void *state)
     [NAME] = {.name = "name", .type = FIELD_NAME}, [VALUE] = {.name = "value"},                              \
     [UNIT] = {.name = "unit", .type = FIELD_NAME}
 
-/* The Perfetto reader makes these of its packets. No kernel has them, so they name no system. */
+/* The readers of Perfetto and of JSON make these. No kernel has them, so they name no system. */
 static const EventSpec events[] = {
     {"track_slice_begin",
      NULL,
@@ -281,7 +296,9 @@ static const EventSpec events[] = {
 
 static void annotate(Trace *trace)
 {
-    trace->drawing.marks_all_tasks = trace_event_count(trace, "track_slice_begin") > 0;
+    /* In JSON, an event is named by its category. */
+    trace->drawing.marks_all_tasks =
+        trace_event_count(trace, "track_slice_begin|toplevel|disabled-by-default-devtools.timeline") > 0;
     chrome_frames_finish(trace);
 }
 

@@ -56,7 +56,8 @@ bool capture_check_cut(const Capture *capture, Error *error)
                     file->source.name, files);
     if (!file->container->cut)
         return FAIL(error,
-                    "%s: only trace.dat, perf.data, Perfetto traces, ftrace text, JSON and Nsight exports can be cut, and its format is: %s",
+                    "%s: only trace.dat, perf.data, Perfetto traces, JSON, Nsight exports and ftrace text "
+                    "can be cut, and its format is: %s",
                     file->source.name, file->format);
     return true;
 }
@@ -70,7 +71,8 @@ bool capture_cut(const Capture *capture, const CarriedList *carried, Output *out
                  Error *error)
 {
     const Container *container = /* a trace.dat may hold text */
-        capture->streams.count && !capture_cut_clips(capture) ? capture->streams.items[0].container : capture->files.items[0]->container;
+        capture->streams.count && !capture_cut_clips(capture) ? capture->streams.items[0].container
+                                                              : capture->files.items[0]->container;
     *format = container->cut_format;
     return container->cut(capture, carried, output, error);
 }

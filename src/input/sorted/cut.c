@@ -21,8 +21,8 @@ typedef struct {
     const SortedFile *file;
     Json json;
     VEC(Kept) kept;
-    Map open;    /* how many spans have begun, by track or by id */
-    Map clipped; /* (name, begin) of the spans that were written with their duration */
+    Map open;      /* how many spans have begun, by track or by id */
+    Map clipped;   /* (name, begin) of the spans that were written with their duration */
     bool *is_used; /* by track */
     uint64_t written;
     Bytes room;
@@ -41,7 +41,8 @@ static bool collect(Cutting *cutting, Error *error)
             size_t count = run_read(file->index, run, file->base, first, READ_AT_ONCE, entries);
             is_read = count > 0 || FAIL(error, "%s: the temporary index cannot be read", file->source->name);
             for (const Entry *entry = entries; entry < entries + count; entry++)
-                if (entry->time < stretch.end && (entry->time >= stretch.begin || entry->time + entry->duration > stretch.begin) &&
+                if (entry->time < stretch.end &&
+                    (entry->time >= stretch.begin || entry->time + entry->duration > stretch.begin) &&
                     !(entry->flags & ENTRY_IS_REPEAT))
                     VEC_PUSH(cutting->kept, (Kept){*entry, run});
         }
@@ -71,7 +72,8 @@ static const char *unescaped(JsonValue value, Text *room)
     return text_string(room);
 }
 
-/* What the scanner forgives is written as valid JSON. NOLINTNEXTLINE(misc-no-recursion): to JSON_MOST_DEPTH */
+/* What the scanner forgives is written as valid JSON. NOLINTNEXTLINE(misc-no-recursion): to JSON_MOST_DEPTH
+ */
 static void copy_value(Cutting *cutting, const char *key, JsonValue value)
 {
     Json *json = &cutting->json;
@@ -105,7 +107,8 @@ static void write_clipped(Cutting *cutting, JsonValue event, const Entry *entry,
     JsonValue value;
     json_open_object(json, NULL);
     while (json_next_member(&cursor, &key, &value)) /* the thread's own clock would give the edges away */
-        if (!JSON_IS(key, "ts") && !JSON_IS(key, "dur") && !JSON_IS(key, "tts") && !JSON_IS(key, "tdur") && !JSON_IS(key, "args"))
+        if (!JSON_IS(key, "ts") && !JSON_IS(key, "dur") && !JSON_IS(key, "tts") && !JSON_IS(key, "tdur") &&
+            !JSON_IS(key, "args"))
             copy_value(cutting, unescaped(key, &cutting->key), value);
     json_microseconds(json, "ts", when.begin - cutting->file->base);
     json_microseconds(json, "dur", interval_length(when));
@@ -124,7 +127,9 @@ static bool has_begun(Cutting *cutting, const Entry *entry)
     bool is_async = entry->kind == ENTRY_ASYNC_BEGIN || entry->kind == ENTRY_ASYNC_END;
     if (!is_async && entry->kind != ENTRY_BEGIN && entry->kind != ENTRY_END)
         return true;
-    uint64_t process = entry->flags & ENTRY_IS_GLOBAL ? 0 : task_key(cutting->file->index->tables.tracks.items[entry->track].process);
+    uint64_t process = entry->flags & ENTRY_IS_GLOBAL
+                           ? 0
+                           : task_key(cutting->file->index->tables.tracks.items[entry->track].process);
     uint32_t *open = map_slot(&cutting->open, is_async ? key_of_pair(1, entry->id) : entry->track, process);
     bool begins = entry->kind == ENTRY_BEGIN || entry->kind == ENTRY_ASYNC_BEGIN;
     bool was_open = *open != NONE; /* it counts from NONE */
@@ -163,8 +168,9 @@ static bool write_entries(Cutting *cutting, Output *output, Error *error)
     bool goes_on = true;
     for (size_t i = 0; goes_on && i < order.count; i++) {
         const Kept *kept = &cutting->kept.items[order.items[i].index];
-        goes_on = write_entry(cutting, &kept->entry, kept->run, error) && cut_is_drained(output, error) &&
-                  (i % (1 << 12) || report_progress(&cutting->capture->options, "cutting", i, order.count, error));
+        goes_on =
+            write_entry(cutting, &kept->entry, kept->run, error) && cut_is_drained(output, error) &&
+            (i % (1 << 12) || report_progress(&cutting->capture->options, "cutting", i, order.count, error));
     }
     VEC_FREE(order);
     return goes_on;
@@ -185,13 +191,16 @@ static CarriedList write_carried(Cutting *cutting, const CarriedList *carried)
         if (track == NONE)
             VEC_PUSH(rest, *fact);
         if (track == NONE || fact->when.begin >= stretch.begin || fact->when.end == stretch.begin ||
-            map_get(&cutting->clipped, key_of_address(fact->name), (uint64_t)fact->when.begin) != NONE)
+            map_get(&cutting->clipped,
+                    key_of_address(intern(cutting->capture->strings, fact->name, strlen(fact->name))),
+                    (uint64_t)fact->when.begin) != NONE)
             continue;
         Nanos last = MIN(stretch.end, time_shifted(file->index->end, file->base));
         bool ends = known(fact->when.end) && fact->when.end <= last;
         entry_open_event(json, file, "X", track, fact->name);
         json_microseconds(json, "ts", stretch.begin - file->base);
-        json_microseconds(json, "dur", interval_length((Interval){stretch.begin, ends ? fact->when.end : last}));
+        json_microseconds(json, "dur",
+                          interval_length((Interval){stretch.begin, ends ? fact->when.end : last}));
         json_open_object(json, "args");
         json_string(json, "flags", ends ? "clipped" : "clipped unfinished");
         json_close_object(json);
@@ -251,17 +260,18 @@ static void write_facts(Cutting *cutting)
         json_close_object(json);
     }
     Map devices = {0};
-    for (size_t i = 0; i < index->tables.tracks.count; i++)
-        if (cutting->is_used[i] && index->tables.tracks.items[i].has_jobs)
-            map_put(&devices, index->tables.tracks.items[i].device, 0, 0);
     json_open_array(json, "deviceProperties");
-    VEC_EACH(const DeviceModel, model, index->models)
-        if (map_take(&devices, model->number, 0) != NONE) {
-            json_open_object(json, NULL);
-            json_integer(json, "id", model->number);
-            json_string(json, "name", cutting->file->names[model->model]);
-            json_close_object(json);
-        }
+    for (size_t i = 0; i < index->tables.tracks.count; i++) {
+        const Track *track = &index->tables.tracks.items[i];
+        NameId model = cutting->is_used[i] && track->has_jobs ? entry_index_model(index, track->device) : 0;
+        if (!model || map_get(&devices, track->device, 0) != NONE)
+            continue;
+        map_put(&devices, track->device, 0, 0);
+        json_open_object(json, NULL);
+        json_integer(json, "id", track->device);
+        json_string(json, "name", cutting->file->names[model]);
+        json_close_object(json);
+    }
     json_close_array(json);
     map_free(&devices);
 }
@@ -269,9 +279,11 @@ static void write_facts(Cutting *cutting)
 /* Its stream is the capture's last. The cut of text sees a capture that has only that. */
 static bool write_kernel_text(Cutting *cutting, const CarriedList *carried, Error *error)
 {
+    if (!cutting->file->kernel_text.size)
+        return true;
     Capture alone = *cutting->capture;
     Stream *stream = &VEC_LAST(alone.streams);
-    if (!cutting->file->kernel_text.size || !(stream->buffer->facts.events || carried->count))
+    if (!(stream->buffer->facts.events || carried->count))
         return true;
     alone.streams.items = stream;
     alone.streams.count = 1;

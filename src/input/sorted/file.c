@@ -115,7 +115,7 @@ void sorted_describe(Capture *capture, const OpenFile *opened, Trace *trace)
     Nanos end = MIN(time_shifted(index->end, file->base), capture->stretch.end - 1);
     /* Spans that were written first may go on long after the last job that the file still has. */
     Interval missing = {MAX(time_shifted(index->cut_short, file->base), capture->stretch.begin), end};
-    if (known(index->cut_short) && missing.begin < missing.end) {
+    if (known(index->cut_short) && missing.begin <= missing.end) {
         VEC_PUSH(trace->losses, (Loss){missing, LOSS_DAMAGE, -1, UNKNOWN});
         trace_index_losses(trace);
     }

@@ -67,9 +67,8 @@ static uint32_t device_place(Assigning assigning, uint32_t number)
     if (*place != NONE)
         return *place;
     Device device = {.number = (int32_t)number, .rank = index->rank, .ranks = index->ranks, .thread = NONE};
-    VEC_EACH(const DeviceModel, model, index->models)
-        if (model->number == number && model->model)
-            device.model = assigning.file->names[model->model];
+    NameId model = entry_index_model(index, number);
+    device.model = model ? assigning.file->names[model] : NULL;
     *place = (uint32_t)ids->devices.count;
     VEC_PUSH(ids->devices, (HostedDevice){device, assigning.host});
     return *place;

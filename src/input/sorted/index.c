@@ -61,6 +61,19 @@ void entry_index_warn(EntryIndex *index, const char *format, ...)
     VEC_FREE(text);
 }
 
+/* ROCm counts the CPUs among its devices, but not in its list of GPUs. Where all are alike, that is no
+ * matter. */
+NameId entry_index_model(const EntryIndex *index, uint32_t device)
+{
+    NameId found = 0;
+    bool are_alike = index->models.count > 0;
+    VEC_EACH(const DeviceModel, model, index->models) {
+        are_alike &= model->model == index->models.items[0].model;
+        found = model->number == device ? model->model : found;
+    }
+    return are_alike ? index->models.items[0].model : found;
+}
+
 void writer_init(EntryWriter *writer, EntryIndex *index)
 {
     *writer = (EntryWriter){.index = index, .end = -TIME_LIMIT, .last_time = UNKNOWN};

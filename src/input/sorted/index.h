@@ -154,6 +154,7 @@ typedef struct {
 EntryIndex *entry_index_new(const char *name, Error *error);
 void entry_index_release(EntryIndex *index);
 void entry_index_warn(EntryIndex *index, const char *format, ...) PRINTF_LIKE(2, 3);
+NameId entry_index_model(const EntryIndex *index, uint32_t device); /* 0 when unknown */
 void writer_init(EntryWriter *writer, EntryIndex *index);
 void writer_add(EntryWriter *writer, Entry *entry, uint64_t text_offset, size_t text_length);
 void writer_flush(EntryWriter *writer);

@@ -69,6 +69,18 @@ StrView entry_text(const SortedFile *file, const EntryRun *run, const Entry *ent
     return (StrView){text.items, text.count};
 }
 
+static void add_without_layout(Text *out, StrView json)
+{
+    bool in_string = false;
+    bool is_escaped = false;
+    for (const char *at = json.start; at < json.start + json.length; at++) {
+        in_string ^= *at == '"' && !is_escaped;
+        is_escaped = *at == '\\' && !is_escaped;
+        if (in_string || (uint8_t)*at > ' ')
+            text_add_char(out, *at);
+    }
+}
+
 /* Its name has no blanks, so that a filter can use it. */
 static void add_field(Text *out, JsonValue key, JsonValue value, bool *is_first)
 {
@@ -80,17 +92,15 @@ static void add_field(Text *out, JsonValue key, JsonValue value, bool *is_first)
         if (out->items[i] == ' ')
             out->items[i] = '_';
     text_add_char(out, '=');
-    size_t kept = out->count;
-    json_unescape(out, (StrView){value.text.start, MIN(value.text.length, LONGEST_NAME_BYTES)}, false);
-    /* An array or an object loses the lines and the indent that it was written with. */
-    for (size_t i = kept; i < out->count; i++) {
-        char c = out->items[i];
-        bool is_layout = value.type >= JSON_OBJECT && (uint8_t)c <= ' ' &&
-                         (c != ' ' || strchr("[{,:", out->items[kept - 1]));
-        if (c && !is_layout)
-            out->items[kept++] = c;
-    }
-    out->count = kept;
+    StrView text = {value.text.start, MIN(value.text.length, LONGEST_NAME_BYTES)};
+    if (value.type >= JSON_OBJECT)
+        add_without_layout(out, text);
+    else
+        json_unescape(out, text, false);
+    /* A NUL would end the list. */
+    for (size_t i = start; i < out->count; i++)
+        if (!out->items[i])
+            out->items[i] = ' ';
 }
 
 void entry_list_fields(Text *out, StrView json)

@@ -1,7 +1,8 @@
 #include "event.h"
 
-static ALWAYS_INLINE JsonValue *member_named(JsonEvent *event, JsonValue key, JsonValue *other)
+static ALWAYS_INLINE JsonValue *member_named(JsonEvent *event, JsonValue key)
 {
+    JsonValue *other = &event->other;
     switch (key.text.length) {
     case 2:
         return JSON_IS(key, "ph")   ? &event->phase
@@ -26,14 +27,13 @@ bool event_parse(JsonCursor *cursor, JsonEvent *event)
 {
     static const JsonEvent empty;
     JsonCursor own = *cursor;
-    JsonValue other;
     *event = empty;
     if (*own.at == '{')
         own.at++;
     else
         json_fail(&own);
     for (JsonValue key; json_next_key(&own, &key);)
-        json_read_value(&own, member_named(event, key, &other));
+        json_read_value(&own, member_named(event, key));
     *cursor = own;
     return !own.fault;
 }
@@ -42,6 +42,7 @@ void event_reader_free(EventReader *reader)
 {
     writer_free(&reader->writer);
     VEC_FREE(reader->category_kinds);
+    map_free(&reader->track_of_spelling);
     VEC_FREE(reader->room);
     VEC_FREE(reader->name);
 }
@@ -58,11 +59,32 @@ static TaskId task_of(EventReader *reader, JsonValue value)
 }
 
 /* An event that names no thread is its process's main thread's. */
-static uint32_t track_of(EventReader *reader, const JsonEvent *event)
+static uint32_t find_track(EventReader *reader, const JsonEvent *event)
 {
     TaskId process = task_of(reader, event->process);
     return tables_track(&reader->writer.tables, process,
                         event->thread.type ? task_of(reader, event->thread) : process);
+}
+
+/* All of a short value's bytes as a number; 0 for any other. */
+static uint64_t spelling_of(JsonValue value)
+{
+    size_t length = value.text.length;
+    return length && length < 8
+               ? load_number((const uint8_t *)value.text.start, 8, false) << (64 - 8 * length) | length
+               : 0;
+}
+
+static uint32_t track_of(EventReader *reader, const JsonEvent *event)
+{
+    uint64_t process = spelling_of(event->process);
+    uint64_t thread = spelling_of(event->thread);
+    if (!process || !thread)
+        return find_track(reader, event);
+    uint32_t *track = map_slot(&reader->track_of_spelling, process, thread);
+    if (*track == NONE)
+        *track = find_track(reader, event);
+    return *track;
 }
 
 static void add_metadata(EventReader *reader, const JsonEvent *event)
@@ -163,8 +185,9 @@ static const char *read_complete(EventReader *reader, const JsonEvent *event, En
 const char *event_add(EventReader *reader, const JsonEvent *event)
 {
     if (event->phase.text.length != 1) /* writers end their lists with {}, to spare a comma */
-        return event->phase.type || event->name.type || event->time.type ? "an event has no phase (ph)"
-                                                                         : NULL;
+        return event->phase.type || event->name.type || event->time.type || event->other.type
+                   ? "an event has no phase (ph)"
+                   : NULL;
     char phase = *event->phase.text.start;
     if (phase == 'M') {
         add_metadata(reader, event);

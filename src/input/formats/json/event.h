@@ -8,11 +8,13 @@
 
 typedef struct {
     JsonValue phase, category, name, process, thread, time, duration, id, id2, scope, args;
+    JsonValue other; /* the last of the rest */
 } JsonEvent;
 
 typedef struct {
     EntryWriter writer;
-    Bytes category_kinds; /* by NameId: 1 + the EntryKind of its complete events, or 0 until that is known */
+    Bytes category_kinds;  /* by NameId: 1 + the EntryKind of its complete events, or 0 until that is known */
+    Map track_of_spelling; /* which spares reading the two numbers */
     Text room, name;
     uint64_t offset; /* of the event at hand */
     size_t length;

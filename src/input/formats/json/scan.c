@@ -72,7 +72,7 @@ static const char *add_escape(Text *out, const char *at, const char *end)
     const char *letter = end - at > 1 && at[1] ? strchr(letters, at[1]) : NULL;
     uint32_t unit = escaped_unit(at, end);
     if (unit == NONE) {
-        text_add_char(out, letter ? meanings[letter - letters] : *at);
+        text_add_char(out, *(letter ? &meanings[letter - letters] : at));
         return at + (letter ? 2 : 1);
     }
     uint32_t next = escaped_unit(at + 6, end);
@@ -88,6 +88,8 @@ static const char *add_escape(Text *out, const char *at, const char *end)
 size_t json_unescape(Text *out, StrView text, bool goes_on)
 {
     enum { LONGEST_ESCAPE = 12 };
+    if (text.length == 0)
+        return 0;
     const char *end = text.start + text.length;
     for (const char *at = text.start; at < end;) {
         const char *escape = memchr(at, '\\', (size_t)(end - at));

@@ -72,8 +72,13 @@ static ALWAYS_INLINE void json_read_string(JsonCursor *cursor, JsonValue *value)
     const char *stop = json_skip_plain(start);
     *value = (JsonValue){str_between(start, stop), JSON_STRING, false};
     cursor->at = stop + 1;
-    if (*stop != '"')
-        json_string_rest(cursor, value);
+    if (*stop != '"') { /* on copies, so that the usual case can keep both in registers */
+        JsonCursor own = *cursor;
+        JsonValue string = *value;
+        json_string_rest(&own, &string);
+        *cursor = own;
+        *value = string;
+    }
 }
 
 static ALWAYS_INLINE bool json_read_value(JsonCursor *cursor, JsonValue *value)
@@ -84,8 +89,10 @@ static ALWAYS_INLINE bool json_read_value(JsonCursor *cursor, JsonValue *value)
         json_read_string(cursor, value);
     } else if ((first | 0x20) == '{') {
         uint32_t depth = 1;
-        cursor->at++;
-        json_skip_nested(cursor, &depth);
+        JsonCursor own = *cursor;
+        own.at++;
+        json_skip_nested(&own, &depth);
+        *cursor = own;
         *value = (JsonValue){str_between(start, cursor->at), first == '{' ? JSON_OBJECT : JSON_ARRAY, false};
     } else {
         cursor->at = json_skip_word(start);
@@ -113,12 +120,14 @@ static ALWAYS_INLINE bool json_next_item(JsonCursor *cursor, char closing)
 /* The same for an object, as far as the member's value. */
 static ALWAYS_INLINE bool json_next_key(JsonCursor *cursor, JsonValue *key)
 {
-    if (!json_next_item(cursor, '}'))
+    if (!cursor->fault && memcmp(cursor->at, ", \"", 3) == 0)
+        cursor->at += 2;
+    else if (!json_next_item(cursor, '}'))
         return false;
     if (*cursor->at != '"')
         return json_fail(cursor);
     json_read_string(cursor, key);
-    if (cursor->fault || json_peek(cursor) != ':')
+    if (cursor->fault || (*cursor->at != ':' && json_peek(cursor) != ':'))
         return json_fail(cursor);
     cursor->at++;
     return true;
@@ -132,11 +141,10 @@ static ALWAYS_INLINE bool json_next_member(JsonCursor *cursor, JsonValue *key, J
 /* Within an object or an array that was read whole. For any other value it has no items. */
 static inline JsonCursor json_enter(JsonValue value, JsonType type)
 {
+    if (value.type != type)
+        return (JsonCursor){.fault = JSON_MALFORMED};
     JsonCursor cursor = json_cursor(value.text);
-    if (value.type == type)
-        cursor.at++;
-    else
-        cursor.fault = JSON_MALFORMED;
+    cursor.at++;
     return cursor;
 }
 

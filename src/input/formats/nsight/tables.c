@@ -63,7 +63,8 @@ static NameId name_of_text(NsightReader *reader)
 
 static void read_string(NsightReader *reader, sqlite3_stmt *row)
 {
-    map_put(&reader->string_of_id, (uint64_t)number_at(row, 0), 0, tables_name(&reader->strings, text_at(row, 1)));
+    map_put(&reader->string_of_id, (uint64_t)number_at(row, 0), 0,
+            tables_name(&reader->strings, text_at(row, 1)));
 }
 
 static void read_session(NsightReader *reader, sqlite3_stmt *row)
@@ -119,7 +120,14 @@ static void add_entry(NsightReader *reader, sqlite3_stmt *row, const char *categ
 static void read_range(NsightReader *reader, sqlite3_stmt *row)
 {
     enum { TYPE = FIRST_OWN, TEXT, TEXT_ID };
-    enum { MARK = 34, PUSH_POP = 59, START_END = 60, TEXT_MARK = 69, TEXT_PUSH_POP = 70, TEXT_START_END = 71 };
+    enum {
+        MARK = 34,
+        PUSH_POP = 59,
+        START_END = 60,
+        TEXT_MARK = 69,
+        TEXT_PUSH_POP = 70,
+        TEXT_START_END = 71
+    };
     int64_t type = number_at(row, TYPE);
     bool is_mark = type == MARK || type == TEXT_MARK;
     if (!is_mark && type != PUSH_POP && type != START_END && type != TEXT_PUSH_POP && type != TEXT_START_END)
@@ -128,7 +136,10 @@ static void read_range(NsightReader *reader, sqlite3_stmt *row)
     /* PyTorch's emit_nvtx() numbers each call of an operator. */
     const char *numbers = str_find(name, ", seq = ");
     numbers = numbers ? numbers : str_find(name, ", op_id = ");
-    EntryKind kind = is_mark ? ENTRY_INSTANT : !known(number_at(row, END)) ? ENTRY_BEGIN : numbers ? ENTRY_OPERATOR : ENTRY_SPAN;
+    EntryKind kind = is_mark                       ? ENTRY_INSTANT
+                     : !known(number_at(row, END)) ? ENTRY_BEGIN
+                     : numbers                     ? ENTRY_OPERATOR
+                                                   : ENTRY_SPAN;
     add_entry(reader, row, numbers ? "cpu_op" : "nvtx",
               (Entry){.kind = (uint8_t)kind,
                       .name = name_of(reader, numbers ? str_between(name.start, numbers) : name),
@@ -145,7 +156,10 @@ static void read_call(NsightReader *reader, sqlite3_stmt *row)
     if (version && version[1] == 'v' && strspn(version + 2, "0123456789") >= LEAST_VERSION_DIGITS)
         name = str_between(name.start, version);
     add_entry(reader, row, "cuda_runtime",
-              (Entry){.kind = ENTRY_CALL, .name = name_of(reader, name), .track = thread_at(reader, row, OWNER), .extra = NONE});
+              (Entry){.kind = ENTRY_CALL,
+                      .name = name_of(reader, name),
+                      .track = thread_at(reader, row, OWNER),
+                      .extra = NONE});
 }
 
 static Entry gpu_entry(NsightReader *reader, sqlite3_stmt *row, EntryKind kind, NameId name)
@@ -157,7 +171,8 @@ static Entry gpu_entry(NsightReader *reader, sqlite3_stmt *row, EntryKind kind, 
     Entry entry = {.kind = (uint8_t)kind, .name = name, .track = NONE, .extra = NONE};
     if (device >= MOST_DEVICES)
         return entry;
-    uint32_t track = track_of(reader, process_at(row, OWNER), FIRST_STREAM_TID + device * TIDS_PER_DEVICE + stream % TIDS_PER_DEVICE);
+    uint32_t track = track_of(reader, process_at(row, OWNER),
+                              FIRST_STREAM_TID + device * TIDS_PER_DEVICE + stream % TIDS_PER_DEVICE);
     if (!tables->tracks.items[track].thread_name) {
         reader->text.count = 0;
         text_format(&reader->text, "gpu%" PRIu32, device);
@@ -171,7 +186,8 @@ static Entry gpu_entry(NsightReader *reader, sqlite3_stmt *row, EntryKind kind, 
 
 static void read_kernel(NsightReader *reader, sqlite3_stmt *row)
 {
-    add_entry(reader, row, "kernel", gpu_entry(reader, row, ENTRY_KERNEL, name_of(reader, string_at(reader, row, FIRST_OF_GPU))));
+    add_entry(reader, row, "kernel",
+              gpu_entry(reader, row, ENTRY_KERNEL, name_of(reader, string_at(reader, row, FIRST_OF_GPU))));
 }
 
 /* Unless it is given --cuda-graph-trace=node, Nsight times a graph as a whole. */
@@ -184,12 +200,14 @@ static void read_graph(NsightReader *reader, sqlite3_stmt *row)
 
 static const char *word_at(sqlite3_stmt *row, int column, const char *const *words, size_t count)
 {
-    return id_at(row, column) < count ? words[id_at(row, column)] : "Unknown";
+    uint32_t word = id_at(row, column);
+    return word < count ? words[word] : "Unknown";
 }
 
 static const char *memory_at(sqlite3_stmt *row, int column)
 {
-    static const char *const kinds[] = {"Pageable", "Pinned", "Device", "Array", "Managed", "Device Static", "Managed Static"};
+    static const char *const kinds[] = {"Pageable", "Pinned",        "Device",        "Array",
+                                        "Managed",  "Device Static", "Managed Static"};
     return word_at(row, column, kinds, COUNT_OF(kinds));
 }
 
@@ -206,10 +224,12 @@ static void read_copy(NsightReader *reader, sqlite3_stmt *row)
 {
     enum { DIRECTION = FIRST_OF_GPU + 1, FROM, TO };
     /* The last three are unified memory's. */
-    static const char *const directions[] = {"Unknown", "HtoD", "DtoH", "HtoA", "AtoH", "AtoA", "AtoD", "DtoA", "DtoD", "HtoH", "PtoP", "HtoD", "DtoH", "DtoD"};
+    static const char *const directions[] = {"Unknown", "HtoD", "DtoH", "HtoA", "AtoH", "AtoA", "AtoD",
+                                             "DtoA",    "DtoD", "HtoH", "PtoP", "HtoD", "DtoH", "DtoD"};
     reader->text.count = 0;
-    text_format(&reader->text, "Memcpy %s (%s -> %s)", word_at(row, DIRECTION, directions, COUNT_OF(directions)),
-                memory_at(row, FROM), memory_at(row, TO));
+    text_format(&reader->text, "Memcpy %s (%s -> %s)",
+                word_at(row, DIRECTION, directions, COUNT_OF(directions)), memory_at(row, FROM),
+                memory_at(row, TO));
     add_transfer(reader, row, ENTRY_COPY, "gpu_memcpy");
 }
 
@@ -221,7 +241,8 @@ static void read_fill(NsightReader *reader, sqlite3_stmt *row)
 
 static void read_event_record(NsightReader *reader, sqlite3_stmt *row)
 {
-    uint32_t *place = map_slot(&reader->event_places, (uint64_t)process_at(row, 0), (uint64_t)number_at(row, 1));
+    uint32_t *place =
+        map_slot(&reader->event_places, (uint64_t)process_at(row, 0), (uint64_t)number_at(row, 1));
     *place = MIN(*place, (uint32_t)reader->event_records.count);
     VEC_COVER(reader->event_records, *place);
     if (number_at(row, 2) >= 0)
@@ -235,8 +256,11 @@ static void find_record(NsightReader *reader, sqlite3_stmt *row, int column, Ent
         VEC_EACH(KeyedVec, records, reader->event_records)
             sort_keyed(records->items, records->count);
     reader->are_records_sorted = true;
-    uint32_t place = map_get(&reader->event_places, (uint64_t)process_at(row, OWNER), (uint64_t)number_at(row, column));
-    const KeyedVec records = place == NONE ? (KeyedVec){0} : reader->event_records.items[place];
+    uint32_t place =
+        map_get(&reader->event_places, (uint64_t)process_at(row, OWNER), (uint64_t)number_at(row, column));
+    if (place == NONE)
+        return;
+    const KeyedVec records = reader->event_records.items[place];
     size_t before = VEC_COUNT_BELOW(records, number_at(row, CORRELATION));
     if (before == 0)
         return;
@@ -251,7 +275,10 @@ static void read_sync(NsightReader *reader, sqlite3_stmt *row)
     static const struct {
         EntryKind kind;
         const char *name;
-    } types[] = {{ENTRY_EVENT_SYNC, "Event Sync"}, {ENTRY_STREAM_WAIT, "Stream Wait Event"}, {ENTRY_STREAM_SYNC, "Stream Sync"}, {ENTRY_DEVICE_SYNC, "Context Sync"}};
+    } types[] = {{ENTRY_EVENT_SYNC, "Event Sync"},
+                 {ENTRY_STREAM_WAIT, "Stream Wait Event"},
+                 {ENTRY_STREAM_SYNC, "Stream Sync"},
+                 {ENTRY_DEVICE_SYNC, "Context Sync"}};
     uint32_t type = id_at(row, TYPE) - 1;
     if (type >= COUNT_OF(types))
         return;
@@ -270,7 +297,8 @@ const NsightTable nsight_tables[] = {
     {"TARGET_INFO_CUDA_DEVICE", "pid, cudaId, gpuId", read_device, "pid", false},
     {"PROCESSES", "globalPid, name", read_process, "name", false},
     {"ThreadNames", "globalTid, nameId", read_thread, "nameId", false},
-    {"CUPTI_ACTIVITY_KIND_CUDA_EVENT", "globalPid, eventId, correlationId, streamId", read_event_record, "eventId", false},
+    {"CUPTI_ACTIVITY_KIND_CUDA_EVENT", "globalPid, eventId, correlationId, streamId", read_event_record,
+     "eventId", false},
     {"NVTX_EVENTS", "start, end, globalTid, NULL, eventType, text, textId", read_range, NULL, true},
     {"CUPTI_ACTIVITY_KIND_RUNTIME", "start, end, globalTid, correlationId, nameId", read_call, NULL, true},
     {"CUPTI_ACTIVITY_KIND_KERNEL", ON_GPU "demangledName", read_kernel, NULL, true},
