@@ -14,7 +14,7 @@ static int rows_needed(const char *text, int width, int most)
  * and so its buckets. */
 static void make_room_for_sentence(View *view)
 {
-    static const PaneId lists[] = {PANE_TABLE, PANE_REPORT, PANE_DETAILS, PANE_EVENTS};
+    static const PaneId lists[] = {PANE_TABLE, PANE_REPORT, PANE_DETAILS, PANE_EVENTS, PANE_FLAMES};
     Rect *area = &view->layout.sentence;
     if (view->selected.kind != ITEM_FRAME || view->layout.too_small ||
         rows_needed(text_string(&view->sentence), area->width, area->height + 1) <= area->height)

@@ -246,7 +246,7 @@ bool view_can_close(const View *view)
 {
     const Arrangement *arrangement = &view->arrangement;
     bool is_home = home_of(view) == PANE_REPORT && arrangement->report == ACTION_SUMMARY;
-    return arrangement->maximised || arrangement->lower == PANE_EVENTS ||
+    return arrangement->maximised || arrangement->lower == PANE_EVENTS || arrangement->lower == PANE_FLAMES ||
            (arrangement->lower == PANE_REPORT && !is_home);
 }
 
