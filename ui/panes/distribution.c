@@ -34,7 +34,7 @@ static double share_in(const Buckets *buckets, size_t bucket, const Distribution
 static Label bucket_label(const Buckets *buckets, size_t bucket)
 {
     bool is_low = bucket == 0 && buckets->has_low_rest && buckets->count > 1;
-    bool is_high = bucket + 1 == buckets->count && buckets->has_high_rest;
+    bool is_high = bucket + buckets->tail >= buckets->count;
     Label label;
     snprintf(label.text, sizeof label.text, "%.4s%.30s",
              is_low    ? "<"

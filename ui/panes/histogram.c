@@ -16,8 +16,8 @@ static int figure_rows(Pair pair, Rect area)
 {
     enum { LEAST_BAR_ROWS = 4, ROOMY_BAR_ROWS = 12, ROOMY_COLUMNS = 90 };
     int samples = pair.lower ? 2 : 1;
-    if (area.height >= ROOMY_BAR_ROWS + 2 * samples && area.width < ROOMY_COLUMNS)
-        return 2 * samples;
+    if (!pair.lower && area.height >= ROOMY_BAR_ROWS + 2 && area.width < ROOMY_COLUMNS)
+        return 2;
     return area.height >= LEAST_BAR_ROWS + samples ? samples : 0;
 }
 

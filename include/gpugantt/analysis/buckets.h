@@ -14,7 +14,9 @@ typedef struct {
     size_t count;
     int64_t edges[MAX_BUCKETS + 1];
     bool is_logarithmic;
-    bool has_low_rest, has_high_rest; /* the first or the last holds all that is beyond the others */
+    bool has_low_rest; /* the first holds all that is below the others */
+    size_t tail; /* the last few hold the outliers above, and are wider. The very last ends at the largest
+                    value */
 } Buckets;
 
 /* For one sorted sample, or two on the same axis. The first must not be empty, and the second may be. */

@@ -1,7 +1,7 @@
 /*
  * Several layouts are tried, the plainest first: linear or logarithmic, over all the values or over their
- * body with a bar for the rest at either end. The first that spreads the values nearly as well as the best is
- * taken. Spread is the entropy of the bars' shares.
+ * body with bars for the outliers at either end. The first that spreads the values nearly as well as the best
+ * is taken. Spread is the entropy of the bars' shares.
  */
 #include "gpugantt/analysis/buckets.h"
 
@@ -104,10 +104,10 @@ static void lay_out_linearly(Buckets *buckets, const Data *data, Extent body, si
         }
 }
 
-/* To three digits: downwards, or to the next above. */
-static int64_t rounded(const Data *data, long double number, bool upwards)
+/* To so many digits: downwards, or to the next above. */
+static int64_t rounded(const Data *data, long double number, int digits, bool upwards)
 {
-    int exponent = (int)floorl(log10l(number)) - 2;
+    int exponent = (int)floorl(log10l(number)) + 1 - digits;
     exponent = data->quantum > 0 ? MAX(exponent, (int)lroundl(log10l(data->quantum))) : exponent;
     return value_at(data, times_ten_to(floorl(times_ten_to(number, -exponent)) + upwards, exponent));
 }
@@ -126,20 +126,36 @@ static void lay_out_logarithmically(Buckets *buckets, const Data *data, long dou
                                     size_t most)
 {
     buckets->is_logarithmic = true;
-    buckets->edges[0] = rounded(data, low, false);
+    buckets->edges[0] = rounded(data, low, 3, false);
     for (size_t i = 1; i < most; i++)
-        add_edge(buckets, rounded(data, low * powl(high / low, (long double)i / (long double)most), false));
-    add_edge(buckets, rounded(data, high, true));
+        add_edge(buckets,
+                 rounded(data, low * powl(high / low, (long double)i / (long double)most), 3, false));
+    add_edge(buckets, rounded(data, high, 3, true));
 }
 
-/* A rest gets a bar of its own where there is room, and else joins the outermost. */
-static void add_rests(Buckets *buckets, const Data *data, size_t most)
+/* A bar for each tripling, in up to a quarter of the room. */
+static size_t tail_bars(const Data *data, Extent body, size_t most)
 {
+    long double top = bounded(data, body.most);
+    long double triplings = top > 0 ? floorl(logl(bounded(data, data->whole.most) / top) / logl(3)) : 1;
+    size_t room = most / 4;
+    return data->whole.most > body.most ? (size_t)fmaxl(fminl(triplings, (long double)room), 1) : 0;
+}
+
+/* Outliers get bars of their own where there is room, and else join the outermost. */
+static void add_rests(Buckets *buckets, const Data *data, size_t tail, size_t most)
+{
+    size_t body = buckets->count;
+    long double top = bounded(data, buckets->edges[body]);
+    long double largest = bounded(data, data->whole.most);
     buckets->has_low_rest = data->whole.least < buckets->edges[0];
-    buckets->has_high_rest = data->whole.most >= buckets->edges[buckets->count];
-    if (buckets->has_high_rest) {
+    if (data->whole.most >= buckets->edges[body]) {
+        for (size_t i = 1; i < tail && top > 0 && buckets->count + 2 <= most; i++)
+            add_edge(buckets,
+                     rounded(data, top * powl(largest / top, (long double)i / (long double)tail), 1, false));
         buckets->count += buckets->count < most;
         buckets->edges[buckets->count] = saturating_add(data->whole.most, 1);
+        buckets->tail = MAX(buckets->count - body, 1);
     }
     if (buckets->has_low_rest && buckets->count < most)
         memmove(buckets->edges + 1, buckets->edges, ++buckets->count * sizeof *buckets->edges);
@@ -153,13 +169,14 @@ static Buckets lay_out(const Data *data, Body which, bool is_logarithmic, size_t
     is_logarithmic &= high > 1 / LARGEST_REAL;
     long double low = is_logarithmic ? fmaxl(least_above_zero(data, body), high * LEAST_LOGARITHMIC_SHARE)
                                      : bounded(data, body.least);
-    size_t rests = (size_t)(bounded(data, data->whole.least) < low) + (data->whole.most > body.most);
+    size_t tail = tail_bars(data, body, most);
+    size_t rests = (size_t)(bounded(data, data->whole.least) < low) + tail;
     Buckets buckets = {.kind = data->kind};
     if (is_logarithmic)
         lay_out_logarithmically(&buckets, data, low, high, most - MIN(rests, most - 1));
     else
         lay_out_linearly(&buckets, data, body, most - MIN(rests, most - 1));
-    add_rests(&buckets, data, most);
+    add_rests(&buckets, data, tail, most);
     return buckets;
 }
 

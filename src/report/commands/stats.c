@@ -137,7 +137,7 @@ static void write_histogram(Text *out, const Series *series, bool logarithmic)
         size_t size = bucket_size(&buckets, i, sorted);
         int length = (int)(((uint64_t)size * HISTOGRAM_WIDTH + fullest - 1) / fullest);
         bool is_low = i == 0 && buckets.has_low_rest;
-        bool is_high = i + 1 == buckets.count && buckets.has_high_rest;
+        bool is_high = i + 1 == buckets.count && buckets.tail;
         text_format(out, "%9s - %-8s %8zu%s",
                     (is_low ? value_label : edge_label)(series->kind, buckets.edges[i]).text,
                     (is_high ? value_label : edge_label)(series->kind, buckets.edges[i + 1]).text, size,
