@@ -2,11 +2,14 @@
 
 #include "ui/state/matching.h"
 
+#include "gpugantt/analysis/compute.h"
+
 enum {
     ROOMY_WIDTH = 66,
     NAME_WIDTH = 15,
     LONG_NAME_WIDTH = 48,
     FENCE_WIDTH = 24,
+    OPERATOR_WIDTH = 28,
     REAL_WIDTH = 12,
     FIRST_TIME_RANK = 5,
     LAST_RANK = 27
@@ -58,6 +61,19 @@ static const Spec job_specs[] = {{"id", 0, .sizing = SIZED_BY_COUNT},
                                  {"submit", .rank = 26},
                                  {"source", 26, .width = 9},
                                  {0}};
+
+/* A kernel's name needs the room more than its time in the queue does. */
+static const Spec stream_specs[] = {{"id", 0, .sizing = SIZED_BY_COUNT},
+                                    {"type", 2, LONG_NAME_WIDTH, .sizing = SIZED_BY_TYPES},
+                                    {"operator", 4, OPERATOR_WIDTH, .sizing = SIZED_BY_CELLS},
+                                    {"block", 7, LONG_NAME_WIDTH, .sizing = SIZED_BY_BLOCKS},
+                                    {"begin", .rank = 3},
+                                    {"wait", .rank = 5},
+                                    {"exec", .rank = 1},
+                                    {"bytes", 8, NAME_WIDTH, .sizing = SIZED_BY_CELLS},
+                                    {"waits_on", 9, FENCE_WIDTH, .sizing = SIZED_BY_CELLS},
+                                    {"comm", 10, NAME_WIDTH, SIZED_BY_THREADS, true},
+                                    {0}};
 
 static const Spec frame_specs[] = {{"frame", 0, .sizing = SIZED_BY_COUNT},
                                    {"number", 5, NAME_WIDTH, .sizing = SIZED_BY_CELLS},
@@ -114,6 +130,12 @@ static const Spec *const specs[LISTED_KINDS] = {
     [ITEM_JOB] = job_specs,       [ITEM_FRAME] = frame_specs, [ITEM_SPAN] = span_specs,
     [ITEM_THREAD] = thread_specs, [ITEM_STAGE] = stage_specs, [ITEM_COUNTER] = counter_specs,
     [ITEM_RESULT] = no_specs};
+
+static const Spec *specs_of(const View *view)
+{
+    return view->choices.listed == ITEM_JOB && has_streams(view->window.trace) ? stream_specs
+                                                                               : specs[view->choices.listed];
+}
 
 static int widest_name(const View *view, Sizing sizing)
 {
@@ -205,7 +227,8 @@ static void add_column(View *view, const Spec *spec, ColumnIndex column, TableCo
                          .is_offered = view_has_column(view, column),
                          .names_group = spec->names_group,
                          .is_elastic = info->kind == KIND_TEXT && width > NAME_WIDTH};
-    if (view->choices.listed == ITEM_JOB && column == COLUMN_BEGIN && !view_has_column(view, COLUMN_ENQUEUE))
+    if (view->choices.listed == ITEM_JOB && column == COLUMN_BEGIN && spec->rank > FIRST_TIME_RANK &&
+        !view_has_column(view, COLUMN_ENQUEUE))
         added.rank = FIRST_TIME_RANK;
     if (spec->sizing == SIZED_BY_BLOCKS && types_are_blocks(view->window.trace))
         added.is_offered = false;
@@ -224,7 +247,7 @@ static Spec spec_of(const View *view, ColumnIndex column)
 {
     const RowSchema *kind = listed_rows(view).kind;
     ColumnIndex named;
-    for (const Spec *spec = specs[view->choices.listed]; spec->name; spec++)
+    for (const Spec *spec = specs_of(view); spec->name; spec++)
         if (find_column(kind, str_of(spec->name), &named) && named == column)
             return *spec;
     bool is_sized = view->choices.listed == ITEM_RESULT || kind->columns[column].kind == KIND_TEXT;
@@ -254,7 +277,7 @@ void list_columns(View *view, TableColumns *all)
     for (column = 0; !chosen && view->choices.listed == ITEM_RESULT && column < kind->column_count; column++)
         add_asked_column(view, column, all);
     size_t asked = all->count;
-    for (const Spec *spec = specs[view->choices.listed]; spec->name; spec++)
+    for (const Spec *spec = specs_of(view); spec->name; spec++)
         if (find_column(kind, str_of(spec->name), &column) && !holds_column(all, column))
             add_column(view, spec, column, all);
     for (column = 0; column < kind->column_count; column++)

@@ -1,6 +1,7 @@
 /* The table's titles, headings and rows, as they stand on the screen. */
 #include "table_drawing.h"
 
+#include "ui/state/inks.h"
 #include "ui/state/matching.h"
 #include "ui/term/labels.h"
 
@@ -42,10 +43,11 @@ static void draw_column(const View *view, const Page *page, int x, const TableCo
     free((void *)cells);
 }
 
-static void draw_job_margins(const View *view, Rect line, const Job *job, bool shows_context, attr_t style)
+static void draw_job_margins(const View *view, Rect line, uint32_t index, bool shows_context, attr_t style)
 {
+    const Job *job = &view->window.trace->jobs.items[index];
     if (shows_context && !(style & A_REVERSE)) {
-        Ink colour = ink_of_context(view, job->context);
+        Ink colour = ink_of_job(view, index);
         draw_text(line, 1, ink(colour), theme_has_color() ? glyph(GLYPH_TICK) : glyph_swatch(colour));
     }
     const char *doubt = job->flags & JOB_LOSS                                                    ? "!"
@@ -61,7 +63,7 @@ static void draw_margins(const View *view, Rect line, uint32_t row, bool is_flat
     Item item = {.kind = view->choices.listed, .index = row};
     draw_text(line, 0, style, row == selected_row(view) ? glyph(GLYPH_CLOSED) : " ");
     if (item.kind == ITEM_JOB)
-        draw_job_margins(view, line, &view->window.trace->jobs.items[row], is_flat, style);
+        draw_job_margins(view, line, row, is_flat, style);
     if (item.kind == ITEM_FRAME && frame_of(&view->window, item)->late)
         draw_text(line, 1, style & A_REVERSE ? style : ink(INK_ALERT) | A_BOLD, "!");
     if (is_marked(view, item))
@@ -88,7 +90,7 @@ typedef struct {
     int rank;
 } Figure;
 
-enum { FIGURE_COUNT = 6, VALUE_WIDTH = 7, TIGHT_WIDTH = 60 };
+enum { FIGURE_COUNT = 6, MEDIAN_FIGURE = 2, WIDE_WIDTH = 78, VALUE_WIDTH = 7, TIGHT_WIDTH = 60 };
 
 static void list_figures(const Table *table, View *view, const RowGroup *group, Figure figures[FIGURE_COUNT])
 {
@@ -146,7 +148,7 @@ static int fit_figures(Figure figures[FIGURE_COUNT], int room)
 static void draw_heading(const Table *table, View *view, Rect line, const RowGroup *group,
                          const Siblings *names, attr_t style)
 {
-    enum { LEAST_NAME_COLUMNS = 19, ENOUGH_NAME_COLUMNS = 32 };
+    enum { NARROWEST_NAME = 10, LEAST_NAME_COLUMNS = 19, ENOUGH_NAME_COLUMNS = 32 };
     Listing listing = view_listing(view);
     int x = draw_text(line, 0, style, glyph(group->is_folded ? GLYPH_CLOSED : GLYPH_OPEN)) + 1;
     if (listing.kind == ITEM_JOB && !listing.grouping) {
@@ -158,9 +160,13 @@ static void draw_heading(const Table *table, View *view, Rect line, const RowGro
         widest = MAX(widest, string_columns(*name));
     Figure figures[FIGURE_COUNT];
     list_figures(table, view, group, figures);
+    if (line.width >= WIDE_WIDTH && table->measure != NONE)
+        figures[MEDIAN_FIGURE].before = intern_format(view->choices.keys, " %s p50 ",
+                                                      listed_rows(view).kind->columns[table->measure].name);
     for (Figure *figure = figures; line.width < TIGHT_WIDTH && figure < figures + FIGURE_COUNT; figure++)
         tighten(figure);
     int kept = MIN(widest, CLAMP(line.width / 3, LEAST_NAME_COLUMNS, ENOUGH_NAME_COLUMNS));
+    kept = MIN(kept, MAX(line.width - x - 2 * figure_columns(&figures[MEDIAN_FIGURE]), NARROWEST_NAME));
     int used = fit_figures(figures, line.width - x - kept);
     int room = MIN(line.width - x - used, widest + 1);
     Text name = {0};

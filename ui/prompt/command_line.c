@@ -2,6 +2,8 @@
 
 #include "naming.h"
 
+#include "gpugantt/analysis/compute.h"
+
 static void add_option(Text *out, const char *name, const char *value)
 {
     text_add_argument(out, name);
@@ -129,6 +131,10 @@ static void add_panes(App *app, Text *out)
         if (sized[i].size)
             add_command(out, "size",
                         intern_format(view->choices.keys, "%s %d", sized[i].name, sized[i].size));
+    bool starts_grouped = view->choices.listed == ITEM_STAGE ||
+                          (view->choices.listed == ITEM_JOB && has_streams(view->window.trace));
+    if (starts_grouped && !view_listing(view).grouping)
+        add_option(out, "--run", "group");
     if (view->arrangement.has_plot)
         add_option(out, "--run", "plot");
     Text names = {0};

@@ -4,6 +4,7 @@
 #include "ui/state/matching.h"
 #include "ui/state/opening.h"
 
+#include "gpugantt/analysis/compute.h"
 #include "gpugantt/analysis/frame_rows.h"
 #include "gpugantt/analysis/stage_rows.h"
 
@@ -26,7 +27,8 @@ static void greet(View *view)
         return;
     if (view->window.is_part)
         say(view, "( and ) go to the previous and the next window.");
-    else if (view->window.trace->jobs.count == 0 && view->choices.listed != ITEM_JOB)
+    else if (view->window.trace->jobs.count == 0 && view->choices.listed != ITEM_JOB &&
+             view->window.late_frames.count == 0)
         say(view, "The trace has no GPU jobs; press 2 to see why.");
 }
 
@@ -36,6 +38,16 @@ static void open_window(App *app)
     window_open(&view->window, app->inputs, &view->choices);
     view->choices.viewport.bounds = view->window.trace->range;
     view->stamps.matches++;
+}
+
+/* A kernel's wait is only the depth of its queue, so the table opens on which kernels take the GPU's time. */
+static void choose_for_streams(App *app)
+{
+    Choices *choices = &app->view.choices;
+    choices->measures[ITEM_JOB] = COLUMN_EXEC;
+    choices->measures[ITEM_FRAME] = FRAME_COLUMN_DURATION;
+    choices->groupings[ITEM_JOB] = stable_key(choices, "type");
+    app->table.orders[ITEM_JOB] = (TableOrder){COLUMN_EXEC, .descending = true};
 }
 
 /* For a trace that has nothing to do with what was chosen in time. */
@@ -54,6 +66,8 @@ static void start_afresh(App *app, ItemKind listed)
         view->choices.measures[kind] = schema_of(kind)->main_measure;
     view->choices.measures[ITEM_FRAME] = FRAME_COLUMN_INTERVAL;
     view->choices.measures[ITEM_STAGE] = STAGE_COLUMN_SELF;
+    if (has_streams(trace))
+        choose_for_streams(app);
     if (frames_come_at_once(&view->window) && !view_find_frames(view, &error))
         say_failure(view, &error);
     if (!view_list(view, listed == ITEM_JOB ? opening_kind(&view->window) : listed, &error))

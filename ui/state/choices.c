@@ -2,11 +2,12 @@
 
 Choices choices_new(void)
 {
-    return (Choices){.keys = pool_new(),
+    StringPool *keys = pool_new();
+    return (Choices){.keys = keys,
                      .viewport = {.step = 1, .cells = 1},
                      .selected.kind = ITEM_NONE,
                      .range = ALL_TIME,
-                     .groupings[ITEM_STAGE] = "type",
+                     .groupings[ITEM_STAGE] = intern_format(keys, "type"),
                      .frames = {.marker = "", .series = ""}};
 }
 

@@ -48,14 +48,14 @@ static Item find_frame(const Window *window, ItemKey key)
 
 static const char *label_frame(const Window *window, Item item)
 {
-    return intern_format(window->trace->strings, "frame %lu (%s)", (unsigned long)item.index + 1,
-                         series_of(window, item)->name);
+    return intern_format(window->trace->strings, "%s %lu (%s)", frame_noun(series_of(window, item)),
+                         (unsigned long)item.index + 1, series_of(window, item)->name);
 }
 
 static void describe_part(const Window *window, Item item, const Explanation *explanation, Text *sentence)
 {
     const Part *part = &explanation->parts.items[item.at - 1];
-    text_format(sentence, "frame %lu%s: %s", (unsigned long)item.index + 1,
+    text_format(sentence, "%s %lu%s: %s", frame_noun(series_of(window, item)), (unsigned long)item.index + 1,
                 part->is_blamed ? ", to blame" : "",
                 part_sentence(window->workspace->analysis, explanation, part));
 }

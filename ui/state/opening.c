@@ -1,5 +1,7 @@
 #include "opening.h"
 
+#include "gpugantt/analysis/counter_rows.h"
+
 #define USUAL_FRAME (SECOND / 60)
 
 enum { CELLS_PER_BAR = 3, JUDGED_CELLS = 66, CANDIDATES = 256, FEW_BARS = 12 };
@@ -121,6 +123,16 @@ static void open_on_busiest_thread(View *view)
     view_select(view, busiest.index == NONE ? NO_ITEM : (Item){.kind = ITEM_THREAD, .index = busiest.index});
 }
 
+/* The first sample would say little of a counter that is mostly zero. */
+static void open_on_peak(View *view)
+{
+    const Lane *lane = counter_sample(view->window.workspace->analysis, 0).lane;
+    size_t peak = 0;
+    for (size_t at = 0; at < lane->marks.count; at++)
+        peak = lane->marks.items[at].value > lane->marks.items[peak].value ? at : peak;
+    view_select(view, item_of_mark(&view->window, lane, peak));
+}
+
 ItemKind opening_kind(const Window *window)
 {
     static const ItemKind kinds[] = {ITEM_JOB, ITEM_SPAN, ITEM_FRAME, ITEM_THREAD, ITEM_STAGE, ITEM_COUNTER};
@@ -178,6 +190,8 @@ void view_choose_opening(View *view)
         open_on_marks(view, marks);
     else if (view->choices.listed == ITEM_THREAD)
         open_on_busiest_thread(view);
+ else if (view->choices.listed == ITEM_COUNTER && view->window.has_counters)
+ open_on_peak(view);
     else
         view_select(view, NO_ITEM);
 }

@@ -10,7 +10,7 @@
 #define NCURSES_NOMACROS
 #include <curses.h>
 
-enum { CONTEXT_INKS = 8, SPAN_INKS = 6, EIGHTHS = 8 };
+enum { CONTEXT_INKS = 8, SPAN_INKS = 8, EIGHTHS = 8 };
 
 typedef enum {
     INK_DEFAULT,

@@ -32,7 +32,10 @@ typedef struct {
     const char *family; /* a word that names it with its like, such as "counters" */
     int name_room;      /* columns that it wants beside its name */
     Tier tier;
-    uint32_t folder;       /* may be NONE; a folder's bands follow each other */
+    uint32_t folder; /* may be NONE; a folder's bands follow each other */
+    /* Whose it is, to gather a rank's lanes; NULL and 0 where it is nobody's. */
+    const Device *device;
+    int32_t tgid;
     bool leads;            /* it shows before its folder is opened */
     size_t first_sighting; /* for bands.c */
 } Band;

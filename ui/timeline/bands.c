@@ -1,9 +1,12 @@
 /*
- * Pinned lanes come first, then the rest by tier. While all fit, that is all. Otherwise lanes with nothing in
- * view give way: to the end of a folder that the user opened, else to the end of the list. If that is not
- * enough, only the selection's lane keeps its details, and the lanes of a frame's path go to the top.
+ * Pinned lanes come first, then the rest by rank and by tier. While all fit, that is all. Otherwise lanes
+ * with nothing in view give way: to the end of a folder that the user opened, else to the end of the list. If
+ * that is not enough, only the selection's lane keeps its details, and the lanes of a frame's path go to the
+ * top.
  */
 #include "bands.h"
+
+#include "rank_folders.h"
 
 #include "gpugantt/base/sort.h"
 
@@ -19,17 +22,27 @@ static uint32_t place_in_tier(Choices *choices, const Band *band)
     return *place;
 }
 
+/* Ranks come before the tiers, and in each a step's lane comes first. */
+static int64_t place_of(Choices *choices, const Band *band, uint32_t first_rank)
+{
+    enum { TIER_BITS = 4, PAST_ALL_RANKS = 1 << 24 };
+    bool is_of_rank = band->folder != NONE && band->folder >= first_rank;
+    uint64_t rank = is_of_rank ? band->folder - first_rank : PAST_ALL_RANKS;
+    Tier tier = is_of_rank && band->type == &frame_bands ? TIER_FRAMES : band->tier;
+    return (int64_t)key_of_pair(rank << TIER_BITS | tier, place_in_tier(choices, band));
+}
+
 Bands bands_list(View *view)
 {
     Bands listed = {0};
     for (size_t i = 0; i < COUNT_OF(band_types); i++)
         band_types[i]->list(view, &listed);
+    uint32_t first_rank = gather_ranks(view, &listed);
     KeyedVec order = {0};
     for (uint32_t i = 0; i < listed.all.count; i++) {
         const Band *band = &listed.all.items[i];
         if (band->parts)
-            VEC_PUSH(order,
-                     (Keyed){(int64_t)key_of_pair(band->tier, place_in_tier(&view->choices, band)), i});
+            VEC_PUSH(order, (Keyed){place_of(&view->choices, band, first_rank), i});
         else if (band->folder != NONE)
             listed.folders.items[band->folder].size--;
     }

@@ -103,7 +103,10 @@ void draw_timeline(void *state, View *view, Rect area)
                     glyph(below ? GLYPH_OPEN : GLYPH_ASCENDING), count_label(below ? below : above).text);
     else
         draw_text(rect_row(labels, area.height - 1), 1, ink(INK_DIM),
-                  timeline->overview.series != NONE ? "frame times"
-                  : view->window.is_part            ? "this window"
-                                                    : "whole trace");
+                  timeline->overview.series != NONE
+                      ? (window_frames(&view->window)->series.items[timeline->overview.series].is_steps
+                             ? "step times"
+                             : "frame times")
+                  : view->window.is_part ? "this window"
+                                         : "whole trace");
 }

@@ -37,9 +37,10 @@ static Tier tier_of(const View *view, const FrameSeries *series)
 static Label figure_of(const View *view, const FrameSeries *series)
 {
     size_t late = late_count(view, series);
-    Label figure = {"frames"};
+    Label figure;
+    snprintf(figure.text, sizeof figure.text, "%ss", frame_noun(series));
     if (late)
-        snprintf(figure.text, sizeof figure.text, "%s%.20s late", "", count_label(late).text);
+        snprintf(figure.text, sizeof figure.text, "%.20s late", count_label(late).text);
     return figure;
 }
 
@@ -59,6 +60,7 @@ static void list(View *view, Bands *bands)
                         .family = "frames",
                         .name_room = MAX(string_columns(figure_of(view, series).text) + 1, LEAST_ROOM),
                         .tier = tier_of(view, series),
+                        .tgid = series->tgid,
                         .folder = NONE});
     }
 }

@@ -36,6 +36,7 @@ static void list(View *view, Bands *bands)
                                     .family = family,
                                     .name_room = LOAD_COLUMNS,
                                     .tier = TIER_GPU,
+                                    .device = tracks->by_context ? NULL : block_device(trace, group->owner),
                                     .folder = NONE});
     }
 }

@@ -5,7 +5,10 @@
 #include "job_bars.h"
 
 #include "cells.h"
+#include "ui/state/inks.h"
 #include "ui/term/labels.h"
+
+#include "gpugantt/analysis/compute.h"
 
 typedef struct {
     Ink ink;
@@ -22,7 +25,7 @@ typedef struct {
 static Look look_of(const View *view, uint32_t index)
 {
     const Job *job = &view->window.trace->jobs.items[index];
-    Ink own = ink_of_context(view, job->context);
+    Ink own = ink_of_job(view, index);
     if (index == job_in_hand(view))
         return (Look){INK_DEFAULT, job->first_slice == NONE ? GLYPH_LATENCY : GLYPH_SELECTED};
     if (map_get(&view->culprits, index, 0) != NONE)
@@ -123,7 +126,8 @@ static const char *name_of(const View *view, const Bar *bar)
 {
     const Trace *trace = view->window.trace;
     const Job *job = &trace->jobs.items[bar->job];
-    return view->choices.by_context ? type_name(trace, job->type) : job_owner(trace, job);
+    return view->choices.by_context || is_stream_job(trace, bar->job) ? type_name(trace, job->type)
+                                                                      : job_owner(trace, job);
 }
 
 static void draw_label(const View *view, Rect line, const Bar *bar, const Siblings *names, int from, int to)
@@ -154,9 +158,7 @@ static void draw_load_cell(const View *view, Rect line, int index, const Track *
     if (bars.first == bars.end)
         return;
     uint32_t main = track_main_job(track, view_matches(view, ITEM_JOB), bars, cell);
-    Ink main_ink = view_matches(view, ITEM_JOB)->member.items[main]
-                       ? ink_of_context(view, view->window.trace->jobs.items[main].context)
-                       : INK_DIM;
+    Ink main_ink = view_matches(view, ITEM_JOB)->member.items[main] ? ink_of_job(view, main) : INK_DIM;
     int eighths = eighths_of(bars.covered, interval_length(cell));
     /* A job that fills a cell can be told apart even among a crowd. */
     if (bars.end - bars.first == 1 && eighths == EIGHTHS && look_of(view, main).fill != GLYPH_LATENCY &&

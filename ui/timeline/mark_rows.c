@@ -93,10 +93,10 @@ static void draw_span(Rect line, const Lane *lane, Piece piece, const Siblings *
 /* Names that differ only in their numbers get one colour. */
 static Ink ink_of_name(const char *name)
 {
-    uint32_t hash = 0;
+    uint32_t hash = UINT32_C(2166136261); /* FNV-1a, whose upper bits are the best mixed */
     for (; *name; name++)
-        hash = is_digit(*name) ? hash : hash * 31 + (uint8_t)*name;
-    return theme_has_color() ? (Ink)(INK_FIRST_SPAN + hash % SPAN_INKS) : INK_DIM;
+        hash = is_digit(*name) ? hash : (hash ^ (uint8_t)*name) * UINT32_C(16777619);
+    return theme_has_color() ? (Ink)(INK_FIRST_SPAN + (hash >> 16) % SPAN_INKS) : INK_DIM;
 }
 
 /* Those that a filter has picked out, or that are marked, stand out from the rest, as the selected job's

@@ -72,24 +72,26 @@ static void measure_load(Overview *overview, const Window *window, const Viewpor
     }
 }
 
-/* A cell is as high as its longest interval, up to four targets. */
+/* A cell is as high as its longest interval, up to four targets, or twice the median if that is more. */
 static void measure_frame_times(Overview *overview, const Frames *frames, const Viewport *whole)
 {
     enum { TARGETS_SHOWN = 4 };
     const FrameSeries *series = &frames->series.items[overview->series];
-    overview->full = MAX(scale(series->target, TARGETS_SHOWN, 1), 1);
+    overview->full = MAX(scale(MAX(series->target, series->period / 2), TARGETS_SHOWN, 1), 1);
+    for (uint32_t i = 0; series->is_steps && i < series->count; i++) /* which have no target */
+        overview->full =
+            MAX(i ? overview->full : 1, interval_length(frames->frames.items[series->first + i].when));
     VEC_EACH(OverviewCell, cell, overview->cells)
         cell->value = UNKNOWN;
     for (const Frame *frame = &frames->frames.items[series->first];
          frame < &frames->frames.items[series->first + series->count]; frame++) {
-        bool counts = known(frame->interval) && !frame->follows_pause;
+        Nanos time = series->is_steps ? interval_length(frame->when) : frame->interval;
+        bool counts = known(time) && (series->is_steps || !frame->follows_pause);
         int last = MIN(viewport_cell_of(whole, frame->when.end), whole->cells - 1);
-        int first =
-            MAX(viewport_cell_of(whole, counts ? frame->when.end - frame->interval : frame->when.begin), 0);
+        int first = MAX(viewport_cell_of(whole, counts ? frame->when.end - time : frame->when.begin), 0);
         for (int cell = first + (first < last); cell <= last; cell++) {
             OverviewCell *shown = &overview->cells.items[cell];
-            *shown = (OverviewCell){MAX(shown->value, counts ? frame->interval : 0),
-                                    shown->is_late || frame->late};
+            *shown = (OverviewCell){MAX(shown->value, counts ? time : 0), shown->is_late || frame->late};
         }
     }
 }

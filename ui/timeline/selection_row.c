@@ -2,6 +2,7 @@
 
 #include "cells.h"
 #include "state_row.h"
+#include "ui/state/inks.h"
 
 #include "gpugantt/report/reports.h"
 
@@ -22,7 +23,7 @@ static void draw_job(const View *view, Rect labels, Rect line, uint32_t index)
     const Viewport *viewport = &view->choices.viewport;
     const Job *job = &view->window.trace->jobs.items[index];
     Interval life = job_life(job);
-    attr_t style = ink(ink_of_context(view, job->context));
+    attr_t style = ink(ink_of_job(view, index));
     draw_format(labels, 1, A_BOLD, "job %lu", (unsigned long)index + 1);
     draw_stretch(view, line, life, style, glyph(job->flags & JOB_LATENCY ? GLYPH_LATENCY : GLYPH_WAIT));
     EACH_SLICE(slice, view->window.trace, job) {
@@ -65,12 +66,11 @@ static void draw_step(View *view, Rect line, const Part *entry, bool is_in_hand)
     int from = MAX(viewport_cell_of(viewport, time_shifted(entry->when.begin, (viewport->step - 1) / 2)), 0);
     int width = viewport_cell_of(viewport, time_shifted(entry->when.end, (viewport->step - 1) / 2)) - from;
     bool is_job = step->type->place == PLACE_JOB;
-    Ink colour = is_in_hand         ? INK_DEFAULT
-                 : entry->is_blamed ? INK_ALERT
-                 : step->type == &executing_wait
-                     ? ink_of_context(view, view->window.trace->jobs.items[step->who.job].context)
-                 : step->type == &running_wait ? INK_ACCENT
-                                               : INK_DIM;
+    Ink colour = is_in_hand                      ? INK_DEFAULT
+                 : entry->is_blamed              ? INK_ALERT
+                 : step->type == &executing_wait ? ink_of_job(view, step->who.job)
+                 : step->type == &running_wait   ? INK_ACCENT
+                                                 : INK_DIM;
     const char *name = thread_name_at(view->window.trace, step->who.thread, step->when.begin);
     Text label = {0};
     text_add(&label, entry->is_blamed ? "!" : "");
@@ -100,7 +100,9 @@ static bool continues(const Step *step, const Step *next)
 /* Steps that differ only in their spans are one bar, unless the user has walked to one of them. */
 static void draw_frame(View *view, Rect labels, Rect line, Item item)
 {
-    int x = draw_format(labels, 1, A_BOLD, "frame %lu", (unsigned long)item.index + 1);
+    int x = draw_format(labels, 1, A_BOLD, "%s %lu",
+                        frame_noun(frame_series(window_frames(&view->window), frame_of(&view->window, item))),
+                        (unsigned long)item.index + 1);
     int64_t number =
         frame_number(view->window.trace, window_frames(&view->window), frame_of(&view->window, item));
     Rect nowhere = {.width = INT16_MAX};

@@ -66,6 +66,7 @@ static void list(View *view, Bands *bands)
                         .name_room = 1,
                         .tier = process->leads ? TIER_LEADING_THREADS : TIER_OTHER_THREADS,
                         .folder = folder,
+                        .tgid = member->tgid,
                         .leads = member->leads});
     }
 }
