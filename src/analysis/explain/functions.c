@@ -10,6 +10,9 @@
 
 enum { MOST_NAMES = 3 };
 
+/* A sampling interrupt takes a few microseconds, and samples are rarely closer than twice this. */
+#define LONGEST_SAMPLING (100 * MICROSECOND)
+
 /* Addresses with no name are many for one function, so they count as their module. NULL where that is
  * unknown. */
 static const char *name_of(const Function *function)
@@ -79,15 +82,32 @@ static uint32_t count_of(const Map *counts, uint32_t role, const char *name)
     return count == NONE ? 0 : count;
 }
 
+/* An interrupt takes each sample, and what it shows is the work that was interrupted. */
+static bool may_take_samples(const Judge *judge, const Part *part)
+{
+    const Step *leaf = &judge->subject.path->items[part->leaf];
+    if (leaf->type != &irq_wait || leaf->state != THREAD_RUNNING)
+        return false;
+    const char *handler = step_culprit(judge->analysis->trace, leaf);
+    return interval_length(leaf->when) <= LONGEST_SAMPLING ||
+           (handler && strstr(handler, "perf_swevent_hrtimer"));
+}
+
 /* Adds to (role, stack) -> samples. */
 static void count_stacks(const Judge *judge, const Part *part, Map *stacks)
 {
-    const Step *leaf = &judge->subject.path->items[part->leaf];
-    if (!may_have_samples(leaf))
+    const Step *steps = judge->subject.path->items;
+    const Step *leaf = &steps[part->leaf];
+    Nanos blamable = blamable_time(judge, part);
+    if (!may_have_samples(leaf) || blamable == 0 || may_take_samples(judge, part))
         return;
+    const Part *last = part;
+    while (last != &VEC_LAST(judge->parts) && steps[last[1].leaf].who.thread == leaf->who.thread &&
+           may_take_samples(judge, last + 1))
+        last++;
     const SampleList *list = &judge->analysis->trace->samples.running;
-    SampleRun run = thread_samples(list, leaf->who.thread,
-                                   (Interval){part->when.end - blamable_time(judge, part), part->when.end});
+    SampleRun run =
+        thread_samples(list, leaf->who.thread, (Interval){part->when.end - blamable, last->when.end});
     for (size_t i = 0; i < run.count; i++)
         add_count(stacks, thread_role(judge->analysis, leaf->who.thread), list->items[run.items[i]].stack, 1);
 }
