@@ -19,7 +19,8 @@ static ExitStatus add_stacks(Session *session, const SampleFilter *filter, Flame
         return EXIT_USAGE;
     }
     ThreadStretches stretches = {0};
-    FlameScope scope = {filter->filter, session->selection.range, id ? &stretches : NULL};
+    FlameScope scope = {
+        .filter = filter->filter, .range = session->selection.range, .within = id ? &stretches : NULL};
     if (id) {
         (options->frame ? stretches_add_frame : stretches_add_span)(&stretches, rows.analysis, id - 1);
         text_format(title, ": %s %lu", rows.kind->noun, (unsigned long)id);

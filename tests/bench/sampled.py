@@ -12,8 +12,6 @@ SAMPLES, DEPTH, FUNCTIONS, STACKS, THREADS, ROUND_SAMPLES = 10**6, 30, 1000, 200
 
 def make_sampled(path):
     """Each stack branches off an earlier one, as a program's do, and is sampled anywhere in its last function."""
-    if path.exists():
-        return
     dice = random.Random(1)
     program = Program(path.with_name("libsampled.so"), [f"_ZN4game10step_{number:05}Ev" for number in range(FUNCTIONS)])
     starts = [program.address(name) for name in program.offsets]

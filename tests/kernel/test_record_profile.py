@@ -40,7 +40,8 @@ class Profile(RecorderCase):
         super().setUp()
         shutil.copy(shutil.which("hitch"), ".")
 
-    def assert_named(self, *files):
+    def assert_named(self, *files, has_markers=True):
+        """With no markers, a sleep between two submissions may be a pause, and makes no frame late."""
         planted = parse_csv(Path("planted.csv").read_text())
         late = [
             frame
@@ -48,7 +49,7 @@ class Profile(RecorderCase):
             if frame["late"] == "1" and frame["comm"] == "hitch"
         ]
         self.assertEqual(len(planted), 4)
-        for fault in planted:
+        for fault in (fault for fault in planted if has_markers or fault["function"] == "slow_function"):
             details = [frame["detail"] for frame in late if frame["begin_ns"] < fault["time_ns"] < frame["end_ns"]]
             self.assertRegex(str(details), rf"^\['.*{fault['function']}", late)
             self.assertNotIn("hot_function", str(details))
@@ -74,9 +75,9 @@ class Profile(RecorderCase):
     def test_perf_record_alone(self):
         others = ("sched:sched_waking", "gpu_scheduler:*", "drm:drm_vblank_event", "dma_fence:dma_fence_signaled")
         subprocess.run([*PERF, *(word for event in others for word in ("-e", event)), "--", *GAME], check=True)
-        self.assert_named("perf.data")
+        self.assert_named("perf.data", has_markers=False)
         os.remove("hitch")  # perf has put it in its cache
-        self.assert_named("perf.data")
+        self.assert_named("perf.data", has_markers=False)
 
     def test_perf_record_beside_a_trace_dat(self):
         self.record("--", *PERF[:-2], "--", *GAME)

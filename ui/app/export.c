@@ -55,7 +55,7 @@ void ask_export(App *app)
     if (exports_flames(view)) {
         prompt_open(&app->prompt,
                     (Question){PROMPT_EXPORT, "Export the flame graph to: ",
-                               "A .svg name gives a picture, and a .txt or .folded one folded stacks.",
+                               "A .svg name gives a picture, and one such as flames.txt folded stacks.",
                                "flames.svg"});
         return;
     }

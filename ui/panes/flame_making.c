@@ -38,7 +38,8 @@ static void add_selection(Making *making, Analysis *analysis, Error *error)
         VEC_FREE(path);
     }
     Interval range = making->item.kind == ITEM_THREAD ? making->range : ALL_TIME;
-    flames_add(&making->graph, analysis, (FlameScope){NULL, range, &stretches}, SIDE_SHOWN, error);
+    flames_add(&making->graph, analysis, (FlameScope){.range = range, .within = &stretches}, SIDE_SHOWN,
+               error);
     VEC_FREE(stretches);
 }
 
@@ -67,11 +68,11 @@ static void add_stacks(Workspace *workspace, void *work)
     else if (making->mode == FLAMES_LATE)
         add_late_frames(making, workspace->analysis, &error);
     else
-        flames_add(&making->graph, workspace->analysis, (FlameScope){.range = making->range}, SIDE_SHOWN,
-                   &error);
+        flames_add(&making->graph, workspace->analysis,
+                   (FlameScope){.range = making->range, .without_idle = true}, SIDE_SHOWN, &error);
     if (making->mode == FLAMES_BASELINE)
-        flames_add(&making->graph, workspace->baseline, (FlameScope){.range = ALL_TIME}, SIDE_COMPARED,
-                   &error);
+        flames_add(&making->graph, workspace->baseline, (FlameScope){.range = ALL_TIME, .without_idle = true},
+                   SIDE_COMPARED, &error);
     flames_finish(&making->graph);
 }
 

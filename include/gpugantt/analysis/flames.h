@@ -43,6 +43,7 @@ typedef struct {
     Filter *filter; /* of flames_kind(); may be NULL */
     Interval range;
     ThreadStretches *within; /* which it sorts; NULL for all threads. What they have twice counts once. */
+    bool without_idle;
 } FlameScope;
 
 FlameGraph flames_new(bool is_asleep); /* which needs the trace's thread states */

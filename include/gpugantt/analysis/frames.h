@@ -175,6 +175,7 @@ bool follows_gap(const Frames *frames, const Frame *frame);
 Nanos frame_overrun(const Frames *frames, const Frame *frame);
 /* A reported frame's path starts when it was due, if it began late. Only a late frame has a blame. */
 Explanation explain_frame(Analysis *analysis, uint32_t index);
+Path frame_path(Analysis *analysis, uint32_t index); /* the same path alone, which the caller frees */
 
 static inline const FrameSeries *frame_series(const Frames *frames, const Frame *frame)
 {

@@ -106,20 +106,43 @@ void judge_frames(Analysis *analysis, Frames *frames, const FrameSeries *series,
     baseline_free(&baseline);
 }
 
+/* A display's frame that waited for an application's has that one's path. */
+static const Frame *frame_to_walk(const Frames *frames, const Frame *asked)
+{
+    uint32_t waited_for = frame_facts(frames, asked)->waited_for;
+    return waited_for == NONE ? asked : &frames->frames.items[waited_for];
+}
+
+static void walk_whole_frame(FrameWalk *walk, const Frame *frame, const Frame *asked)
+{
+    walk->is_final = true;
+    walk_frame(walk, frame);
+    add_opening_gap(walk);
+    add_closing_wait(walk, asked->when.end);
+}
+
+Path frame_path(Analysis *analysis, uint32_t index)
+{
+    const Frames *frames = analysis_frames(analysis);
+    const Frame *frame = frame_to_walk(frames, &frames->frames.items[index]);
+    FrameWalk walk = frame_walk(analysis, frames, frame_series(frames, frame));
+    walk_whole_frame(&walk, frame, &frames->frames.items[index]);
+    Path path = walk.finder.path;
+    walk.finder.path = (Path){0};
+    finder_free(&walk.finder);
+    return path;
+}
+
 Explanation explain_frame(Analysis *analysis, uint32_t index)
 {
     const Frames *frames = analysis_frames(analysis);
     const Frame *asked = &frames->frames.items[index];
-    uint32_t waited_for = frame_facts(frames, asked)->waited_for;
-    const Frame *frame = waited_for == NONE ? asked : &frames->frames.items[waited_for];
+    const Frame *frame = frame_to_walk(frames, asked);
     const FrameSeries *series = frame_series(frames, frame);
     FrameWalk walk = frame_walk(analysis, frames, series);
     Judge judge = {analysis, .is_shown = true, .least_growth = LEAST_GROWTH};
     Baseline baseline = series->is_steps ? (Baseline){0} : baseline_of(&walk, &judge);
-    walk.is_final = true;
-    walk_frame(&walk, frame);
-    add_opening_gap(&walk);
-    add_closing_wait(&walk, asked->when.end);
+    walk_whole_frame(&walk, frame, asked);
     judge_sum(&judge, walk.subject);
     Blame blame = frame->late ? judge_blame(&judge, &baseline) : (Blame){0};
     Explanation explanation = judge_explain(&judge, walk.finder.path, &baseline, blame);

@@ -10,20 +10,18 @@ void stretches_add_path(ThreadStretches *stretches, const Path *path)
             VEC_PUSH(*stretches, (ThreadStretch){step->who.thread, step->when});
 }
 
-static void add_explained(ThreadStretches *stretches, Explanation explanation)
-{
-    stretches_add_path(stretches, &explanation.path);
-    explanation_free(&explanation);
-}
-
 void stretches_add_frame(ThreadStretches *stretches, Analysis *analysis, uint32_t frame)
 {
-    add_explained(stretches, explain_frame(analysis, frame));
+    Path path = frame_path(analysis, frame);
+    stretches_add_path(stretches, &path);
+    VEC_FREE(path);
 }
 
 void stretches_add_span(ThreadStretches *stretches, Analysis *analysis, uint32_t span)
 {
-    add_explained(stretches, explain_span(analysis, span));
+    Explanation explanation = explain_span(analysis, span);
+    stretches_add_path(stretches, &explanation.path);
+    explanation_free(&explanation);
 }
 
 static int compare_stretches(const void *a, const void *b)
@@ -173,7 +171,8 @@ bool flames_add(FlameGraph *graph, Analysis *analysis, FlameScope scope, FlameSi
             add_asleep(&adding, (ThreadStretch){thread, ALL_TIME});
     } else {
         VEC_EACH(const uint32_t, row, adding.rows.chosen)
-            add_weight(&adding, &trace->samples.running.items[*row], 1);
+            if (!scope.without_idle || !trace->samples.running.items[*row].is_idle)
+                add_weight(&adding, &trace->samples.running.items[*row], 1);
     }
     selection_free(&adding.rows);
     map_free(&adding.of_stack);
