@@ -43,8 +43,10 @@ static void apply_options(App *app, const ViewOptions *options)
     if ((has_range && !view_set_range(view, range_in_trace(trace, options->range), &error)) ||
         (options->filter && !view_set_filter(view, options->filter, &error)))
         say_failure(view, &error);
-    if (options->job != NONE)
+    if (options->job != NONE) {
         view_select(view, job_item(options->job));
+        view->stamps.jumps++;
+    }
     if (options->frame && !select_numbered(view, ITEM_FRAME, options->frame, &error))
         say_failure(view, &error);
     else if (options->frame && view->selected.kind == ITEM_FRAME)

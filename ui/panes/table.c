@@ -63,6 +63,17 @@ static void place_cursor(Table *table, View *view, bool stays)
         view->is_on_heading = false;
 }
 
+/* Chosen groups start folded, but a row that the user has gone to is to be seen. */
+static void unfold_selection(Table *table, View *view)
+{
+    size_t line;
+    if (!view_listing(view).grouping || view->selected.kind != view->choices.listed ||
+        !find_line(&table->lines, view->selected.index, &line))
+        return;
+    fold_group(&view->choices, group_at(&table->lines, line)->key, false);
+    lines_count(&table->lines, &view->choices);
+}
+
 static void keep_up(Table *table, View *view)
 {
     ItemKind kind = view->choices.listed;
@@ -83,6 +94,8 @@ static void keep_up(Table *table, View *view)
         table->columns_kind = kind;
         table->has_all_columns = kind == ITEM_RESULT || view->window.columns[kind].is_known;
     }
+    if (table->stamps.jumps != view->stamps.jumps && table->lines.groups.count)
+        unfold_selection(table, view);
     if (is_stale || has_moved)
         place_cursor(table, view, !has_moved && table->stamps.bucket == view->stamps.bucket);
     table->stamps = view->stamps;
@@ -117,6 +130,7 @@ void table_sort(Table *table, View *view, ColumnIndex column, bool descending)
         view_jump(view, (Item){.kind = view->choices.listed,
                                .index = table->lines.rows.items[first ? first->first : 0]});
     table->scroll = (Scroll){0};
+    table->stamps.jumps = view->stamps.jumps; /* the groups' order is the answer, so they stay folded */
 }
 
 static void select_cursor(Table *table, View *view)
@@ -156,6 +170,10 @@ static bool handle(void *state, View *view, Action action, Rect area)
     if (action == ACTION_OPEN && group && (size_t)group->line == table->scroll.cursor) {
         fold_group(&view->choices, group->key, !group->is_folded);
         lines_count(&table->lines, &view->choices);
+        /* What has been unfolded comes into view. */
+        size_t end = table->scroll.cursor + 1 + (group->is_folded ? 0 : group->count);
+        size_t top = end - MIN(end, (size_t)MAX(area.height - 1, 1));
+        table->scroll.top = MAX(table->scroll.top, MIN(top, table->scroll.cursor));
         return true;
     }
     if (action == ACTION_OPEN && view->selected.kind == ITEM_RESULT &&

@@ -131,6 +131,7 @@ static int figure_columns(const Figure *figure)
 static int fit_figures(Figure figures[FIGURE_COUNT], int room)
 {
     int used = 0;
+    bool is_full = false; /* a narrow figure does not take the place of one that matters more */
     for (int rank = 0; rank <= FIGURE_COUNT; rank++)
         for (Figure *figure = figures; figure < figures + FIGURE_COUNT; figure++) {
             if (figure->rank != rank)
@@ -139,7 +140,8 @@ static int fit_figures(Figure figures[FIGURE_COUNT], int room)
                 figure->before = "n=";
                 figure->after = "";
             }
-            figure->width = used + figure_columns(figure) > room ? 0 : figure->width;
+            is_full |= used + figure_columns(figure) > room;
+            figure->width = is_full ? 0 : figure->width;
             used += figure_columns(figure);
         }
     return used;
@@ -166,7 +168,10 @@ static void draw_heading(const Table *table, View *view, Rect line, const RowGro
     for (Figure *figure = figures; line.width < TIGHT_WIDTH && figure < figures + FIGURE_COUNT; figure++)
         tighten(figure);
     int kept = MIN(widest, CLAMP(line.width / 3, LEAST_NAME_COLUMNS, ENOUGH_NAME_COLUMNS));
-    kept = MIN(kept, MAX(line.width - x - 2 * figure_columns(&figures[MEDIAN_FIGURE]), NARROWEST_NAME));
+    int beside_percentiles = line.width - x - 2 * figure_columns(&figures[MEDIAN_FIGURE]);
+    /* Every field of a key is needed to tell the groups apart, so the count gives way to them. */
+    kept = listing.grouping && strchr(listing.grouping, ',') ? widest : kept;
+    kept = MIN(kept, MAX(beside_percentiles, NARROWEST_NAME));
     int used = fit_figures(figures, line.width - x - kept);
     int room = MIN(line.width - x - used, widest + 1);
     Text name = {0};

@@ -75,6 +75,16 @@ static size_t word_start(const Prompt *prompt)
     return at;
 }
 
+/* Where a key has put a command's name on the line, only its argument is cleared. */
+static size_t clearing_start(Prompt *prompt)
+{
+    const char *original = text_string(&prompt->original);
+    size_t name = strcspn(original, " ") + 1;
+    bool has_name = prompt->kind == PROMPT_COMMAND && name <= prompt->original.count &&
+                    name <= prompt->cursor && strncmp(original, prompt->line.items, name) == 0;
+    return has_name ? name : 0;
+}
+
 /* Replaces the bytes between two places by a character, or by nothing if that is 0. */
 static void splice(Prompt *prompt, size_t from, size_t to, uint32_t code_point)
 {
@@ -104,7 +114,7 @@ void prompt_edit(Prompt *prompt, int key)
     else if (key == F(DC) || key == CONTROL('D'))
         splice(prompt, at, step_character(prompt, at, true), 0);
     else if (key == CONTROL('W') || key == CONTROL('U'))
-        splice(prompt, key == CONTROL('W') ? word_start(prompt) : 0, at, 0);
+        splice(prompt, key == CONTROL('W') ? word_start(prompt) : clearing_start(prompt), at, 0);
     else if (key == CONTROL('K'))
         splice(prompt, at, end, 0);
     else if (key < FUNCTION_KEY(0) && code_point_is_safe((uint32_t)key) && end < MAX_LINE_BYTES)

@@ -77,6 +77,9 @@ bool write_sql_table(Output *output, Sql *sql, int width, Error *error)
     Rows rows = result_rows(analysis);
     uint32_t count = rows.kind->count(analysis);
     Heading *headings = headings_of(sql_result_columns(sql));
+    for (ColumnIndex column = 0; column < rows.kind->column_count; column++)
+        headings[column].title =
+            rows.kind->columns[column].name; /* no "_ns", as the cells have their units */
     Cell *cells = allocate(rows.kind->column_count, sizeof *cells);
     Document document = {.trace = analysis->trace};
     document_add_section(&document, (Section){SECTION_TABLE, NULL, "", headings, rows.kind->column_count,

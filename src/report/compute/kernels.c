@@ -75,6 +75,7 @@ void describe_stream_job(Text *out, Analysis *analysis, uint32_t index)
 {
     const Trace *trace = analysis->trace;
     const Job *job = &trace->jobs.items[index];
+    text_format(out, "(%s) ", name_in_prose(trace, type_name(trace, job->type)));
     add_run(out, analysis, index);
     if (!known(job->enqueue)) {
         text_add(out, "; its launch is not in the trace");
