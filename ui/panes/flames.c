@@ -92,6 +92,8 @@ static void zoom_out(FlamePane *pane)
     int64_t total = pane_flame(pane, pane->zoom)->total[SIDE_SHOWN];
     while (pane->zoom != FLAME_ROOT && pane_flame(pane, pane->zoom)->total[SIDE_SHOWN] == total)
         pane->zoom = pane_flame(pane, pane->zoom)->parent;
+    if (pane_flame(pane, pane->zoom)->total[SIDE_SHOWN] == flames_total(&pane->graph, SIDE_SHOWN))
+        pane->zoom = FLAME_ROOT;
 }
 
 static bool move_cursor(FlamePane *pane, Action action, int height)
