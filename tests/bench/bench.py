@@ -94,6 +94,12 @@ def pytorch():
     table(python, summary, Row("the same with one thread", "GPUGANTT summary --threads 1 big.json", python, faster=True))
 
 
+def samples():
+    report = Row("perf report --stdio", "perf report --stdio -i sampled.perf.data")
+    table(report, *(Row(f"{name}, a million samples 30 deep", f"GPUGANTT {name} sampled.perf.data", report, 0.5)
+                    for name in ("summary", "stacks")))
+
+
 def commands():
     threads = Row("threads", "GPUGANTT threads big.dat", SUMMARY, "2, 250 MB")
     table(SUMMARY, Row("jobs", "GPUGANTT jobs big.dat", SUMMARY, 3), threads,
@@ -126,7 +132,7 @@ def sameness():
     """Fails if an answer depends on the number of threads."""
     for arguments in ("summary --json big.dat", "summary --json big7.dat", "summary --json big.txt", "summary --json big.txt.zst",
                       "summary --json big.pftrace", "summary --json big.perf-z.data", "jobs big.dat", "jobs big.json",
-                      "threads --csv big.dat", "frames --csv desktop.dat"):
+                      "stacks sampled.perf.data", "threads --csv big.dat", "frames --csv desktop.dat"):
         answers = {hashlib.sha256(subprocess.check_output([GPUGANTT, *arguments.split(), "--threads", str(count)],
                                                           stderr=subprocess.STDOUT)).digest()
                    for count in (1, 2, 7)}
@@ -159,7 +165,7 @@ def live():
     measure_live(BUILD)
 
 
-GROUPS = {group.__name__: group for group in (binary, text, pytorch, commands, desktop, growth, sameness, screen, live)}
+GROUPS = {group.__name__: group for group in (binary, text, pytorch, samples, commands, desktop, growth, sameness, screen, live)}
 
 make_inputs(WORK, "--huge" in sys.argv)
 os.chdir(WORK)

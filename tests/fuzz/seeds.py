@@ -10,12 +10,14 @@ import zlib
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
+import perf_stacks_writer as stacks
 import perf_writer as perf
 import perfetto_writer as pb
 import profiler_writer
 import recordings
 import samples
-from support import sample_text, trace_cmd, TRACES
+from support import sample_text, trace_cmd, MS, TRACES
+from writer import IDLE, Trace
 
 
 def shortened(trace):
@@ -89,6 +91,17 @@ def nsight_seeds():
             yield profiler_writer.write_nsight(Path(folder) / str(first), short_training(first)).read_bytes()
 
 
+def profile(**form):
+    """CPU samples, and a switch with its call chain. The program is gone by the time that they are read."""
+    task, trace, stack = samples.CLIENTS[0], Trace(), ("main", "_ZN4game4drawEv", "do_syscall_64", "schedule", "__schedule")
+    for time, old, new in ((0, IDLE, task), (9 * MS, task, IDLE)):
+        trace.add(samples.START + time, old, "sched_switch/whole", prev_comm=old.comm, prev_pid=old.pid, prev_state=1, next_comm=new.comm, next_pid=new.pid)
+    with tempfile.TemporaryDirectory() as folder:
+        program = stacks.Program(Path(folder) / "game.so", stack[:2])
+    taken = [stacks.Sample(samples.START + depth * MS, task, stack[:depth]) for depth in range(1, 6)]
+    return stacks.Profile(program, taken, trace, {samples.START + 9 * MS: stack}, path="/opt/game.so", **form)
+
+
 corpora = {
     "perfetto": perfetto_seeds(),
     "perf": [perf_seed(trace, perf_forms[index % len(perf_forms)]) for index, trace in enumerate(traces)],
@@ -114,6 +127,9 @@ corpora = {
     "scanner": json_seeds(),
     "nsight": nsight_seeds(),
 }
+corpora["perf"] += [profile(**form).write() for form in ({}, {"packed": perf.COMPRESSED}, {"pipe": True, "big_endian": True})]
+corpora["text"] += [profile().text().encode()]
+corpora["perfetto"] = [*corpora["perfetto"], profile().perfetto(), profile().perfetto(names=False, timebase={4: 4})]
 for target, seeds in corpora.items():
     directory = Path(sys.argv[1]) / target
     directory.mkdir(parents=True, exist_ok=True)
