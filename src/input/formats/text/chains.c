@@ -59,10 +59,12 @@ static StrView without_offset(StrView symbol)
 /* The top of the address tells on a 64-bit machine, and else only the module does. */
 static bool is_in_kernel(uint64_t address, StrView path)
 {
+    if (str_is(path, UNKNOWN_FUNCTION)) /* as for a stray word on a program's stack */
+        return false;
     if (address >> 32)
         return address >> 56 == UINT8_MAX && !str_is(path, "[vsyscall]");
     if (str_starts_with(path, "["))
-        return !starts_with_any(path.start, "[unknown]|[vdso|[vectors]|[sigpage]|[heap]|[stack|[anon|[JIT");
+        return !starts_with_any(path.start, "[vdso|[vectors]|[sigpage]|[heap]|[stack|[anon|[JIT");
     return str_find(path, "/lib/modules/") || str_find(path, "vmlinux");
 }
 
