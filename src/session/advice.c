@@ -267,11 +267,13 @@ static const char *held_job_event(const Trace *trace)
 static bool advise_profiler(Trace *trace)
 {
     const char *format = trace->files.count ? trace->files.items[0].format : "";
-    if (starts_with(format, "Trace Event") && trace->losses.count && VEC_LAST(trace->losses).kind == LOSS_DAMAGE)
+    if (starts_with(format, "Trace Event") && trace->losses.count &&
+        VEC_LAST(trace->losses).kind == LOSS_DAMAGE)
         trace_note(trace, NOTE_MISSING, "they may have been in the part of the file that is missing");
     else if (starts_with(format, "Nsight"))
         trace_note(trace, NOTE_MISSING, TO_RECORD ", give nsys profile the option --trace cuda,nvtx");
-    else if (held_event(trace, "cpu_op|Operator|python_function") && !held_event(trace, "cuda_runtime|Runtime"))
+    else if (held_event(trace, "cpu_op|Operator|python_function") &&
+             !held_event(trace, "cuda_runtime|Runtime"))
         trace_note(trace, NOTE_MISSING, TO_RECORD ", add ProfilerActivity.CUDA to the profiler's activities");
     else
         return starts_with(format, "Trace Event") && !trace_has_switches(trace);

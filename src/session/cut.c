@@ -92,7 +92,8 @@ static bool cut_window(Loading *loading, const Trace *whole, Output *output, Cut
     const Recording *recording = loading->recording;
     const char *name = capture_name(recording->capture);
     bool clips = capture_cut_clips(recording->capture);
-    LinkResult linked = clips ? link_stretch(loading, loading->window) : link_with_margins(loading, whole, result);
+    LinkResult linked =
+        clips ? link_stretch(loading, loading->window) : link_with_margins(loading, whole, result);
     if (linked == LINK_TOO_BIG)
         return FAIL(loading->error, "%s: the range is too big for the free memory; cut a shorter one", name);
     if (linked != LINKED)

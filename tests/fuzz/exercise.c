@@ -146,7 +146,8 @@ static void load_window_and_cut(const Recording *recording)
     Cut cut;
     if (cut_range(recording, middle, &options, &output, &cut, &error)) {
         Recording *small = load_bytes((const uint8_t *)output.text.items, output.text.count);
-        assert(small && (small->trace.events == cut.events || starts_with_any(cut.format, "Perfetto|Trace Event")));
+        assert(small &&
+               (small->trace.events == cut.events || starts_with_any(cut.format, "Perfetto|Trace Event")));
         recording_free(small);
     }
     output_abandon(&output);

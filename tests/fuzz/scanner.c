@@ -114,13 +114,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     Text ours = {0};
     yajl_handle parser = yajl_alloc(&callbacks, NULL, &theirs);
     bool is_valid = yajl_parse(parser, (const unsigned char *)text, size + 2) == yajl_status_ok &&
-                    yajl_get_bytes_consumed(parser) == size + 2 && yajl_complete_parse(parser) == yajl_status_ok;
+                    yajl_get_bytes_consumed(parser) == size + 2 &&
+                    yajl_complete_parse(parser) == yajl_status_ok;
     JsonCursor cursor = json_cursor((StrView){text, size + 2});
     JsonValue value;
     bool is_read = json_read_value(&cursor, &value) && add_value(&ours, value);
     assert(cursor.at <= cursor.end);
     if (is_valid && is_comparable(text) && cursor.fault != JSON_TOO_DEEP)
-        assert(is_read && !cursor.saw_control && ours.count == theirs.count && memcmp(ours.items, theirs.items, ours.count) == 0);
+        assert(is_read && !cursor.saw_control && ours.count == theirs.count &&
+               memcmp(ours.items, theirs.items, ours.count) == 0);
     yajl_free(parser);
     VEC_FREE(theirs);
     VEC_FREE(ours);

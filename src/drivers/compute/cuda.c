@@ -151,7 +151,7 @@ static void on_call(Linker *linker, void *state, const Record *record)
                     .scope = scope_place(cuda, record_u32(record, SCOPE)),
                     .sync = NONE,
                     .lacks_end = record_u32(record, LACKS_END) != 0};
-    cuda->scopes.items[call.scope].is_rocm |= strncmp(call.name, "hip", 3) == 0;
+    cuda->scopes.items[call.scope].is_rocm |= starts_with(call.name, "hip");
     call.kind = (uint8_t)learn_name(linker, cuda, call.name, NAMES_CALL);
     if (record_u32(record, LACKS_BEGIN) || !known(call.correlation))
         return;

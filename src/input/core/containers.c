@@ -13,8 +13,8 @@
     ROW(perfetto_container)                                                                                  \
     ROW(utf16_container)                                                                                     \
     ROW(json_container)                                                                                      \
-    ROW(nsight_container) \
- ROW(swprofile_container)                                                                                 \
+    ROW(nsight_container)                                                                                    \
+    ROW(swprofile_container)                                                                                 \
     ROW(html_container)            /* systrace */                                                            \
     ROW(lone_returns_container)    /* text whose lines end in CR */                                          \
     ROW(atrace_container)          /* atrace -z */                                                           \

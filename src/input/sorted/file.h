@@ -59,13 +59,15 @@ void ids_describe(const Capture *capture, const SortedFile *file, Trace *trace);
 StrView entry_text(const SortedFile *file, const EntryRun *run, const Entry *entry, Bytes *room);
 void entry_list_fields(Text *out, StrView json);
 /* The caller closes the object. */
-void entry_open_event(Json *json, const SortedFile *file, const char *phase, uint32_t track, const char *name);
+void entry_open_event(Json *json, const SortedFile *file, const char *phase, uint32_t track,
+                      const char *name);
 
 /* cut.c */
 bool sorted_cut(const Capture *capture, const CarriedList *carried, Output *output, Error *error);
 
 #define SORTED_CONTAINER_CALLS                                                                               \
     .is_indexed_whole = true, .close = sorted_close, .seek = sorted_seek, .next_chunk = sorted_next_chunk,   \
-    .decode = sorted_decode, .describe = sorted_describe, .cut = sorted_cut, .cut_clips = true, .cut_format = "Trace Event JSON"
+    .decode = sorted_decode, .describe = sorted_describe, .cut = sorted_cut, .cut_clips = true,              \
+    .cut_format = "Trace Event JSON"
 
 #endif

@@ -50,7 +50,8 @@ static void write_event(Json *json, const SortedFile *file, const Entry *entry)
     if (entry->flags & ENTRY_HAS_ID)
         json_integer(json, "correlation", (int64_t)entry->id);
     if (entry->flags & ENTRY_HAS_VALUE)
-        json_integer(json, entry->kind > ENTRY_FILL ? "wait_on_cuda_event_record_corr_id" : "bytes", (int64_t)entry->value);
+        json_integer(json, entry->kind > ENTRY_FILL ? "wait_on_cuda_event_record_corr_id" : "bytes",
+                     (int64_t)entry->value);
     if (entry->extra != NONE)
         json_integer(json, "wait_on_stream", entry->extra);
     json_close_object(json);

@@ -43,8 +43,10 @@ static void close_with_job(Export *export, uint32_t index)
     const struct {
         const char *key;
         Nanos value;
-    } measured[] = {
-        {"wait_ns", job_wait(job)}, {"exec_ns", job_exec(trace, job)}, {"total_ns", job_total(job)}, {"bytes", detail->bytes}};
+    } measured[] = {{"wait_ns", job_wait(job)},
+                    {"exec_ns", job_exec(trace, job)},
+                    {"total_ns", job_total(job)},
+                    {"bytes", detail->bytes}};
     for (size_t i = 0; i < COUNT_OF(measured); i++)
         if (known(measured[i].value))
             json_integer(json, measured[i].key, measured[i].value);
@@ -95,7 +97,8 @@ static void write_block(Export *export, uint32_t block)
         if (!export->chosen[slice.job] || !output_drain(export->output))
             continue;
         *track_of(export, *index) = choose_track(export, &stack, &slice);
-        event_open_slice(export->json, trace, "gpu",
+        event_open_slice(
+            export->json, trace, "gpu",
             intern_format(trace->strings, "%s: %s", job_owner(trace, job), type_name(trace, job->type)),
             gpu_track(*track_of(export, *index)), (Interval){slice.begin, slice.end});
         close_with_job(export, slice.job);

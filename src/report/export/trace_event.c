@@ -23,7 +23,8 @@ void event_time(Json *json, const Trace *trace, Nanos time)
     json_microseconds(json, "ts", time - export_base(trace));
 }
 
-void event_open_slice(Json *json, const Trace *trace, const char *category, const char *name, TrackId track, Interval when)
+void event_open_slice(Json *json, const Trace *trace, const char *category, const char *name, TrackId track,
+                      Interval when)
 {
     event_open(json, "X", name, track);
     json_string(json, "cat", category);

@@ -12,10 +12,11 @@ typedef struct {
 } TrackId;
 
 void event_open(Json *json, const char *phase, const char *name,
-                TrackId track); /* the caller closes the object */
+                TrackId track);        /* the caller closes the object */
 Nanos export_base(const Trace *trace); /* which times count from */
 void event_time(Json *json, const Trace *trace, Nanos time);
-void event_open_slice(Json *json, const Trace *trace, const char *category, const char *name, TrackId track, Interval when);
+void event_open_slice(Json *json, const Trace *trace, const char *category, const char *name, TrackId track,
+                      Interval when);
 void event_name_track(Json *json, const char *what, TrackId track,
                       const char *name); /* "thread_name", "process_name" */
 

@@ -150,10 +150,11 @@ static bool read_member(Reading *reading)
             return false;
     bool is_events = JSON_IS(key, "traceEvents");
     bool is_kernel_text = JSON_IS(key, "systemTraceEvents");
-    void (*read)(EntryIndex *, JsonValue) = JSON_IS(key, "baseTimeNanoseconds") ? read_base
-                                            : JSON_IS(key, "distributedInfo")   ? read_rank
-                                            : JSON_IS(key, "deviceProperties")  ? read_models : JSON_IS(key, "correlationPerProcess") ? read_scoping
-                                                                                : NULL;
+    void (*read)(EntryIndex *, JsonValue) = JSON_IS(key, "baseTimeNanoseconds")     ? read_base
+                                            : JSON_IS(key, "distributedInfo")       ? read_rank
+                                            : JSON_IS(key, "deviceProperties")      ? read_models
+                                            : JSON_IS(key, "correlationPerProcess") ? read_scoping
+                                                                                    : NULL;
     char first = window_peek(window);
     JsonValue value;
     if (is_events && first == '[')

@@ -47,12 +47,14 @@ static bool read_table(Reading *reading, const NsightTable *table)
     for (; goes_on && row && (status = sqlite3_step(row)) == SQLITE_ROW; reading->rows++) {
         table->read(&reading->reader, row);
         /* Damaged pages can lead to the same rows again and again. */
-        goes_on = reading->rows < source->size || FAIL(reading->error, "%s: table %s: has more rows than bytes", source->name, table->name);
+        goes_on = reading->rows < source->size ||
+                  FAIL(reading->error, "%s: table %s: has more rows than bytes", source->name, table->name);
         if (goes_on && reading->rows % ROWS_PER_REPORT == 0)
             goes_on = report_progress(reading->options, "indexing", reading->rows, 0, reading->error);
     }
     if (goes_on && status != SQLITE_DONE)
-        goes_on = FAIL(reading->error, "%s: table %s: %s", source->name, table->name, sqlite3_errmsg(connection));
+        goes_on =
+            FAIL(reading->error, "%s: table %s: %s", source->name, table->name, sqlite3_errmsg(connection));
     sqlite3_finalize(row);
     VEC_FREE(query);
     return goes_on;
@@ -62,10 +64,12 @@ static bool read_database(Reading *reading, const Source *source)
 {
     Database *database = &reading->database;
     if (!database_open(database, source))
-        return FAIL(reading->error, "%s: an SQLite file that is damaged or cut short: %s", source->name, sqlite3_errmsg(database->connection));
+        return FAIL(reading->error, "%s: an SQLite file that is damaged or cut short: %s", source->name,
+                    sqlite3_errmsg(database->connection));
     if (!has_events(database))
         return FAIL(reading->error,
-                    "%s: an SQLite file, but no export of Nsight Systems with CUDA or NVTX in it; record with: nsys profile "
+                    "%s: an SQLite file, but no export of Nsight Systems with CUDA or NVTX in it; record "
+                    "with: nsys profile "
                     "--trace cuda,nvtx --export sqlite PROGRAM",
                     source->name);
     for (const NsightTable *table = nsight_tables; table < nsight_tables + nsight_table_count; table++)
@@ -73,7 +77,8 @@ static bool read_database(Reading *reading, const Source *source)
             return false;
     uint64_t skipped = reading->reader.skipped;
     if (skipped)
-        entry_index_warn(reading->reader.writer.index, "skipped %s row%s with no time or no device", count_label(skipped).text, plural(skipped));
+        entry_index_warn(reading->reader.writer.index, "skipped %s row%s with no time or no device",
+                         count_label(skipped).text, plural(skipped));
     return writer_commit(&reading->reader.writer, source->name, reading->error);
 }
 

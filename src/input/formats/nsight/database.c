@@ -80,7 +80,8 @@ bool database_open(Database *database, const Source *source)
     database->files.xOpen = open_file;
     database->files.xFullPathname = name_file;
     sqlite3_vfs_register(&database->files, 0);
-    if (sqlite3_open_v2("export", &database->connection, SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX, database->name) != SQLITE_OK)
+    if (sqlite3_open_v2("export", &database->connection, SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX,
+                        database->name) != SQLITE_OK)
         return false;
     /* A view in a table's place could run for ever. */
     sqlite3_db_config(database->connection, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
@@ -88,7 +89,9 @@ bool database_open(Database *database, const Source *source)
     sqlite3_db_config(database->connection, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
     sqlite3_limit(database->connection, SQLITE_LIMIT_LENGTH, LONGEST_VALUE_BYTES);
     sqlite3_drop_modules(database->connection, NULL);
-    return sqlite3_exec(database->connection, "PRAGMA cell_size_check = ON; SELECT count(*) FROM sqlite_master", NULL, NULL, NULL) == SQLITE_OK;
+    return sqlite3_exec(database->connection,
+                        "PRAGMA cell_size_check = ON; SELECT count(*) FROM sqlite_master", NULL, NULL,
+                        NULL) == SQLITE_OK;
 }
 
 void database_close(Database *database)
@@ -99,5 +102,6 @@ void database_close(Database *database)
 
 bool database_has(const Database *database, const char *table, const char *column)
 {
-    return sqlite3_table_column_metadata(database->connection, NULL, table, column, NULL, NULL, NULL, NULL, NULL) == SQLITE_OK;
+    return sqlite3_table_column_metadata(database->connection, NULL, table, column, NULL, NULL, NULL, NULL,
+                                         NULL) == SQLITE_OK;
 }

@@ -10,7 +10,7 @@ typedef struct {
     EntryWriter writer;
     Tables strings;
     Map string_of_id;
-    Map gpu_of_device; /* (process, its own number for the device) -> the host's */
+    Map gpu_of_device;           /* (process, its own number for the device) -> the host's */
     VEC(KeyedVec) event_records; /* of each event: correlation -> stream */
     Map event_places;            /* (process, event) */
     bool are_records_sorted;
