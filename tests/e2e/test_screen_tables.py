@@ -4,9 +4,10 @@ import math
 import re
 import shlex
 import sqlite3
+from collections import Counter
 from contextlib import closing
 
-from support import MS, TRACES, jobs, parse_csv
+from support import MS, TRACES, jobs, output, parse_csv
 from terminal import TerminalCase
 from training import Training
 
@@ -137,6 +138,15 @@ class Tables(TerminalCase):
                 self.see(f"p50 {shown(rank(waits, 50))} +p99 {shown(rank(waits, 99))}", "O unpin")
             self.keys("O", "T")
             self.see("compute: wait over time", f"{shown(rank(values('camera.ml', 'wait_ns'), 99))} .* p99$", without="unpin")
+
+    def test_stages_open_on_the_costliest(self):
+        trace = TRACES / "simulated/mesa-msm.pftrace.gz"
+        costs = Counter()
+        for stage in parse_csv(output("stages", trace, "--csv")):
+            costs[stage["name"]] += stage["self_ns"]
+        self.start(trace)
+        self.enter(":list stages")
+        self.see(f"▾self.*\n▸ {costs.most_common(1)[0][0]} .* sum", f"┬─ {costs.most_common(1)[0][0]}: self")
 
     def test_events_are_matched_as_shown_and_exported(self):
         with_switch = re.findall(b"sched_switch.*camera", gzip.decompress((TRACES / "android.txt.gz").read_bytes()))

@@ -79,6 +79,7 @@ static void keep_up(Table *table, View *view)
     ItemKind kind = view->choices.listed;
     bool knows_columns = kind == ITEM_RESULT || view->window.columns[kind].is_known;
     bool has_moved = table->stamps.selection != view->stamps.selection;
+    bool is_another_list = table->columns_kind != kind;
     bool is_stale = !table->is_current || table->stamps.matches != view->stamps.matches ||
                     table->stamps.bucket != view->stamps.bucket ||
                     (table->measure != listed_measure(view) && table->lines.groups.count);
@@ -96,8 +97,13 @@ static void keep_up(Table *table, View *view)
     }
     if (table->stamps.jumps != view->stamps.jumps && table->lines.groups.count)
         unfold_selection(table, view);
-    if (is_stale || has_moved)
+    /* A list of chosen groups opens on its first, which is the costliest where they go by their sums. */
+    if (is_another_list && view_listing(view).grouping && view->selected.kind != kind) {
+        table->scroll = (Scroll){0};
+        note_cursor(table, view);
+    } else if (is_stale || has_moved) {
         place_cursor(table, view, !has_moved && table->stamps.bucket == view->stamps.bucket);
+    }
     table->stamps = view->stamps;
 }
 
