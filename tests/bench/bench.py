@@ -104,6 +104,9 @@ def commands():
     threads = Row("threads", "GPUGANTT threads big.dat", SUMMARY, "2, 250 MB")
     table(SUMMARY, Row("jobs", "GPUGANTT jobs big.dat", SUMMARY, 3), threads,
           Row("frames", "GPUGANTT frames big.dat", threads, 2),
+          Row("sql, a group-by over the jobs", "GPUGANTT sql 'select comm, type, count(*), percentile(total_ns, 99) from jobs group by 1, 2' big.dat",
+              SUMMARY, 2),
+          Row("stats --by ctx,1s", "GPUGANTT stats --by ctx,1s --csv big.dat", SUMMARY),
           Row("jobs --to 10s", "GPUGANTT jobs --to 10s big.dat", SUMMARY),
           *(Row(f"summary --window of 10 s, {name}", f"GPUGANTT summary --window 2000,2010 {name}")
             for name in ("big.dat", "big7.dat", "big.txt", "big.perf.data", "big.pftrace")),

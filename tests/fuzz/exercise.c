@@ -84,7 +84,11 @@ static void report_on_frames(Document *document, Output *output, const Selection
     report_series_diff(document, &frames, &frames);
     write_rows_csv(output, frame_rows(jobs->analysis), &frames.chosen);
     for (size_t i = 0; i < MIN(frames.chosen.count, 4); i++) {
-        check_path(jobs->analysis, frames.chosen.items[i]);
+        /* With only some of the states, as in the summary, a good frame is not walked and begins at its mark.
+         */
+        const Schedule *schedule = &jobs->analysis->trace->schedule;
+        if (!schedule->lacked || analysis_frames(jobs->analysis)->frames.items[frames.chosen.items[i]].late)
+            check_path(jobs->analysis, frames.chosen.items[i]);
         report_frame(document, jobs->analysis, frames.chosen.items[i]);
     }
     selection_free(&frames);

@@ -190,8 +190,8 @@ void view_choose_opening(View *view)
         open_on_marks(view, marks);
     else if (view->choices.listed == ITEM_THREAD)
         open_on_busiest_thread(view);
- else if (view->choices.listed == ITEM_COUNTER && view->window.has_counters)
- open_on_peak(view);
+    else if (view->choices.listed == ITEM_COUNTER && view->window.has_counters)
+        open_on_peak(view);
     else
         view_select(view, NO_ITEM);
 }

@@ -19,7 +19,14 @@ static const short inks_256[INK_COUNT] = {TERMINAL_DEFAULT,
                                           108,
                                           24,
                                           208,
-                                          109, 144, 139, 110, 180, 174, 103, 137,
+                                          109,
+                                          144,
+                                          139,
+                                          110,
+                                          180,
+                                          174,
+                                          103,
+                                          137,
                                           80,
                                           208,
                                           170,
@@ -30,8 +37,9 @@ static const short inks_256[INK_COUNT] = {TERMINAL_DEFAULT,
                                           146};
 static const short inks_8[INK_COUNT] = {
     TERMINAL_DEFAULT, TERMINAL_DEFAULT, COLOR_RED,   COLOR_CYAN,   COLOR_BLACK,   COLOR_GREEN,
-    COLOR_BLUE,       COLOR_YELLOW,     COLOR_GREEN, COLOR_YELLOW, COLOR_MAGENTA, COLOR_GREEN, COLOR_YELLOW, COLOR_MAGENTA, COLOR_GREEN, COLOR_YELLOW,    COLOR_CYAN,  COLOR_YELLOW, COLOR_MAGENTA, COLOR_GREEN,
-    COLOR_BLUE,       COLOR_RED,        COLOR_CYAN,  COLOR_YELLOW};
+    COLOR_BLUE,       COLOR_YELLOW,     COLOR_GREEN, COLOR_YELLOW, COLOR_MAGENTA, COLOR_GREEN,
+    COLOR_YELLOW,     COLOR_MAGENTA,    COLOR_GREEN, COLOR_YELLOW, COLOR_CYAN,    COLOR_YELLOW,
+    COLOR_MAGENTA,    COLOR_GREEN,      COLOR_BLUE,  COLOR_RED,    COLOR_CYAN,    COLOR_YELLOW};
 
 static const char *const glyphs[GLYPH_COUNT][2] = {
     [GLYPH_BAR] = {"#", "█"},        [GLYPH_SELECTED] = {"@", "█"}, [GLYPH_CULPRIT] = {"!", "▁"},

@@ -12,8 +12,9 @@ typedef struct {
     Text line;        /* scratch, which the owner frees */
 } EventFilter;
 
-size_t write_events(Output *output, EventCursor *events, EventFilter *filter); /* how many; the filter may be NULL */
-void add_event_line(Text *out, const Event *event, Nanos origin);              /* as the screen shows it */
+size_t write_events(Output *output, EventCursor *events,
+                    EventFilter *filter);                         /* how many; the filter may be NULL */
+void add_event_line(Text *out, const Event *event, Nanos origin); /* as the screen shows it */
 /* By that line, or by its name, its thread, its fields or its text alone. */
 bool event_matches(const Event *event, EventFilter *filter);
 

@@ -17,7 +17,8 @@ static bool runs_other_kernels(const Trace *trace, const Trace *other)
     Nanos balance = 0;
     VEC_EACH(const Job, job, trace->jobs) {
         Nanos exec = MAX(job_exec(trace, job), 0);
-        balance = saturating_add(balance, map_get(&names, key_of_address(type_name(trace, job->type)), 0) == NONE ? exec : -exec);
+        balance = saturating_add(
+            balance, map_get(&names, key_of_address(type_name(trace, job->type)), 0) == NONE ? exec : -exec);
     }
     map_free(&names);
     return balance > 0;
@@ -29,7 +30,8 @@ bool compares_by_operator(const Trace *old, const Trace *new)
         return false;
     const char *old_model = old->compute.devices.items[0].model;
     const char *new_model = new->compute.devices.items[0].model;
-    return old_model && new_model ? strcmp(old_model, new_model) != 0 : runs_other_kernels(old, new) && runs_other_kernels(new, old);
+    return old_model && new_model ? strcmp(old_model, new_model) != 0
+                                  : runs_other_kernels(old, new) && runs_other_kernels(new, old);
 }
 
 /* The innermost span of that name around the launch; NULL where there is none. */

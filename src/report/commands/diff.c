@@ -78,7 +78,7 @@ static void add_measures(Document *document, const RowSchema *kind, const Diff *
             row->percent == 95 ? DOCUMENT_FORMAT(document, "%s: %s", change, movement(document, row))
             : row->percent     ? DOCUMENT_FORMAT(document, "%s: p%u", change, (unsigned)row->percent)
             : row->change && row->old.count && row->new.count ? change
-                               : "";
+                                                              : "";
         if (row->is_basic == basic)
             DOCUMENT_ROW(
                 document, NO_TARGET, TEXT_CELL(row->type), TEXT_CELL(kind->columns[row->measure].name),
@@ -181,7 +181,9 @@ static const char *what_differs(Document *document, const Trace *old)
 {
     const char *old_model = old->compute.devices.items[0].model;
     const char *new_model = document->trace->compute.devices.items[0].model;
-    return old_model && new_model ? DOCUMENT_FORMAT(document, "the GPUs differ (%s, %s)", old_model, new_model) : "the two runs mostly have unlike kernels";
+    return old_model && new_model
+               ? DOCUMENT_FORMAT(document, "the GPUs differ (%s, %s)", old_model, new_model)
+               : "the two runs mostly have unlike kernels";
 }
 
 void report_diff(Document *document, const Selection *old, const Selection *new)
@@ -202,8 +204,9 @@ void report_diff(Document *document, const Selection *old, const Selection *new)
     say_changes(document, old->kind, &diff);
     document_say(document, "%s", conclusion(document, noun, &diff));
     if (diff.is_by_operator)
-        document_say(document, "This compares the GPU time of each operator's calls, since %s.", what_differs(document, old->analysis->trace));
-add_hangs(document, old, "old");
+        document_say(document, "This compares the GPU time of each operator's calls, since %s.",
+                     what_differs(document, old->analysis->trace));
+    add_hangs(document, old, "old");
     add_hangs(document, new, "new");
     add_series(document, old, new);
     add_types(document, &diff, old, new);

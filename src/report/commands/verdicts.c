@@ -20,7 +20,8 @@ static void add_offenders(Document *document, Rows rows, const Budget *budget, c
         describe_row(&text, rows, row);
         DOCUMENT_ROW(document, row_target(rows, row),
                      TEXT_CELL(DOCUMENT_FORMAT(document, "%s", text_string(&text))), TEXT_CELL(budget->text),
-                     JOB_CELL(row), TEXT_CELL(type), DURATION_CELL(budget_unit(budget) == KIND_REAL ? UNKNOWN : value));
+                     JOB_CELL(row), TEXT_CELL(type),
+                     DURATION_CELL(budget_unit(budget) == KIND_REAL ? UNKNOWN : value));
         VEC_FREE(text);
     }
 }
@@ -88,7 +89,8 @@ static const char *value_text(Document *document, const Budget *budget, const Ve
         return NULL;
     const char *bound = verdict->at_least ? "at least " : "";
     if (budget->kind == BUDGET_TIME)
-        return DOCUMENT_FORMAT(document, "%s%s", bound, value_label(budget_unit(budget), verdict->value).text);
+        return DOCUMENT_FORMAT(document, "%s%s", bound,
+                               value_label(budget_unit(budget), verdict->value).text);
     return DOCUMENT_FORMAT(document, "%s%.1f%s", bound, (double)verdict->value / BUDGET_UNIT,
                            budget->kind == BUDGET_RATE ? " fps" : "%");
 }
@@ -106,7 +108,9 @@ static void add_budget(Document *document, const Budget *budget, const Verdict *
                  DURATION_CELL(is_time ? budget->limit : UNKNOWN), COUNT_CELL(verdict->rows),
                  COUNT_CELL(budget->kind == BUDGET_LOAD ? UNKNOWN : (int64_t)verdict->offenders.count),
                  COUNT_CELL(verdict->unmeasured), COUNT_CELL(verdict->overdue), FLAG_CELL(verdict->is_thin),
-                 REAL_CELL(is_time || !known(verdict->value) ? NAN : budget_unit(budget) == KIND_REAL ? real_of_key(verdict->value) : (double)verdict->value / BUDGET_UNIT));
+                 REAL_CELL(is_time || !known(verdict->value)  ? NAN
+                           : budget_unit(budget) == KIND_REAL ? real_of_key(verdict->value)
+                                                              : (double)verdict->value / BUDGET_UNIT));
 }
 
 void report_verdicts(Document *document, Analysis *analysis, const Budget *budgets, const Verdict *verdicts,

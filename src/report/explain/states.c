@@ -1,4 +1,5 @@
 /* A thread's states put into words. */
+#include "gpugantt/analysis/compute.h"
 #include "gpugantt/report/reports.h"
 
 #include <inttypes.h>
@@ -158,6 +159,8 @@ void add_state_times(Text *out, StateTimes times)
 
 const char *schedule_caveat(const Analysis *analysis)
 {
+    if (analysis->trace->schedule.threads.count == 0 && has_streams(analysis->trace))
+        return "a CUDA or ROCm profile does not show thread states";
     if (analysis->trace->schedule.threads.count == 0)
         return trace_event_count(analysis->trace, "sched_waking|sched_wakeup")
                    ? "the trace does not show thread states: record sched:sched_switch"

@@ -67,7 +67,8 @@ void settle_open_frames(Search *search, const FrameSeries *series, DraftFrames *
     while (ended && (frames->items[ended - 1].is_open || !known(frames->items[ended - 1].when.end)))
         ended--;
     Frame *next = ended < frames->count && frames->items[ended].is_open ? &frames->items[ended] : NULL;
-    bool is_overdue = next && interval_is_long(next->when.end - next->mark, usual_length(series, frames)) &&
+    bool is_overdue = next && known(next->when.end) &&
+                      interval_is_long(next->when.end - next->mark, usual_length(series, frames)) &&
                       (ended == 0 || interval_is_long(next->when.end - next[-1].when.end, series->target));
     VEC_EACH(Frame, frame, *frames)
         if (frame->is_open && !(is_overdue && frame == next))
