@@ -21,7 +21,7 @@ PERF = (
     "-k",
     "mono",
     "-e",
-    "cpu-clock/period=1000000/",
+    "cpu-clock/period=2000000/",
     "-e",
     "sched:sched_switch",
 )
@@ -53,8 +53,8 @@ class Profile(RecorderCase):
             details = [frame["detail"] for frame in late if frame["begin_ns"] < fault["time_ns"] < frame["end_ns"]]
             self.assertRegex(str(details), rf"^\['.*{fault['function']}", late)
             self.assertNotIn("hot_function", str(details))
-        self.assertAlmostEqual(count("hot_function", *files), 130 * 6, delta=60)
-        self.assertAlmostEqual(count("slow_function", *files), 3 * 30, delta=9)
+        self.assertAlmostEqual(count("hot_function", *files), 130 * 6 / 2, delta=30)
+        self.assertAlmostEqual(count("slow_function", *files), 3 * 30 / 2, delta=5)
         self.assertAlmostEqual(count("wait_for_asset", "--asleep", *files), 30_000, delta=1000)
         self.assertAlmostEqual(count("do_nanosleep", "--asleep", "--filter", "comm=hitch", *files), 30_000, delta=1000)
 
@@ -69,7 +69,7 @@ class Profile(RecorderCase):
         )
         self.assertEqual(count("slow_function", "trace.txt"), count("slow_function", "trace.dat"))
         output("cut", "trace.dat", "--to", "300ms", "-o", "small.dat")
-        self.assertGreater(count("hot_function", "small.dat"), 50)
+        self.assertGreater(count("hot_function", "small.dat"), 20)
         self.assertNotIn(b"slow_function", Path("small.dat").read_bytes())
 
     def test_perf_record_alone(self):

@@ -22,7 +22,8 @@
 #include <sys/types.h>
 
 enum { MIN_BUFFER_KB = 8, MAX_BUFFER_KB = 4 << 20 };
-enum { DEFAULT_PROFILE_HZ = 997 }; /* out of step with the tick, and with every display */
+/* Out of step with the tick and with every display. A board's slow core can afford it. */
+enum { DEFAULT_PROFILE_HZ = 499 };
 
 /* State D. A stack at every switch would cost several times as much, and other sleeps show who ended them. */
 #define STACK_TRIGGER "stacktrace if prev_state & 2"
