@@ -166,8 +166,9 @@ void write_help(CommandId id, Text *out)
                 command->operands);
     if (id == COMMAND_VIEW) {
         text_add(out, "Shows what ran on the GPU and the CPUs, and why a frame was late or a job slow.\n"
-                      "FILE is a trace.dat, a Perfetto trace, a perf.data, ftrace text, or an Intel or\n"
-                      "nvgpu recording; - is standard input.\n\nCommands:\n");
+                      "FILE is a trace.dat, a Perfetto trace, a perf.data, ftrace text, a PyTorch or\n"
+                      "other JSON trace, an Nsight Systems export, or an Intel or nvgpu recording;\n"
+                      "- is standard input.\n\nCommands:\n");
         for (const Command *each = commands; each < commands + COMMAND_COUNT; each++)
             text_format(out, "  %-9s %s\n", *each->name ? each->name : "(none)", each->purpose);
     } else {

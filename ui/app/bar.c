@@ -230,8 +230,9 @@ static void offer_for_pane(KeyBar *bar, const App *app)
     } else if (focus == PANE_HISTOGRAM && window_shows_profile(&view->window)) {
         OFFER(bar, OFFER_CHECKPOINT, OFFER_PER_STAGE, OFFER_PERCENTILES, OFFER_SUMMARY, OFFER_LOGARITHMIC);
     } else if (focus == PANE_HISTOGRAM) {
-        OFFER(bar, OFFER_LIST_BUCKET, OFFER_PICK_MEASURE, pin, side, OFFER_PERCENTILES);
+        OFFER(bar, OFFER_LIST_BUCKET, OFFER_PICK_MEASURE);
         offer_scope(bar, view, app->histogram.data.follower.scope);
+        OFFER(bar, pin, side, OFFER_PERCENTILES);
         OFFER(bar, OFFER_LOGARITHMIC, size, OFFER_WIDTH);
     } else if (focus == PANE_PLOT) {
         OFFER(bar, OFFER_STEP, OFFER_WHY, OFFER_PICK_MEASURE, side, size);

@@ -79,6 +79,8 @@ void attributes_add(Attributes *attributes, StrView bytes)
                            (period > 1 && !(attribute.sample_type & PERF_SAMPLE_PERIOD));
     attribute.is_readable =
         attribute.is_tracepoint && attribute.time_at && attribute.sample_type & PERF_SAMPLE_RAW;
+    attribute.is_plain =
+        attribute.is_readable && !(attribute.sample_type & (PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN));
     if (attribute.time_at && attribute.task_at)
         attribute.chain = kind_of_counter(FIELD_OF(bytes, type, big_endian), attribute.config);
     VEC_PUSH(attributes->all, attribute);

@@ -61,6 +61,7 @@ typedef struct {
     bool is_tracepoint;
     bool is_thinned;    /* only some of its firings were sampled */
     bool is_readable;   /* a tracepoint whose samples have a time and their raw field */
+    bool is_plain;      /* readable, with no list before its raw field */
     ChainKind chain;    /* what its samples' call chains are kept as */
     uint32_t ids;       /* one for each CPU, or thread, that it was opened on */
     uint32_t format;    /* in the formats' `events` */
@@ -149,22 +150,15 @@ static inline bool is_cpu_sample(const Attribute *attribute)
     return attribute->chain != NO_CHAIN && !attribute->is_tracepoint;
 }
 
-/* Only a tracepoint's and a CPU's fill in more than the attribute. Formats are only used for the first. */
-static ALWAYS_INLINE SampleKind sample_parse(const Attributes *attributes, const Formats *formats,
-                                             PerfRecord record, bool big_endian, Sample *sample)
+/* Inlined once more for the plain, which most are. */
+static ALWAYS_INLINE SampleKind sample_fill(const Attribute *attribute, bool is_plain, const Formats *formats,
+                                            PerfRecord record, bool big_endian, Sample *sample)
 {
     const uint64_t after_raw = ~(uint64_t)(2 * PERF_SAMPLE_RAW - 1) & ~(uint64_t)PERF_SAMPLE_IDENTIFIER;
-    const Attribute *attribute = sample->attribute = attribute_of(attributes, record, big_endian);
-    if (!attribute || record.size < attribute->fixed_bytes)
-        return SAMPLE_DAMAGED;
-    if (!attribute->is_readable && attribute->chain == NO_CHAIN)
-        return SAMPLE_OF_OTHER;
+    bool is_readable = is_plain || attribute->is_readable;
     StrView chain = {"", 0};
-    uint64_t at =
-        attribute->sample_type & (PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN) || attribute->chain != NO_CHAIN
-            ? read_lists(attribute, record, big_endian, &chain)
-            : attribute->fixed_bytes;
-    bool has_raw = attribute->sample_type & PERF_SAMPLE_RAW;
+    uint64_t at = is_plain ? attribute->fixed_bytes : read_lists(attribute, record, big_endian, &chain);
+    bool has_raw = is_plain || attribute->sample_type & PERF_SAMPLE_RAW;
     uint64_t length = has_raw ? record_number(record, at, 4, big_endian) : 0;
     uint64_t end = at + (has_raw ? 4 : 0) + length;
     if (length < attribute->least_raw || end > record.size ||
@@ -179,13 +173,27 @@ static ALWAYS_INLINE SampleKind sample_parse(const Attributes *attributes, const
         .tgid = attribute->task_at ? (int32_t)load_number(task, 4, big_endian) : -1,
         .tid = attribute->task_at ? (int32_t)load_number(task + 4, 4, big_endian) : -1,
         .cpu = attribute->cpu_at ? (uint32_t)load_number(record.start + attribute->cpu_at, 4, big_endian) : 0,
-        .mode = record.misc & PERF_RECORD_MISC_CPUMODE_MASK,
-        .raw = {(const char *)raw, attribute->is_readable ? (size_t)length : 0},
+        .mode = is_plain ? 0 : record.misc & PERF_RECORD_MISC_CPUMODE_MASK,
+        .raw = {(const char *)raw, is_readable ? (size_t)length : 0},
         .chain = chain};
-    bool is_sound = time < TIME_LIMIT && sample->cpu < MAX_CPUS &&
-                    (!attribute->is_readable ||
-                     load_number(raw + formats->type_offset, 2, big_endian) == attribute->config);
+    bool is_sound =
+        time < TIME_LIMIT && sample->cpu < MAX_CPUS &&
+        (!is_readable || load_number(raw + formats->type_offset, 2, big_endian) == attribute->config);
     return is_sound ? SAMPLE_KEPT : SAMPLE_DAMAGED;
+}
+
+/* Only a tracepoint's and a CPU's fill in more than the attribute. Formats are only used for the first. */
+static ALWAYS_INLINE SampleKind sample_parse(const Attributes *attributes, const Formats *formats,
+                                             PerfRecord record, bool big_endian, Sample *sample)
+{
+    const Attribute *attribute = sample->attribute = attribute_of(attributes, record, big_endian);
+    if (!attribute || record.size < attribute->fixed_bytes)
+        return SAMPLE_DAMAGED;
+    if (attribute->is_plain)
+        return sample_fill(attribute, true, formats, record, big_endian, sample);
+    if (!attribute->is_readable && attribute->chain == NO_CHAIN)
+        return SAMPLE_OF_OTHER;
+    return sample_fill(attribute, false, formats, record, big_endian, sample);
 }
 
 #endif

@@ -131,6 +131,13 @@ static __attribute__((noinline)) void take_callers(EventLine *line, Lines lines)
     line->fields = str_between(start, end);
 }
 
+/* A quick look at a line's start. Few tasks have names that are all hex digits. */
+static bool may_be_frame(const char *start)
+{
+    const char *address = skip_blanks(start);
+    return address > start && (uint8_t)*skip_hex(address) <= ' ';
+}
+
 /* A switch's chain comes after the switch itself. */
 static __attribute__((noinline)) void take_chain(Worker *worker, Batch *batch, const EventLine *line,
                                                  Lines *lines, ChainKind kind)
@@ -170,7 +177,7 @@ static void take_event(Worker *worker, Batch *batch, EventLine *line, Lines *lin
             take_callers(line, *lines);
         decode_event(worker, batch, line, name, unterminated);
     }
-    if (line->is_perfs && name.text == capture->sched_switch)
+    if (line->is_perfs && name.text == capture->sched_switch && may_be_frame(lines->at))
         take_chain(worker, batch, line, lines, CHAIN_OF_SWITCH);
 }
 
