@@ -89,7 +89,10 @@ class Queries(TerminalCase):
         self.enter("eall.sqlite")
         self.see("Wrote .*all.sqlite")
         with closing(sqlite3.connect(self.directory / "all.sqlite")) as database:
-            self.assertEqual([row[0] for row in database.execute("select total_ns from jobs order by id")], [job["total_ns"] for job in jobs(ANDROID)])
+            self.assertEqual(
+                [row[0] for row in database.execute("select total_ns from jobs order by id")],
+                [job["total_ns"] for job in jobs(ANDROID)],
+            )
 
 
 class Tables(TerminalCase):
@@ -123,6 +126,7 @@ class Tables(TerminalCase):
 
         def corner(lines):
             return next((y, line.index("┬")) for y, line in enumerate(lines) if "┬" in line)
+
         self.assertTrue(corner(after)[0] > corner(before)[0] and corner(after)[1] < corner(before)[1])
         self.enter(":cmdline")
         self.see("gpugantt .*android")
@@ -137,7 +141,9 @@ class Tables(TerminalCase):
             for waits in (values("RenderThread", "wait_ns"), values("camera.ml", "wait_ns")):
                 self.see(f"p50 {shown(rank(waits, 50))} +p99 {shown(rank(waits, 99))}", "O unpin")
             self.keys("O", "T")
-            self.see("compute: wait over time", f"{shown(rank(values('camera.ml', 'wait_ns'), 99))} .* p99$", without="unpin")
+            self.see(
+                "compute: wait over time", f"{shown(rank(values('camera.ml', 'wait_ns'), 99))} .* p99$", without="unpin"
+            )
 
     def test_stages_open_on_the_costliest(self):
         trace = TRACES / "simulated/mesa-msm.pftrace.gz"
@@ -164,13 +170,18 @@ class Tables(TerminalCase):
         self.see("q close")
         self.keys("Y")
         self.see("clipboard")
-        self.assertRegex(" ".join(self.tmux("show-buffer").split()), r"(?i)android\.dat.*frame 79 of RenderThread is late.*camera\.ml")
+        self.assertRegex(
+            " ".join(self.tmux("show-buffer").split()),
+            r"(?i)android\.dat.*frame 79 of RenderThread is late.*camera\.ml",
+        )
 
 
 class Kernels(TerminalCase):
     def test_long_names_are_told_apart_and_read_whole(self):
         def name(functor):
-            return f"void at::native::elementwise_kernel<128, 2, {'at::detail::Array<char*, 3>, ' * 12}at::native::{functor}<float> >(int)"
+            arguments = "at::detail::Array<char*, 3>, " * 12
+            return f"void at::native::elementwise_kernel<128, 2, {arguments}at::native::{functor}<float> >(int)"
+
         training = Training()
         for number in range(3):
             with training.step(number):
