@@ -90,7 +90,7 @@ ExitStatus check_view_expressions(const ViewOptions *view);
 
 /* options.c */
 bool parse_options(int argc, char **argv, Options *options, Error *error);
-void write_help(CommandId id, Text *out);
+void write_help(CommandId id, Text *out); /* in option_table.c */
 
 /* console.c: everything that goes to standard error, and what must be undone when a signal ends us. */
 void console_start(void);

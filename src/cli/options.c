@@ -1,194 +1,13 @@
-/* The one table of options, from which both the parser and --help are made. */
-#include "cli.h"
+/* Reads the command line. */
+#include "option_table.h"
 
 #include <getopt.h>
 #include <unistd.h>
-
-typedef enum {
-    OPTION_FILTER,
-    OPTION_FROM,
-    OPTION_TO,
-    OPTION_WINDOW,
-    OPTION_OUTPUT,
-    OPTION_JSON,
-    OPTION_CSV,
-    OPTION_SLICES,
-    OPTION_OF,
-    OPTION_BY,
-    OPTION_TABLE,
-    OPTION_MEASURE,
-    OPTION_LOG,
-    OPTION_STAGES,
-    OPTION_JOB,
-    OPTION_FRAME,
-    OPTION_SPAN,
-    OPTION_LATE,
-    OPTION_TID,
-    OPTION_ASLEEP,
-    OPTION_SVG,
-    OPTION_BUDGET,
-    OPTION_REQUIRE_MEASURED,
-    OPTION_MARKER,
-    OPTION_SERIES,
-    OPTION_TARGET,
-    OPTION_BASELINE,
-    OPTION_ZOOM,
-    OPTION_SORT,
-    OPTION_FLAT,
-    OPTION_BY_CONTEXT,
-    OPTION_RUN,
-    OPTION_COLOR,
-    OPTION_ASCII,
-    OPTION_MOUSE,
-    OPTION_DURATION,
-    OPTION_EVENT,
-    OPTION_NO_CPU,
-    OPTION_BUFFER,
-    OPTION_PROFILE,
-    OPTION_PROFILE_RATE,
-    OPTION_DRY_RUN,
-    OPTION_NO_OPEN,
-    OPTION_TRACEFS,
-    OPTION_TRIGGER,
-    OPTION_KEEP,
-    OPTION_CATCHES,
-    OPTION_REPLAY,
-    OPTION_CLOCK_OFFSET,
-    OPTION_CLOCK_RATE,
-    OPTION_KALLSYMS,
-    OPTION_SYMFS,
-    OPTION_THREADS,
-    OPTION_HELP,
-    OPTION_VERSION,
-    OPTION_COUNT,
-} OptionId;
-
-#define IN(command) (1U << COMMAND_##command)
-#define EVERYWHERE ((1U << COMMAND_COUNT) - 1)
-#define READERS (EVERYWHERE & ~(IN(RECORD) | IN(LIVE)))
-#define TABLES (IN(JOBS) | IN(SPANS) | IN(STAGES) | IN(COUNTERS) | IN(EVENTS))
-#define ANSWERS (READERS & ~(TABLES | IN(STACKS) | IN(EXPORT) | IN(CUT)))
-#define FRAME_USERS                                                                                          \
-    (IN(VIEW) | IN(SUMMARY) | IN(FRAMES) | IN(WHY) | IN(STATS) | IN(DIFF) | IN(CHECK) | IN(LIVE) | IN(SQL) | \
-     IN(STACKS) | IN(EXPORT))
 
 #define DEFAULT_KEPT (10 * SECOND)
 #define MOST_KEPT (600 * SECOND)
 
 enum { MAX_THREADS = 256, MAX_PROFILE_HZ = 10000, FIRST_LONG_VALUE = 256 };
-
-static const struct {
-    const char *name, *argument, *purpose;
-    unsigned commands;
-    char letter;
-} specs[OPTION_COUNT] = {
-    [OPTION_FILTER] = {"filter", "EXPR", "only matching rows: 'camera exec>2ms' (events: a regex)",
-                       (READERS & ~IN(CUT)) | IN(LIVE), 0},
-    [OPTION_FROM] = {"from", "TIME", "from this long after the trace starts: 1.5s, 200ms", READERS, 0},
-    [OPTION_TO] = {"to", "TIME", "up to this long after the trace starts", READERS, 0},
-    [OPTION_WINDOW] = {"window", "FROM,TO", "load only this stretch of a big trace: 10s,20s", READERS, 0},
-    [OPTION_OUTPUT] = {"output", "FILE", "write to FILE", EVERYWHERE, 'o'},
-    [OPTION_JSON] = {"json", NULL, "write JSON", ANSWERS, 0},
-    [OPTION_CSV] = {"csv", NULL, "write CSV", IN(STATS) | IN(SQL) | IN(THREADS) | IN(FRAMES) | TABLES, 0},
-    [OPTION_SLICES] = {"slices", NULL, "one row per slice", IN(JOBS), 0},
-    [OPTION_OF] = {"of", "ROWS", "jobs (default), frames, spans, threads, stages or counters",
-                   IN(STATS) | IN(DIFF) | IN(CHECK) | IN(VIEW) | IN(LIVE), 0},
-    [OPTION_BY] = {"by", "FIELDS", "group by these, or by time: comm  ctx,1s",
-                   IN(STATS) | IN(VIEW) | IN(LIVE), 0},
-    [OPTION_TABLE] = {"table", "NAME", "percentiles (default), basic, raw or histogram", IN(STATS), 0},
-    [OPTION_MEASURE] = {"measure", "NAME", "wait, exec, total, queue, ring, a cause or a checkpoint",
-                        IN(STATS) | IN(VIEW), 0},
-    [OPTION_LOG] = {"log", NULL, "logarithmic histogram buckets", IN(STATS) | IN(VIEW), 0},
-    [OPTION_STAGES] = {"stages", NULL, "a profile's checkpoints per stage, not cumulative",
-                       IN(STATS) | IN(VIEW), 0},
-    [OPTION_JOB] = {"job", "ID", "the job with this id", IN(WHY) | IN(EVENTS) | IN(VIEW), 0},
-    [OPTION_FRAME] = {"frame", "ID", "the frame with this id", IN(WHY) | IN(STACKS) | IN(VIEW), 0},
-    [OPTION_SPAN] = {"span", "ID", "the span with this id", IN(WHY) | IN(STACKS), 0},
-    [OPTION_LATE] = {"late", NULL, "all the late frames", IN(STACKS), 0},
-    [OPTION_TID] = {"tid", "TID", "this thread, between --from and --to", IN(WHY), 0},
-    [OPTION_ASLEEP] = {"asleep", NULL, "count microseconds asleep, not CPU samples", IN(STACKS), 0},
-    [OPTION_SVG] = {"svg", NULL, "write a flame graph", IN(STACKS), 0},
-    [OPTION_BUDGET] = {"budget", "LIMIT", "such as 'p99(total)<16ms' or 'fps>58'; may be repeated", IN(CHECK),
-                       0},
-    [OPTION_REQUIRE_MEASURED] = {"require-measured", NULL,
-                                 "miss a budget when most of its jobs are unmeasured", IN(CHECK), 0},
-    [OPTION_MARKER] = {"marker", "REGEX", "frames start at this span or marker", FRAME_USERS, 0},
-    [OPTION_SERIES] = {"series", "REGEX", "only the frames of these series",
-                       IN(VIEW) | IN(FRAMES) | IN(STATS) | IN(STACKS) | IN(DIFF) | IN(CHECK) | IN(LIVE), 0},
-    [OPTION_TARGET] = {"target", "RATE", "hold frames to this, not to the display: 11.1ms, 90Hz", FRAME_USERS,
-                       0},
-    [OPTION_BASELINE] = {"baseline", "OLD", "overlay the histograms of another trace", IN(VIEW), 0},
-    [OPTION_ZOOM] = {"zoom", "FROM,TO", "open the timeline on this stretch", IN(VIEW), 0},
-    [OPTION_SORT] = {"sort", "FIELD", "sort the table; -FIELD for descending", IN(VIEW), 0},
-    [OPTION_FLAT] = {"flat", NULL, "do not group the table's rows", IN(VIEW), 0},
-    [OPTION_BY_CONTEXT] = {"by-context", NULL, "a lane per context, not per block", IN(VIEW) | IN(LIVE), 0},
-    [OPTION_RUN] = {"run", "COMMAND", "start with a command of the : prompt; may be repeated", IN(VIEW), 0},
-    [OPTION_COLOR] = {"color", "WHEN", "auto (default; obeys NO_COLOR), always or never",
-                      IN(VIEW) | IN(RECORD) | IN(LIVE), 0},
-    [OPTION_ASCII] = {"ascii", NULL, "draw with ASCII only", IN(VIEW) | IN(RECORD) | IN(LIVE), 0},
-    [OPTION_MOUSE] = {"mouse", NULL, "start with the mouse on", IN(VIEW) | IN(RECORD) | IN(LIVE), 0},
-    [OPTION_DURATION] = {"duration", "TIME", "stop after this long: 5, 500ms; else at Ctrl-C", IN(RECORD),
-                         'd'},
-    [OPTION_EVENT] = {"event", "EVENT", "record this too: irq, block:block_rq_*; may be repeated",
-                      IN(RECORD) | IN(LIVE), 'e'},
-    [OPTION_NO_CPU] = {"no-cpu", NULL, "leave out the scheduler and the CPUs' power states",
-                       IN(RECORD) | IN(LIVE), 0},
-    [OPTION_BUFFER] = {"buffer", "KB", "the kernel's buffer for each CPU; default up to " RECORD_BUFFER_KB,
-                       IN(RECORD) | IN(LIVE), 'b'},
-    [OPTION_PROFILE] = {"profile", NULL, "sample call chains too", IN(RECORD) | IN(LIVE), 0},
-    [OPTION_PROFILE_RATE] = {"profile-rate", "HZ", "sample this often on each CPU; implies --profile",
-                             IN(RECORD) | IN(LIVE), 0},
-    [OPTION_DRY_RUN] = {"dry-run", NULL, "print a trace-cmd line, and record nothing", IN(RECORD), 0},
-    [OPTION_NO_OPEN] = {"no-open", NULL, "do not open the result", IN(RECORD), 0},
-    [OPTION_TRACEFS] = {"tracefs", "DIR", "where tracefs is mounted", IN(RECORD) | IN(LIVE), 0},
-    [OPTION_TRIGGER] = {"trigger", "EXPR", "catch 'late' frames, or a filter's matches: 'total>20ms'",
-                        IN(LIVE), 0},
-    [OPTION_KEEP] = {"keep", "TIME", "how much of the past to keep; default 10s", IN(LIVE), 0},
-    [OPTION_CATCHES] = {"count", "N", "with no screen, end after N catches; default 10", IN(LIVE), 0},
-    [OPTION_REPLAY] = {"replay", "FILE", "play a trace.dat at its own pace, in place of the kernel", IN(LIVE),
-                       0},
-    [OPTION_CLOCK_OFFSET] = {"clock-offset", "TIME", "add this to device times, instead of an estimate",
-                             READERS | IN(LIVE), 0},
-    [OPTION_CLOCK_RATE] = {"clock-rate", "HZ", "rate of a trace clock that counts ticks: 19.2MHz",
-                           READERS | IN(LIVE), 0},
-    [OPTION_KALLSYMS] = {"kallsyms", "FILE", "the kernel's symbols, for a trace from another machine",
-                         READERS, 0},
-    [OPTION_SYMFS] = {"symfs", "DIR", "look for programs and their debug files under DIR", READERS, 0},
-    [OPTION_THREADS] = {"threads", "N", "decode with N threads; default one per CPU", READERS, 0},
-    [OPTION_HELP] = {"help", NULL, "show this help", EVERYWHERE, 'h'},
-    [OPTION_VERSION] = {"version", NULL, "show the version", EVERYWHERE, 'V'},
-};
-
-void write_help(CommandId id, Text *out)
-{
-    const Command *command = &commands[id];
-    text_format(out, "Usage: gpugantt %s [OPTIONS] %s\n\n", id == COMMAND_VIEW ? "[COMMAND]" : command->name,
-                command->operands);
-    if (id == COMMAND_VIEW) {
-        text_add(out, "Shows what ran on the GPU and the CPUs, and why a frame was late or a job slow.\n"
-                      "FILE is a trace.dat, a Perfetto trace, a perf.data, ftrace text, a PyTorch or\n"
-                      "other JSON trace, an Nsight Systems export, or an Intel or nvgpu recording;\n"
-                      "- is standard input.\n\nCommands:\n");
-        for (const Command *each = commands; each < commands + COMMAND_COUNT; each++)
-            text_format(out, "  %-9s %s\n", *each->name ? each->name : "(none)", each->purpose);
-    } else {
-        text_format(out, "%s: %s\n", command->name, command->purpose);
-    }
-    text_add(out, "\nOptions:\n");
-    for (OptionId option = 0; option < OPTION_COUNT; option++) {
-        if (!(specs[option].commands >> id & 1))
-            continue;
-        size_t start = out->count;
-        if (specs[option].letter)
-            text_format(out, "  -%c,", specs[option].letter);
-        text_format(out, "%s--%s %s", specs[option].letter ? " " : "  ", specs[option].name,
-                    specs[option].argument ? specs[option].argument : "");
-        text_format(out, "%*s %s\n", MAX(22 - (int)(out->count - start), 0), "", specs[option].purpose);
-    }
-    text_add(out, id == COMMAND_VIEW
-                      ? "\n'gpugantt COMMAND --help' lists its options; 'man gpugantt' has the rest.\n"
-                      : "");
-}
 
 static bool parse_choice(const char *text, const char *choices, unsigned *chosen)
 {
@@ -400,7 +219,8 @@ static bool check_live(const Options *options, const bool *given, Error *error)
 {
     for (OptionId option = 0; option < OPTION_COUNT && options->replay; option++)
         if (given[option] && option > OPTION_DURATION && option <= OPTION_TRACEFS)
-            return FAIL(error, "--%s is for a kernel, and does not apply to --replay", specs[option].name);
+            return FAIL(error, "--%s is for a kernel, and does not apply to --replay",
+                        option_specs[option].name);
     if (options->replay && options->operands.count)
         return FAIL(error, "--replay takes one file, and runs no command");
     return !options->output || strcmp(options->output, "-") != 0 ||
@@ -411,8 +231,8 @@ static bool check_combination(const Options *options, const bool *given, Error *
 {
     CommandId id = options->command;
     for (OptionId option = 0; option < OPTION_COUNT; option++)
-        if (given[option] && !(specs[option].commands >> id & 1))
-            return FAIL(error, "--%s does not apply to %s", specs[option].name,
+        if (given[option] && !(option_specs[option].commands >> id & 1))
+            return FAIL(error, "--%s does not apply to %s", option_specs[option].name,
                         id == COMMAND_VIEW ? "the screen" : commands[id].name);
     const Strings *files = &options->operands;
     if (id == COMMAND_LIVE && !check_live(options, given, error))
@@ -435,7 +255,8 @@ static bool check_combination(const Options *options, const bool *given, Error *
     for (OptionId one = OPTION_JOB; one <= OPTION_TID; one++)
         for (OptionId other = OPTION_JOB; other < one; other++)
             if (given[one] && given[other])
-                return FAIL(error, "--%s and --%s exclude each other", specs[one].name, specs[other].name);
+                return FAIL(error, "--%s and --%s exclude each other", option_specs[one].name,
+                            option_specs[other].name);
     if (options->series && id == COMMAND_STACKS && !options->late)
         return FAIL(error, "--series needs --late");
     if (options->series && id != COMMAND_CHECK && id != COMMAND_VIEW && id != COMMAND_LIVE &&
@@ -470,14 +291,14 @@ bool parse_options(int argc, char **argv, Options *options, Error *error)
     options->load.capture.progress = show_progress;
     struct option long_options[OPTION_COUNT + 1] = {{0}};
     for (int id = 0; id < OPTION_COUNT; id++)
-        long_options[id] =
-            (struct option){specs[id].name, specs[id].argument ? required_argument : no_argument, NULL,
-                            FIRST_LONG_VALUE + id};
+        long_options[id] = (struct option){option_specs[id].name,
+                                           option_specs[id].argument ? required_argument : no_argument, NULL,
+                                           FIRST_LONG_VALUE + id};
     bool given[OPTION_COUNT] = {false};
     /* A leading '-' hands over operands in order; ':' leaves the complaints to us. */
     for (int value; (value = getopt_long(argc, argv, "-:o:d:e:b:hV", long_options, NULL)) != -1;) {
         OptionId id = 0;
-        while (id < OPTION_COUNT && value != FIRST_LONG_VALUE + (int)id && value != specs[id].letter)
+        while (id < OPTION_COUNT && value != FIRST_LONG_VALUE + (int)id && value != option_specs[id].letter)
             id++;
         if (value == 1) {
             take_operand(options, optarg);
@@ -490,7 +311,7 @@ bool parse_options(int argc, char **argv, Options *options, Error *error)
         } else {
             const char *wanted = take_option(options, id, optarg);
             if (wanted)
-                return FAIL(error, "--%s '%s': needs %s", specs[id].name, optarg, wanted);
+                return FAIL(error, "--%s '%s': needs %s", option_specs[id].name, optarg, wanted);
             given[id] = true;
         }
     }

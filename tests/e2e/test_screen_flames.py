@@ -55,3 +55,13 @@ class Flames(StacksCase, TerminalCase):
         self.keys("9", "j", "w", "e", "Enter")
         self.see("no CPU samples; record them with", "There is no stack to export")
         self.quit()
+
+    def test_a_file_of_samples_alone(self):
+        self.start(self.save(Profile(self.program, self.game.samples).write()), "--kallsyms", self.symbols)
+        self.keys("9")
+        self.see("CPU samples of all threads", r"\[game +\]\[hog +\]", r"spin \(game.so\): \d+ samples")
+        self.keys("p")
+        self.see("There are none here. p shows other stacks")
+        self.keys("q")
+        self.see("Summary")
+        self.quit()

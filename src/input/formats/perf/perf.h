@@ -111,6 +111,8 @@ bool perf_read_formats(PerfFile *file, Capture *capture, Error *error);
 /* scan.c. Leaves the pieces in the order of the files. */
 bool perf_scan(PerfFile *file, const PerfHeader *header, const CaptureOptions *options, Error *error);
 
+void perf_note_coverage(PerfIndex *index, const PerfHeader *header); /* coverage.c; once it is scanned */
+
 /* pieces.c */
 bool perf_chain_pieces(PerfIndex *index, Error *error);
 void perf_add_streams(PerfFile *file, Capture *capture, Buffer *buffer);

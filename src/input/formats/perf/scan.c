@@ -353,32 +353,7 @@ static void scan_sources(Scan *scan, const PerfHeader *header)
     }
 }
 
-/* Newer perfs follow tasks on every CPU whatever -C says, so only the tracepoints' own ids count. */
-static void count_cpus(PerfIndex *index, const PerfHeader *header)
-{
-    uint32_t recorded = 0;
-    VEC_EACH(const Attribute, attribute, index->attributes.all)
-        recorded = attribute->is_tracepoint ? MAX(recorded, attribute->ids) : recorded;
-    if (recorded && recorded < header->online_cpus && header->online_cpus <= MAX_CPUS &&
-        !index->is_of_tasks) {
-        index->recorded_cpus = recorded;
-        index->online_cpus = header->online_cpus;
-    }
-}
-
-/* Lost CPU samples leave the events of the capture's other files whole. */
-static void forget_losses(PerfIndex *index)
-{
-    int64_t lost = 0;
-    VEC_EACH(const Loss, loss, index->losses)
-        lost = saturating_add(lost, known(loss->events) ? loss->events : 0);
-    if (lost)
-        PERF_NOTE(index, NOTE_WARNING, "%s: perf lost %s sample%s", index->sources.items[0].name,
-                  count_label((uint64_t)lost).text, plural((uint64_t)lost));
-    index->losses.count = 0;
-}
-
-static void note_findings(const Scan *scan)
+static void note_findings(const Scan *scan, const PerfHeader *header)
 {
     PerfIndex *index = scan->index;
     const char *name = index->sources.items[0].name;
@@ -387,18 +362,7 @@ static void note_findings(const Scan *scan)
                   "%s: offset %" PRIu64 ": a record is damaged; skipped %s damaged part%s",
                   scan->damaged_file, scan->damage_offset, count_label(scan->damage_count).text,
                   plural(scan->damage_count));
-    if (index->online_cpus)
-        PERF_NOTE(index, NOTE_WARNING,
-                  "%s: only %" PRIu32 " of %" PRIu32
-                  " CPUs %s recorded, so threads, wake-ups and interrupts on the other CPUs "
-                  "are missing; give perf record -a, without -C",
-                  name, index->recorded_cpus, index->online_cpus, index->recorded_cpus == 1 ? "was" : "were");
-    if (index->is_of_tasks && index->attributes.has_tracepoints)
-        PERF_NOTE(
-            index, NOTE_WARNING,
-            "%s: only some tasks were recorded, so what the kernel's threads and interrupts did for them is "
-            "missing; give perf record -a",
-            name);
+    perf_note_coverage(index, header);
     if (scan->other_samples)
         PERF_NOTE(index, NOTE_INFO,
                   "%s: left out %s sample%s with no tracepoint's fields that do not count time", name,
@@ -424,9 +388,6 @@ bool perf_scan(PerfFile *file, const PerfHeader *header, const CaptureOptions *o
         return false;
     names_finish(&index->names);
     mappings_settle(&index->mappings);
-    if (!index->attributes.has_tracepoints)
-        forget_losses(index);
-    count_cpus(index, header);
-    note_findings(&scan);
+    note_findings(&scan, header);
     return true;
 }
