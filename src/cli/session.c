@@ -93,9 +93,10 @@ static ExitStatus analyse(Session *session, Filter *filter)
 {
     const Options *options = session->options;
     const Trace *trace = &session->recording->trace;
-    bool in_the_report = options->command <= COMMAND_SUMMARY && !options->output && isatty(STDOUT_FILENO);
-    if (!in_the_report)
-        show_warnings_about(trace, options->command == COMMAND_SQL ? NULL : options->kind);
+    /* A summary has the warnings and the advice itself. Only the warnings must also reach whoever ran it. */
+    bool is_summary = options->command <= COMMAND_SUMMARY;
+    if (!is_summary || options->output || !isatty(STDOUT_FILENO))
+        show_warnings_about(trace, is_summary || options->command == COMMAND_SQL ? NULL : options->kind);
     if (options->view.range.begin > interval_length(trace->whole))
         complain("warning: --from is past the end of the trace, which lasts %s",
                  duration_label(interval_length(trace->whole)).text);

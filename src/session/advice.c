@@ -69,7 +69,7 @@ static bool is_needed(const Driver *driver, const EventSpec *spec)
     return lists_any(driver->companions, spec->names);
 }
 
-/* With no driver, the line serves them all. An event named without its system is found in any. */
+/* The driver is NULL where none is likely. An event named without its system is found in any. */
 static void note_record_line(Trace *trace, const Catalog *catalog, const Driver *driver, const char *purpose)
 {
     if (trace->asked_for_all) {
@@ -87,20 +87,23 @@ static void note_record_line(Trace *trace, const Catalog *catalog, const Driver 
                    purpose);
         return;
     }
+    if (!driver) {
+        trace_note(trace, NOTE_MISSING,
+                   "%s, run 'gpugantt record'; with --dry-run it prints a trace-cmd line", purpose);
+        return;
+    }
     Text line = {0};
     text_add(&line, is_perfetto ? "" : "trace-cmd record -i -C " RECORD_CLOCK " -b " RECORD_BUFFER_KB);
-    Text systems = {0};
+    Text named = {0};
     VEC_EACH(const EventSpec *const, entry, catalog->events) {
         const EventSpec *spec = *entry;
         StrView name;
-        bool wanted = driver ? spec->systems && (is_own(driver, spec) || is_needed(driver, spec))
-                             : role_makes_jobs(spec->role);
-        for (const char *list = driver ? spec->names : spec->systems;
-             wanted && next_alternative(&list, &name);) {
-            if (lists(text_string(&systems), name) || (driver && is_prefixed_alias(spec, name)))
+        bool wanted = spec->systems && (is_own(driver, spec) || is_needed(driver, spec));
+        for (const char *list = spec->names; wanted && next_alternative(&list, &name);) {
+            if (lists(text_string(&named), name) || is_prefixed_alias(spec, name))
                 continue;
-            text_format(&systems, "%.*s|", (int)name.length, name.start);
-            bool one_system = driver && !strchr(spec->systems, '|');
+            text_format(&named, "%.*s|", (int)name.length, name.start);
+            bool one_system = !strchr(spec->systems, '|');
             if (is_perfetto)
                 text_format(&line, " %s%s%.*s", one_system ? spec->systems : "", one_system ? "/" : "",
                             (int)name.length, name.start);
@@ -116,7 +119,7 @@ static void note_record_line(Trace *trace, const Catalog *catalog, const Driver 
             : "%s, run 'gpugantt record', or: %s sleep 5",
         purpose, text_string(&line));
     VEC_FREE(line);
-    VEC_FREE(systems);
+    VEC_FREE(named);
 }
 
 static uint64_t count_of(const Catalog *catalog, const uint64_t *counts, const char *names)
@@ -288,11 +291,11 @@ static void explain_no_jobs(const Linker *linker, const Catalog *catalog, const 
         trace_note(trace, NOTE_MISSING, "no GPU jobs: none could be made from the trace's %s events", held);
     else if (!trace->events && trace->unread_packets)
         trace_note(trace, NOTE_MISSING,
-                   "no GPU jobs: the trace holds only packets that gpugantt does not read: %s",
+                   "no GPU jobs: the trace has only packets that gpugantt does not read: %s",
                    trace->unread_packets);
     else
-        trace_note(trace, NOTE_MISSING, "no GPU jobs: the trace holds %s",
-                   trace->events ? "none of the events that they are made from" : "no events at all");
+        trace_note(trace, NOTE_MISSING, "no GPU jobs: the trace has %s",
+                   trace->events ? "no driver's job events" : "no events at all");
     if (advise_profiler(trace))
         return;
     bool is_explained = note_unread_drivers(linker, false) || held;

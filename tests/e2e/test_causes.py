@@ -427,7 +427,7 @@ class Clocks(CauseCase):
     def test_a_low_clock_is_the_reason_if_the_cycles_are_as_usual(self):
         detail, said = self.slow_span(16, {99: 400, 112: 800})
         self.assertEqual(detail, "work > low clock")
-        self.assertIn("app ran at a mean of 500 MHz, against a usual 2000 MHz", said)
+        self.assertIn("app ran at a mean of 500 MHz (median 2000 MHz)", said)
 
     def test_more_work_is_not_blamed_on_the_clock(self):
         detail, said = self.slow_span(40, {99: 1000})

@@ -73,7 +73,7 @@ class Binary(Case):
 
     def test_no_events(self):
         for form in (Trace().dat(), Trace().dat(version=7), Trace().text()):
-            self.assertRegex(texts(answer("summary", self.save(form))["missing"]), "no events at all.*trace-cmd record")
+            self.assertRegex(texts(answer("summary", self.save(form))["missing"]), "no events at all.*gpugantt record")
 
     def test_a_clock_that_counts_ticks(self):
         for form in (self.trace.dat(clock="x86-tsc"), self.trace.text(prefix="{comm}-{pid} [{cpu}] {nanos}: ")):

@@ -55,7 +55,7 @@ class Recordings(Case):
 
     def test_the_commands_agree(self):
         sentence = verdict(STUTTER)
-        self.assertRegex(sentence, r"^game makes 52 fps on a 60 Hz display\. It stutters: 14 of its 150 ")
+        self.assertRegex(sentence, r"^game runs at 52 fps on a 60 Hz display\. It stutters: 14 of its 150 ")
         self.assertTrue(" ".join(output("summary", STUTTER).split()).startswith(f"Frames - {sentence}"))
         rows = late(STUTTER, "--series", "^game$")
         self.assertEqual(sum(group["frames"] for group in answer("why", STUTTER)["late_frames"]), len(rows))
@@ -108,11 +108,11 @@ class Recordings(Case):
     def test_real_captures(self):
         public = SHARED / "traces/public"
         self.assertRegex(verdict(public / "amdgpu-steamvr-app.txt.gz"),
-                         r"^VKRenderThread makes 47 fps on a 90 Hz display\. It is GPU-bound: it needs about 13\.\d ms "
+                         r"^VKRenderThread runs at 47 fps on a 90 Hz display\. It is GPU-bound: it needs about 13\.\d ms "
                          r"of GPU time for each 11\.2 ms frame\. RenderThread shares gfx with it, "
                          r"and waits up to 16\.7 ms behind it")
-        self.assertIn("amdgpu_cs:0 makes up to 94 fps", output("frames", public / "amdgpu-steamvr-app.txt.gz"))
-        self.assertRegex(verdict(public / "amdgpu.dat"), r"^RenderThread makes 90 fps on a 90 Hz display\. It keeps up")
+        self.assertIn("amdgpu_cs:0 runs at up to 94 fps", output("frames", public / "amdgpu-steamvr-app.txt.gz"))
+        self.assertRegex(verdict(public / "amdgpu.dat"), r"^RenderThread runs at 90 fps on a 90 Hz display\. It keeps up")
         self.assertEqual(pick(late(public / "systrace-legacy-escaped.txt.gz"), "series", "cause"),
                          [("ndroid.launcher", "cpu")])  # the layer's counter shows one repeat
         for name in ("i915-desktop-lowlevel.txt.gz", "i915-h264encode-lowlevel.txt.gz", "i915-flip-vblank.dat"):
@@ -165,14 +165,14 @@ class Generated(KeyedCase):
         for spans in (False, True):
             self.check(each_fault(5, 40, 60, refreshes=2, spans=spans))
             self.assertRegex(verdict(self.check(game(6, [()] * 2, refreshes=2, spans=spans))),
-                             r" makes 30 fps on a 60 Hz display\. It keeps up with what")
+                             r" runs at 30 fps on a 60 Hz display\. It keeps up with what")
 
     def test_a_pause_is_not_late_and_not_in_the_rate(self):
         dice = random.Random(7)
         plan = tuple(Step(pause=dice.randint(40, 900) * MS if number % 10 == 9 else 0) for number in range(100))
         for spans in (False, True):
             self.assertRegex(verdict(self.check(Shape(7, plan, spans=spans))),
-                             r" makes 60 fps .* none of its 100 frames is late\. Its longest gap is a pause of ")
+                             r" runs at 60 fps .* none of its 100 frames is late\. Its longest gap is a pause of ")
 
     def test_too_slow_on_every_frame(self):
         for options, words, cause in (

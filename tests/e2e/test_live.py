@@ -122,7 +122,7 @@ class FlightRecorder(Case):
         path = self.save(game(60, {20: 30 * MS, 21: 30 * MS, 22: 30 * MS, 50: 30 * MS}).dat(), "burst")
         first, second = self.catches(self.replay(path, "burst.dat"))
         self.assertRegex(first[1], r"^frame 21 of game is late.*\(and 2 more frames right after\)$")
-        self.assertRegex(second[1], "^frame 51 of game is late[^(]*$")
+        self.assertRegex(second[1], "^frame 51 of game is late(?!.*more)")
 
     def check_other_series_are_not_caught(self):
         done = self.replay(self.save(game(40, {20: 30 * MS}).dat(), "other"), "other.dat", "--series", "compositor")
@@ -202,7 +202,7 @@ class Screen(TerminalCase):
         self.keys("R")
         self.see("FROZEN", without=f" {frozen} jobs")
         self.keys("Z", "6")
-        self.wait_for(r"LIVE .*\n(.*\n)*.*game makes 60 fps")
+        self.wait_for(r"LIVE .*\n(.*\n)*.*game runs at 60 fps")
         self.quit()
 
     def test_a_trigger_freezes_on_the_match(self):

@@ -172,7 +172,7 @@ class Captures(Case):
 
     def test_touch_events_are_no_frames(self):
         verdicts = texts(answer("summary", capture("chrome-track-events"))["verdicts"])
-        self.assertRegex(verdicts, r"^Browser makes 6\d fps")
+        self.assertRegex(verdicts, r"^Browser runs at 6\d fps")
 
 
 class Ftrace(Case):

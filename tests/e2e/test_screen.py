@@ -138,7 +138,7 @@ class MainJob(TerminalCase):
     def test_details_fences_and_the_way_back(self):
         self.start(NVDLA, "--job", 62, size=(100, 76))
         self.keys("Enter")
-        self.see(r"waits for +syncpt:21:\d+ +job 61 \(DLA0, detector\)", "Instants", "Slices")
+        self.see(r"waits for +syncpt:21:\d+ +job 61 \(DLA0, detector\)", "Timestamps", "Slices")
         for key, shown in (("[", "job 61 took"), ("]", "job 62 took"), ("u", "job 61 took"), ("u", "job 62 took"), ("r", "Root cause: job 61")):
             self.keys(key)
             self.see(shown)
@@ -148,7 +148,7 @@ class MainJob(TerminalCase):
     def test_views(self):
         self.start(ANDROID, "--job", 1, "--baseline", ANDROID)
         self.see("total: ▀3D ▄old", "▄ p50 8.38 ms")
-        for key, shown in (("2", "RenderThread makes 60 fps"), ("3", "Outliers, by"), ("4", "Who delays whom"), ("5", "nothing queued"), ("6", "120 frames by 'DrawFrame'"),
+        for key, shown in (("2", "RenderThread runs at 60 fps"), ("3", "Outliers, by"), ("4", "Who delays whom"), ("5", "nothing queued"), ("6", "120 frames, from 'DrawFrame'"),
                            ("8", "No real change"), ("?", "Why was it late"), ("7", "gpu_job_enqueue: ctx_id=7 job_id=0"), ("G", "2.41"), ("!", "camera.ml"), ("Enter", "^ frame 79 of")):
             self.keys(key)
             self.see(shown)

@@ -27,7 +27,7 @@ class Frames(TerminalCase):
         self.start(STUTTER, "--job", 1, size=(160, 40))
         for frame in late_frames():
             self.keys("}")
-            self.see(f"frame {frame['frame']} of game is late", f"^ game .*!{frame['cause']}",
+            self.see(f"frame {frame['frame']} of game is late", "^ game .*!" + frame["cause"].replace("others", "GPU busy"),
                      f"^ frame {frame['frame']} .*!")
         self.keys("}")
         self.see("There is no later late frame; 14 in all")
@@ -44,7 +44,7 @@ class Frames(TerminalCase):
             self.keys("r")
             self.see(rf"^ frame {blocked['frame']}: {step}")
         self.keys("r")
-        self.see("That was all of its path")
+        self.see("That is the end of its path")
         self.keys("u")
         self.see(f"frame {blocked['frame']} of game is late")
 
@@ -76,7 +76,7 @@ class Frames(TerminalCase):
     def test_a_line_of_the_report_leads_to_its_frame(self):
         self.start(STUTTER, "--job", 1, size=(140, 90))
         self.keys("6")
-        self.see("game makes 52 fps on a 60 Hz display")
+        self.see("game runs at 52 fps on a 60 Hz display")
         self.keys("G", "Enter")
         fifth = sorted(late_frames(), key=lambda row: -row["interval_ns"])[4]
         self.see(f"frame {fifth['frame']} of game is late")
@@ -108,7 +108,7 @@ class Sharing(TerminalCase):
         self.assertEqual({part.tag.split("}")[1] for part in root.iter()}, {"svg", "rect", "text"})
         text = " ".join("".join(root.itertext()).split())
         self.assertIn(f"{name} 13 took", text)
-        self.assertIn(re.search(r"app makes \d+ fps", output("frames", self.directory / "trace"))[0], text)
+        self.assertIn(re.search(r"app runs at \d+ fps", output("frames", self.directory / "trace"))[0], text)
 
     def test_history_outlasts_the_run(self):
         state = self.directory / "kept"

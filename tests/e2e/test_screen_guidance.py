@@ -38,7 +38,7 @@ class Guidance(TerminalCase):
         self.see(r"Findings.*\n Frames\n   - game ", "^Enter go there")
 
     def test_a_narrow_path_keeps_every_word(self):
-        path = output("why", STUTTER, "--frame", 136).split("step to blame")[1].split("usual\n")[1].split("\n\n")[0]
+        path = output("why", STUTTER, "--frame", 136).split("step to blame")[1].split("median\n")[1].split("\n\n")[0]
         path = path.replace("job 172, RenderThread", "job 172,")  # names may be shortened
         for width in (60, 80):
             self.start(STUTTER, size=(width, 60))

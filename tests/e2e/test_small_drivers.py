@@ -160,7 +160,7 @@ class VirtioGpu(DriverCase):
         path = TRACES / "virtio-gpu.dat"
         verdicts = texts(answer("summary", path)["verdicts"])
         self.assertRegex(verdicts, r"The display \(flips 0\) shows \d+ fps\.")
-        self.assertNotRegex(verdicts, "Hz|kworker.* makes|larger buffer")
+        self.assertNotRegex(verdicts, "Hz|kworker.* (runs at|draws)|larger buffer")
         rows = [line.split(",") for line in output("frames", "--csv", "--series", "flips", path).splitlines()]
         drawn = sum(int(row[rows[0].index("jobs")]) for row in rows[1:])
         self.assertAlmostEqual(drawn, len(jobs(path, "--filter", "SUBMIT_3D")), delta=3)

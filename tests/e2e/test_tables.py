@@ -254,7 +254,7 @@ class Diff(Case):
             output("diff", old, trace("A", [("gemm", 150)], "same")),
             r"^gemm exec, slower: p50 100 us to 150 us \(\+50%\)\n\n1 real change",
         )
-        for model, reason in (("B", r"the GPUs differ \(A, B\)"), (None, "unlike kernels")):
+        for model, reason in (("B", r"the GPUs differ \(A, B\)"), (None, "different kernels")):
             printed = output("diff", old, trace(model, [("split", 20), ("tile", 40)], "other"))
             self.assertRegex(printed, rf"^aten::mm exec, faster: p50 100 us to 60.2 us(.|\n)*{reason}")
 

@@ -111,7 +111,7 @@ class Repetition(Case):
         path = self.save(script.text())
         self.assertEqual([re.search(r"app\d", row["text"])[0] for row in answer("summary", path)["findings"]],
                          [f"app{context}" for context in range(6, -1, -1)])
-        self.assertIn("And 4 lesser ones", output("summary", path))
+        self.assertIn("And 4 smaller ones", output("summary", path))
 
     def test_a_path_of_any_length_reaches_its_root(self):
         script, count = Script(), 500
@@ -164,7 +164,7 @@ class Passes(Case):
                 script, ids = frames_of(passes, period)
                 self.assertEqual(self.outliers(script), [])
                 why = output("why", self.save(script.text()), "--job", ids[30, passes.index(max(passes))])
-                self.assertRegex(" ".join(why.split()), "the workload's ordinary cost")
+                self.assertRegex(" ".join(why.split()), "the workload's normal cost")
                 self.assertNotIn("root cause", why)
 
     def test_an_outlier_is_compared_with_its_own_pass(self):
@@ -172,7 +172,7 @@ class Passes(Case):
             script, ids = frames_of([60 * US, 5 * MS, 60 * US], 33 * MS, changes={(20, place): length})
             self.assertEqual(self.outliers(script), [(ids[20, place], True)])
             path = answer("why", self.save(script.text()), "--job", ids[20, place])["path"]
-            self.assertRegex(path[-1]["text"], f"^root cause: .*, against a usual {usual}$")
+            self.assertRegex(path[-1]["text"], f"^root cause: .* \\(median {usual}\\)$")
 
     def test_ordinary_work_in_the_way_is_no_root_cause(self):
         script = Script()
@@ -181,7 +181,7 @@ class Passes(Case):
             script.job(frame * 50 * MS + (MS if frame == 30 else 20 * MS), MS, 2, name="compositor")
         self.assertEqual(self.outliers(script), [(61, False)])
         why = output("why", self.save(script.text()), "--job", 62)
-        self.assertEqual(("root cause" in why, "ordinary work that was in the way" in why), (False, True))
+        self.assertEqual(("root cause" in why, "normal work that was ahead of it" in why), (False, True))
 
     def test_the_abnormal_job_is_blamed_before_a_longer_ordinary_one(self):
         script, ids = frames_of([10 * MS, 100 * US, 100 * US], 50 * MS, changes={(20, 1): 6 * MS})

@@ -80,7 +80,7 @@ class Windows(Case):
         done = run("jobs", path, "--window", "50,60")
         self.assertEqual((done.returncode, parse_csv(done.stdout)), (0, []))
         self.assertIn("past the end", done.stderr)
-        self.assertNotIn("trace-cmd record", done.stderr)
+        self.assertNotIn("trace-cmd", done.stderr)
         for wrong in ("2,1", "1", "-1,1", "a,b"):
             self.assert_fails(2, "needs two times", "jobs", path, "--window", wrong)
 

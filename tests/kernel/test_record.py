@@ -47,7 +47,7 @@ class Content(RecordCase):
     def test_an_idle_gpu_is_not_blamed_on_the_recorder(self):
         summary = " ".join(output("record", "-d", "0.2").split())
         self.assertIn("the GPU was idle", summary)
-        self.assertNotIn("trace-cmd record", summary)
+        self.assertNotIn("trace-cmd", summary)
 
     def test_the_choice_of_events(self):
         lab("vblank")

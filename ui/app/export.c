@@ -159,7 +159,7 @@ static bool write_cut(Task *task, Exporting *exporting, Output *output)
                 plural(cut.events), count_label(cut.jobs).text, plural(cut.jobs), cut.format);
     exporting->doubt = cut.may_lack ? " What lasts across its edges may be missing."
                        : cut.times_differ
-                           ? " Some jobs' times rest on data that is left out, and will differ in it."
+                           ? " Some jobs' times depend on data that is left out, and will differ in it."
                            : NULL;
     return true;
 }

@@ -38,7 +38,7 @@ void answer_measure(App *app, int key)
     Text letters = letters_for(&names);
     app->prompt.kind = PROMPT_CLOSED;
     for (size_t i = 0; i < names.count; i++)
-        if (letters.items[i] == key && key != ' ')
+        if (text_string(&letters)[i] == key && key != ' ')
             data_choose(&app->histogram.data, &app->view, names.items[i]);
     VEC_FREE(letters);
     VEC_FREE(names);

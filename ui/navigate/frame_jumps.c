@@ -43,5 +43,5 @@ void go_to_late_frame(View *view, bool forwards)
         say(view, "There is no %s late frame; %s in all.", forwards ? "later" : "earlier",
             count_label(count).text);
     else
-        say(view, "Nothing marks frames in this trace. :marker REGEX names a span or a marker that does.");
+        say(view, "No frames were found. :marker REGEX names the span or marker that starts one.");
 }

@@ -40,7 +40,7 @@ void walk_frame_path(View *view)
     item.at = (int64_t)next_part(&view->explanation, (size_t)item.at);
     (view->selected.at ? view_select : view_jump)(view, item);
     if (!item.at)
-        say(view, view->explanation.parts.count ? "That was all of its path." : "This frame has no path.");
+        say(view, view->explanation.parts.count ? "That is the end of its path." : "This frame has no path.");
 }
 
 void go_into_step(View *view)

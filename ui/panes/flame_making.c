@@ -153,7 +153,7 @@ static void name_graph(FlamePane *pane, const View *view, FlameMode mode)
 
 void flames_make(FlamePane *pane, View *view)
 {
-    static const WorkType type = {"Adding up the stacks", add_stacks, discard};
+    static const WorkType type = {"Aggregating the stacks", add_stacks, discard};
     FlameMode mode = flame_mode_applies(view, pane->mode) ? pane->mode : FLAMES_OF_RANGE;
     bool has_moved = pane->stamps.selection != view->stamps.selection &&
                      (pane->mode == FLAMES_OF_SELECTION || mode == FLAMES_LATE);

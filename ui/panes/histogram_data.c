@@ -122,7 +122,7 @@ static void discard_gathering(void *work)
 
 static bool gather_measure(const HistogramData *data, View *view, ColumnIndex measure, Gathered *gathered)
 {
-    static const WorkType type = {"Working out the histogram", run_gathering, discard_gathering};
+    static const WorkType type = {"Computing the histogram", run_gathering, discard_gathering};
     Gathering *gathering = allocate(1, sizeof *gathering);
     *gathering = (Gathering){
         shows_profile(view), data->per_stage, data->checkpoint, measure, {.scope = data->follower.scope}};

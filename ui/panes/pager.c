@@ -100,7 +100,7 @@ static void discard_report(void *work)
 /* False when it was stopped. */
 static bool build(Pager *pager, View *view, Action kind)
 {
-    static const WorkType type = {"Working out the report", write_report, discard_report};
+    static const WorkType type = {"Computing the report", write_report, discard_report};
     Document *document = &pager->document;
     Error error;
     *document = (Document){.trace = view->window.trace};

@@ -123,7 +123,7 @@ static void discard_measuring(void *work)
 
 bool lines_measure(TableLines *lines, View *view)
 {
-    static const WorkType type = {"Working out the groups", measure_groups, discard_measuring};
+    static const WorkType type = {"Computing the groups", measure_groups, discard_measuring};
     Measuring *measuring = allocate(1, sizeof *measuring);
     *measuring = (Measuring){view->choices.listed, listed_measure(view), *lines};
     *lines = (TableLines){0};

@@ -93,7 +93,7 @@ static void look_at_all(Task *task, void *work)
 /* False, having said why, when the window stays as it was. */
 static bool enter_all(App *app)
 {
-    static const TaskType type = {"Reading all that is kept", look_at_all, NULL};
+    static const TaskType type = {"Reading the whole buffer", look_at_all, NULL};
     View *view = &app->view;
     Looking looking = {.live = input_of(app)->live, .options = app->inputs->load};
     looking.options.keep_origins = true;
@@ -184,7 +184,7 @@ static void tell_of_end(App *app)
     if (app->following.state.failure)
         say_error(&app->view, "Recording has stopped: %s", app->following.state.failure);
     else
-        say(&app->view, "This is all that is kept: %s.", text_string(&cause));
+        say(&app->view, "This is the whole buffer: %s.", text_string(&cause));
     VEC_FREE(cause);
 }
 
@@ -305,7 +305,7 @@ bool following_takes(App *app, Action action)
 {
     if (!input_of(app)) {
         if (action == ACTION_FREEZE)
-            say(&app->view, "A file holds still. gpugantt live follows a running system.");
+            say(&app->view, "This is a file. Z freezes and resumes 'gpugantt live'.");
         return false;
     }
     app->following.has_opened |= action != ACTION_NONE && action != ACTION_REPAINT;

@@ -14,7 +14,7 @@ static bool warn(View *view, const Trace *trace)
     VEC_EACH(const Note, note, trace->notes)
         if (note->kind == NOTE_WARNING || (note->kind == NOTE_MISSING && trace->jobs.count)) {
             say_error(view, "%s (2 shows all notes)%s", note->text,
-                      trace_is_window(trace) ? ". ( and ) turn the page." : "");
+                      trace_is_window(trace) ? ". ( and ) load the previous and the next." : "");
             return true;
         }
     return false;

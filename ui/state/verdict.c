@@ -24,7 +24,7 @@ static void find_verdict(Workspace *workspace, void *work)
 
 const char *view_verdict(View *view)
 {
-    static const WorkType type = {"Working out the verdict", find_verdict, free};
+    static const WorkType type = {"Computing the verdict", find_verdict, free};
     Error error;
     if (!view_find_frames(view, &error)) {
         say_failure(view, &error);

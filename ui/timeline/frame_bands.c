@@ -99,7 +99,7 @@ static void add_frame_label(const View *view, uint32_t index, int width, Text *l
     text_add(&whole, is_marked(view, (Item){.kind = ITEM_FRAME, .index = index}) ? "*" : "");
     if (frame->late) {
         const Link *blame = &frame_blame(window_frames(&view->window), frame)->own;
-        text_format(&whole, "!%s", path_cause_names[blame->cause]);
+        text_format(&whole, "!%s", blame->cause == PATH_OTHERS ? "GPU busy" : path_cause_names[blame->cause]);
         if (blame->culprit && string_columns(blame->culprit) + (int)whole.count + 2 <= width)
             text_format(&whole, ": %s", blame->culprit);
     } else {

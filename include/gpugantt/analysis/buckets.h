@@ -10,13 +10,12 @@ typedef enum { SCALE_AUTOMATIC, SCALE_LINEAR, SCALE_LOGARITHMIC } BucketScale;
 
 /* Bucket i holds edges[i] <= value < edges[i + 1]. Edges are round numbers, so their labels are exact. */
 typedef struct {
-    ColumnKind kind;
     size_t count;
+    size_t tail; /* so many of the last hold the outliers, and are wider; they end at the largest value */
     int64_t edges[MAX_BUCKETS + 1];
+    ColumnKind kind;
     bool is_logarithmic;
     bool has_low_rest; /* the first holds all that is below the others */
-    size_t tail; /* the last few hold the outliers above, and are wider. The very last ends at the largest
-                    value */
 } Buckets;
 
 /* For one sorted sample, or two on the same axis. The first must not be empty, and the second may be. */

@@ -55,7 +55,7 @@ __attribute__((returns_nonnull)) void *vec_grow(void *items, size_t *capacity, s
 #define VEC_COVER(vec, index)                                                                                \
     do {                                                                                                     \
         size_t covered = (size_t)(index) + 1;                                                                \
-        if (covered > (vec).count) {                                                                         \
+        if (covered > (vec).count || !(vec).items) {                                                         \
             VEC_RESERVE(vec, covered);                                                                       \
             memset((vec).items + (vec).count, 0, (covered - (vec).count) * sizeof *(vec).items);             \
             (vec).count = covered;                                                                           \

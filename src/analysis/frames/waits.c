@@ -9,7 +9,7 @@ static const char *name_of_compositor(const Trace *trace, const Step *step)
 
 const WaitType idle_wait = {"idle", PATH_UNKNOWN, .verb = "had nothing to draw for", .is_blameless = true};
 const WaitType gap_wait = {"gap", PATH_UNKNOWN, .subject = "nothing",
-                           .verb = "was seen (a stall, or a short pause) for"};
+                           .verb = "was traced (a stall, or a short pause) for"};
 const WaitType refresh_wait = {"refresh",        PATH_DISPLAY,        PLACE_ELSEWHERE,
                                .subject = "it",  .verb = "waited",    .object = " for the next refresh",
                                .state = "ready", .is_blameless = true};
@@ -50,7 +50,7 @@ const WaitType gpu_fence_wait = {"GPU fence",         PATH_GPU,         PLACE_EL
                                  .subject = "it",     .verb = "waited", .object = " for the GPU to finish",
                                  .state = "in flight"};
 const WaitType handed_over_wait = {"handed over", PATH_UNKNOWN, PLACE_ELSEWHERE,
-                                   .verb = "had handed it over, and it went on for"};
+                                   .verb = "had submitted it, and it was in flight for"};
 const WaitType unreported_wait = {"unseen",
                                   PATH_UNKNOWN,
                                   PLACE_ELSEWHERE,

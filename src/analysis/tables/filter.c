@@ -132,7 +132,7 @@ static void apply_alternatives(Filter *filter, FilterNode *node, Rows rows, Batc
             if (!is_through[i])
                 rest[trial.count++] = batch->rows[i];
         apply_node(filter, child, rows, &trial);
-        for (size_t i = 0, at = 0; at < trial.count; i++)
+        for (size_t i = 0, at = 0; i < batch->count && at < trial.count; i++)
             if (batch->rows[i] == rest[at]) {
                 is_through[i] = true;
                 at++;

@@ -33,6 +33,7 @@ static uint32_t count_stages(const Analysis *analysis)
 static Int64Vec find_self_times(const RenderStages *stages)
 {
     Int64Vec times = {0};
+    VEC_RESERVE(times, stages->rows.count);
     Nanos *covered_until = reallocate(NULL, stages->rows.count, sizeof *covered_until);
     Map latest = {0};
     for (uint32_t row = 0; row < stages->rows.count; row++) {

@@ -23,5 +23,5 @@ static bool at(const Moment *moment, Step *step)
 }
 
 const WaitType birth_wait = {"birth",           PATH_UNKNOWN,
-                             .at = at,          .verb = "was yet to be made for",
+                             .at = at,          .verb = "did not exist yet for",
                              .state = "unborn", .is_same_work = true};

@@ -7,4 +7,4 @@ static bool at(const Moment *moment, Step *step)
 }
 
 const WaitType signal_wait = {
-    "signal", PATH_UNKNOWN, PLACE_JOB, at, .verb = "had ended, unnoticed, for", .state = "ended"};
+    "signal", PATH_UNKNOWN, PLACE_JOB, at, .verb = "had finished, with no signal yet, for", .state = "ended"};

@@ -7,7 +7,7 @@ enum { MOST_DELAY_ROWS = 60 };
 void report_delays(Document *document, const Selection *selection)
 {
     static const Heading headings[] = {
-        {"block", "block"}, {"waiting", "waiting"}, {"running", "behind"}, {"time_ns", "in all"},
+        {"block", "block"}, {"waiting", "waiting"}, {"running", "behind"}, {"time_ns", "sum"},
         {"jobs", "jobs"},   {"worst_ns", "worst"},  {"worst_job", NULL},   {"priority_inversion", NULL},
         {NULL, ""}};
     const Trace *trace = document->trace;

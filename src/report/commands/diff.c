@@ -183,7 +183,7 @@ static const char *what_differs(Document *document, const Trace *old)
     const char *new_model = document->trace->compute.devices.items[0].model;
     return old_model && new_model
                ? DOCUMENT_FORMAT(document, "the GPUs differ (%s, %s)", old_model, new_model)
-               : "the two runs mostly have unlike kernels";
+               : "the two runs mostly have different kernels";
 }
 
 void report_diff(Document *document, const Selection *old, const Selection *new)

@@ -127,7 +127,7 @@ static void add_saturated_blocks(Findings *findings)
     sort_keyed(busiest.items, busiest.count);
     VEC_EACH(const Keyed, block, busiest)
         add(findings, "saturated", (Target){NONE, range},
-            intern_format(trace->strings, "%s is busy %s of the time: it has no room for more work.",
+            intern_format(trace->strings, "%s is busy %s of the time: it is saturated.",
                           block_name(trace, block->index), percent_label(-block->key, observed).text));
     VEC_FREE(busiest);
 }
@@ -160,7 +160,7 @@ static void write_for_people(Document *document, const Findings *findings)
         if (first + shown < end)
             DOCUMENT_ROW(document, list[first + shown].target,
                          TEXT_CELL(DOCUMENT_FORMAT(
-                             document, "And %s lesser ones of that kind, which 'summary --json' lists.",
+                             document, "And %s smaller ones of that kind, which 'summary --json' lists.",
                              count_label(end - first - shown).text)));
     }
 }

@@ -41,7 +41,7 @@ static const char *gap_reason(Document *document, const Gap *gap)
         if (untraced_fence_phrase(trace, gap->job, gap->waited))
             return DOCUMENT_FORMAT(document, "job %lu waited, %s", job,
                                    untraced_fence_phrase(trace, gap->job, gap->waited));
-        return DOCUMENT_FORMAT(document, "job %lu waited: driver, firmware or unseen fence", job);
+        return DOCUMENT_FORMAT(document, "job %lu waited: driver, firmware or untraced fence", job);
     default:
         return DOCUMENT_FORMAT(document, "job %lu waited for %s", job,
                                gap->producer == NONE ? "a dependency (not named)"
@@ -56,7 +56,7 @@ void report_gaps(Document *document, const Selection *selection)
                                              {"starved_ns", "nothing queued"},
                                              {"waiting_ns", "work waiting"},
                                              {"fence_ns", "of that, on fences"},
-                                             {"unknown_ns", "unseen"}};
+                                             {"unknown_ns", "unknown"}};
     static const Heading gap_headings[] = {{"block", "block"},    {"begin_ns", "from"}, {"end_ns", NULL},
                                            {"length_ns", "idle"}, {"kind", NULL},       {"waiting_ns", NULL},
                                            {"job", NULL},         {"producer", NULL},   {"reason", "why"}};

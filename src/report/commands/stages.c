@@ -26,7 +26,7 @@ void report_stages_of_job(Document *document, Analysis *analysis, uint32_t job)
     KeyedVec own = job_stages(document->trace, job);
     Rows all = {&stage_kind, analysis};
     if (own.count)
-        DOCUMENT_SECTION(document, SECTION_TABLE, "stages", "Render stages, beside all of their name",
+        DOCUMENT_SECTION(document, SECTION_TABLE, "stages", "Render stages, against all with that name",
                          headings, MOST_OF_A_JOB);
     VEC_EACH(const Keyed, entry, own) {
         const RenderStage *stage = &rows[entry->index];
@@ -61,7 +61,7 @@ void report_stage_types(Document *document, const Selection *jobs)
     TypeGroups groups = group_by_type(rows_of(&stages), &stages.chosen);
     Int64Vec lengths = {0};
     DOCUMENT_SECTION(document, SECTION_TABLE, "stages",
-                     "Render stages within jobs; each holds those nested in it", headings, MOST_TYPES);
+                     "Render stages within jobs; durations include nested stages", headings, MOST_TYPES);
     for (uint32_t type = 0; type < document->trace->stages.types.count; type++) {
         gather_type(rows_of(&stages), &groups, type, STAGE_COLUMN_SELF, &lengths);
         Nanos self = figures_of(KIND_DURATION, &lengths).sum;

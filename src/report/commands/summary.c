@@ -95,7 +95,7 @@ static void add_blocks(Document *document, const Loads *loads)
         const Load *load = &loads->blocks[i];
         bool is_bound = known(load->busy) && load_is_lower_bound(loads, load);
         const char *note =
-            is_bound ? DOCUMENT_FORMAT(document, "%s is unseen", duration_label(load->unseen).text) : "";
+            is_bound ? DOCUMENT_FORMAT(document, "%s is not traced", duration_label(load->unseen).text) : "";
         if (trace->blocks.items[i].opaque)
             note = known(load->busy) ? "some jobs have latency only" : "latency only";
         if (load->jobs || load->busy > 0)
@@ -181,7 +181,7 @@ static void add_contexts(Document *document, const Selection *selection, const L
 /* Waits say little where queues are deep by design, so the text has the kernels by their time. */
 static void add_kernels(Document *document, const TypeTimes *types)
 {
-    static const Heading headings[] = {{"name", "type"},     {"jobs", "jobs"},       {"exec_ns", "in all"},
+    static const Heading headings[] = {{"name", "type"},     {"jobs", "jobs"},       {"exec_ns", "sum"},
                                        {"percent", "share"}, {"exec_p50_ns", "p50"}, {"exec_p99_ns", "p99"}};
     KeyedVec order = {0};
     Nanos all = 0;

@@ -58,8 +58,7 @@ static void add_remarks(Document *document, Rows rows, const Budget *budget, con
                    "may miss it");
     if (verdict->hung && verdict->is_within)
         add_remark(document, budget,
-                   DOCUMENT_FORMAT(document,
-                                   "missed by %s job%s that never finished, which no statistic excuses",
+                   DOCUMENT_FORMAT(document, "missed: %s job%s never finished",
                                    count_label(verdict->hung).text, plural(verdict->hung)));
     if (verdict->is_thin && budget->kind == BUDGET_LOAD)
         add_remark(document, budget,

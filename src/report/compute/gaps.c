@@ -84,7 +84,7 @@ static void add_names(Document *document, const Breakdown *spent, const char *de
 void report_device_gaps(Document *document, const Selection *jobs)
 {
     static const Heading activity_headings[] = {
-        {"device", "device"}, {"activity", "goes to"}, {"time_ns", "for"}, {"percent", "share"}};
+        {"device", "device"}, {"activity", "cause"}, {"time_ns", "for"}, {"percent", "share"}};
     static const Heading name_headings[] = {{"device", "device"},
                                             {"name", "span"},
                                             {"activity", "kind"},
@@ -98,8 +98,7 @@ void report_device_gaps(Document *document, const Selection *jobs)
     Bytes selected = selected_devices(jobs);
     Breakdown *breakdowns = allocate(count, sizeof *breakdowns);
     DOCUMENT_SECTION(document, SECTION_TABLE, "device_idle",
-                     "Time with no job on any stream, between each device's first and last",
-                     activity_headings, MOST_ROWS);
+                     "Device idle time, between its first and last job", activity_headings, MOST_ROWS);
     for (uint32_t i = 0; i < count; i++) {
         if (selected.items[i])
             break_down_device(&breakdowns[i], jobs->analysis, i,
@@ -108,7 +107,7 @@ void report_device_gaps(Document *document, const Selection *jobs)
         breakdown_sort(&breakdowns[i]);
         add_activities(document, &breakdowns[i], devices[i].label);
     }
-    DOCUMENT_SECTION(document, SECTION_TABLE, "idle_spans", "Where the launching thread was meanwhile",
+    DOCUMENT_SECTION(document, SECTION_TABLE, "idle_spans", "What the launching thread was doing",
                      name_headings, MOST_ROWS);
     for (uint32_t i = 0; i < count; i++) {
         add_names(document, &breakdowns[i], devices[i].label);

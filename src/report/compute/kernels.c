@@ -43,9 +43,10 @@ static void add_run(Text *out, Analysis *analysis, uint32_t job)
     text_format(out, "ran for %s",
                 duration_label(job_exec(analysis->trace, &analysis->trace->jobs.items[job])).text);
     if (known(norm->median))
-        text_format(
-            out, norm->is_by_step ? " (median %s at its place in %s steps)" : " (median %s in %s like calls)",
-            duration_label(norm->median).text, count_label(norm->peers).text);
+        text_format(out,
+                    norm->is_by_step ? " (median %s at its place in %s steps)"
+                                     : " (median %s in %s similar calls)",
+                    duration_label(norm->median).text, count_label(norm->peers).text);
 }
 
 const char *slow_kernels_sentence(Analysis *analysis, const SlowKernels *slow)

@@ -134,12 +134,12 @@ static void add_totals(Document *document, const Breakdown *spent, const Baselin
     for (Activity activity = 0; activity < ACTIVITY_COUNT; activity++)
         order[activity] = (Keyed){-spent->of[activity], activity};
     sort_keyed(order, ACTIVITY_COUNT);
-    DOCUMENT_SECTION(document, SECTION_TABLE, "by_activity", "Where the path's time goes", headings, 0);
+    DOCUMENT_SECTION(document, SECTION_TABLE, "by_activity", "The path, by activity", headings, 0);
     for (size_t i = 0; i < ACTIVITY_COUNT && order[i].key; i++)
         DOCUMENT_ROW(document, NO_TARGET, TEXT_CELL(activity_names[order[i].index]),
                      DURATION_CELL(-order[i].key), SHARE_CELL(-order[i].key, spent->time),
                      DURATION_CELL(baseline_usual(usual, key_of_activity((Activity)order[i].index, NULL))));
-    DOCUMENT_SECTION(document, SECTION_TABLE, "by_name", "The longest on it; a span leaves out those within",
+    DOCUMENT_SECTION(document, SECTION_TABLE, "by_name", "Top kernels and spans on the path, by self time",
                      name_headings, 0);
     size_t shown = 0;
     VEC_EACH(const BreakdownItem, item, spent->items)
@@ -228,7 +228,7 @@ void report_launch_path(Document *document, Path path, const Baseline *usual, bo
         if (is_slow && usual->peers)
             say_what_grew(document, &spent, usual);
         else if (is_slow)
-            document_say(document, "Too few steps are good to say what grew.");
+            document_say(document, "There are too few normal steps for a baseline.");
         say_what_is_on_it(document, &path, &spent, whole.begin);
         add_totals(document, &spent, usual);
         add_phases(document, &path, whole);

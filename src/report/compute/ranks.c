@@ -13,7 +13,8 @@ const char *ranks_verdict(const Ranks *ranks)
     Text text = {0};
     if (straggler(ranks))
         text_format(
-            &text, "%s for %s, which comes last to %s of %s collective%s and keeps %s waiting for %s in all",
+            &text,
+            "%s for %s, which arrives last at %s of %s collective%s and keeps %s waiting for %s in all",
             is_pair ? intern_format(ranks->strings, "%s waits", second->name) : "The others wait",
             first->name, count_label(first->came_last).text, count_label(ranks->compared).text,
             plural(ranks->compared), is_pair ? second->name : "each", duration_label(first->awaited).text);
@@ -34,11 +35,10 @@ const char *ranks_verdict(const Ranks *ranks)
 static void add_members(Document *document, const Ranks *ranks)
 {
     static const Heading headings[] = {
-        {"name", ""}, {"came_last", "came last"}, {"awaited_ns", "each other waited"}};
+        {"name", ""}, {"came_last", "arrived last"}, {"awaited_ns", "wait per peer"}};
     document_field(document, "collectives", COUNT_CELL(ranks->compared));
     document_field(document, "straggler", TEXT_CELL(straggler(ranks) ? straggler(ranks)->name : NULL));
-    DOCUMENT_SECTION(document, SECTION_TABLE, "ranks", "Who comes last to the collectives", headings,
-                     MOST_MEMBERS);
+    DOCUMENT_SECTION(document, SECTION_TABLE, "ranks", "Stragglers in collectives", headings, MOST_MEMBERS);
     for (size_t i = 0; ranks->compared && i < ranks->members.count; i++) {
         const RankWait *member = &ranks->members.items[i];
         DOCUMENT_ROW(document, NO_TARGET, TEXT_CELL(member->name), COUNT_CELL(member->came_last),
@@ -65,7 +65,7 @@ void report_devices(Document *document, const Ranks *ranks)
                                        {"rank", NULL},
                                        {"file", NULL}};
     DOCUMENT_SECTION(document, SECTION_TABLE, "devices",
-                     "Devices, from first job to last; comm and copy are what nothing overlaps", headings,
+                     "Devices, from first job to last; comm and copy are exposed, not overlapped", headings,
                      MOST_DEVICES);
     VEC_EACH(const DeviceRow, row, ranks->rows) {
         const Nanos *of = row->spent.of;

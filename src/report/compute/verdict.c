@@ -32,14 +32,12 @@ static void add_main_limit(Text *out, const Trace *trace, const Breakdown *spent
         text_format(out, "%s is idle for %s of that time, waiting for launches. That wait is %s.", device,
                     share.text, host_phrase(trace, spent));
     else if (limit == LIMIT_GPU)
-        text_format(out, "%s computes for %s of that time. The top kernels are %s.", device, share.text,
+        text_format(out, "%s is computing for %s of that time. The top kernels are %s.", device, share.text,
                     kernels_phrase(trace, spent, work, MOST_KERNELS));
     else
-        text_format(
-            out,
-            "%s spends %s of that time on %s that nothing overlaps. The longest, overlapped or not, is %s.",
-            device, share.text, limit == LIMIT_COPY ? "copying" : "communication",
-            kernels_phrase(trace, spent, work, 1));
+        text_format(out, "%s spends %s of that time on exposed %s. The longest, overlapped or not, is %s.",
+                    device, share.text, limit == LIMIT_COPY ? "copying" : "communication",
+                    kernels_phrase(trace, spent, work, 1));
 }
 
 static void add_limits(Text *out, const Trace *trace, const Breakdown *spent, uint32_t device)
@@ -108,7 +106,7 @@ const char *steps_verdict(Analysis *analysis, const SeriesSummary *summary, Inte
     if (device != NONE)
         add_limits(&text, trace, &spent, device);
     else if (spent.time)
-        text_format(&text, " The trace has no GPU work of it. Its time is %s.", host_phrase(trace, &spent));
+        text_format(&text, " It has no GPU work in the trace. Its time is %s.", host_phrase(trace, &spent));
     add_slow_steps(&text, frames, chosen, summary->slow);
     breakdown_free(&spent);
     const char *verdict = intern(trace->strings, text_string(&text), text.count);

@@ -9,8 +9,8 @@ static void add_action(Text *out, const Job *job, Culprit step)
         [CAUSE_PREEMPTED] = "was preempted for",
         [CAUSE_OWN] = "queued behind its own context for",
         [CAUSE_OTHERS] = "queued behind other contexts for",
-        [CAUSE_IDLE] = "waited on an idle block (driver, firmware or an unseen fence) for",
-        [CAUSE_UNKNOWN] = "waited, for a reason that the trace does not show, for"};
+        [CAUSE_IDLE] = "waited on an idle block (driver, firmware or an untraced fence) for",
+        [CAUSE_UNKNOWN] = "waited, for an unknown reason, for"};
     bool is_bound = job->flags & (JOB_LATE_END | JOB_MERGED | JOB_GUESSED | JOB_LOSS);
     text_format(out, "%s %s%s",
                 step.cause == CAUSE_UNKNOWN && job->first_slice == NONE
@@ -77,8 +77,8 @@ const char *culprit_phrase(Analysis *analysis, Culprit step)
             text_add(&text, ", which it usually does not");
         else
             text_format(&text,
-                        abnormal_excess(analysis, step.job) ? ", against a usual %s"
-                                                            : ", within the spread around its usual %s",
+                        abnormal_excess(analysis, step.job) ? " (median %s)"
+                                                            : " (median %s; within its normal range)",
                         duration_label(usual).text);
     }
     const char *phrase = intern(trace->strings, text_string(&text), text.count);
@@ -102,12 +102,12 @@ const char *chain_conclusion(Analysis *analysis, uint32_t job, Culprit last)
         return intern_format(strings, "root cause: %s", phrase);
     if (standing == STANDING_ORDINARY)
         return intern_format(strings, "%s: %s", phrase,
-                             abnormal_excess(analysis, job) > 0 ? "ordinary work that was in the way"
-                                                                : "the workload's ordinary cost");
+                             abnormal_excess(analysis, job) > 0 ? "normal work that was ahead of it"
+                                                                : "the workload's normal cost");
     if (!known(last.time))
         return phrase;
-    return intern_format(strings, "%s; %s to tell whether that is usual", phrase,
-                         standing == STANDING_ALONE ? "too few jobs are like it"
+    return intern_format(strings, "%s; %s for a baseline", phrase,
+                         standing == STANDING_ALONE ? "there are too few similar jobs"
                                                     : "too little is known of it");
 }
 

@@ -36,7 +36,7 @@ static void add_instants(Document *document, Analysis *analysis, uint32_t index)
 {
     static const Heading headings[] = {
         {"name", ""}, {NULL, "from start"}, {NULL, "trace clock"}, {NULL, "after"}, {"time_ns", NULL}};
-    DOCUMENT_SECTION(document, SECTION_TABLE, "instants", "Instants", headings, 0);
+    DOCUMENT_SECTION(document, SECTION_TABLE, "instants", "Timestamps", headings, 0);
     Nanos previous = UNKNOWN;
     for (Column column = COLUMN_ENQUEUE; column <= COLUMN_END; column++) {
         Nanos time = column_value(analysis, index, column);

@@ -75,10 +75,10 @@ static void add_span(Document *document, const Spans *spans, const SpanTotal *to
 void report_totals(Document *document, Analysis *analysis, const Explanation *explanation)
 {
     static const Heading cause_headings[] = {
-        {"cause", "cause"}, {"time_ns", "for"}, {"percent", "share"}, {"usual_ns", "usual"}, {"who", ""}};
-    static const Heading span_headings[] = {{"span", "span"},     {"thread", "thread"}, {"count", "times"},
-                                            {"time_ns", "for"},   {"percent", "share"}, {"self_ns", "self"},
-                                            {"usual_ns", "usual"}};
+        {"cause", "cause"}, {"time_ns", "for"}, {"percent", "share"}, {"usual_ns", "median"}, {"who", ""}};
+    static const Heading span_headings[] = {{"span", "span"},      {"thread", "thread"}, {"count", "times"},
+                                            {"time_ns", "for"},    {"percent", "share"}, {"self_ns", "self"},
+                                            {"usual_ns", "median"}};
     Nanos whole = interval_length(explained_time(explanation));
     for (int is_text = 0; is_text <= 1; is_text++) {
         DOCUMENT_SECTION(document, SECTION_TABLE, is_text ? NULL : "by_cause", is_text ? "By cause" : NULL,
@@ -87,8 +87,7 @@ void report_totals(Document *document, Analysis *analysis, const Explanation *ex
             if (!is_text || cause->time >= whole / SHORTEST_STEP)
                 add_cause(document, explanation, cause, whole);
         DOCUMENT_SECTION(document, SECTION_TABLE, is_text ? NULL : "by_span",
-                         is_text ? "By span; self leaves out the spans within" : NULL, span_headings,
-                         MOST_SPANS);
+                         is_text ? "By span; self excludes nested spans" : NULL, span_headings, MOST_SPANS);
         VEC_EACH(const SpanTotal, total, explanation->spans)
             if (!is_text || total->time >= whole / SHORTEST_TOTAL)
                 add_span(document, analysis_spans(analysis), total, whole);
@@ -130,10 +129,10 @@ static const char *detail_of(Document *document, Analysis *analysis, const Path 
 }
 
 static const Heading step_headings[] = {
-    {NULL, ""},         {NULL, "at"},          {NULL, "who"},    {"state", "state"}, {"span", "in span"},
-    {"time_ns", "for"}, {"usual_ns", "usual"}, {"detail", ""},   {"begin_ns", NULL}, {"end_ns", NULL},
-    {"thread", NULL},   {"job", NULL},         {"cause", NULL},  {"blamed", NULL},   {"root_cause", NULL},
-    {"wait", NULL},     {"depth", NULL},       {"waiter", NULL}, {"inferred", NULL}};
+    {NULL, ""},         {NULL, "at"},           {NULL, "who"},    {"state", "state"}, {"span", "in span"},
+    {"time_ns", "for"}, {"usual_ns", "median"}, {"detail", ""},   {"begin_ns", NULL}, {"end_ns", NULL},
+    {"thread", NULL},   {"job", NULL},          {"cause", NULL},  {"blamed", NULL},   {"root_cause", NULL},
+    {"wait", NULL},     {"depth", NULL},        {"waiter", NULL}, {"inferred", NULL}};
 
 typedef struct {
     Document *document;

@@ -96,7 +96,7 @@ const char *part_sentence(Analysis *analysis, const Explanation *explanation, co
     if (part->span != NONE)
         text_format(&text, ", in %s", analysis_spans(analysis)->rows.items[part->span].name);
     if (known(part->usual))
-        text_format(&text, " (usually %s)", duration_label(part->usual).text);
+        text_format(&text, " (median %s)", duration_label(part->usual).text);
     if (leaf.step.parent != NONE && part->waiter != NONE)
         text_format(&text, ", while %s waited", thread_name_at(trace, part->waiter, part->when.begin));
     const char *sentence = intern(trace->strings, text_string(&text), text.count);
@@ -109,10 +109,12 @@ const char *blame_sentence(const Trace *trace, const Blame *blame)
     Text text = {0};
     text_format(&text, "%s%s", blame->is_one_of_many ? "among other delays, " : "",
                 link_sentence(trace, &blame->own));
+    bool has_median = blame->own.usual > blame->own.time / LEAST_USUAL_SHARE;
     if (blame->place)
-        text_format(&text, " (%sin %s)", blame->is_partly_elsewhere ? "mostly " : "", blame->place);
-    if (blame->own.usual > blame->own.time / LEAST_USUAL_SHARE)
-        text_format(&text, ", against a usual %s", duration_label(blame->own.usual).text);
+        text_format(&text, " (%sin %s%s", blame->is_partly_elsewhere ? "mostly " : "", blame->place,
+                    has_median ? "; " : ")");
+    if (has_median)
+        text_format(&text, "%smedian %s)", blame->place ? "" : " (", duration_label(blame->own.usual).text);
     if (blame->via.time)
         text_format(&text, "; meanwhile %s", link_sentence(trace, &blame->via));
     if (has_deeper_root(blame))
@@ -154,10 +156,10 @@ static const char *link_phrase(const Trace *trace, const Link *link)
         [PATH_DISPLAY] = {"held up by the display", NULL},
         [PATH_STOPPED] = {"stopped by a signal", "stopped by "},
         [PATH_PACING] = {"paced by a timer that is out of step with the display", NULL},
-        [PATH_UNKNOWN] = {"for a reason that the trace does not show", NULL},
+        [PATH_UNKNOWN] = {"with an unknown cause", NULL},
     };
     if (link->step.type == &gap_wait)
-        return "after a gap that is a stall or a short pause";
+        return "after a gap that may be a stall";
     if (link->step.type == &frozen_wait)
         return link->culprit ? intern_format(trace->strings, "frozen by %s", link->culprit) : "frozen";
     if (link->cause == PATH_IO && link->culprit && link->step.type != &journal_wait &&

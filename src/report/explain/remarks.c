@@ -72,8 +72,8 @@ static const char *cpu_clock_remark(const Trace *trace, const Blame *blame)
                                     culprit_of_link(trace, &blame->root), clock->mean);
     if (clock->verdict == CLOCK_WAS_LOW)
         return intern_format(trace->strings,
-                             "A low clock is the reason: %s, against a usual %" PRId64
-                             " MHz, for about the usual number of cycles.",
+                             "A low clock is the reason: %s (median %" PRId64
+                             " MHz), for about the usual number of cycles.",
                              ran, clock->usual);
     if (clock->verdict == CLOCK_WAS_LITTLE_CORE)
         return intern_format(trace->strings,

@@ -19,12 +19,11 @@ const char *flag_meaning(JobFlag flag)
 {
     switch (flag) {
     case JOB_PARTIAL:
-        return "an instant is not in the trace, so statistics that need it leave the job out";
+        return "a timestamp is not in the trace, so statistics that need it leave the job out";
     case JOB_INFERRED:
         return "the begin is not reported: it follows from the order of a queue";
     case JOB_GUESSED:
-        return "its times rest on order, on fit or on what came before the trace, with nothing that proves "
-               "them";
+        return "its timestamps are guessed from the jobs' order or timing, or from before the trace";
     case JOB_LOSS:
         return "events were lost during the job's life, so its times may be wrong";
     case JOB_LATENCY:
@@ -32,7 +31,7 @@ const char *flag_meaning(JobFlag flag)
     case JOB_LATE_END:
         return "the end is when the driver cleaned up, so the total is an upper bound";
     case JOB_ADJUSTED:
-        return "its instants were stamped out of order, and one was moved or dropped";
+        return "its timestamps were out of order, and one was moved or dropped";
     case JOB_MERGED:
         return "it ran in one stretch with other jobs of its context, and no event tells them apart";
     default:

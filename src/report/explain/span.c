@@ -33,9 +33,8 @@ static void add_explanation(Document *document, Analysis *analysis, Explanation 
     if (is_seen && (!is_on_host || known(blame->own.usual)))
         document_say(document, "%s: %s.",
                      known(blame->own.usual) ? "What grew most"
-                     : explanation.peers
-                         ? "It is not slow. Its largest part"
-                         : "There is nothing to compare it with, so this is only its largest part",
+                     : explanation.peers     ? "It is not slow. Its largest part"
+                                             : "There is no baseline, so this is only its largest part",
                      blame_sentence(document->trace, blame));
     if (is_on_host) {
         report_launch_path(document, explanation.path, &(Baseline){0}, false, "path");
@@ -79,13 +78,14 @@ void report_span(Document *document, Analysis *analysis, uint32_t row)
                      count_label(explanation.peers).text, spans->types.items[span->type].name,
                      duration_label(explanation.usual).text);
     if (span->parent != NONE)
-        document_say(document, "It lies within %s.", spans->rows.items[span->parent].name);
+        document_say(document, "It is nested in %s.", spans->rows.items[span->parent].name);
     const AppStart *start = start_of_span(analysis, row);
     if (start)
         document_say(document, "%s. The path is that of its main thread.",
                      start_sentence(document->trace, start));
     else if (span->flags & SPAN_ASYNC && span->thread != NONE)
-        document_say(document, "It is asynchronous, so %s, whose path this is, may have been at other work.",
+        document_say(document,
+                     "It is asynchronous, so %s, whose path this is, may have been doing other work.",
                      thread_label(document->trace, span->thread));
     add_explanation(document, analysis, explanation, span->when, span->name);
 }

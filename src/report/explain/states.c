@@ -15,7 +15,7 @@ const char *runqueue_phrase(const Analysis *analysis, CpuHolders holders, Nanos 
 {
     StringPool *strings = analysis->trace->strings;
     if (holders.thread == NONE && holders.idle == 0)
-        return "the trace does not show who had the CPU";
+        return "what ran on the CPU is not traced";
     if (holders.idle >= holders.time)
         return intern_format(strings, "CPU %" PRId32 " was idle for %s of it", holders.cpu,
                              percent_label(holders.idle, waited).text);

@@ -29,7 +29,7 @@ static void add_row(Document *document, const char *lead, int64_t span, uint32_t
 static void say_the_rest(Document *document, size_t count, const char *advice)
 {
     if (count > MOST_EXPLAINED)
-        document_say(document, "%s lesser one%s left out; %s.", count_label(count - MOST_EXPLAINED).text,
+        document_say(document, "%s smaller one%s left out; %s.", count_label(count - MOST_EXPLAINED).text,
                      count == MOST_EXPLAINED + 1 ? " is" : "s are", advice);
 }
 
@@ -45,9 +45,9 @@ static void add_span(Document *document, Analysis *analysis, const UnusualSpans 
                 thread_label(document->trace, span->thread), span->flags & SPAN_UNFINISHED ? "at least " : "",
                 duration_label(interval_length(span->when)).text);
     if (explanation.peers)
-        text_format(&lead, ", against a usual %s", duration_label(explanation.usual).text);
+        text_format(&lead, " (median %s)", duration_label(explanation.usual).text);
     else
-        text_add(&lead, ", with too few like it to tell whether that is usual");
+        text_add(&lead, ", with too few similar spans for a baseline");
     add_row(document, text_string(&lead), (int64_t)entry->worst + 1, span->thread, explanation);
     VEC_FREE(lead);
 }

@@ -20,7 +20,7 @@ static void add_comparison(Document *document, Analysis *analysis, uint32_t inde
     const Norm *norm = norm_of(analysis, index);
     bool has_usual = norm && norm->count >= LEAST_PEERS && norm->median > 0;
     if (has_usual)
-        document_say(document, "It took %.1f times the usual %s of the %s %s jobs like it from %s.",
+        document_say(document, "It took %.1f times the median (%s) of %s similar %s jobs from %s.",
                      (double)job_duration(job) / (double)norm->median, duration_label(norm->median).text,
                      count_label(norm->count).text, type_name(trace, job->type),
                      context_owner(trace, job->context));
@@ -206,8 +206,7 @@ static void add_tails(Document *document, const Selection *selection)
                                        {"cause_middle_ns", "in middle"}};
     Tails tails = compare_tails(selection);
     DOCUMENT_SECTION(document, SECTION_TABLE, "tails",
-                     "What each type's tail (above p95) has that its middle half has not, as means", headings,
-                     0);
+                     "Mean time by cause: each type's tail (above p95) against its middle half", headings, 0);
     VEC_EACH(const Tail, tail, tails) {
         Cause cause = tail->largest_difference;
         DOCUMENT_ROW(document, NO_TARGET, TEXT_CELL(type_name(document->trace, tail->type)),
@@ -233,11 +232,11 @@ static void say_what_was_judged(Document *document, const Selection *selection, 
 {
     size_t unjudged = selection->jobs.count - outliers->judged;
     if (outliers->judged && outliers->count == 0)
-        document_say(document, "No finished job stands out from the jobs like it in its context.");
+        document_say(document, "No finished job stands out from the similar jobs in its context.");
     if (unjudged > selection->jobs.count / 10)
         document_say(
             document,
-            "%s of %s job%s cannot be compared: times are missing or in doubt, or too few jobs are alike.",
+            "%s of %s job%s cannot be compared: times are missing or in doubt, or too few jobs are similar.",
             count_label(unjudged).text, count_label(selection->jobs.count).text,
             plural(selection->jobs.count));
 }

@@ -9,7 +9,7 @@ static void describe_step(Text *out, const FrameSeries *series, const Frame *ste
     text_format(out, step->is_open ? "is unfinished after %s when the trace ends" : "took %s",
                 duration_label(duration).text);
     if (is_slower(step_length(step), duration) || is_slower(duration, step_length(step)))
-        text_format(out, ", ending %s after the one before", duration_label(step->interval).text);
+        text_format(out, ", and ended %s after the previous step", duration_label(step->interval).text);
     if (step->is_slow)
         text_format(out, ", and is slow (median %s)", duration_label(series->period).text);
 }
@@ -27,13 +27,12 @@ void describe_frame(Text *out, Analysis *analysis, uint32_t index)
     else if (series->is_steps)
         describe_step(out, series, frame);
     else if (frame->is_open)
-        text_format(out, "is unfinished after %s when the trace ends, for a target of %s", length.text,
-                    target.text);
+        text_format(out, "is unfinished after %s when the trace ends (budget %s)", length.text, target.text);
     else if (frame->late && known(frame->interval))
-        text_format(out, "is late, %s after the one before for a target of %s",
-                    duration_label(frame->interval).text, target.text);
+        text_format(out, "is late, with a frame time of %s (budget %s)", duration_label(frame->interval).text,
+                    target.text);
     else if (frame->late)
-        text_format(out, "is late, having taken %s for a target of %s", length.text, target.text);
+        text_format(out, "is late, and took %s (budget %s)", length.text, target.text);
     else if (is_discarded(frames, frame))
         text_format(out, "took %s, and was discarded for a newer one", length.text);
     else if (frame->is_slow && !series->is_iterative)
@@ -42,13 +41,11 @@ void describe_frame(Text *out, Analysis *analysis, uint32_t index)
     else if (series->is_iterative)
         text_format(out, "took %s%s", length.text, frame->is_slow ? ", and is slow" : "");
     else if (frame->may_be_late && known(frame->interval))
-        text_format(
-            out,
-            "came %s after the one before, and the trace does not show whether that was a pause or a stall",
-            duration_label(frame->interval).text);
+        text_format(out, "has a frame time of %s, which may be a pause or a stall",
+                    duration_label(frame->interval).text);
     else
         text_format(out, "took %s, and %s", length.text,
-                    known(frame->interval) ? "is not late" : "the frame before it is not in the trace");
+                    known(frame->interval) ? "is not late" : "the previous frame is not in the trace");
     if (frame_facts(frames, frame)->waited_for != NONE)
         text_format(
             out, "; it waited for frame %lu of %s", (unsigned long)frame_facts(frames, frame)->waited_for + 1,
@@ -125,7 +122,7 @@ void report_frame(Document *document, Analysis *analysis, uint32_t index)
     if (blame && blame->own.time && !known(blame->own.usual) && blame->own.step.type != &unreported_wait)
         document_say(document, "%s, so that is only its largest part.",
                      series->good_frames ? "Nothing took much longer than in good frames"
-                                         : "Too few frames are good to compare it with");
+                                         : "There are too few good frames for a baseline");
     const char *remark = blame ? blame_remark(document->trace, blame) : NULL;
     if (remark)
         document_say(document, "%s", remark);
@@ -136,9 +133,8 @@ void report_frame(Document *document, Analysis *analysis, uint32_t index)
     const char *jobs =
         DOCUMENT_FORMAT(document, ", with %s job%s", count_label(frame->jobs).text, plural(frame->jobs));
     document_say(document, "It%s began at %s and lasted %s%s%s.",
-                 known(number)
-                     ? DOCUMENT_FORMAT(document, " is the application's number %" PRId64 ". It", number)
-                     : "",
+                 known(number) ? DOCUMENT_FORMAT(document, " is the application's #%" PRId64 ". It", number)
+                               : "",
                  instant_label(frame->when.begin, trace_origin(document->trace)).text,
                  frame->is_open ? "at least " : "", duration_label(interval_length(frame->when)).text,
                  frame->jobs ? jobs : "");

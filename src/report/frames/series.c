@@ -102,7 +102,7 @@ static const Heading late_headings[] = {{"frame", "frame"},
                                         {"frame_ns", "interval"},
                                         {"done_ns", "duration"},
                                         {"cause_ns", "of which"},
-                                        {"usual_ns", "usual"},
+                                        {"usual_ns", "median"},
                                         {"thread", "thread"},
                                         {"jobs", NULL},
                                         {"last_job", NULL},
@@ -180,8 +180,9 @@ static void write_for_people(Document *document, const Selection *selection, con
                   isnan(low) ? "" : DOCUMENT_FORMAT(document, "; 1%% low %s fps", rate_label(low).text));
     DOCUMENT_ROW(
         document, NO_TARGET,
-        TEXT_CELL(DOCUMENT_FORMAT(document, "%s %s%s by %s%s%s; %s.", count_label(summary->frames).text,
-                                  frame_noun(series), plural(summary->frames), is_named ? "'" : "",
+        TEXT_CELL(DOCUMENT_FORMAT(document, "%s %s%s, %sfrom %s%s%s; %s.", count_label(summary->frames).text,
+                                  frame_noun(series), plural(summary->frames),
+                                  series->evidence == EVIDENCE_RHYTHM ? "inferred " : "", is_named ? "'" : "",
                                   series->source, is_named ? "'" : "", rest)));
     if (!series->is_steps || summary->frames > 1)
         add_times(document, sheet);
@@ -197,7 +198,7 @@ static void write_for_people(Document *document, const Selection *selection, con
         add_group(document, selection, summary, group);
     }
     if (summary->groups.count > MOST_GROUPS)
-        document_say(document, "%s lesser causes are left out; --csv has every frame.",
+        document_say(document, "%s rarer causes are left out; --csv has every frame.",
                      count_label(summary->groups.count - MOST_GROUPS).text);
     DOCUMENT_SECTION(document, SECTION_TABLE, NULL, "Gaps that may be pauses or stalls", gap_headings,
                      MOST_OF_A_GROUP);
@@ -265,13 +266,12 @@ static const char *why_none(const Selection *selection)
     if (selection->analysis->frame_options.marker)
         return "No thread has two spans, markers or events whose name matches.";
     if (has_streams(selection->analysis->trace))
-        return "Nothing marks steps: there is no ProfilerStep, and no range recurs around most launches. "
-               "Choose a span with --marker REGEX "
-               "(on the screen, :marker REGEX). 'gpugantt summary' says what limits each GPU without steps.";
-    return "Nothing marks frames: no span, marker or submission recurs as frames do, and there are no page "
-           "flips. "
-           "Choose a span, marker or event with --marker REGEX (on the screen, :marker REGEX), or record "
-           "drm:drm_vblank_event_delivered and ftrace:print.";
+        return "No steps were found: there is no ProfilerStep, and no range recurs around most launches. "
+               "Choose a span with --marker REGEX (on the screen, :marker REGEX). 'gpugantt summary' says "
+               "what limits each GPU without steps.";
+    return "No frames were found: no span, marker or submission recurs as frames do, and there are no page "
+           "flips. Choose a span, marker or event with --marker REGEX (on the screen, :marker REGEX), or "
+           "record drm:drm_vblank_event_delivered and ftrace:print.";
 }
 
 void report_series(Document *document, const Selection *selection)
@@ -291,7 +291,7 @@ void report_series(Document *document, const Selection *selection)
             write_for_people(document, selection, &sheets[i]);
     }
     if (summaries.count > MOST_SERIES)
-        document_say(document, "%s lesser series are left out; --series chooses.",
+        document_say(document, "%s more series are left out; --series chooses.",
                      count_label(summaries.count - MOST_SERIES).text);
     if (summaries.count == 0)
         document_say(document, "%s", why_none(selection));

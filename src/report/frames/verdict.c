@@ -85,8 +85,8 @@ static void add_rate(Text *out, const SeriesSummary *summary)
     }
     text_format(out,
                 series->evidence == EVIDENCE_FLIPS ? "The display (%s) shows %s fps"
-                : may_count_parts(summary)         ? "%s makes up to %s fps"
-                                                   : "%s makes %s fps",
+                : may_count_parts(summary)         ? "%s runs at up to %s fps"
+                                                   : "%s runs at %s fps",
                 series->name, rate.text);
     if (series->target_kind == TARGET_DISPLAY || series->target_kind == TARGET_VARIABLE)
         add_display(out, summary);
@@ -139,7 +139,7 @@ static void add_limit(Text *out, Analysis *analysis, const SeriesSummary *summar
         text_format(out, " It is CPU-bound: %s computes for about %s for each %s %s.", summary->limit.thread,
                     duration_label(limit->time).text, target.text, frame_noun(summary->series));
     } else if (limit->cause == PATH_UNKNOWN) {
-        text_add(out, " The trace does not show what holds it back.");
+        text_add(out, " The trace does not show its bottleneck.");
     } else {
         text_format(out, " It is held up%s: in a typical %s, %s.",
                     limit->cause == PATH_IO || limit->cause >= PATH_SLEEP ? "" : " by others",
@@ -192,8 +192,8 @@ static void add_pace(Text *out, Analysis *analysis, const SeriesSummary *summary
     bool is_sure = summary->gaps.count == 0 && summary->long_first == NONE;
     Label frames = count_label(summary->frames);
     if (summary->pace == PACE_KEEPS_UP && is_sure) {
-        text_format(out, " It keeps %s: none of its %s frames is late.", has_target ? "up" : "that pace",
-                    frames.text);
+        text_format(out, " It %s: none of its %s frames is late.",
+                    has_target ? "keeps up" : "holds that rate", frames.text);
     } else if (summary->pace == PACE_KEEPS_UP) {
         text_format(out, " None of its %s frames is seen to be late.", frames.text);
     } else if (summary->pace == PACE_STUTTERS || summary->pace == PACE_OFTEN_LATE) {
@@ -201,7 +201,7 @@ static void add_pace(Text *out, Analysis *analysis, const SeriesSummary *summary
                  summary->pace == PACE_OFTEN_LATE ? "It stutters: "
                  : !is_sure                       ? ""
                  : has_target                     ? "It mostly keeps up, but "
-                                                  : "It mostly keeps that pace, but ");
+                                                  : "It mostly holds that rate, but ");
         return;
     } else if (summary->pace == PACE_BEHIND) {
         add_limit(out, analysis, summary, range);
@@ -228,7 +228,7 @@ static void add_gaps(Text *out, Analysis *analysis, const SeriesSummary *summary
     }
     const Frames *frames = analysis_frames(analysis);
     if (summary->long_first != NONE)
-        text_format(out, " Frame %lu takes %s, but the one before it is not in the trace.",
+        text_format(out, " Frame %lu takes %s, but the previous frame is not in the trace.",
                     (unsigned long)summary->long_first + 1,
                     duration_label(interval_length(frames->frames.items[summary->long_first].when)).text);
     if (summary->longest == NONE)
@@ -259,18 +259,18 @@ static void add_throughput(Text *out, Analysis *analysis, const SeriesSummary *s
     const Throughput *throughput = &summary->throughput;
     const char *block = block_name(trace, throughput->block);
     Label load = percent_label(throughput->busy, throughput->time);
-    text_format(out, "%s runs %s iterations, %s a second", summary->series->name,
+    text_format(out, "%s runs %s iterations, %s per second", summary->series->name,
                 count_label(summary->frames).text, rate_label(series_rate(summary)).text);
     if (summary->slow)
         text_format(out, ", of which %s %s slow", count_label(summary->slow).text,
                     summary->slow == 1 ? "is" : "are");
     if (throughput->is_full)
-        text_format(out, ". %s limits it, being %s busy meanwhile", block, load.text);
+        text_format(out, ". %s is the bottleneck, at %s busy", block, load.text);
     else if (throughput->block == NONE)
         text_add(out, ". The trace does not show how busy its blocks are");
     else
-        text_format(out, ". No block %s it: the busiest, %s, is %s%s busy meanwhile",
-                    throughput->is_partial ? "is seen to limit" : "limits", block,
+        text_format(out, ". No block %s the bottleneck: the busiest, %s, is %s%s busy",
+                    throughput->is_partial ? "is known to be" : "is", block,
                     throughput->is_partial ? "at least " : "", load.text);
     if (throughput->waiter != NONE)
         text_format(out, "; its jobs on %s mostly wait on fences", block_name(trace, throughput->waiter));
@@ -284,7 +284,7 @@ static void add_reported(Text *out, Analysis *analysis, const SeriesSummary *sum
 {
     enum { LEAST_INTERVALS = 4 };
     const FrameSeries *series = summary->series;
-    text_format(out, "%s %s %s frame%s", series->name, series->is_compositor ? "composes" : "makes",
+    text_format(out, "%s %s %s frame%s", series->name, series->is_compositor ? "composes" : "draws",
                 count_label(summary->frames).text, plural(summary->frames));
     if (summary->intervals >= LEAST_INTERVALS && summary->time > 0)
         text_format(out, ", at %s fps while it draws", rate_label(series_rate(summary)).text);

@@ -87,7 +87,7 @@ bool add_buffers(Search *search, const Client *client)
         const QueuedBuffer *sample = buffer_at(&queuer, VEC_LAST(layer->members));
         FrameSeries series = series_of_client(search->trace, client, EVIDENCE_BUFFERS, sample->first_thread);
         series.is_compositor = sample->is_composition;
-        series.source = sample->is_composition ? "its compositions" : "the buffers that it queues";
+        series.source = sample->is_composition ? "compositions" : "queued buffers";
         if (layer->name && (layers.list.count > 1 || client->reported.count))
             series.name = series_named(search->trace->strings, series.comm, layer->name, &layers);
         Int64Vec times = {0};

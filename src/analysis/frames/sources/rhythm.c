@@ -273,7 +273,7 @@ bool add_submitted(Search *search, const Client *client)
     take_flagged(trace, client, &starts, &found.marks);
     if (found.marks.count < LEAST_FRAMES) {
         found.evidence = EVIDENCE_RHYTHM;
-        found.source = "the rhythm of its submissions";
+        found.source = "GPU submissions";
         take_rhythm(search, client, &starts, &found);
         take_iterations(search, client, &starts, &found);
     }
