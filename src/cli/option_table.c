@@ -14,7 +14,7 @@ const OptionSpec option_specs[OPTION_COUNT] = {
                        (READERS & ~IN(CUT)) | IN(LIVE), 0},
     [OPTION_FROM] = {"from", "TIME", "from this long after the trace starts: 1.5s, 200ms", READERS, 0},
     [OPTION_TO] = {"to", "TIME", "up to this long after the trace starts", READERS, 0},
-    [OPTION_WINDOW] = {"window", "FROM,TO", "load only this stretch of a big trace: 10s,20s", READERS, 0},
+    [OPTION_WINDOW] = {"window", "FROM,TO", "load only this range of a big trace: 10s,20s", READERS, 0},
     [OPTION_OUTPUT] = {"output", "FILE", "write to FILE", EVERYWHERE, 'o'},
     [OPTION_JSON] = {"json", NULL, "write JSON", ANSWERS, 0},
     [OPTION_CSV] = {"csv", NULL, "write CSV", IN(STATS) | IN(SQL) | IN(THREADS) | IN(FRAMES) | TABLES, 0},
@@ -43,10 +43,10 @@ const OptionSpec option_specs[OPTION_COUNT] = {
     [OPTION_MARKER] = {"marker", "REGEX", "frames start at this span or marker", FRAME_USERS, 0},
     [OPTION_SERIES] = {"series", "REGEX", "only the frames of these series",
                        IN(VIEW) | IN(FRAMES) | IN(STATS) | IN(STACKS) | IN(DIFF) | IN(CHECK) | IN(LIVE), 0},
-    [OPTION_TARGET] = {"target", "RATE", "hold frames to this, not to the display: 11.1ms, 90Hz", FRAME_USERS,
+    [OPTION_TARGET] = {"target", "RATE", "the frame budget, if not the display's: 11.1ms, 90Hz", FRAME_USERS,
                        0},
     [OPTION_BASELINE] = {"baseline", "OLD", "overlay the histograms of another trace", IN(VIEW), 0},
-    [OPTION_ZOOM] = {"zoom", "FROM,TO", "open the timeline on this stretch", IN(VIEW), 0},
+    [OPTION_ZOOM] = {"zoom", "FROM,TO", "open the timeline on this range", IN(VIEW), 0},
     [OPTION_SORT] = {"sort", "FIELD", "sort the table; -FIELD for descending", IN(VIEW), 0},
     [OPTION_FLAT] = {"flat", NULL, "do not group the table's rows", IN(VIEW), 0},
     [OPTION_BY_CONTEXT] = {"by-context", NULL, "a lane per context, not per block", IN(VIEW) | IN(LIVE), 0},
@@ -87,6 +87,42 @@ const OptionSpec option_specs[OPTION_COUNT] = {
     [OPTION_VERSION] = {"version", NULL, "show the version", EVERYWHERE, 'V'},
 };
 
+/* By task, the commonest first. */
+static void list_commands(Text *out)
+{
+    static const struct {
+        const char *task; /* NULL where it goes on */
+        CommandId id;
+    } listed[] = {{"Start with", COMMAND_VIEW},
+                  {NULL, COMMAND_SUMMARY},
+                  {NULL, COMMAND_WHY},
+                  {NULL, COMMAND_RECORD},
+                  {"Find a cause", COMMAND_FRAMES},
+                  {NULL, COMMAND_DELAYS},
+                  {NULL, COMMAND_GAPS},
+                  {NULL, COMMAND_THREADS},
+                  {NULL, COMMAND_STACKS},
+                  {NULL, COMMAND_LIVE},
+                  {"Measure and compare", COMMAND_STATS},
+                  {NULL, COMMAND_SQL},
+                  {NULL, COMMAND_DIFF},
+                  {NULL, COMMAND_CHECK},
+                  {"Export", COMMAND_JOBS},
+                  {NULL, COMMAND_SPANS},
+                  {NULL, COMMAND_STAGES},
+                  {NULL, COMMAND_COUNTERS},
+                  {NULL, COMMAND_EVENTS},
+                  {NULL, COMMAND_EXPORT},
+                  {NULL, COMMAND_CUT}};
+    _Static_assert(COUNT_OF(listed) == COMMAND_COUNT, "every command is listed");
+    for (size_t i = 0; i < COUNT_OF(listed); i++) {
+        const Command *command = &commands[listed[i].id];
+        if (listed[i].task)
+            text_format(out, "\n%s:\n", listed[i].task);
+        text_format(out, "  %-9s %s\n", *command->name ? command->name : "(none)", command->purpose);
+    }
+}
+
 void write_help(CommandId id, Text *out)
 {
     const Command *command = &commands[id];
@@ -96,9 +132,8 @@ void write_help(CommandId id, Text *out)
         text_add(out, "Shows what ran on the GPU and the CPUs, and why a frame was late or a job slow.\n"
                       "FILE is a trace.dat, a Perfetto trace, a perf.data, ftrace text, a PyTorch or\n"
                       "other JSON trace, an Nsight Systems export, or an Intel or nvgpu recording;\n"
-                      "- is standard input.\n\nCommands:\n");
-        for (const Command *each = commands; each < commands + COMMAND_COUNT; each++)
-            text_format(out, "  %-9s %s\n", *each->name ? each->name : "(none)", each->purpose);
+                      "- is standard input.\n");
+        list_commands(out);
     } else {
         text_format(out, "%s: %s\n", command->name, command->purpose);
     }

@@ -17,19 +17,25 @@ static void forget(void *state)
     table->is_current = table->has_all_columns = false;
 }
 
-static void list_lines(Table *table, View *view)
+static void list_lines(Table *table, View *view, bool has_same_rows)
 {
     const TableOrder *order = order_of(table, view);
     RowQuery query = query_of_table(view);
     query.sort = order->sort;
     query.descending = order->descending;
     query.is_sorted = table_is_sorted(order, view->choices.listed);
-    lines_free(&table->lines);
+    TableLines before = table->lines;
+    VEC_FREE(before.rows);
+    table->lines = (TableLines){0};
     table->is_current = view_query(view, query, &table->lines.rows);
     if (!order->flat && table->is_current) {
         lines_group(&table->lines, view, query.is_sorted);
-        table->is_current = lines_measure(&table->lines, view);
+        if (has_same_rows && before.groups.count && table->measure == listed_measure(view))
+            lines_take_figures(&table->lines, &before);
+        else
+            table->is_current = lines_measure(&table->lines, view);
     }
+    lines_free(&before);
     /* With chosen groups, the question is which of them costs most. */
     if (query.scope.listing.grouping && query.is_sorted && order->sort == listed_measure(view))
         lines_order_by_sum(&table->lines, order->descending);
@@ -74,20 +80,25 @@ static void unfold_selection(Table *table, View *view)
     lines_count(&table->lines, &view->choices);
 }
 
+static bool lines_are_stale(const Table *table, View *view)
+{
+    return !table->is_current || table->stamps.matches != view->stamps.matches ||
+           table->stamps.bucket != view->stamps.bucket ||
+           (table->measure != listed_measure(view) && table->lines.groups.count);
+}
+
 static void keep_up(Table *table, View *view)
 {
     ItemKind kind = view->choices.listed;
     bool knows_columns = kind == ITEM_RESULT || view->window.columns[kind].is_known;
     bool has_moved = table->stamps.selection != view->stamps.selection;
     bool is_another_list = table->columns_kind != kind;
-    bool is_stale = !table->is_current || table->stamps.matches != view->stamps.matches ||
-                    table->stamps.bucket != view->stamps.bucket ||
-                    (table->measure != listed_measure(view) && table->lines.groups.count);
+    bool is_stale = lines_are_stale(table, view);
     if (is_stale && !view_find_groups(view)) {
         lines_free(&table->lines);
         table->is_current = false;
     } else if (is_stale) {
-        list_lines(table, view);
+        list_lines(table, view, false);
     }
     if (!table->has_all_columns || !knows_columns || table->columns_kind != kind ||
         table->stamps.columns != view->stamps.columns) {
@@ -121,6 +132,7 @@ void table_sort(Table *table, View *view, ColumnIndex column, bool descending)
 {
     TableOrder *order = order_of(table, view);
     TableOrder before = *order;
+    bool has_same_rows = !lines_are_stale(table, view);
     order->sort = column;
     order->descending = descending;
     table->is_current = false;
@@ -128,7 +140,10 @@ void table_sort(Table *table, View *view, ColumnIndex column, bool descending)
     for (size_t i = 0; view_listing(view).grouping && i < kind->measure_count; i++)
         if (kind->measures[i] == column)
             view->choices.measures[view->choices.listed] = column;
-    keep_up(table, view);
+    if (has_same_rows)
+        list_lines(table, view, true);
+    if (!has_same_rows || table->is_current)
+        keep_up(table, view);
     const RowGroup *first = group_at(&table->lines, 0);
     if (!table->is_current)
         *order = before;

@@ -100,19 +100,41 @@ typedef struct {
     TableLines lines;
 } Measuring;
 
+/* The values are read in the rows' own order, since a sorted table's would miss the cache at every row. */
 static void measure_groups(Workspace *workspace, void *work)
 {
     Measuring *measuring = work;
+    TableLines *lines = &measuring->lines;
     Rows rows = rows_in(workspace->analysis, measuring->kind);
-    Int64Vec values = {0};
-    VEC_EACH(RowGroup, group, measuring->lines.groups) {
-        if (measuring->measure != NONE)
-            gather(rows, measuring->lines.rows.items + group->first, group->count, measuring->measure,
-                   &values);
-        group->figures =
-            figures_of(values.count ? rows.kind->columns[measuring->measure].kind : KIND_NUMBER, &values);
+    uint32_t count = measuring->measure == NONE ? 0 : rows.kind->count(rows.analysis);
+    uint32_t *group_of = allocate(count + 1, sizeof *group_of); /* each + 1 */
+    Int64Vec *values = allocate(lines->groups.count + 1, sizeof *values);
+    for (uint32_t place = 0; count && place < lines->groups.count; place++) {
+        const RowGroup *group = &lines->groups.items[place];
+        VEC_RESERVE(values[place], group->count);
+        for (size_t i = group->first; i < group->first + group->count; i++)
+            group_of[lines->rows.items[i]] = place + 1;
     }
-    VEC_FREE(values);
+    for (uint32_t row = 0; row < count;) {
+        uint32_t batch[ROW_BATCH];
+        int64_t read[ROW_BATCH];
+        size_t listed = 0;
+        for (; row < count && listed < ROW_BATCH; row++) {
+            batch[listed] = row;
+            listed += group_of[row] != 0;
+        }
+        rows_read(rows, FACET_VALUE, measuring->measure, batch, listed, read);
+        for (size_t i = 0; i < listed; i++)
+            if (known(read[i]))
+                VEC_PUSH(values[group_of[batch[i]] - 1], read[i]);
+    }
+    for (size_t place = 0; place < lines->groups.count; place++) {
+        lines->groups.items[place].figures =
+            figures_of(count ? rows.kind->columns[measuring->measure].kind : KIND_NUMBER, &values[place]);
+        VEC_FREE(values[place]);
+    }
+    free(values);
+    free(group_of);
 }
 
 static void discard_measuring(void *work)
@@ -132,6 +154,16 @@ bool lines_measure(TableLines *lines, View *view)
     *lines = measuring->lines;
     free(measuring);
     return true;
+}
+
+void lines_take_figures(TableLines *lines, const TableLines *before)
+{
+    Map places = {0};
+    for (uint32_t place = 0; place < before->groups.count; place++)
+        map_put(&places, before->groups.items[place].id, 0, place);
+    VEC_EACH(RowGroup, group, lines->groups)
+        group->figures = before->groups.items[map_get(&places, group->id, 0)].figures;
+    map_free(&places);
 }
 
 void lines_count(TableLines *lines, const Choices *choices)

@@ -22,6 +22,7 @@ typedef struct {
 void lines_group(TableLines *lines, View *view, bool is_sorted);
 bool lines_measure(TableLines *lines,
                    View *view); /* gives each group its figures; false when it was stopped */
+void lines_take_figures(TableLines *lines, const TableLines *before); /* of the same rows, in another order */
 void lines_order_by_sum(TableLines *lines, bool descending);
 void lines_count(TableLines *lines,
                  const Choices *choices); /* after the rows, the groups or the folds change */

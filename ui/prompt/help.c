@@ -11,7 +11,7 @@ static void report_legend(Document *document)
     } shapes[] = {
         {GLYPH_BAR, "a job running, in its context's colour; zoomed out, the height is load"},
         {GLYPH_SELECTED, "the selected job, in the text's colour"},
-        {GLYPH_CULPRIT, "a job that held the selected one up"},
+        {GLYPH_CULPRIT, "a job that delayed the selected one"},
         {GLYPH_DIMMED, "a job that does not match"},
         {GLYPH_WAIT, "in the job's own row: waiting or preempted"},
         {GLYPH_LATENCY, "latency only: the driver cannot tell when it ran"},

@@ -82,7 +82,7 @@ void report_gaps(Document *document, const Selection *selection)
                      DURATION_CELL(total->with_work_waiting), DURATION_CELL(total->with_work_blocked),
                      DURATION_CELL(total->unknown));
     /* A side stream is idle for most of its life, so the text has only its device's gaps. */
-    DOCUMENT_SECTION(document, SECTION_TABLE, "gaps", has_streams(trace) ? NULL : "Longest idle stretches",
+    DOCUMENT_SECTION(document, SECTION_TABLE, "gaps", has_streams(trace) ? NULL : "Longest idle periods",
                      gap_headings, 0);
     VEC_EACH(const Gap, gap, gaps.longest)
         DOCUMENT_ROW(document, ((Target){.job = gap->job, .when = gap->when}),

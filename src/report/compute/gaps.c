@@ -113,8 +113,7 @@ void report_device_gaps(Document *document, const Selection *jobs)
         add_names(document, &breakdowns[i], devices[i].label);
         breakdown_free(&breakdowns[i]);
     }
-    DOCUMENT_SECTION(document, SECTION_TABLE, "device_gaps", "Longest idle stretches", gap_headings,
-                     MOST_ROWS);
+    DOCUMENT_SECTION(document, SECTION_TABLE, "device_gaps", "Longest idle periods", gap_headings, MOST_ROWS);
     for (uint32_t i = 0; i < count; i++)
         if (selected.items[i])
             add_longest(document, jobs, i);

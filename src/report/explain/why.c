@@ -85,7 +85,7 @@ static void add_culprits(Document *document, Analysis *analysis, uint32_t index)
     const Trace *trace = document->trace;
     Nanos duration = job_duration(&trace->jobs.items[index]);
     Culprits culprits = culprits_of(analysis, index);
-    DOCUMENT_SECTION(document, SECTION_TABLE, "culprits", "Held up by", headings, MOST_CULPRITS);
+    DOCUMENT_SECTION(document, SECTION_TABLE, "culprits", "Delayed by", headings, MOST_CULPRITS);
     VEC_EACH(const Culprit, culprit, culprits) {
         const Job *job = &trace->jobs.items[culprit->job];
         DOCUMENT_ROW(document, JOB_TARGET(culprit->job), JOB_CELL(culprit->job),
