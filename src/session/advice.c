@@ -295,7 +295,7 @@ static void explain_no_jobs(const Linker *linker, const Catalog *catalog, const 
                    trace->unread_packets);
     else
         trace_note(trace, NOTE_MISSING, "no GPU jobs: the trace has %s",
-                   trace->events ? "no driver's job events" : "no events at all");
+                   trace->events ? "none of the drivers' job events" : "no events at all");
     if (advise_profiler(trace))
         return;
     bool is_explained = note_unread_drivers(linker, false) || held;

@@ -216,7 +216,9 @@ static bool add_directory(Capture *capture, const char *path, Error *error)
     struct stat status;
     if (stat(inside, &status) == 0 && S_ISREG(status.st_mode) && perf_heads_directory(inside))
         return capture_add(capture, inside, error);
-    return FAIL(error, "%s: a directory; name a trace in it (in tracefs, the file 'trace')", path);
+    return FAIL(error,
+                "%s: a directory; name a trace in it (in tracefs, the file 'trace'), or the ranks' files",
+                path);
 }
 
 bool capture_add(Capture *capture, const char *path, Error *error)
