@@ -108,11 +108,13 @@ class Recordings(Case):
     def test_real_captures(self):
         public = SHARED / "traces/public"
         self.assertRegex(verdict(public / "amdgpu-steamvr-app.txt.gz"),
-                         r"^VKRenderThread runs at 47 fps on a 90 Hz display\. It is GPU-bound: it needs about 13\.\d ms "
+                         r"^VKRenderThread runs at 47 fps on a 90 Hz display\. It is GPU-bound: "
+                         r"it needs about 13\.\d ms "
                          r"of GPU time for each 11\.2 ms frame\. RenderThread shares gfx with it, "
                          r"and waits up to 16\.7 ms behind it")
         self.assertIn("amdgpu_cs:0 runs at up to 94 fps", output("frames", public / "amdgpu-steamvr-app.txt.gz"))
-        self.assertRegex(verdict(public / "amdgpu.dat"), r"^RenderThread runs at 90 fps on a 90 Hz display\. It keeps up")
+        self.assertRegex(verdict(public / "amdgpu.dat"),
+                         r"^RenderThread runs at 90 fps on a 90 Hz display\. It keeps up")
         self.assertEqual(pick(late(public / "systrace-legacy-escaped.txt.gz"), "series", "cause"),
                          [("ndroid.launcher", "cpu")])  # the layer's counter shows one repeat
         for name in ("i915-desktop-lowlevel.txt.gz", "i915-h264encode-lowlevel.txt.gz", "i915-flip-vblank.dat"):

@@ -27,8 +27,8 @@ class Frames(TerminalCase):
         self.start(STUTTER, "--job", 1, size=(160, 40))
         for frame in late_frames():
             self.keys("}")
-            self.see(f"frame {frame['frame']} of game is late", "^ game .*!" + frame["cause"].replace("others", "GPU busy"),
-                     f"^ frame {frame['frame']} .*!")
+            self.see(f"frame {frame['frame']} of game is late",
+                     "^ game .*!" + frame["cause"].replace("others", "GPU busy"), f"^ frame {frame['frame']} .*!")
         self.keys("}")
         self.see("There is no later late frame; 14 in all")
 
