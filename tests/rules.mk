@@ -29,11 +29,12 @@ $(BUILD)/tests/fuzz/replay-scanner $(BUILD)/fuzz-scanner: LIBRARY_LIBS += $$($(P
 $(BUILD)/bench-screen: $(BUILD)/tests/bench/screen.o $(UI) $(CORE)
 	@$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARY_LIBS)
 
-# The sanitized build also takes the portable path of the text scanner.
+# The sanitized build also takes the portable path of the text scanner. As a PIE, it would spend a third of each run
+# on relocating the sanitizers' tables.
 test:
 	@scripts/packages install build test
 	@$(MAKE) --no-print-directory $(JOBS) all
-	@$(call variant,asan,$(SANITIZE) -fsanitize=address -fsanitize=undefined -DGPUGANTT_PORTABLE) test-programs
+	@$(call variant,asan,$(SANITIZE) -fsanitize=address -fsanitize=undefined -DGPUGANTT_PORTABLE) LDFLAGS=-no-pie test-programs
 	@$(call variant,tsan,$(SANITIZE) -fsanitize=thread) all
 	python3 -B tests/run.py $(BUILD)
 

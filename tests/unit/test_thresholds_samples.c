@@ -28,8 +28,9 @@ static void sample(int place, int count, const char *names)
                  (Function){intern(trace->strings, name.start, name.length), module, .is_named = true});
     }
     for (int i = 0; i < count; i++)
-        sample_list_add(&samples->running, (StackSample){instant(place * LENGTH + ++sampled_until[place]),
-                                                         thread_find(trace, GAME, instant(0)), stack, 0});
+        sample_list_add(&samples->running,
+                        (StackSample){instant(place * LENGTH + ++sampled_until[place]),
+                                      thread_find(trace, GAME, instant(0)), stack, 0, false});
 }
 
 static const char *detail(void)
