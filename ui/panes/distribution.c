@@ -30,11 +30,11 @@ static double share_in(const Buckets *buckets, size_t bucket, const Distribution
     return size ? (double)size / (double)distribution->values.count : 0;
 }
 
-/* Its lower edge; the bars of outliers say on which side they are. */
+/* Its lower edge. A bar at either end that holds all that is beyond it says so. */
 static Label bucket_label(const Buckets *buckets, size_t bucket)
 {
     bool is_low = bucket == 0 && buckets->has_low_rest && buckets->count > 1;
-    bool is_high = bucket + buckets->tail >= buckets->count;
+    bool is_high = buckets->tail && bucket + 1 == buckets->count;
     Label label;
     snprintf(label.text, sizeof label.text, "%.4s%.30s",
              is_low    ? "<"

@@ -34,14 +34,16 @@ StrView program_of(StrView command)
     while (end < limit && !is_blank(*end))
         end++;
     StrView word = str_between(start, end);
+    /* A server that rewrites its title puts a colon after its name: "sshd: ann@pts/0". */
+    if (end > start && end[-1] == ':')
+        end--;
     /* Wine's programs have a drive letter. The slash of a kernel thread's "kworker/0:1" is no folder's. */
     bool has_drive = has_magic(word, 1, ":\\", 2);
     if (has_drive || str_starts_with(word, "/") || str_starts_with(word, ".")) {
         const char *slash = memrchr(word.start, has_drive ? '\\' : '/', word.length);
         start = slash ? slash + 1 : start;
     }
-    /* A server that rewrites its title puts a colon after its name: "sshd: ann@pts/0". */
-    return str_between(start, end - (end > start && end[-1] == ':'));
+    return str_between(start, end);
 }
 
 /* The recorder lists an id for each namespace below the host's, the innermost last. */
