@@ -14,6 +14,7 @@ from machine import LongDat
 from perf_data import Repeated
 from perf_writer import COMPRESSED
 from pytorch import write_pytorch
+from recorded import RecordedDat
 from sampled import make_sampled
 from samples import CLIENTS, START, Job, add_scheduler
 from support import MS, TRACES, US, trace_cmd
@@ -139,6 +140,7 @@ def make_inputs(work, with_huge):
     make("sampled.perf.data", make_sampled)
     # Three games make 1,620 GPU events a second, which is 1 in 20.
     make("desktop.dat", written(lambda: LongDat(310, 30_200, games=3, stall_every=200, compression="none").write()))
+    make("recorded.dat", written(lambda: RecordedDat(310, 30_200, games=3, stall_every=200, compression="none").write()))
     for index, (most, add) in enumerate(SHAPES.values()):
         for size, count in (("small", most // 10), ("large", most)):
             make(f"shape{index}-{size}.dat", lambda target: shape(count, add, target))

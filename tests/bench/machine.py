@@ -39,20 +39,13 @@ def add_game(trace, dice, game, frames, stall_every):
             add_scheduler(trace, Job(seqno, game, seqno, at, at + 30 * US, None, end), f"ring{game.cpu}")
 
 
-def busy_machine(seconds, rate, games, stall_every):
-    """The other threads make `rate` events a second, of which only the first second is here."""
-    trace, dice = Trace(), random.Random(1)
-    for frame in range(60 * seconds):
-        trace.add(START + frame * PERIOD, IDLE._replace(cpu=1), "drm_vblank_event", crtc=0, seq=frame)
-    for game in GAMES[:games]:
-        add_game(trace, dice, game, 60 * seconds, stall_every)
+def add_workers(trace, dice, rate):
     step = 3 * SECOND * len(BUSY_CPUS) // rate
     for cpu in BUSY_CPUS:
         for at in range(START, START + SECOND - step, step):
             number = cpu * THREADS_EACH + dice.randrange(THREADS_EACH)
             begin = at + 3 * US + dice.randrange(step // 3)
             run_for(trace, Task(1000 + number, f"worker-{number}", cpu), begin, begin + dice.randrange(US, step // 2))
-    return trace
 
 
 class EverySecond:
@@ -74,13 +67,22 @@ class EverySecond:
 
 
 class LongDat(Dat):
+    """The other threads make `rate` events a second. Their first second repeats."""
+    add_others = staticmethod(add_workers)
+
     def __init__(self, seconds, rate, games=1, stall_every=0, compression="zstd"):
-        super().__init__(busy_machine(seconds, rate, games, stall_every), version=7, compression=compression)
+        trace, dice = Trace(), random.Random(1)
+        for frame in range(60 * seconds):
+            trace.add(START + frame * PERIOD, IDLE._replace(cpu=1), "drm_vblank_event", crtc=0, seq=frame)
+        for game in GAMES[:games]:
+            add_game(trace, dice, game, 60 * seconds, stall_every)
+        self.add_others(trace, dice, rate)
+        super().__init__(trace, version=7, compression=compression)
         self.seconds = seconds
 
     def pages(self, events):
         pages = super().pages(events)
-        if not events or events[0].task.cpu not in BUSY_CPUS:
+        if not events or events[0].task.cpu < BUSY_CPUS[0]:
             return pages
         repeated = EverySecond(pages, self.seconds)
         return repeated[0:len(repeated)] if self.compression == "none" else repeated
