@@ -8,7 +8,7 @@ const UnreadDriver unread_drivers[] = {
     {"mali_CSF_|mali_KCPU_|mali_PM_MCU_", "Arm's driver for Mali GPUs with CSF firmware", false,
      "the kernel does not see their jobs, which only Perfetto's GPU render stages show"},
     {"nouveau_", "nouveau", false,
-     "it has no job events, and only the work of NVK passes through the DRM scheduler's (gpu_scheduler)"},
+     "it has no job events, and only NVK's work goes through the DRM scheduler (gpu_scheduler)"},
     {"qxl_", "qxl", false, "it has no job events"},
     {"vmwgfx_", "vmwgfx", false, "it has no job events"},
 };

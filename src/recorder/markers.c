@@ -33,7 +33,7 @@ static bool top_takes_markers(Tracing *tracing, Error *reason)
 {
     Instance *top = tracing->claim.top;
     return !instance_setting_is(top, "options/markers", "0") ||
-           FAIL(reason, "it refuses them; to allow them: echo 1 > %s/options/markers",
+           FAIL(reason, "markers are disabled there; to enable them: echo 1 > %s/options/markers",
                 tracefs_instance_get_trace_dir(top));
 }
 
@@ -88,15 +88,14 @@ static void yield_top(Tracing *tracing)
     Instance *top = tracing->claim.top;
     tracing->gets_markers = false;
     close_readers(tracing, true);
-    tracing_warn(
-        tracing,
-        "someone else has started to use the top-level trace buffer, which may keep the settings that we "
-        "gave it; applications' markers are recorded no further");
+    tracing_warn(tracing, "another tracer has started to use the top-level trace buffer, which may keep "
+                          "gpugantt's settings; applications' markers are no longer recorded");
     if (tracing->parks && !top_free_empty_snapshot(top))
-        tracing_warn(tracing,
-                     intern_format(tracing->pool,
-                                   "if that user stays, the markers that it held before are in %s/snapshot",
-                                   tracefs_instance_get_trace_dir(top)));
+        tracing_warn(
+            tracing,
+            intern_format(tracing->pool,
+                          "if that tracer keeps running, the buffer's earlier markers are in %s/snapshot",
+                          tracefs_instance_get_trace_dir(top)));
 }
 
 static bool is_top_as_we_set_it(Tracing *tracing)

@@ -70,11 +70,10 @@ static bool refuse(int fault, Error *error)
                     "kernel.perf_event_paranoid=0'",
                     level);
     if (fault == EACCES || fault == EPERM)
-        return FAIL(
-            error,
-            "the kernel forbids it: with kernel.perf_event_paranoid at %ld, it takes %sno seccomp filter or "
-            "security module against perf_event_open",
-            level, level > 0 ? "CAP_PERFMON, and " : "");
+        return FAIL(error,
+                    "the kernel forbids it: with kernel.perf_event_paranoid at %ld, it needs %sno seccomp "
+                    "filter or security module that blocks perf_event_open",
+                    level, level > 0 ? "CAP_PERFMON, and " : "");
     return FAIL(error, "perf_event_open: %s", strerror(fault));
 }
 

@@ -86,7 +86,8 @@ static bool open_sampling(Tracing *tracing, PerfRings *rings, uint32_t hertz, Er
     if (strcmp(facts->clock, RECORD_CLOCK) != 0)
         return FAIL(error, "this kernel lacks the trace clock '" RECORD_CLOCK "'");
     if (!facts->has_kernel_ids)
-        return FAIL(error, "its threads would have other ids than the events; run this on the host");
+        return FAIL(error,
+                    "thread ids in this PID namespace would not match the events'; run this on the host");
     return perf_rings_open(rings, facts->cpus, hertz, switch_id(&facts->choice), error);
 }
 
@@ -96,7 +97,8 @@ void sampler_set_up(Tracing *tracing, uint32_t hertz)
     Error error;
     if (!open_sampling(tracing, &rings, hertz, &error)) {
         perf_rings_close(&rings);
-        tracing_warn(tracing, intern_format(tracing->pool, "recording with no profile: %s", error.message));
+        tracing_warn(tracing,
+                     intern_format(tracing->pool, "recording without CPU samples: %s", error.message));
         return;
     }
     TracingFacts *facts = &tracing->facts;

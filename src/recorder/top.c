@@ -123,11 +123,10 @@ static bool can_park(Instance *top, const TopSettings *settings, Error *reason)
                            : !known(instance_now(top))           ? "its clock does not count nanoseconds"
                            : strcmp(settings->clock, "uptime") == 0 ? "its clock is too coarse"
                                                                     : NULL;
-    return !obstacle ||
-           FAIL(reason,
-                "it holds earlier markers, which cannot be kept aside since %s; to discard them: "
-                "echo 0 > %s/tracing_on; echo > %s/trace",
-                obstacle, tracefs, tracefs);
+    return !obstacle || FAIL(reason,
+                             "it holds earlier markers, which cannot be preserved because %s; to discard "
+                             "them: echo 0 > %s/tracing_on; echo > %s/trace",
+                             obstacle, tracefs, tracefs);
 }
 
 bool top_is_free(Instance *top, TopSettings *settings, Error *reason)
@@ -147,7 +146,7 @@ bool top_is_free(Instance *top, TopSettings *settings, Error *reason)
     if (snapshot_state(top) != SNAPSHOT_NONE)
         return FAIL(reason, "it has a snapshot, which 'echo 0 > %s/snapshot' would discard", tracefs);
     if (!read_cpumask(top, &found))
-        return FAIL(reason, "its tracing_cpumask leaves CPUs out");
+        return FAIL(reason, "its tracing_cpumask excludes some CPUs");
     *settings = found;
     return true;
 }

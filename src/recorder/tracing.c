@@ -58,8 +58,8 @@ static bool choose(Tracing *tracing, const char *tracefs, const TracingOptions *
                     "GPU's driver, or name events with -e",
                     tracefs);
     if (!choice->has_jobs)
-        tracing_warn(tracing, "no driver in this kernel logs GPU jobs in a way that gpugantt reads ('man 7 "
-                              "gpugantt-events'), so there will be none");
+        tracing_warn(tracing, "this kernel has no supported GPU job events ('man 7 gpugantt-events'), so the "
+                              "trace will have no jobs");
     return true;
 }
 
@@ -139,9 +139,8 @@ static bool learn_facts(Tracing *tracing, Error *error)
     facts->long_bytes = formats.layout.commit_size;
     facts->data_offset = formats.layout.data_offset;
     formats_free(&formats);
-    return (valid && facts->cpus) ||
-           FAIL(error, "%s: events/header_page or per_cpu is not as a kernel has it",
-                tracefs_instance_get_trace_dir(own));
+    return (valid && facts->cpus) || FAIL(error, "%s: events/header_page or per_cpu is missing or malformed",
+                                          tracefs_instance_get_trace_dir(own));
 }
 
 static bool set_up(Tracing *tracing, const char *tracefs, const TracingOptions *options, Error *error)
@@ -165,8 +164,8 @@ static bool set_up(Tracing *tracing, const char *tracefs, const TracingOptions *
     if (tracing->facts.has_kernel_ids)
         tracing->census = census_new(tracing->claim.own, &tracing->facts.choice, tracing->pool);
     else
-        tracing_warn(tracing, "/proc does not have the kernel's own ids here, as in a container, so programs "
-                              "that are already running will lack their processes; run this on the host");
+        tracing_warn(tracing, "/proc belongs to a PID namespace, as in a container, so threads that are "
+                              "already running will have no tgid; run this on the host");
     if (options->profiles)
         sampler_set_up(tracing, options->profile_hz ? options->profile_hz : DEFAULT_PROFILE_HZ);
     return true;
@@ -222,7 +221,7 @@ void tracing_check(Tracing *tracing)
         return;
     if (!tracing->was_turned_off && instance_setting_is(tracing->claim.own, "tracing_on", "0")) {
         stop_instance(tracing->claim.own);
-        tracing_warn(tracing, "the kernel or another program turned the recording off before its end");
+        tracing_warn(tracing, "the kernel or another program turned tracing off before the recording ended");
         tracing->was_turned_off = true;
     }
     markers_check(tracing);

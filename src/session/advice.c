@@ -61,67 +61,6 @@ static bool is_own(const Driver *driver, const EventSpec *spec)
     return false;
 }
 
-static bool is_needed(const Driver *driver, const EventSpec *spec)
-{
-    for (const Need *need = driver->needs; need < driver->needs + MAX_NEEDS && need->events; need++)
-        if (lists_any(need->events, spec->names))
-            return true;
-    return lists_any(driver->companions, spec->names);
-}
-
-/* The driver is NULL where none is likely. An event named without its system is found in any. */
-static void note_record_line(Trace *trace, const Catalog *catalog, const Driver *driver, const char *purpose)
-{
-    if (trace->asked_for_all) {
-        trace_note(trace, NOTE_MISSING, "%s",
-                   driver ? "gpugantt asked for those events, so the kernel lacks them or none occurred"
-                          : "gpugantt recorded every GPU event of this kernel that it reads: the GPU was "
-                            "idle, or its driver is not in 'man 7 gpugantt-events'");
-        return;
-    }
-    bool is_perfetto = trace->files.count && starts_with(trace->files.items[0].format, "Perfetto");
-    if (is_perfetto && !driver) {
-        trace_note(trace, NOTE_MISSING,
-                   "%s, add the data source gpu.renderstages to Perfetto's config, or the driver's events in "
-                   "'man 7 gpugantt-events' to its ftrace_events",
-                   purpose);
-        return;
-    }
-    if (!driver) {
-        trace_note(trace, NOTE_MISSING,
-                   "%s, run 'gpugantt record'; with --dry-run it prints a trace-cmd line", purpose);
-        return;
-    }
-    Text line = {0};
-    text_add(&line, is_perfetto ? "" : "trace-cmd record -i -C " RECORD_CLOCK " -b " RECORD_BUFFER_KB);
-    Text named = {0};
-    VEC_EACH(const EventSpec *const, entry, catalog->events) {
-        const EventSpec *spec = *entry;
-        StrView name;
-        bool wanted = spec->systems && (is_own(driver, spec) || is_needed(driver, spec));
-        for (const char *list = spec->names; wanted && next_alternative(&list, &name);) {
-            if (lists(text_string(&named), name) || is_prefixed_alias(spec, name))
-                continue;
-            text_format(&named, "%.*s|", (int)name.length, name.start);
-            bool one_system = !strchr(spec->systems, '|');
-            if (is_perfetto)
-                text_format(&line, " %s%s%.*s", one_system ? spec->systems : "", one_system ? "/" : "",
-                            (int)name.length, name.start);
-            else
-                text_format(&line, " -e %s%s%.*s", one_system ? spec->systems : "", one_system ? ":" : "",
-                            (int)name.length, name.start);
-        }
-    }
-    trace_note(
-        trace, NOTE_MISSING,
-        is_perfetto
-            ? "%s, add the data source gpu.renderstages to Perfetto's config, or to its ftrace_events:%s"
-            : "%s, run 'gpugantt record', or: %s sleep 5",
-        purpose, text_string(&line));
-    VEC_FREE(line);
-    VEC_FREE(named);
-}
-
 static uint64_t count_of(const Catalog *catalog, const uint64_t *counts, const char *names)
 {
     uint64_t total = 0;
@@ -148,9 +87,48 @@ static bool saw_job_events(const Catalog *catalog, const uint64_t *counts, const
     return false;
 }
 
+/* As Perfetto's config names them. An event without its system is found in any. */
+static void add_ftrace_events(Text *out, const Catalog *catalog, const Need *need)
+{
+    StrView name;
+    for (const char *list = need->events; next_alternative(&list, &name);)
+        VEC_EACH(const EventSpec *const, entry, catalog->events) {
+            const EventSpec *spec = *entry;
+            if (!spec->systems || !lists(spec->names, name) || is_prefixed_alias(spec, name))
+                continue;
+            bool one_system = !strchr(spec->systems, '|');
+            text_format(out, " %s%s%.*s", one_system ? spec->systems : "", one_system ? "/" : "",
+                        (int)name.length, name.start);
+            break;
+        }
+}
+
+/* `events` are those that the trace lacks, or NULL where no driver is likely. */
+static void note_how_to_record(Trace *trace, const char *events, const char *purpose)
+{
+    if (trace->asked_for_all)
+        trace_note(trace, NOTE_MISSING, "%s",
+                   events ? "gpugantt tried to record those events: the kernel lacks them, or none occurred"
+                          : "gpugantt recorded every supported GPU event: the GPU was idle, or its driver is "
+                            "not in 'man 7 gpugantt-events'");
+    else if (!trace->files.count || !starts_with(trace->files.items[0].format, "Perfetto"))
+        trace_note(trace, NOTE_MISSING,
+                   "%s, run 'gpugantt record'; with --dry-run it prints a trace-cmd line", purpose);
+    else if (events)
+        trace_note(trace, NOTE_MISSING,
+                   "%s, add Perfetto's data source gpu.renderstages, or the ftrace_events%s", purpose,
+                   events);
+    else
+        trace_note(trace, NOTE_MISSING,
+                   "%s, add Perfetto's data source gpu.renderstages, or the ftrace_events in 'man 7 "
+                   "gpugantt-events'",
+                   purpose);
+}
+
 static bool note_unmet_needs(Trace *trace, const Catalog *catalog, const uint64_t *counts,
                              const Driver *driver)
 {
+    Text events = {0};
     bool unmet = false;
     for (const Need *need = driver->needs; need < driver->needs + MAX_NEEDS && need->events; need++) {
         if (count_of(catalog, counts, need->events) || held_event(trace, need->events))
@@ -161,11 +139,15 @@ static bool note_unmet_needs(Trace *trace, const Catalog *catalog, const uint64_
             text_separate(&names, " or ");
             text_append(&names, name.start, name.length);
         }
-        trace_note(trace, NOTE_MISSING, "%s: no %s events, which give %s", driver->name, text_string(&names),
+        trace_note(trace, NOTE_MISSING, "%s: no %s events, which show %s", driver->name, text_string(&names),
                    need->gives);
         VEC_FREE(names);
+        add_ftrace_events(&events, catalog, need);
         unmet = true;
     }
+    if (unmet)
+        note_how_to_record(trace, text_string(&events), TO_RECORD);
+    VEC_FREE(events);
     return unmet;
 }
 
@@ -248,7 +230,7 @@ static bool note_unknown_gpu_events(Trace *trace, const Catalog *catalog)
     if (count > MOST_NAMED)
         text_format(&names, " and %zu more", count - MOST_NAMED);
     if (count)
-        trace_note(trace, NOTE_MISSING, "no driver reads these events, which may be a GPU's: %s",
+        trace_note(trace, NOTE_MISSING, "these events may be a GPU's, but are not supported: %s",
                    text_string(&names));
     VEC_FREE(names);
     return count > 0;
@@ -274,7 +256,7 @@ static bool advise_profiler(Trace *trace)
         VEC_LAST(trace->losses).kind == LOSS_DAMAGE)
         trace_note(trace, NOTE_MISSING, "they may have been in the part of the file that is missing");
     else if (starts_with(format, "Nsight"))
-        trace_note(trace, NOTE_MISSING, TO_RECORD ", give nsys profile the option --trace cuda,nvtx");
+        trace_note(trace, NOTE_MISSING, TO_RECORD ", run nsys profile with --trace cuda,nvtx");
     else if (held_event(trace, "cpu_op|Operator|python_function") &&
              !held_event(trace, "cuda_runtime|Runtime"))
         trace_note(trace, NOTE_MISSING, TO_RECORD ", add ProfilerActivity.CUDA to the profiler's activities");
@@ -288,25 +270,24 @@ static void explain_no_jobs(const Linker *linker, const Catalog *catalog, const 
     Trace *trace = linker->trace;
     const char *held = held_job_event(trace);
     if (held)
-        trace_note(trace, NOTE_MISSING, "no GPU jobs: none could be made from the trace's %s events", held);
+        trace_note(trace, NOTE_MISSING, "no GPU jobs: none could be reconstructed from the trace's %s events",
+                   held);
     else if (!trace->events && trace->unread_packets)
         trace_note(trace, NOTE_MISSING,
                    "no GPU jobs: the trace has only packets that gpugantt does not read: %s",
                    trace->unread_packets);
     else
         trace_note(trace, NOTE_MISSING, "no GPU jobs: the trace has %s",
-                   trace->events ? "none of the drivers' job events" : "no events at all");
+                   trace->events ? "no job events of a supported driver" : "no events at all");
     if (advise_profiler(trace))
         return;
     bool is_explained = note_unread_drivers(linker, false) || held;
     const Driver *likely = likely_driver(linker);
-    if (likely && note_unmet_needs(trace, catalog, counts, likely))
-        note_record_line(trace, catalog, likely, TO_RECORD);
-    else if (!is_explained)
-        note_record_line(trace, catalog, NULL,
-                         note_unknown_gpu_events(trace, catalog)
-                             ? "if the GPU's driver is in 'man 7 gpugantt-events'"
-                             : TO_RECORD);
+    if (!(likely && note_unmet_needs(trace, catalog, counts, likely)) && !is_explained)
+        note_how_to_record(trace, NULL,
+                           note_unknown_gpu_events(trace, catalog)
+                               ? "if the GPU's driver is in 'man 7 gpugantt-events'"
+                               : TO_RECORD);
 }
 
 void advise(const Linker *linker, const Catalog *catalog, const uint64_t *counts)
@@ -314,11 +295,8 @@ void advise(const Linker *linker, const Catalog *catalog, const uint64_t *counts
     Trace *trace = linker->trace;
     bool advised = false;
     for (size_t i = 0; i < driver_count; i++)
-        if (saw_job_events(catalog, counts, drivers[i]) &&
-            note_unmet_needs(trace, catalog, counts, drivers[i])) {
-            note_record_line(trace, catalog, drivers[i], TO_RECORD);
-            advised = true;
-        }
+        advised |= saw_job_events(catalog, counts, drivers[i]) &&
+                   note_unmet_needs(trace, catalog, counts, drivers[i]);
     if (advised || trace->jobs.count || trace->profiles.count)
         note_unread_drivers(linker, true);
     else

@@ -31,7 +31,7 @@ class Refusals(Case):
         cases = {b"": "is empty", b"PERFFILE" + bytes(100): "perf script",
                  struct.pack("<I", 65536) + bytes(68) + b"\2\0\2\xc0" + bytes(99): "ETL", b"\xfd7zXZ\0\0": "xz -dc", b'{"name":[]}': "JSON, but not a trace",
                  b"NVIDIA Tegra Profiler Report 2026\0": "nsys export --type sqlite", b"SQLite format 3\0" + bytes(99): "SQLite file that is damaged",
-                 b"hello\nworld\n": "none of its 2 lines", random.Random(1).randbytes(99999): "not a trace", bytes(257) + b"ustar\0": "tar xf",
+                 b"hello\nworld\n": "timestamp in 2 lines", random.Random(1).randbytes(99999): "not a trace", bytes(257) + b"ustar\0": "tar xf",
                  b"\x17\x08\x44tracing9\0\0\x08\0\x10\0\0": "version '9'", b"<html><p>no</p></html>\n": "not a trace"}
         for content, wording in cases.items():
             with self.subTest(wording):
@@ -69,9 +69,9 @@ class Damage(Case):
         for name, form in forms.items():
             with self.subTest(name):
                 done = run("jobs", self.save(form))
-                self.assertRegex(done.stderr, r"warning: .*trace: offset \d+: .*cut short")
+                self.assertRegex(done.stderr, r"warning: .*trace: offset \d+: .*(truncated|cut short)")
                 self.assertGreater(len([row for row in parse_csv(done.stdout) if row["exec_ns"]]), 100)
-        self.assert_fails(3, r"offset \d+: the file is cut short", "jobs", self.save(ANDROID.read_bytes()[:3000]))
+        self.assert_fails(3, r"offset \d+: the file is truncated", "jobs", self.save(ANDROID.read_bytes()[:3000]))
 
     def test_a_damaged_page_is_a_loss(self):
         dat = bytearray(samples.android(1, 400)[0].dat())

@@ -193,7 +193,7 @@ class Sleeps(CauseCase):
         gpu = Kernel().sleep(15, "D").log(44.9, "irq_handler_entry: irq=9 name=kgsl-3d0", flags=HARD).resume(45)
         for kernel in (other_disk, timeout, gpu):
             self.assert_causes(kernel, {"unknown": 30, "cpu": 10})
-        self.assertIn("record the kernel's stack", self.said())
+        self.assertIn("record kernel stacks", self.said())
 
     def test_an_fsync_goes_on_through_the_journal(self):
         kernel = Kernel().switch(5, "jbd2/sda1-8", cpu=1).switch(6, "hog", "R", 1)
@@ -391,7 +391,7 @@ class HandOffs(CauseCase):
     def test_garbage_collection_is_named(self):
         kernel = Kernel().switch(2, "helper", cpu=1).mark(3, "B|#pid|Background young concurrent copying GC", 1)
         self.why(kernel.sleep(15).resume(45, cpu=1, flags=TASK).mark(46, "E|#pid", 1))
-        self.assertIn("meanwhile helper computed for 30.0 ms in garbage collection", self.said())
+        self.assertIn("meanwhile helper ran on the CPU for 30.0 ms in garbage collection", self.said())
 
     def test_a_memory_move_is_named(self):
         for move in (True, False):
@@ -427,7 +427,7 @@ class Clocks(CauseCase):
     def test_a_low_clock_is_the_reason_if_the_cycles_are_as_usual(self):
         detail, said = self.slow_span(16, {99: 400, 112: 800})
         self.assertEqual(detail, "work > low clock")
-        self.assertIn("app ran at a mean of 500 MHz (median 2000 MHz)", said)
+        self.assertIn("app ran at an average of 500 MHz (median 2000 MHz)", said)
 
     def test_more_work_is_not_blamed_on_the_clock(self):
         detail, said = self.slow_span(40, {99: 1000})
@@ -473,7 +473,7 @@ class Starts(CauseCase):
             "dispatch 12.0 ms, activityStart 10.0 ms, activityResume 10.0 ms, first frame 50.0 ms", start["text"]
         )
         self.assertEqual(answer("why", self.path, "--span", start["span"])["culprit"], "com.example.app")
-        self.assertIn("com.example.app computed for 82.0 ms", answer("why", self.path)["starts"][0]["text"])
+        self.assertIn("com.example.app ran on the CPU for 82.0 ms", answer("why", self.path)["starts"][0]["text"])
 
 
 class LastFrame(Case):

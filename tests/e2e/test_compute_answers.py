@@ -46,7 +46,7 @@ class Compute(Case):
 class Verdicts(Compute):
     def test_a_busy_gpu_has_its_top_kernels(self):
         self.assertRegex(self.verdict(loop(gpu_bound), "GPU-bound"),
-                         r"runs 4 steps, with a median of 11.0 ms.* gemm \(91%\), relu \(9%\)")
+                         r"runs 4 steps, with a median step time of 11.0 ms.* gemm \(91%\), relu \(9%\)")
 
     def test_the_host_is_blamed_for_what_it_was_doing(self):
         for name, category, words in [(LOADER, "user_annotation", "in data loading"),
@@ -89,7 +89,7 @@ class Verdicts(Compute):
         training.launch("gemm", 100, after=500_000)
         training.synchronise()
         verdict = texts(answer("summary", self.write(training))["verdicts"])
-        self.assertIn("does not show what limits it", verdict)
+        self.assertIn("Its bottleneck is unknown", verdict)
         self.assertNotIn("-bound", verdict)
 
     def test_a_capture_without_steps_has_a_verdict_and_no_advice_on_ftrace(self):
@@ -240,7 +240,7 @@ class Ranks(Compute):
                          pick(together["devices"], "rank", "compute_ns", "idle_ns"))
 
     def test_ranks_that_take_turns_have_no_straggler(self):
-        self.assertIn("No one rank holds up the rest",
+        self.assertIn("No single rank is a straggler",
                       said("summary", self.folder(lambda rank, number: 15_000 * (rank == number))))
 
     def test_a_damaged_rank_is_named_and_left_out(self):

@@ -151,10 +151,10 @@ class Nsight(Case):
         self.assertEqual(pick(jobs(path)[:1], "type", "begin_ns", "end_ns"), [("Graph 3", 5, 9)])
 
     def test_what_cannot_be_read(self):
-        self.assert_fails(3, "no export of Nsight Systems", "jobs", self.changed("drop table StringIds"))
+        self.assert_fails(3, "not an Nsight Systems export", "jobs", self.changed("drop table StringIds"))
         self.assert_fails(3, "table CUPTI_ACTIVITY_KIND_KERNEL: no such column: streamId", "jobs",
                           self.changed("alter table CUPTI_ACTIVITY_KIND_KERNEL rename streamId to other"))
-        self.assert_fails(3, "damaged or cut short", "jobs", self.save(self.changed("").read_bytes()[:20_000]))
+        self.assert_fails(3, "damaged or truncated", "jobs", self.save(self.changed("").read_bytes()[:20_000]))
         endless = ("drop table NVTX_EVENTS; create view NVTX_EVENTS as with recursive n(start) as "
                    "(select 1 union all select start from n) select * from n")
         self.assertEqual(len(jobs(self.changed(endless))), len(TRAINING.jobs))

@@ -155,4 +155,4 @@ class Intel(Case):
         struct.pack_into("<Q", data, 24, 19_200_000)
         self.assertEqual(self.figures(data), {(1250, 100, 70, 10)})
         clocks = texts(answer("summary", self.save(data))["clocks"])
-        self.assertRegex(clocks, "at 12,500,000 Hz.*own figure is 19,200,000")
+        self.assertRegex(clocks, "at 12,500,000 Hz.*the file states 19,200,000")

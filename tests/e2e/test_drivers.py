@@ -177,7 +177,7 @@ class Drivers(Case):
         trace.unsorted = [event for event in trace.unsorted if event.name != "drm_sched_job_done"]
         summary = answer("summary", self.save(trace.dat()))
         self.assertEqual(summary["jobs"], len(expected))
-        self.assertRegex(texts(summary["missing"]), "drm_sched_job_done .*when jobs ended.*trace-cmd record .* -e gpu_scheduler:drm_sched_job_done")
+        self.assertRegex(texts(summary["missing"]), "drm_sched_job_done .*when jobs ended.*run 'gpugantt record'")
 
     def test_context_lanes(self):
         trace = Trace()
@@ -228,7 +228,7 @@ class Recordings(Case):
             self.assertEqual(len(answer("summary", path)["losses"]), 1)
             self.assertTrue(jobs(path, "--filter", "flags=loss"))
         done = run("jobs", self.save(recordings.oa(self.schedule)[:20000]))
-        self.assertRegex(done.stderr, r"offset \d+: the file is cut short")
+        self.assertRegex(done.stderr, r"offset \d+: the file is truncated")
         self.assert_rows(parse_csv(done.stdout)[:10], recordings.oa_jobs(self.schedule)[:10])
         self.assert_fails(3, "offset 16: OA report format 99", "jobs", self.save(recordings.oa(self.schedule, oa_format=99)))
 
@@ -244,7 +244,7 @@ class Recordings(Case):
         self.assertEqual(done.stderr, "")
         self.assert_rows(parse_csv(done.stdout), [row | {"eu_active_pct": f"{recordings.ACTIVE_PERCENT[int(row['ctx'])]:.6f}"} for row in stretches])
         self.assertIn("may not line up", run("jobs", recording, self.save(trace.dat())).stderr)
-        self.assertIn("clocks cannot agree", run("jobs", recording, self.save(trace.dat(options=[(7, b"%d\0" % (60 * SECOND))]))).stderr)
+        self.assertIn("the clocks differ", run("jobs", recording, self.save(trace.dat(options=[(7, b"%d\0" % (60 * SECOND))]))).stderr)
 
     def test_swprofile(self):
         rows = recordings.profile_rows(3)
@@ -254,6 +254,6 @@ class Recordings(Case):
             stats = {row["measure"]: row for row in parse_csv(output("stats", "--csv", path, *options))}
             self.assertEqual(tuple(stats), recordings.CHECKPOINTS)
             self.assertEqual(pick([stats["job_tracking"]], "n", "max_ns", "p50_ns"), [(392, max(values), sorted(values)[195])])
-        self.assertIn("15,984 unused rows, 40 unreached checkpoints", texts(answer("summary", path)["notes"]))
+        self.assertIn("15,984 unused rows and 40 unreached checkpoints", texts(answer("summary", path)["notes"]))
         for other in ("Samples: 40\n  Perc     ioctl_entry\n", "SubSample   Min  Max  Mean  Median  Sigma^2\n", "Profiler not enabled.\n"):
             self.assert_fails(3, "raw_data", "stats", self.save(other))

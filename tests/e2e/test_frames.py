@@ -167,7 +167,7 @@ class Generated(KeyedCase):
         for spans in (False, True):
             self.check(each_fault(5, 40, 60, refreshes=2, spans=spans))
             self.assertRegex(verdict(self.check(game(6, [()] * 2, refreshes=2, spans=spans))),
-                             r" runs at 30 fps on a 60 Hz display\. It keeps up with what")
+                             r" runs at 30 fps on a 60 Hz display\. It keeps up, and is idle")
 
     def test_a_pause_is_not_late_and_not_in_the_rate(self):
         dice = random.Random(7)
@@ -179,7 +179,7 @@ class Generated(KeyedCase):
     def test_too_slow_on_every_frame(self):
         for options, words, cause in (
                 (dict(jobs=(28 * MS,)), r"36 fps .* GPU-bound: it needs about 28\.\d ms", "gpu"),
-                (dict(work=(MS, 24 * MS)), r"30 fps .* CPU-bound: \w+ computes for about 24\.", "cpu"),
+                (dict(work=(MS, 24 * MS)), r"30 fps .* CPU-bound: \w+ runs for about 24\.", "cpu"),
                 (dict(jobs=(20 * MS,), refreshes=0), "50 fps .* GPU-bound", None)):
             for spans in (False, True):
                 with self.subTest(options, spans=spans):

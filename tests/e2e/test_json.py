@@ -181,7 +181,7 @@ class Faults(Case):
         for content in (text[:end], gzip.compress(text[:end].encode())[:-8]):
             path = self.save(content)
             self.assertEqual(pick(jobs(path), "job_id"), pick(training.jobs[:50], "job_id"))
-            self.assertIn(f"offset {text.rindex('{', 0, text.rindex('ph', 0, end))}: the file is cut short",
+            self.assertIn(f"offset {text.rindex('{', 0, text.rindex('ph', 0, end))}: the file is truncated",
                           warnings(path))
         self.assertIn("the part of the file that is missing", run("jobs", self.save(text[:5000])).stderr)
 
@@ -216,5 +216,5 @@ class Faults(Case):
     def test_other_json(self):
         for content in ('{"a": [1]}', '[{"a": 1}, {"b": 2}]', '[{"name": "x"}]', "{}"):
             self.assert_fails(3, "JSON, but not a trace", "summary", self.save(content))
-        self.assert_fails(3, "cut short, before any trace event", "summary", self.save('{"schemaVersion": 1, "devi'))
+        self.assert_fails(3, "truncated, before any trace event", "summary", self.save('{"schemaVersion": 1, "devi'))
         self.assertNotIn("trace-cmd", run("jobs", self.save(json.dumps([span("a", 1, 2)]))).stderr)

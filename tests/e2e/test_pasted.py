@@ -100,7 +100,7 @@ class Pasted(Case):
         late = "a line of some log\n" * 9000 + self.trace.text()
         self.assert_rows(jobs(self.save(zipped({"log.txt": late, "dmesg.txt": "[ 1.000000] cpu_idle: state=1\n"}))),
                          self.expected)
-        self.assert_fails(3, "cut short.*zip -FF", "jobs", self.save(zipped({"log.txt": late})[:-200]))
+        self.assert_fails(3, "truncated.*zip -FF", "jobs", self.save(zipped({"log.txt": late})[:-200]))
 
 
 class Guest(Case):

@@ -110,7 +110,7 @@ class Recorded(Case):
     def test_every_way_of_recording(self):
         self.unpack()
         warned = {"task": "only some tasks were recorded.*perf record -a$", "freq": "sched_switch were sampled",
-                  "dwarf-z": "yet to be unwound.*perf script"}
+                  "dwarf-z": "need unwinding.*perf script"}
         for name in (
             "graph",
             "dwarf-z",
@@ -147,7 +147,7 @@ class Recorded(Case):
         self.unpack()
         clock, page_faults = (struct.pack("<IIQ", 1, 128, counter) for counter in (0, 2))
         faults = self.save((self.directory / "cpu-only.data").read_bytes().replace(clock, page_faults))
-        self.assert_fails(3, "no tracepoints, and no timed samples.*perf record -a .*sched_switch", "summary", faults)
+        self.assert_fails(3, "no tracepoints, and no timestamped.*perf record -a .*gpugantt-events", "summary", faults)
         self.assert_fails(
             3,
             "only the header.*name its directory",
@@ -156,9 +156,9 @@ class Recorded(Case):
             stdin=(self.directory / "threads-z.data/data").read_bytes(),
         )
         killed, lender = self.directory / "killed.data", self.directory / "formats.data"
-        self.assert_fails(3, "offset 310080: perf was killed.*name that perf.data before this one", "summary", killed)
+        self.assert_fails(3, "offset 310080: .*perf was killed.*name that perf.data first", "summary", killed)
         self.assertEqual(len(jobs(lender, killed)), 78)
-        self.assertRegex(warnings(lender, killed), "read with those of .*formats.data.*cut short")
+        self.assertRegex(warnings(lender, killed), "read with those of .*formats.data.*truncated")
 
 
 class Generated(Case):
@@ -187,7 +187,7 @@ class Generated(Case):
         self.assertEqual({row["cpu"] for row in events(path)}, {None})
         self.assert_fails(
             3,
-            "tracepoints have no times or no fields",
+            "samples have no timestamps or no raw fields",
             "jobs",
             self.save(Perf(trace, fields=perf.ID | perf.TIME).write()),
         )
@@ -242,7 +242,7 @@ class Generated(Case):
         for packed in (None, perf.COMPRESSED):
             content = Perf(trace, pipe=True, packed=packed).write()
             path = self.save(content[: len(content) * 2 // 3])
-            self.assertRegex(warnings(path), f"offset {len(content) * 2 // 3}: the recording is cut short")
+            self.assertRegex(warnings(path), f"offset {len(content) * 2 // 3}: the recording is truncated")
             whole = [row for row in jobs(path) if not re.search("loss|partial|guessed", row["flags"])]
             self.assertGreater(len(whole), 700)
             self.assert_rows(whole, expected[: len(whole)])
@@ -282,7 +282,7 @@ class Generated(Case):
             content = file.write()
             for length in range(9, len(content) - 100, 397):
                 done = run("jobs", self.save(content[:length]))
-                self.assertRegex(done.stderr, r"offset \d+: .*(cut short|no event formats)", length)
+                self.assertRegex(done.stderr, r"offset \d+: .*(truncated|no event formats)", length)
 
     def test_limits(self):
         trace, _ = samples.amdgpu(count=1)

@@ -256,7 +256,7 @@ class Naming(StacksCase):
         Program(self.directory / "opt/game.so", FUNCTIONS, "ef" * 20)
         name, said = self.named("--symfs", self.directory)
         self.assertEqual(name, self.unnamed())
-        self.assertRegex(said, "warning: .*opt/game.so: its build id differs")
+        self.assertRegex(said, "warning: .*opt/game.so: its build id does not match")
 
     def test_with_no_build_id_it_takes_the_inode_or_symfs(self):
         program = Program(self.directory / "game.so", FUNCTIONS, None)

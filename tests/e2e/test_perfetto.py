@@ -311,7 +311,7 @@ class Packets(Case):
             [("13", "gpu", "App Deadline Missed"), ("31", "unknown", "App Deadline Missed")],
         )
         self.assertIn("missed its deadline by 15.0 ms", output("why", "--frame", 13, path))
-        self.assertIn("in place of a duration", output("why", "--frame", 31, path))
+        self.assertIn("is a placeholder", output("why", "--frame", 31, path))
         self.assertIn(
             "Android reports jank in 2 frames: App Deadline Missed.", texts(answer("summary", path)["verdicts"])
         )
@@ -409,7 +409,7 @@ class Damage(Case):
         parts = pb.bundles(samples.drm_sched()[0])
         whole = b"".join(parts[:5])
         path = self.save(whole + parts[5][:40])
-        self.assertIn(f"offset {len(whole)}: the file is cut short", warnings(path))
+        self.assertIn(f"offset {len(whole)}: the file is truncated", warnings(path))
         self.assertEqual(output("events", path), output("events", "-", stdin=whole))
 
     def test_reading_resumes_at_the_marker_after_damage(self):

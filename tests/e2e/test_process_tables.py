@@ -185,4 +185,4 @@ class RecordersTable(Case):
         for data in (whole[:-1], whole[:-9], table((501, 0, 0, 1, ""))[1], table((501, 500, 5, 1, ""))[1]):
             path = self.save(game().dat(options=[(number, data)]))
             self.assertEqual(processes(path), [(501, None), (601, None), (701, None)])
-            self.assertIn("table of processes is damaged", run("threads", "--csv", path).stderr)
+            self.assertIn("process table is damaged", run("threads", "--csv", path).stderr)

@@ -226,7 +226,7 @@ class LostNames(StageCase):
             shell.stage(intel("kwin", "render", "cmd-buffer"), "batch", at, at + 50, at + 1)
         path = self.path(intel_frames(Producer()).events, shell)
         self.assertEqual(pick(jobs(path), "pid"), [(900,)] * 2)
-        self.assertIn(f"no job was made of {3 * len(INTEL_KINDS)} render stages", warnings(path))
+        self.assertIn(f"no job for {3 * len(INTEL_KINDS)} render stages", warnings(path))
         self.assertEqual(pick(answer("summary", path)["blocks"], "unseen_ns"), [((47000 + 1000 - 100) * US,)])
 
     def test_an_id_whose_meaning_changes_is_not_read_backwards(self):
@@ -253,4 +253,4 @@ class Limits(StageCase):
             app.stage(f"stream {number}", "work", number, number + 1)
         path = self.path(app.stage("stream 0", "work", 9000, 9001))
         self.assertEqual(len(jobs(path)), 4097)
-        self.assertIn("no job was made of 4 render stages, since a trace has at most 4096 blocks", warnings(path))
+        self.assertIn("no job for 4 render stages: a trace can have at most 4096 blocks", warnings(path))

@@ -149,7 +149,7 @@ class MainJob(TerminalCase):
         self.start(ANDROID, "--job", 1, "--baseline", ANDROID)
         self.see("total: ▀3D ▄old", "▄ p50 8.38 ms")
         for key, shown in (("2", "RenderThread runs at 60 fps"), ("3", "Outliers, by"), ("4", "Who delays whom"), ("5", "nothing queued"), ("6", "120 frames, from 'DrawFrame'"),
-                           ("8", "No real change"), ("?", "Why was it late"), ("7", "gpu_job_enqueue: ctx_id=7 job_id=0"), ("G", "2.41"), ("!", "camera.ml"), ("Enter", "^ frame 79 of")):
+                           ("8", "No significant change"), ("?", "Why was it late"), ("7", "gpu_job_enqueue: ctx_id=7 job_id=0"), ("G", "2.41"), ("!", "camera.ml"), ("Enter", "^ frame 79 of")):
             self.keys(key)
             self.see(shown)
         self.keys("7")

@@ -15,7 +15,7 @@ class Flames(StacksCase, TerminalCase):
         self.keys("9")
         self.see("CPU samples of frame 11", r"^\[hot +\]\[slow +\]$", r"slow \(game.so\): 30 samples, 86%$")
         self.keys("h")
-        self.see(r"hot \(game.so\): 5 samples, 14%; 4 in itself")
+        self.see(r"hot \(game.so\): 5 samples, 14%; self 4")
         self.keys("w", "j")
         self.see("zoomed to hot", r"^\[hot {75}\]$", r"^\[clear_page +\]$", r"clear_page \(kernel\): 1 sample, 3%")
         self.keys("s")

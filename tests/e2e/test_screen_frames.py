@@ -36,11 +36,11 @@ class Frames(TerminalCase):
         blocked = next(row for row in late_frames() if row["cause"] == "blocked")
         self.start(STUTTER, "--frame", blocked["frame"], size=(160, 40))
         self.keys("r")
-        self.see(r"to blame: asset-loader computed for .*, while RenderThread waited")
+        self.see(r"to blame: asset-loader ran on the CPU for .*, while RenderThread waited")
         self.keys("[")
         self.see(r"^ asset-loader \(\d+\) ran")
         self.keys("u")
-        for step in ("game computed", r"job \d+ .* ran for", "RenderThread computed"):
+        for step in ("game ran on the CPU", r"job \d+ .* ran for", "RenderThread computed"):
             self.keys("r")
             self.see(rf"^ frame {blocked['frame']}: {step}")
         self.keys("r")

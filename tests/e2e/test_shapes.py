@@ -289,8 +289,7 @@ class Rules(KeyedCase):
             text = without(kinds, play(shape).text)
             path = self.save(text)
             said = " ".join(output(command, "--json", path) for command in ("summary", "frames", "why", "threads"))
-            # A whole command line is for a new recording, which needs every event again.
-            advice = " ".join(re.findall(r"\brecord [^.\"]*", re.sub(r'trace-cmd record [^"]*', "", said)))
+            advice = " ".join(re.findall(r"\brecord [^.\"]*", said))
             advice = advice.replace("record gpu_scheduler", ":drm_sched_job")
             named = {event for event in re.findall(r":(\w+)", advice) if f": {event}" in text}
             self.assertEqual(named, set(), advice)

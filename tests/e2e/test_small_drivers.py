@@ -390,7 +390,7 @@ class Advice(Case):
             (["dma_fence_signaled: driver=qxl timeline=release context=1 seqno=2"], "qxl's fences come from qxl"),
             (
                 ["amdgpu_cs_ioctl: adev=1", "amdgpu_sched_run_job: adev=1", "dma_fence_signaled: x"],
-                "none could be made from .* amdgpu_cs_ioctl",
+                "none could be reconstructed from .* amdgpu_cs_ioctl",
             ),
         ):
             self.assertRegex(self.advice(*events), reason)
@@ -398,21 +398,21 @@ class Advice(Case):
 
     def test_other_events_and_fences_point_to_their_driver(self):
         for event, wanted in (
-            ("radeon_vm_flush: ring=0", "radeon:radeon_fence_emit"),
-            ("jsm: [tx] type:x", "vpu:job"),
-            ("vc4_wait_for_seqno_end: dev=0, seqno=1", "vc4:vc4_submit_cl "),
-            ("host1x_cdma_begin: name=vic", "host1x:host1x_syncpt_load_min"),
+            ("radeon_vm_flush: ring=0", "radeon: no radeon_fence_emit"),
+            ("jsm: [tx] type:x", "ivpu: no job"),
+            ("vc4_wait_for_seqno_end: dev=0, seqno=1", "vc4: no vc4_submit_cl"),
+            ("host1x_cdma_begin: name=vic", "host1x: no host1x_syncpt_load_min"),
             (
                 "dma_fence_signaled: driver=virtio_gpu timeline=controlq context=1 seqno=2",
-                "virtio_gpu:virtio_gpu_cmd_queue",
+                "virtio-gpu: no virtio_gpu_cmd_queue",
             ),
         ):
-            self.assertIn(f"-e {wanted}", self.advice(event))
+            self.assertRegex(self.advice(event), rf"{wanted} .* run 'gpugantt record'; with --dry-run it prints a trace-cmd line$")
 
     def test_unknown_gpu_events_are_named(self):
         self.assertRegex(
             self.advice("acme_gpu_kick: id=1", "input_event: x", "gpu_frequency: state=1 gpu_id=0"),
-            "may be a GPU's: acme_gpu_kick if the GPU's driver is in",
+            "may be a GPU's, but are not supported: acme_gpu_kick if the GPU's driver is in",
         )
 
     def test_unread_jobs_are_noted_beside_those_that_are_read(self):

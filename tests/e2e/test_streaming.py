@@ -74,7 +74,7 @@ class Streaming(Case):
         for command in ("jobs", "events"):
             printed, warnings = self.result(packed, command)
             self.assertTrue(printed == self.result(zlib.decompressobj(31).decompress(packed), command)[0])
-            self.assertEqual(warnings.count(f"offset {len(packed)}: the compressed data is cut short"), 1)
+            self.assertEqual(warnings.count(f"offset {len(packed)}: the compressed data is truncated"), 1)
 
     def test_summary_of_a_large_file_reads_its_states_at_once_and_needs_no_copy(self):
         text = sample_text("stutter")

@@ -252,7 +252,7 @@ class Diff(Case):
         old = trace("A", [("gemm", 100)], "old")
         self.assertRegex(
             output("diff", old, trace("A", [("gemm", 150)], "same")),
-            r"^gemm exec, slower: p50 100 us to 150 us \(\+50%\)\n\n1 real change",
+            r"^gemm exec, slower: p50 100 us to 150 us \(\+50%\)\n\n1 significant change",
         )
         for model, reason in (("B", r"the GPUs differ \(A, B\)"), (None, "different kernels")):
             printed = output("diff", old, trace(model, [("split", 20), ("tile", 40)], "other"))

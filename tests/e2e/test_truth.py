@@ -111,7 +111,7 @@ class Repetition(Case):
         path = self.save(script.text())
         self.assertEqual([re.search(r"app\d", row["text"])[0] for row in answer("summary", path)["findings"]],
                          [f"app{context}" for context in range(6, -1, -1)])
-        self.assertIn("And 4 smaller ones", output("summary", path))
+        self.assertIn("And 4 smaller findings", output("summary", path))
 
     def test_a_path_of_any_length_reaches_its_root(self):
         script, count = Script(), 500
@@ -252,10 +252,10 @@ class Unseen(Case):
 
     def test_diff_does_not_call_a_large_change_none(self):
         old, new = TRACES / "nvdla-instance.dat", TRACES / "nvdla.dat"
-        self.assertRegex(output("diff", old, new), r"^No change is proven: .* too few jobs to tell")
+        self.assertRegex(output("diff", old, new), r"^No significant change, but .* too few jobs to rule out chance")
         self.assertIn(("DLA0", "exec", "too few jobs to tell", False),
                       pick(answer("diff", old, new)["measures"], "type", "measure", "change", "significant"))
-        self.assertRegex(output("diff", new, new), r"^No real change\.")
+        self.assertRegex(output("diff", new, new), r"^No significant change\.")
         self.assertRegex(output("diff", new, TRACES / "android.dat"), "^Nothing to compare")
 
     def test_diff_sees_the_last_percent_of_many_jobs(self):

@@ -79,7 +79,7 @@ class Requests(Case):
         span = parse_csv(output("spans", path, "--filter", "^request.3$"))[0]["id"]
         self.assertIn("It is not slow", output("why", path, "--span", span))
         stretch = ("--tid", 300, "--from", f"{self.stalled}ns", "--to", f"{self.stalled + 50 * MS}ns")
-        self.assertIn("only its largest part", " ".join(output("why", path, *stretch).split()))
+        self.assertIn("There is no baseline. Its largest part", " ".join(output("why", path, *stretch).split()))
         why = answer("why", path, *stretch)
         self.assertEqual(pick([why], "cause", "root_cause", "root_culprit"), [("blocked", "runnable", "hog")])
         self.assertEqual(why["end_ns"] - why["begin_ns"], 50 * MS)

@@ -155,7 +155,7 @@ class Neighbours(RecordCase):
         self.change("events/sched/sched_process_exec/enable", 1, 0)
         if not COPIES_MARKERS:
             process.stderr.readline()
-            self.assertIn("markers are recorded no further", process.stderr.readline())
+            self.assertIn("markers are no longer recorded", process.stderr.readline())
         subprocess.run(WORK)
         process.terminate()
         self.finish(process)

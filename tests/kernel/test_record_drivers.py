@@ -58,7 +58,7 @@ class Drivers(KernelCase):
         self.assertGreater(len(jobs("t.dat")), 5)
 
         unload("virtio_gpu")
-        self.assertIn("no driver in this kernel logs GPU jobs", self.record(wait_for_vblanks))
+        self.assertIn("no supported GPU job events", self.record(wait_for_vblanks))
         self.assertGreaterEqual(output("events", "t.dat").count("drm_vblank_event"), 10)
 
         loaded = [line.split()[0] for line in Path("/proc/modules").read_text().splitlines()]

@@ -154,7 +154,7 @@ class Earlier(MarkerCase):
         process = self.begin(*EVENTS)
         self.change("events/sched/sched_process_exec/enable", 1, 0)
         process.terminate()
-        self.assertIn(f"held before are in {TRACEFS}/snapshot", self.finish(process))
+        self.assertIn(f"earlier markers are in {TRACEFS}/snapshot", self.finish(process))
         self.assertIn(self.earlier[0], setting("snapshot"))
 
     @needs_loan
@@ -192,7 +192,7 @@ class Applications(MarkerCase):
         wait_until(lambda: setting(f"{own}/options/copy_trace_marker") == "0")
         mark("taken")
         process.terminate()
-        self.assertIn("turned the recording off", self.finish(process))
+        self.assertIn("turned tracing off", self.finish(process))
 
 
 @needs_copy

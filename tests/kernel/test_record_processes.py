@@ -120,7 +120,7 @@ class Processes(RecorderCase):
                 recorder.stdin.close()
                 said = self.finish(recorder)
                 recorder.stdin = None
-                self.assertEqual("will lack their processes" in said, bool(own_proc))
+                self.assertEqual("will have no tgid" in said, bool(own_proc))
                 self.assertEqual(tgids("t.dat", game.thread), [None if own_proc else game.pid])
                 header = Path("t.dat").read_bytes().partition(b"flyrecord")[0]
                 self.assertEqual(b"a-game-with-a-long-name" in header, not own_proc)

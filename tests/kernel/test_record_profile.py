@@ -116,6 +116,6 @@ class Profile(RecorderCase):
             text=True,
         )
         self.assertEqual(done.returncode, 0, done.stderr)
-        self.assertRegex(done.stderr, "no profile: kernel.perf_event_paranoid is 2")
+        self.assertRegex(done.stderr, "without CPU samples: kernel.perf_event_paranoid is 2")
         self.assertGreater(int(re.search(r"recorded trace.dat: ([\d,]+)", done.stderr)[1].replace(",", "")), 0)
         self.assertIn("no CPU samples", run("stacks", "trace.dat").stderr)

@@ -62,7 +62,7 @@ static bool begins_late(int delay)
     reported->is_missed = true;
     Text text = {0};
     describe_reported_frame(&text, analysis, frame_at(analysis, 0));
-    bool says_so = strstr(text_string(&text), "having begun") != NULL;
+    bool says_so = strstr(text_string(&text), "after starting") != NULL;
     Explanation explanation = explain_frame(analysis, 0);
     assert_int_equal(explained_time(&explanation).begin, instant(says_so ? 0 : delay));
     explanation_free(&explanation);
@@ -251,7 +251,7 @@ TEST(a_series_with_half_of_its_frames_late_is_behind)
     assert_int_equal(with_late_frames(49, 10000).pace, PACE_OFTEN_LATE);
 }
 
-/* After 100 frames of 2 ms at the given interval, one comes after `longer`, having computed for `length`. */
+/* After 100 frames of 2 ms at the given interval, one comes after `longer`, having ran on the CPU for `length`. */
 static Analysis *after_steady_frames(int interval, int longer, int length)
 {
     for (int i = 0; i <= 100; i++) {

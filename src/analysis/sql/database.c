@@ -136,7 +136,7 @@ void sql_close(Sql *sql)
 static bool refuse(Error *error, size_t place)
 {
     error->column = place;
-    return FAIL(error, "a query only reads: it is one SELECT, WITH or VALUES");
+    return FAIL(error, "queries are read-only: use one SELECT, WITH or VALUES");
 }
 
 /* SQLite gives no place for a name that it looks up late, such as a table's. */
@@ -201,7 +201,7 @@ bool sql_prepare(Sql *sql, const char *query, Error *error)
     sqlite3_finalize(second);
     error->column = (size_t)(rest - query) + strspn(rest, " \t\r\n");
     if (!is_alone)
-        return FAIL(error, "a query is one statement");
+        return FAIL(error, "only one statement is allowed");
     name_result_columns(sql);
     return true;
 }

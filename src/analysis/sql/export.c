@@ -68,7 +68,7 @@ bool sql_export(SqlScope scope, Output *output, Error *error)
     is_written = is_written && copy_tables(sql);
     if (!is_written)
         error_set(error, "%s: cannot write a temporary copy: %s; set TMPDIR to a directory with room",
-                  output->name, fd < 0 ? "there is no folder for it" : sqlite3_errmsg(sql->database));
+                  output->name, fd < 0 ? "its directory does not exist" : sqlite3_errmsg(sql->database));
     sql_close(sql);
     is_written = is_written && copy_file(fd, output, error);
     if (fd >= 0)

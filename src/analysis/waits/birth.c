@@ -22,6 +22,9 @@ static bool at(const Moment *moment, Step *step)
     return true;
 }
 
-const WaitType birth_wait = {"birth",           PATH_UNKNOWN,
-                             .at = at,          .verb = "did not exist yet for",
-                             .state = "unborn", .is_same_work = true};
+const WaitType birth_wait = {"birth",
+                             PATH_UNKNOWN,
+                             .at = at,
+                             .verb = "did not exist yet for",
+                             .state = "not created",
+                             .is_same_work = true};

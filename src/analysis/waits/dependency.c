@@ -15,8 +15,7 @@ static bool at(const Moment *moment, Step *step)
     return true;
 }
 
-const WaitType dependency_wait = {
-    "dependency",     PATH_UNKNOWN,
-    PLACE_JOB,        at,
-    .verb = "waited", .object = ", perhaps for a fence that the trace does not show",
-    .state = "queued"};
+const WaitType dependency_wait = {"dependency",     PATH_UNKNOWN,
+                                  PLACE_JOB,        at,
+                                  .verb = "waited", .object = ", perhaps for an untraced fence",
+                                  .state = "queued"};

@@ -26,7 +26,7 @@ static bool at(const Moment *moment, Step *step)
 }
 
 const WaitType fence_wait = {"fence", PATH_UNKNOWN, .at = at, .verb = "waited",
-                             .object = " for a fence whose job the trace does not show"};
+                             .object = " for a fence whose producer is not traced"};
 
 static bool is_on_stack(const Moment *moment, Step *step)
 {
@@ -38,7 +38,7 @@ const WaitType unlogged_fence_wait = {"fence",
                                       PATH_UNKNOWN,
                                       .at = is_on_stack,
                                       .verb = "waited",
-                                      .object = " for a fence whose job the trace does not show",
+                                      .object = " for a fence whose producer is not traced",
                                       .events_needed =
                                           "dma_fence:dma_fence_wait_start|dma_fence:dma_fence_wait_end",
                                       .question = "which fence"};

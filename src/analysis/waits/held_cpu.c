@@ -15,11 +15,11 @@ static bool at(const Moment *moment, Step *step)
     return false;
 }
 
-const WaitType held_cpu_wait = {"running",
-                                PATH_UNKNOWN,
-                                .at = at,
-                                .verb = "was on a CPU for",
-                                .object =
-                                    ", but the vblanks show a long interrupt there, or masked interrupts",
-                                .events_needed = "irq:*|irq_vectors:local_timer_*|timer:hrtimer_expire_entry",
-                                .question = "which interrupt"};
+const WaitType held_cpu_wait = {
+    "running",
+    PATH_UNKNOWN,
+    .at = at,
+    .verb = "was on a CPU for",
+    .object = ", but late vblanks show that the CPU was in a long interrupt or had interrupts off",
+    .events_needed = "irq:*|irq_vectors:local_timer_*|timer:hrtimer_expire_entry",
+    .question = "which interrupt"};

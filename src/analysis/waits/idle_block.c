@@ -2,4 +2,4 @@
 #include "waits.h"
 
 const WaitType idle_block_wait = {"idle block", PATH_UNKNOWN, PLACE_JOB,
-                                  .verb = "waited, with no job seen to run, for", .state = "queued"};
+                                  .verb = "waited on an idle block for", .state = "queued"};

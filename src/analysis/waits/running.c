@@ -14,6 +14,6 @@ static const char *about(const Trace *trace, const Step *step)
 const WaitType running_wait = {"running",
                                PATH_CPU,
                                .culprit = name_of_thread,
-                               .verb = "computed for",
+                               .verb = "ran on the CPU for",
                                .about = about,
                                .before_about = " in "};

@@ -7,4 +7,5 @@ static bool at(const Moment *moment, Step *step)
 }
 
 const WaitType signal_wait = {
-    "signal", PATH_UNKNOWN, PLACE_JOB, at, .verb = "had finished, with no signal yet, for", .state = "ended"};
+    "signal",        PATH_UNKNOWN, PLACE_JOB, at, .verb = "had finished, but was not signalled for",
+    .state = "ended"};

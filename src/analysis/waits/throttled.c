@@ -110,4 +110,4 @@ const WaitType idle_cpu_wait = {"runqueue",
                                 .verb = "was runnable for",
                                 .object = " while its CPU was mostly idle",
                                 .events_needed = "timer:hrtimer_expire_entry",
-                                .question = "whether a cgroup's quota held it back"};
+                                .question = "whether a cgroup's CPU quota throttled it"};

@@ -364,8 +364,8 @@ static void finish(Linker *linker, void *state)
 {
     if (((const Scheduler *)state)->pointers_hidden)
         trace_note(linker->trace, NOTE_WARNING,
-                   "the kernel hid its pointers (____ptrval____): jobs are linked by ring, id and order, and "
-                   "contexts are threads");
+                   "the kernel hides its pointers (____ptrval____): jobs are linked by ring, id and order, "
+                   "and contexts are threads");
 }
 
 static void release(void *state)
@@ -427,7 +427,6 @@ const Driver drm_sched_driver = {
     .needs = {{"drm_sched_job|drm_sched_job_queue", "each job's enqueue and owner"},
               {"drm_run_job|drm_sched_job_run", "when jobs reached the hardware"},
               {"drm_sched_process_job|drm_sched_job_done", "when jobs ended"}},
-    .companions = "dma_fence_signaled",
     .clues = "panfrost_|panthor_|lima_|xdna_",
     .state_size = sizeof(Scheduler),
     .on_loss = on_loss,

@@ -317,7 +317,6 @@ const Driver host1x_driver = {
     .needs = {{"host1x_channel_submit", "each job's enqueue and owner"},
               {"host1x_channel_submitted", "when jobs reached the hardware"},
               {"host1x_syncpt_load_min|host1x_channel_submit_complete", "when jobs ended"}},
-    .companions = "job_submit|job_prefence|job_postfence|job_timestamps",
     .clues = "host1x_channel_|host1x_cdma_",
     .state_size = sizeof(Host1x),
     .on_loss = on_loss,

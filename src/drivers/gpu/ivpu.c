@@ -102,7 +102,6 @@ const Driver ivpu_driver = {
     .name = "ivpu",
     DRIVER_EVENTS(events),
     .needs = {{"job", "the NPU's jobs (Linux 6.13 and later)"}},
-    .companions = "dma_fence_signaled",
     .clues = "jsm_|intel_vpu_",
     .state_size = sizeof(Ivpu),
     .on_loss = on_loss,

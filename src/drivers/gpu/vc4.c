@@ -291,7 +291,6 @@ const Driver vc4_driver = {
     .needs = {{"vc4_submit_cl_ioctl", "each job's enqueue and owner"},
               {"vc4_submit_cl", "when jobs began (Linux 5.18 and later)"},
               {"vc4_rcl_end_irq", "when jobs ended"}},
-    .companions = "dma_fence_signaled",
     .clues = "vc4_",
     .state_size = sizeof(Vc4),
     .finish = finish,

@@ -169,7 +169,6 @@ const Driver virtio_gpu_driver = {
     DRIVER_EVENTS(events),
     .needs = {{"virtio_gpu_cmd_queue", "each command's enqueue and owner"},
               {"virtio_gpu_cmd_response", "when the host answered"}},
-    .companions = "dma_fence_signaled",
     .clues = "virtio_gpu_",
     .state_size = sizeof(VirtioGpu),
     .on_loss = on_loss,

@@ -137,14 +137,14 @@ static void finish(Linker *linker, void *state)
         all += list->count;
     }
     if (all > most->count)
-        trace_note(
-            linker->trace, NOTE_INFO,
-            "the CPUs were sampled by several events at once; %s sample%s of the rarer ones %s left out",
-            count_label(all - most->count).text, plural(all - most->count),
-            all - most->count == 1 ? "is" : "are");
+        trace_note(linker->trace, NOTE_INFO,
+                   "the CPUs were sampled by several events at once; %s sample%s of the less frequent ones "
+                   "%s skipped",
+                   count_label(all - most->count).text, plural(all - most->count),
+                   all - most->count == 1 ? "is" : "are");
     if (most->count)
         trace_note(linker->trace, NOTE_INFO,
-                   "it has %s CPU sample%s; 'gpugantt stacks' adds them up by function",
+                   "the trace has %s CPU sample%s; 'gpugantt stacks' aggregates them by stack",
                    count_label(most->count).text, plural(most->count));
     samples->running = *most;
     *most = (SampleList){0};

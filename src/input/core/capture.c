@@ -130,9 +130,8 @@ void capture_warn_of_damage(Capture *capture, const char *file, Damage damage)
     if (damage.cause)
         VEC_PUSH(capture->file_warnings,
                  intern_format(capture->strings,
-                               "%s: offset %" PRIu64
-                               ": the compressed data %s; what it held up to there was read",
-                               file, damage.offset, damage.cause));
+                               "%s: offset %" PRIu64 ": the compressed data %s; read up to that point", file,
+                               damage.offset, damage.cause));
 }
 
 uint8_t capture_event_named(const Capture *capture, const char *interned)

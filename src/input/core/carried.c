@@ -101,7 +101,8 @@ void carried_read(Capture *capture, const char *file, StrView lines)
     }
     if (damaged)
         trace_note(&capture->findings, NOTE_WARNING,
-                   "%s: %zu of the spans and threads that the cut carries cannot be read", file, damaged);
+                   "%s: cannot read %zu of the span and thread records that 'gpugantt cut' added", file,
+                   damaged);
     VEC_FREE(copy);
 }
 

@@ -52,12 +52,11 @@ bool capture_check_cut(const Capture *capture, Error *error)
     const OpenFile *file = capture->files.items[0];
     size_t files = capture_file_count(capture);
     if (files > 1)
-        return FAIL(error, "%s: is one of %zu files that form the trace; cut them one by one",
-                    file->source.name, files);
+        return FAIL(error, "%s: the trace has %zu files; cut them one at a time", file->source.name, files);
     if (!file->container->cut)
         return FAIL(error,
                     "%s: only trace.dat, perf.data, Perfetto traces, JSON, Nsight exports and ftrace text "
-                    "can be cut, and its format is: %s",
+                    "can be cut, not %s",
                     file->source.name, file->format);
     return true;
 }

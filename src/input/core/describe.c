@@ -22,14 +22,14 @@ static void describe_lines(const Capture *capture, const Buffer *buffer, Trace *
     }
     if (facts->cut_line && numbered)
         trace_note(trace, NOTE_WARNING,
-                   "%s: line %" PRIu64 " has no line end and may be cut; it starts no job", file,
+                   "%s: line %" PRIu64 " has no newline and may be truncated, so no job starts from it", file,
                    facts->cut_line);
     else if (facts->cut_line)
-        trace_note(trace, NOTE_WARNING, "%s: the last line has no line end and may be cut; it starts no job",
-                   file);
+        trace_note(trace, NOTE_WARNING,
+                   "%s: the last line has no newline and may be truncated, so no job starts from it", file);
     if (facts->has_log_times)
-        trace_note(trace, NOTE_CLOCK,
-                   "%s: times are the kernel log's, and include what it took to print each event", file);
+        trace_note(trace, NOTE_CLOCK, "%s: timestamps are from the kernel log, and include printk's delay",
+                   file);
 }
 
 static void describe_faults(const Capture *capture, const Buffer *buffer, Trace *trace)
@@ -43,10 +43,10 @@ static void describe_faults(const Capture *capture, const Buffer *buffer, Trace 
     if (buffer->is_text)
         describe_lines(capture, buffer, trace);
     if (facts->unknown_variant)
-        trace_note(trace, NOTE_WARNING, "%s: some %s events lack a field that is needed, and were not used",
-                   file, facts->unknown_variant);
+        trace_note(trace, NOTE_WARNING, "%s: some %s events lack a required field, and were ignored", file,
+                   facts->unknown_variant);
     if (facts->counts_ticks && capture->options.clock_rate)
-        trace_note(trace, NOTE_CLOCK, "%s: the trace clock's ticks are taken at %s Hz", file,
+        trace_note(trace, NOTE_CLOCK, "%s: trace clock ticks were converted at %s Hz", file,
                    count_label(capture->options.clock_rate).text);
     else if (facts->counts_ticks)
         trace_note(trace, NOTE_WARNING,
@@ -68,13 +68,12 @@ static bool check_is_trace(const Buffer *buffer, Error *error)
     if (!buffer->is_text || range_has_events(buffer->overview.range) || facts->has_header)
         return true;
     if (facts->has_untimed_events)
-        return FAIL(
-            error,
-            "%s: a kernel log whose events lack the kernel's own [seconds]; save it with plain dmesg, or "
-            "journalctl -k -o short-monotonic",
-            buffer->source->name);
-    return FAIL(error, "%s: not a trace: none of its %s line%s is an ftrace event with a timestamp",
-                buffer->source->name, count_label(facts->lines).text, plural(facts->lines));
+        return FAIL(error,
+                    "%s: a kernel log without the kernel's [seconds] timestamps; save it with plain dmesg, "
+                    "or journalctl -k -o short-monotonic",
+                    buffer->source->name);
+    return FAIL(error, "%s: not a trace: no ftrace event with a timestamp in %s line%s", buffer->source->name,
+                count_label(facts->lines).text, plural(facts->lines));
 }
 
 static const char *complete_name(const void *capture, int32_t pid, const char *comm)
@@ -109,7 +108,7 @@ bool capture_describe(Capture *capture, Trace *trace, Error *error)
     if (range_has_events(span))
         trace->range = range_joined(trace->range, span);
     if (capture->options.clock_rate && !any_ticks)
-        trace_note(trace, NOTE_WARNING, "--clock-rate was not used: the trace clock counts nanoseconds");
+        trace_note(trace, NOTE_WARNING, "--clock-rate was ignored: the trace clock counts nanoseconds");
     losses_settle(capture);
     losses_describe(capture, trace);
     VEC_EACH(const EventCount, count, capture->counts)

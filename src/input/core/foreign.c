@@ -26,7 +26,7 @@ const char *foreign_format(StrView head)
         {0, 4, "\177ELF", "a program (ELF), not a trace"},
         {0, 4, "\xc1\x1f\xfc\xc1", "a CTF (LTTng) stream; record with trace-cmd instead"},
         {0, 28, "NVIDIA Tegra Profiler Report",
-         "a report of Nsight Systems; open what this writes: nsys export --type sqlite FILE"},
+         "an Nsight Systems report; convert it with: nsys export --type sqlite FILE"},
         {0, 10, "id,source,", "a table of jobs, not a trace; open the capture that it was made from"},
     };
     for (size_t i = 0; i < COUNT_OF(formats); i++)

@@ -215,7 +215,7 @@ void losses_describe(const Capture *capture, Trace *trace)
             add_all(&losses, &buffer->losses);
             trace->lost_events = saturating_add(trace->lost_events, lost_events(capture, buffer));
         } else if (buffer->losses.count) {
-            trace_note(trace, NOTE_INFO, "%s: buffer '%s' lost events, but holds none of the GPU's",
+            trace_note(trace, NOTE_INFO, "%s: buffer '%s' lost events, but has no GPU events",
                        buffer->source->name, *buffer->name ? buffer->name : "top");
         }
     }

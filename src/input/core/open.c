@@ -106,10 +106,9 @@ static Outcome refuse(const char *name, const char *cause, Error *error)
 static const char *why_unknown(StrView head)
 {
     const char *foreign = foreign_format(head);
-    return foreign
-               ? foreign
-               : "not a trace: it holds NUL bytes, and is neither trace.dat nor a known recording; if it is "
-                 "UTF-16 with no byte-order mark, recode it with: iconv -f UTF-16LE -t UTF-8";
+    return foreign ? foreign
+                   : "not a trace: it has NUL bytes, and is in no known binary format; if it is UTF-16 with "
+                     "no byte-order mark, recode it with: iconv -f UTF-16LE -t UTF-8";
 }
 
 static Source take_source(Source *source)
@@ -157,7 +156,7 @@ static Outcome open_by_head(Opening opening, Source *source, StrView head)
     if (head.length == 0)
         return refuse(source->name, opening.depth ? "holds nothing" : "is empty", opening.error);
     if (opening.depth > MOST_WRAPPINGS)
-        return refuse(source->name, "is wrapped in too many layers", opening.error);
+        return refuse(source->name, "has too many layers of compression or archives", opening.error);
     const Container *container = container_of(head);
     if (!container)
         return refuse(source->name, why_unknown(head), opening.error);
@@ -217,7 +216,7 @@ static bool add_directory(Capture *capture, const char *path, Error *error)
     if (stat(inside, &status) == 0 && S_ISREG(status.st_mode) && perf_heads_directory(inside))
         return capture_add(capture, inside, error);
     return FAIL(error,
-                "%s: a directory; name a trace in it (in tracefs, the file 'trace'), or the ranks' files",
+                "%s: a directory; name a trace in it (in tracefs, the file 'trace'), or each rank's file",
                 path);
 }
 

@@ -268,13 +268,11 @@ void programs_describe(Programs *programs, Trace *trace)
         NoteKind kind;
         const char *words;
     } notes[] = {
-        [FILE_DAMAGED] = {NOTE_WARNING, "damaged, or not an ELF file, so no function is named from it"},
-        [FILE_OF_OTHER_BUILD] = {NOTE_WARNING,
-                                 "its build id differs from that of the file that ran, so no function "
-                                 "is named from it; give the right one with --symfs"},
-        [FILE_UNPROVEN] = {NOTE_INFO,
-                           "the trace has no build id to show that this is the file that ran, so no "
-                           "function is named from it; if it is, give --symfs /"},
+        [FILE_DAMAGED] = {NOTE_WARNING, "damaged, or not an ELF file, so its symbols are not used"},
+        [FILE_OF_OTHER_BUILD] = {NOTE_WARNING, "its build id does not match the recorded one, so its symbols "
+                                               "are not used; give the right one with --symfs"},
+        [FILE_UNPROVEN] = {NOTE_INFO, "the trace has no build id to verify this file, so its symbols are not "
+                                      "used; to trust it, give --symfs /"},
     };
     for (Verdict verdict = FILE_DAMAGED; verdict <= FILE_UNPROVEN; verdict++) {
         const char *first = NULL;

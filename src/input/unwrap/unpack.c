@@ -33,7 +33,7 @@ static void end_member(Inflater *inflater, int status)
     inflater->stream.avail_in = 0;
     if (status != Z_STREAM_END)
         inflater->base.damage =
-            (Damage){status == Z_BUF_ERROR ? "is cut short" : "is damaged", input->offset};
+            (Damage){status == Z_BUF_ERROR ? "is truncated" : "is damaged", input->offset};
     inflater->has_ended = status != Z_STREAM_END || !inflater->is_gzip || !next_bytes_are(input, GZIP_MAGIC);
     inflateReset(&inflater->stream);
 }
@@ -192,7 +192,7 @@ static size_t draw_zstd(ByteStream *base, void *room)
         if (ZSTD_isError(status))
             base->damage = (Damage){"is damaged", zstd->input.offset - (in->size - in->pos)};
         else if (zstd->has_ended && zstd->in_frame)
-            base->damage = (Damage){"is cut short", zstd->input.offset};
+            base->damage = (Damage){"is truncated", zstd->input.offset};
         zstd->in_frame = status != 0;
     }
     return out.pos;

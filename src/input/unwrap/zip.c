@@ -79,9 +79,10 @@ static bool copy_members(unzFile archive, const Cursor *cursor, MemberSink sink,
             break;
         if (member.flag & ENCRYPTED ||
             (member.compression_method != STORED && member.compression_method != Z_DEFLATED))
-            return FAIL(error,
-                        "%s: member %s is encrypted or packed in an unusual way; run unzip on it first", file,
-                        name);
+            return FAIL(
+                error,
+                "%s: member %s is encrypted or uses an unsupported compression method; run unzip on it first",
+                file, name);
         copy_member(archive, cursor, sink.begin(sink.context, name));
         if (!sink.end(sink.context))
             return false;
@@ -106,7 +107,7 @@ static bool unpack_members(const Source *source, MemberSink sink, Error *error)
     unzFile archive = unzOpen2_64(source->name, &calls);
     if (!archive)
         return FAIL(error,
-                    "%s: a zip archive that is cut short or damaged at its end; repair it with: zip -FF FILE "
+                    "%s: a zip archive that is truncated or damaged at its end; repair it with: zip -FF FILE "
                     "--out NEW",
                     source->name);
     bool unpacked = copy_members(archive, &cursor, sink, error);

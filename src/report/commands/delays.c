@@ -26,9 +26,9 @@ void report_delays(Document *document, const Selection *selection)
                      TEXT_CELL(delay->inverted ? "!" : ""));
     }
     if (inverted)
-        document_say(document, "! marks a priority inversion: the waiting context is the more urgent.");
+        document_say(document, "! marks a priority inversion: the waiting context has the higher priority.");
     if (delays.count == 0)
-        document_say(document, "No selected job is seen to wait while its block runs another.");
+        document_say(document, "In this trace, no selected job waits while its block runs another.");
     note_opaque_blocks(document);
     VEC_FREE(delays);
 }

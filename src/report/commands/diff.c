@@ -137,20 +137,21 @@ static void say_changes(Document *document, const RowSchema *kind, const Diff *d
 static const char *conclusion(Document *document, const char *noun, const Diff *diff)
 {
     const char *unproven =
-        DOCUMENT_FORMAT(document, "%s measure%s moved by over %d%%, on too few %ss to tell that from chance.",
+        DOCUMENT_FORMAT(document, "%s measure%s moved by over %d%%, on too few %ss to rule out chance.",
                         count_label(diff->unproven).text, plural(diff->unproven), LARGE_CHANGE_PERCENT, noun);
     if (diff->changes)
-        return DOCUMENT_FORMAT(document, "%s real change%s in all.%s%s", count_label(diff->changes).text,
-                               plural(diff->changes), diff->unproven ? " Another " : "",
-                               diff->unproven ? unproven : "");
+        return DOCUMENT_FORMAT(document, "%s significant change%s in all.%s%s",
+                               count_label(diff->changes).text, plural(diff->changes),
+                               diff->unproven ? " Another " : "", diff->unproven ? unproven : "");
     if (diff->unproven)
-        return DOCUMENT_FORMAT(document, "No change is proven: %s", unproven);
+        return DOCUMENT_FORMAT(document, "No significant change, but %s", unproven);
     if (diff->shared_types == 0)
         return DOCUMENT_FORMAT(document, "Nothing to compare: no type of %s is in both traces.", noun);
     if (diff->tested == 0)
         return DOCUMENT_FORMAT(document, "There are too few %ss to tell.", noun);
-    return diff->shared_types < diff->types.count ? "No real change in the types that both traces have."
-                                                  : "No real change.";
+    return diff->shared_types < diff->types.count
+               ? "No significant change in the types that both traces have."
+               : "No significant change.";
 }
 
 /* A job with no end is in no percentile. */
@@ -159,7 +160,7 @@ static void add_hangs(Document *document, const Selection *selection, const char
     KeyedVec hangs = selection->kind == &job_kind ? selected_hangs(selection) : (KeyedVec){0};
     document_field(document, DOCUMENT_FORMAT(document, "%s_unfinished", side), COUNT_CELL(hangs.count));
     if (hangs.count)
-        document_say(document, "Left out of that: in the %s trace, %s", side,
+        document_say(document, "Not compared: in the %s trace, %s", side,
                      hang_sentence(selection->analysis, hangs.items[0].index));
     VEC_FREE(hangs);
 }
@@ -190,13 +191,12 @@ void report_diff(Document *document, const Selection *old, const Selection *new)
 {
     Diff diff = diff_selections(old, new);
     const char *noun = noun_of(old->kind, &diff);
-    const char *method = DOCUMENT_FORMAT(document,
-                                         "A change is real when a Mann-Whitney U test, or for the tail "
-                                         "Fisher's exact test on the share of %ss above "
-                                         "the pooled p95 or p99, gives p < %g after Bonferroni's correction, "
-                                         "and that percentile has moved by over "
-                                         "%d%%. The tests take %ss as independent.",
-                                         noun, SIGNIFICANCE, LEAST_CHANGE_PERCENT, noun);
+    const char *method = DOCUMENT_FORMAT(
+        document,
+        "A change is significant when a Mann-Whitney U test, or for the tail Fisher's exact test on the "
+        "share of %ss above the pooled p95 or p99, gives p < %g after Bonferroni's correction, and that "
+        "percentile has moved by over %d%%. The tests assume that %ss are independent.",
+        noun, SIGNIFICANCE, LEAST_CHANGE_PERCENT, noun);
     document_field(document, "changes", COUNT_CELL(diff.changes));
     document_field(document, "unproven", COUNT_CELL(diff.unproven));
     document_field(document, "method", TEXT_CELL(method));

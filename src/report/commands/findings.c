@@ -76,7 +76,8 @@ static void add_inversions(Findings *findings)
     VEC_EACH(const Keyed, entry, worst) {
         const Delay *delay = &delays.items[entry->index];
         add(findings, "inversion", JOB_TARGET(delay->worst_job),
-            intern_format(trace->strings, "Priority inversion on %s: %s waited %s behind the less urgent %s.",
+            intern_format(trace->strings,
+                          "Priority inversion on %s: %s waited %s behind the lower-priority %s.",
                           block_name(trace, delay->block), job_label(trace, delay->worst_job),
                           duration_label(delay->worst_time).text, context_owner(trace, delay->running)));
     }
@@ -104,7 +105,7 @@ static void add_late_frames(Findings *findings)
         text.count = 0;
         describe_frame(&text, analysis, worst);
         add(findings, "frames", frame_target(&frames->frames.items[worst]),
-            intern_format(findings->trace->strings, "Late frames: at worst, %s.", text_string(&text)));
+            intern_format(findings->trace->strings, "Late frames. Worst: %s.", text_string(&text)));
     }
     VEC_FREE(text);
     selection_free(&chosen);
@@ -160,7 +161,7 @@ static void write_for_people(Document *document, const Findings *findings)
         if (first + shown < end)
             DOCUMENT_ROW(document, list[first + shown].target,
                          TEXT_CELL(DOCUMENT_FORMAT(
-                             document, "And %s smaller ones of that kind, which 'summary --json' lists.",
+                             document, "And %s smaller findings of that kind; 'summary --json' lists them.",
                              count_label(end - first - shown).text)));
     }
 }

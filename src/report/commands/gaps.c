@@ -10,7 +10,7 @@ void note_opaque_blocks(Document *document)
         if (block->opaque)
             document_say(
                 document,
-                "%s: the driver does not show when all of its jobs run, so this is not known for it.",
+                "%s: idle time is unknown, since the driver does not report when all of its jobs run.",
                 block->name);
 }
 
@@ -98,10 +98,10 @@ void report_gaps(Document *document, const Selection *selection)
                      SHARE_CELL(overlap->both, overlap->first_busy),
                      SHARE_CELL(overlap->both, overlap->second_busy));
     if (gaps.blocks_not_compared)
-        document_say(document, "Overlap is shown for the %d busiest blocks; %zu more are left out.",
+        document_say(document, "Overlap is shown for the %d busiest blocks; %zu more are not shown.",
                      MOST_OVERLAPPING_BLOCKS, gaps.blocks_not_compared);
     if (gaps.totals.count == 0)
-        document_say(document, "No block is seen to run a selected job.");
+        document_say(document, "The trace shows no selected job running on a block.");
     note_opaque_blocks(document);
     gaps_free(&gaps);
 }

@@ -63,7 +63,7 @@ static void add_waits(Document *document, Analysis *analysis, const IndexVec *th
             VEC_PUSH(waits, (CpuWait){*thread, longest[i]});
     }
     VEC_SORT(waits, compare_waits);
-    DOCUMENT_SECTION(document, SECTION_TABLE, "waits", "Longest waits for a CPU, up to three a thread",
+    DOCUMENT_SECTION(document, SECTION_TABLE, "waits", "Longest waits for a CPU, up to three per thread",
                      headings, MOST_WAITS);
     StateSlice *slices = allocate(waits.count, sizeof *slices);
     for (size_t i = 0; i < waits.count; i++)

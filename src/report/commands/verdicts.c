@@ -49,36 +49,36 @@ static void add_remarks(Document *document, Rows rows, const Budget *budget, con
         add_remark(document, budget,
                    DOCUMENT_FORMAT(document,
                                    "undecided: the trace does not show whether %s gap%s between frames %s, "
-                                   "and that decides it; see 'gpugantt frames'",
+                                   "and the result depends on that; see 'gpugantt frames'",
                                    count_label(verdict->gaps).text, plural(verdict->gaps),
                                    verdict->gaps == 1 ? "is a pause or a stall" : "are pauses or stalls"));
     else if (verdict->is_undecided)
         add_remark(document, budget,
-                   "undecided: the whole trace does not fit in memory, and work that lasts across the window "
-                   "may miss it");
+                   "undecided: the whole trace does not fit in memory, and work that spans the window may "
+                   "miss the budget");
     if (verdict->hung && verdict->is_within)
         add_remark(document, budget,
                    DOCUMENT_FORMAT(document, "missed: %s job%s never finished",
                                    count_label(verdict->hung).text, plural(verdict->hung)));
     if (verdict->is_thin && budget->kind == BUDGET_LOAD)
         add_remark(document, budget,
-                   "most of the GPU's time is unmeasured, so this proves little; --require-measured makes it "
-                   "a miss");
+                   "most of the GPU's time is unmeasured, so this pass is weak evidence; --require-measured "
+                   "makes it fail");
     else if (verdict->is_thin)
-        add_remark(document, budget,
-                   DOCUMENT_FORMAT(
-                       document, "most %ss are unmeasured: %s of %s have no known %s%s", noun,
-                       count_label(verdict->unmeasured).text,
-                       count_label(verdict->unmeasured + verdict->rows).text,
-                       rows.kind->columns[budget->measure].name,
-                       verdict->met ? ", so this proves little; --require-measured makes it a miss" : ""));
+        add_remark(
+            document, budget,
+            DOCUMENT_FORMAT(
+                document, "most %ss are unmeasured: %s of %s have no known %s%s", noun,
+                count_label(verdict->unmeasured).text, count_label(verdict->unmeasured + verdict->rows).text,
+                rows.kind->columns[budget->measure].name,
+                verdict->met ? ", so this pass is weak evidence; --require-measured makes it fail" : ""));
     size_t doubtful = verdict->met ? 0 : count_upper_bounds(rows, verdict);
     if (doubtful)
         add_remark(
             document, budget,
             DOCUMENT_FORMAT(
                 document,
-                "the times of %s of the %s beyond the limit are upper bounds or in doubt; see their flags",
+                "the times of %s of the %s beyond the limit are upper bounds or uncertain; see their flags",
                 count_label(doubtful).text, count_label(verdict->offenders.count).text));
 }
 
@@ -140,7 +140,7 @@ void report_verdicts(Document *document, Analysis *analysis, const Budget *budge
     DOCUMENT_SECTION(document, SECTION_PROSE, "remarks", "", remark_headings, 0);
     for (size_t i = 0; i < count; i++)
         add_remarks(document, (Rows){budgets[i].rows, analysis}, &budgets[i], &verdicts[i]);
-    DOCUMENT_SECTION(document, SECTION_PROSE, "offenders", "The worst of each missed budget",
+    DOCUMENT_SECTION(document, SECTION_PROSE, "offenders", "Worst offenders of each missed budget",
                      offender_headings, 0);
     for (size_t i = 0; i < count; i++)
         add_offenders(document, (Rows){budgets[i].rows, analysis}, &budgets[i], &verdicts[i]);

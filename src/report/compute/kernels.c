@@ -44,7 +44,7 @@ static void add_run(Text *out, Analysis *analysis, uint32_t job)
                 duration_label(job_exec(analysis->trace, &analysis->trace->jobs.items[job])).text);
     if (known(norm->median))
         text_format(out,
-                    norm->is_by_step ? " (median %s at its place in %s steps)"
+                    norm->is_by_step ? " (median %s for the same call in %s steps)"
                                      : " (median %s in %s similar calls)",
                     duration_label(norm->median).text, count_label(norm->peers).text);
 }
@@ -58,7 +58,7 @@ const char *slow_kernels_sentence(Analysis *analysis, const SlowKernels *slow)
     text_format(&text, "%s was slow",
                 name_in_prose(trace, type_name(trace, trace->jobs.items[slow->worst].type)));
     if (slow->jobs > 1)
-        text_format(&text, " %s times, by %s in all. At worst,", count_label(slow->jobs).text,
+        text_format(&text, " %s times, by %s in all. Worst:", count_label(slow->jobs).text,
                     duration_label(slow->excess).text);
     text_format(&text, "%s job %lu", slow->jobs > 1 ? "" : ":", (unsigned long)slow->worst + 1);
     if (launcher)
@@ -103,5 +103,5 @@ void report_kernel(Document *document, uint32_t job)
         document_say(document, "%s byte%s", count_label((uint64_t)detail->bytes).text,
                      plural((uint64_t)detail->bytes));
     if (detail->name && detail->name != type_name(trace, trace->jobs.items[job].type))
-        document_say(document, "In full: %s", detail->name);
+        document_say(document, "Full name: %s", detail->name);
 }

@@ -183,7 +183,7 @@ static void say_what_grew(Document *document, const Breakdown *spent, const Base
                   document, ", with %s in %s (median %s)", duration_label(named->time).text,
                   name_in_prose(document->trace, named->name),
                   duration_label(baseline_usual(usual, key_of_activity(named->activity, named->name))).text);
-    document_say(document, "What grew most is %s: %s (median %s)%s.", activity_names[most],
+    document_say(document, "The largest increase is in %s: %s (median %s)%s.", activity_names[most],
                  duration_label(spent->of[most]).text, duration_label(spent->of[most] - growth).text, where);
 }
 
@@ -205,8 +205,7 @@ static void say_what_is_on_it(Document *document, const Path *path, const Breakd
                 percent_label(spent->time - host - unknown, spent->time).text,
                 percent_label(host, spent->time).text);
     if (unknown >= MAX(spent->time / SHORTEST_PHASE, 1))
-        text_format(&text, "; %s is waiting that the trace does not explain",
-                    percent_label(unknown, spent->time).text);
+        text_format(&text, "; %s is unexplained waiting", percent_label(unknown, spent->time).text);
     text_add_char(&text, '.');
     if (earlier >= MAX(spent->time / SHORTEST_PHASE, 1))
         text_format(&text, " %s of it goes to jobs that were launched before it began.",
@@ -290,8 +289,8 @@ static void add_whole_path(Document *document, const Selection *jobs)
         return;
     Interval when = interval_overlap((Interval){begin, all[last].end}, jobs->range);
     document_say(document,
-                 "There are no steps here, so this is about the %s from the first job to the last; --marker "
-                 "REGEX makes steps of a span.",
+                 "No steps were found, so this covers the %s from the first job to the last. --marker REGEX "
+                 "chooses a span as the step.",
                  duration_label(interval_length(when)).text);
     report_launch_path(document, launch_path(document->trace, JOB_ACTOR(last), when), &(Baseline){0}, false,
                        "path");

@@ -20,7 +20,7 @@ const char *ranks_verdict(const Ranks *ranks)
             plural(ranks->compared), is_pair ? second->name : "each", duration_label(first->awaited).text);
     else
         text_format(&text,
-                    "No one rank holds up the rest: in %s collective%s, the wait for %s is %s, and for %s %s",
+                    "No single rank is a straggler: in %s collective%s, the wait for %s is %s, and for %s %s",
                     count_label(ranks->compared).text, plural(ranks->compared), first->name,
                     duration_label(first->awaited).text, second->name, duration_label(second->awaited).text);
     int32_t all = ranks->rows.items[0].device.ranks;
@@ -94,7 +94,7 @@ static const char *limits_sentence(Document *document, const Ranks *ranks)
     for (size_t i = 0; i < LIMIT_COUNT && counts[i].key; i++)
         text_format(&text, "%s %s %s %s", i ? "," : "", count_label((uint64_t)-counts[i].key).text,
                     counts[i].key == -1 ? "is" : "are",
-                    counts[i].index == LIMIT_UNKNOWN ? "idle for reasons that are not traced"
+                    counts[i].index == LIMIT_UNKNOWN ? "idle for an unknown reason"
                                                      : limit_names[counts[i].index]);
     const char *sentence =
         DOCUMENT_FORMAT(document, "By the largest share of each device's time,%s.", text_string(&text));

@@ -10,8 +10,7 @@ static void add_main_limit(Text *out, const Trace *trace, const Breakdown *spent
 {
     Nanos time = time_of_limit(spent, limit);
     if (limit == LIMIT_UNKNOWN) {
-        text_format(out,
-                    " The trace does not show what limits it: no job is seen on %s for %s of that time, %s.",
+        text_format(out, " Its bottleneck is unknown: no traced job runs on %s for %s of that time, %s.",
                     device, percent_label(time, spent->time).text,
                     spent->of[ACTIVITY_QUEUED] >= spent->of[ACTIVITY_UNKNOWN]
                         ? "though the next has been launched. It may be waiting for an event, or running "
@@ -97,7 +96,7 @@ const char *steps_verdict(Analysis *analysis, const SeriesSummary *summary, Inte
     text_format(&text, "%s runs %s step%s", summary->series->name, count_label(chosen->count).text,
                 plural(chosen->count));
     if (known(median))
-        text_format(&text, chosen->count == 1 ? " of %s" : ", with a median of %s",
+        text_format(&text, chosen->count == 1 ? " of %s" : ", with a median step time of %s",
                     duration_label(median).text);
     if (frames->frames.items[chosen->items[0]].when.begin < range.begin ||
         frames->frames.items[VEC_LAST(*chosen)].when.end > range.end)

@@ -12,7 +12,7 @@ const char *const activity_names[ACTIVITY_COUNT + 1] = {[ACTIVITY_COMPUTE] = "co
                                                         [ACTIVITY_LATENCY] = "launch latency",
                                                         [ACTIVITY_DATA] = "data loading",
                                                         [ACTIVITY_LAUNCH] = "launch calls",
-                                                        [ACTIVITY_SYNC] = "synchronising calls",
+                                                        [ACTIVITY_SYNC] = "sync calls",
                                                         [ACTIVITY_ALLOCATION] = "allocation calls",
                                                         [ACTIVITY_RUNTIME] = "other runtime calls",
                                                         [ACTIVITY_OPERATOR] = "operators",

@@ -14,7 +14,7 @@ static void add_action(Text *out, const Job *job, Culprit step)
     bool is_bound = job->flags & (JOB_LATE_END | JOB_MERGED | JOB_GUESSED | JOB_LOSS);
     text_format(out, "%s %s%s",
                 step.cause == CAUSE_UNKNOWN && job->first_slice == NONE
-                    ? "was queued or running (the driver cannot tell) for"
+                    ? "was queued or running (the driver does not say which) for"
                     : verbs[step.cause],
                 is_bound && (step.cause == CAUSE_EXEC || job->first_slice == NONE) ? "at most " : "",
                 duration_label(step.time).text);
@@ -64,8 +64,7 @@ const char *culprit_phrase(Analysis *analysis, Culprit step)
     if (fence)
         text_format(&text, "waited %s (%s)", duration_label(step.time).text, fence);
     else if (starved)
-        text_format(&text, "waited on an idle block, while %s, for %s", starved,
-                    duration_label(step.time).text);
+        text_format(&text, "waited %s on an idle block while %s", duration_label(step.time).text, starved);
     else
         add_action(&text, &trace->jobs.items[step.job], step);
     Norm *norm = norm_of(analysis, step.job);
@@ -74,7 +73,7 @@ const char *culprit_phrase(Analysis *analysis, Culprit step)
         if (!is_slower(step.time, usual))
             text_add(&text, is_slower(usual, step.time) ? ", which is less than usual" : ", as usual");
         else if (usual == 0)
-            text_add(&text, ", which it usually does not");
+            text_add(&text, ", which is unusual for it");
         else
             text_format(&text,
                         abnormal_excess(analysis, step.job) ? " (median %s)"
@@ -108,7 +107,7 @@ const char *chain_conclusion(Analysis *analysis, uint32_t job, Culprit last)
         return phrase;
     return intern_format(strings, "%s; %s for a baseline", phrase,
                          standing == STANDING_ALONE ? "there are too few similar jobs"
-                                                    : "too little is known of it");
+                                                    : "there is too little data");
 }
 
 static void add_group(Text *out, Analysis *analysis, const OutlierGroup *group)
@@ -116,16 +115,17 @@ static void add_group(Text *out, Analysis *analysis, const OutlierGroup *group)
     const Trace *trace = analysis->trace;
     const Job *root = &trace->jobs.items[group->root.job];
     Standing standing = standing_of(analysis, group->root);
-    const char *quality = standing == STANDING_ORDINARY                                      ? "ordinary "
+    const char *quality = standing == STANDING_ORDINARY                                      ? "normal "
                           : standing == STANDING_ABNORMAL && group->root.cause == CAUSE_EXEC ? "long "
                                                                                              : "";
     if (group->roots == group->jobs && group->worst == group->root.job)
-        text_format(out, "%s %s jobs of %s were slow. At worst, ", count_label(group->jobs).text,
+        text_format(out, "%s %s jobs of %s were slow. Worst: ", count_label(group->jobs).text,
                     type_name(trace, root->type), job_owner(trace, root));
     else
-        text_format(out, "%s slow jobs lead back to %s's %s %s%s job%s. At worst, ",
-                    count_label(group->jobs).text, job_owner(trace, root), count_label(group->roots).text,
-                    quality, type_name(trace, root->type), plural(group->roots));
+        text_format(out,
+                    "%s slow jobs trace back to %s's %s %s%s job%s. Worst: ", count_label(group->jobs).text,
+                    job_owner(trace, root), count_label(group->roots).text, quality,
+                    type_name(trace, root->type), plural(group->roots));
 }
 
 const char *outlier_sentence(Analysis *analysis, const OutlierGroup *group)

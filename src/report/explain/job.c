@@ -86,7 +86,7 @@ static void add_fences(Document *document, uint32_t index)
             add_fence(document, fence, "signals", NONE, "");
     VEC_EACH(const Fence, fence, trace->fences)
         if (fence->producer == index)
-            add_fence(document, fence, "is awaited by", fence->job, "");
+            add_fence(document, fence, "is waited on by", fence->job, "");
 }
 
 static void add_metrics(Document *document, uint32_t index)

@@ -276,7 +276,7 @@ void report_steps(Document *document, Analysis *analysis, const Explanation *exp
     }
     VEC_FREE(has_row);
     if (hidden && hidden < (size_t)(end - first))
-        document_say(document, "%s shorter step%s, %s in all, %s left out here; 'why --json' has every one.",
+        document_say(document, "%s shorter step%s, %s in all, %s not shown; 'why --json' lists them.",
                      count_label(hidden).text, plural(hidden), duration_label(hidden_time).text,
                      hidden == 1 ? "is" : "are");
 }

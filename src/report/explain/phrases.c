@@ -25,7 +25,7 @@ const char *culprit_of_link(const Trace *trace, const Link *link)
         return intern_format(trace->strings, link->is_group ? "%lu threads of %s" : "%lu %s threads",
                              (unsigned long)link->crowd, link->culprit);
     return link->has_others && link->culprit
-               ? intern_format(trace->strings, "%s and others like it", link->culprit)
+               ? intern_format(trace->strings, "%s and similar threads", link->culprit)
                : link->culprit;
 }
 
@@ -68,7 +68,7 @@ const char *link_sentence(const Trace *trace, const Link *link)
     if (step->type != &executing_wait && (step->type != &latency_wait || link->cause == PATH_UNKNOWN))
         return sentence_of_type(trace, link);
     if (link->cause == PATH_GPU)
-        return intern_format(trace->strings, "its own jobs had the GPU for %s%s", time.text,
+        return intern_format(trace->strings, "its own jobs ran on the GPU for %s%s", time.text,
                              about_link(trace, link));
     if (link->cause == PATH_OTHERS)
         return intern_format(trace->strings, "it waited %s for the jobs of %s%s", time.text,
@@ -76,7 +76,7 @@ const char *link_sentence(const Trace *trace, const Link *link)
     return intern_format(trace->strings,
                          trace->jobs.items[step->who.job].flags & JOB_LATE_END
                              ? "jobs whose ends are logged late were in flight for up to %s"
-                             : "jobs whose owner the trace does not show had the GPU for %s",
+                             : "jobs of an unknown process ran on the GPU for %s",
                          time.text);
 }
 
@@ -127,7 +127,7 @@ const char *blame_sentence(const Trace *trace, const Blame *blame)
                     blame->dead_end->object ? blame->dead_end->object : "");
     if (blame->sampled.verdict != SAMPLES_ABSENT)
         text_format(&text, "; %s%s",
-                    blame->sampled.verdict == SAMPLES_GREW      ? "what grew most is "
+                    blame->sampled.verdict == SAMPLES_GREW      ? "the function that grew most is "
                     : blame->sampled.verdict == SAMPLES_LARGEST ? "most of that is in "
                                                                 : "",
                     sampled_detail(trace, &blame->sampled));

@@ -12,8 +12,8 @@ static const char *advice_to_record(const Trace *trace, const WaitType *type)
     if (type == &kernel_wait)
         return trace_event_count(trace, "kernel_stack|sched_blocked_reason")
                    ? NULL
-                   : "To see where it slept, record the kernel's stack at each such sleep, as 'gpugantt "
-                     "record' does.";
+                   : "To see where it slept, record kernel stacks at sched_switch, as 'gpugantt record' "
+                     "does.";
     Text list = {0};
     const char *events = type->events_needed;
     for (StrView event; events && next_alternative(&events, &event);) {
@@ -49,9 +49,9 @@ const char *missing_for(const Trace *trace, const Step *step)
     if (!trace->schedule.has_wakeups)
         return "To see more, record sched:sched_waking.";
     if (step->who.job != NONE)
-        return "That is the driver, the firmware or a fence that the trace does not show.";
+        return "That is the driver, the firmware or an untraced fence.";
     if (step->who.thread == NONE)
-        return "No job or commit leads from those frames to a thread.";
+        return "No job or commit links those frames to a thread.";
     if (step->state == THREAD_UNKNOWN)
         return trace->lost.count ? "Events were lost; record with a larger buffer." : NULL;
     if (trace->jobs.count == 0 && step->type == &sleep_wait)
@@ -68,31 +68,33 @@ static const char *cpu_clock_remark(const Trace *trace, const Blame *blame)
         return NULL;
     int64_t top = schedule_top_frequency(&trace->schedule) / KHZ_PER_MHZ;
     int64_t own_top = tops->items[clock->cpu] / KHZ_PER_MHZ;
-    const char *ran = intern_format(trace->strings, "%s ran at a mean of %" PRId64 " MHz",
+    const char *ran = intern_format(trace->strings, "%s ran at an average of %" PRId64 " MHz",
                                     culprit_of_link(trace, &blame->root), clock->mean);
     if (clock->verdict == CLOCK_WAS_LOW)
         return intern_format(trace->strings,
-                             "A low clock is the reason: %s (median %" PRId64
+                             "A low CPU frequency is the cause: %s (median %" PRId64
                              " MHz), for about the usual number of cycles.",
                              ran, clock->usual);
     if (clock->verdict == CLOCK_WAS_LITTLE_CORE)
         return intern_format(trace->strings,
-                             "A little core is probably the reason: %s, mostly on CPU %" PRId32
+                             "A little core is the likely cause: %s, mostly on CPU %" PRId32
                              ", and usually runs on faster CPUs at %" PRId64 " MHz.",
                              ran, clock->cpu, clock->usual);
     if (clock->mean_there >= scale(top, LOW_CLOCK_PERCENT, 100))
         return NULL;
     bool is_little = cpu_is_little(&trace->schedule, clock->cpu);
-    const char *compared = clock->usual == 0 ? ""
-                           : clock->mean >= scale(clock->usual, LOW_CLOCK_PERCENT, 100)
-                               ? " It usually runs little faster, if at all, so that is not the reason."
-                               : " That is below its usual clock, but it also took more cycles than usual.";
-    return intern_format(
-        trace->strings,
-        "%s ran for %s at a mean of %" PRId64 " MHz on CPU %" PRId32 ", %s %" PRId64 " MHz in this trace.%s",
-        culprit_of_link(trace, &blame->root), duration_label(clock->time_there).text, clock->mean_there,
-        clock->cpu, is_little ? "perhaps a little core: others reach" : "which reaches",
-        is_little ? top : own_top, compared);
+    const char *compared =
+        clock->usual == 0 ? ""
+        : clock->mean >= scale(clock->usual, LOW_CLOCK_PERCENT, 100)
+            ? " That is not far below its usual frequency, so it is not the cause."
+            : " That is below its usual frequency, but it also took more cycles than usual.";
+    return intern_format(trace->strings,
+                         "%s ran for %s at an average of %" PRId64 " MHz on CPU %" PRId32 ", %s %" PRId64
+                         " MHz in this trace.%s",
+                         culprit_of_link(trace, &blame->root), duration_label(clock->time_there).text,
+                         clock->mean_there, clock->cpu,
+                         is_little ? "perhaps a little core: others reach" : "which reaches",
+                         is_little ? top : own_top, compared);
 }
 
 static double mean_within(const Lane *lane, Interval when)
@@ -122,9 +124,8 @@ static const char *gpu_clock_remark(const Trace *trace, const Step *step)
     double frequency = clock ? mean_within(clock, step->when) : 0;
     if (!clock || frequency <= 0 || frequency * 100 >= clock->peak * LOW_CLOCK_PERCENT)
         return NULL;
-    return intern_format(trace->strings,
-                         "%s was a mean of %.0f MHz then, and reaches %.0f MHz in this trace.", clock->name,
-                         frequency, clock->peak);
+    return intern_format(trace->strings, "%s averaged %.0f MHz then, and reaches %.0f MHz in this trace.",
+                         clock->name, frequency, clock->peak);
 }
 
 const char *blame_remark(const Trace *trace, const Blame *blame)

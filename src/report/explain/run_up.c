@@ -97,8 +97,7 @@ static void add_run_up(Document *document, Analysis *analysis, uint32_t index)
     VEC_EACH(Part, part, explanation.parts)
         part->is_blamed = false;
     report_steps(document, analysis, &explanation, whole, "steps",
-                 whole.begin < job_life(job).begin ? "Step by step, from before the enqueue"
-                                                   : "Step by step");
+                 whole.begin < job_life(job).begin ? "Path, from before the enqueue" : "Path");
     explanation_free(&explanation);
 }
 

@@ -19,21 +19,21 @@ const char *flag_meaning(JobFlag flag)
 {
     switch (flag) {
     case JOB_PARTIAL:
-        return "a timestamp is not in the trace, so statistics that need it leave the job out";
+        return "a timestamp is missing, so statistics that need it skip the job";
     case JOB_INFERRED:
-        return "the begin is not reported: it follows from the order of a queue";
+        return "the driver logs no start time, so it is inferred from the queue's order";
     case JOB_GUESSED:
         return "its timestamps are guessed from the jobs' order or timing, or from before the trace";
     case JOB_LOSS:
         return "events were lost during the job's life, so its times may be wrong";
     case JOB_LATENCY:
-        return "the driver cannot tell when execution began: there is latency, and no GPU time";
+        return "the driver logs no start time, so only latency is known, not GPU time";
     case JOB_LATE_END:
         return "the end is when the driver cleaned up, so the total is an upper bound";
     case JOB_ADJUSTED:
         return "its timestamps were out of order, and one was moved or dropped";
     case JOB_MERGED:
-        return "it ran in one stretch with other jobs of its context, and no event tells them apart";
+        return "it ran back to back with other jobs of its context, with no event between them";
     default:
         return "the driver handles the job itself: it never reaches the hardware";
     }
@@ -105,7 +105,7 @@ static void add_clause(Text *out, const Trace *trace, const Job *job, const Culp
                                                    "behind ",    "behind ",      "waiting on an idle block",
                                                    "unexplained"};
     text_add(out, cause == CAUSE_UNKNOWN && job->flags & JOB_LATENCY
-                      ? "queued or running (the driver cannot tell)"
+                      ? "queued or running (the driver does not say which)"
                       : words[cause]);
     if (cause >= CAUSE_FENCE && cause <= CAUSE_OTHERS)
         name_culprits(out, trace, culprits, cause);
@@ -173,10 +173,12 @@ const char *loss_sentence(const Trace *trace)
                                              : "";
     if (incomplete == 0)
         return *counted ? intern_format(trace->strings, "%s before the trace starts", counted) : NULL;
-    return intern_format(
-        trace->strings,
-        "%s%sthe data is incomplete for %s (%s of the trace), which load leaves out; %s job%s flagged 'loss'",
-        counted, *counted ? ", and " : "", duration_label(incomplete).text,
-        percent_label(incomplete, interval_length(trace->range)).text, count_label(flagged).text,
-        flagged == 1 ? " is" : "s are");
+    const char *effect =
+        flagged ? intern_format(trace->strings, "; load excludes that time, and %s job%s flagged 'loss'",
+                                count_label(flagged).text, flagged == 1 ? " is" : "s are")
+        : trace->jobs.count ? "; load excludes that time"
+                            : "";
+    return intern_format(trace->strings, "%s%sthe data is incomplete for %s (%s of the trace)%s", counted,
+                         *counted ? ", and " : "", duration_label(incomplete).text,
+                         percent_label(incomplete, interval_length(trace->range)).text, effect);
 }

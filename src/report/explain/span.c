@@ -32,9 +32,9 @@ static void add_explanation(Document *document, Analysis *analysis, Explanation 
     bool is_on_host = has_streams(document->trace) && !trace_has_switches(document->trace);
     if (is_seen && (!is_on_host || known(blame->own.usual)))
         document_say(document, "%s: %s.",
-                     known(blame->own.usual) ? "What grew most"
+                     known(blame->own.usual) ? "Largest increase"
                      : explanation.peers     ? "It is not slow. Its largest part"
-                                             : "There is no baseline, so this is only its largest part",
+                                             : "There is no baseline. Its largest part",
                      blame_sentence(document->trace, blame));
     if (is_on_host) {
         report_launch_path(document, explanation.path, &(Baseline){0}, false, "path");

@@ -29,7 +29,7 @@ static void add_row(Document *document, const char *lead, int64_t span, uint32_t
 static void say_the_rest(Document *document, size_t count, const char *advice)
 {
     if (count > MOST_EXPLAINED)
-        document_say(document, "%s smaller one%s left out; %s.", count_label(count - MOST_EXPLAINED).text,
+        document_say(document, "%s smaller one%s not shown; %s.", count_label(count - MOST_EXPLAINED).text,
                      count == MOST_EXPLAINED + 1 ? " is" : "s are", advice);
 }
 
@@ -39,7 +39,7 @@ static void add_span(Document *document, Analysis *analysis, const UnusualSpans 
     Explanation explanation = explain_span(analysis, entry->worst);
     Text lead = {0};
     if (entry->has_peers && entry->count > 1)
-        text_format(&lead, "%s spans named %s are slow. At worst, ", count_label(entry->count).text,
+        text_format(&lead, "%s spans named %s are slow. Worst: ", count_label(entry->count).text,
                     analysis_spans(analysis)->types.items[span->type].name);
     text_format(&lead, "span %lu (%s, %s) took %s%s", (unsigned long)entry->worst + 1, span->name,
                 thread_label(document->trace, span->thread), span->flags & SPAN_UNFINISHED ? "at least " : "",

@@ -201,12 +201,14 @@ static void add_tails(Document *document, const Selection *selection)
                                        {"tail_jobs", "jobs"},
                                        {"tail_ns", "tail"},
                                        {"middle_ns", "middle"},
-                                       {"cause", "mostly from"},
+                                       {"cause", "main cause"},
                                        {"cause_tail_ns", "in tail"},
                                        {"cause_middle_ns", "in middle"}};
     Tails tails = compare_tails(selection);
-    DOCUMENT_SECTION(document, SECTION_TABLE, "tails",
-                     "Mean time by cause: each type's tail (above p95) against its middle half", headings, 0);
+    DOCUMENT_SECTION(
+        document, SECTION_TABLE, "tails",
+        "Mean time of each type's tail (above p95) and middle (p25 to p75), and the cause that grew most",
+        headings, 0);
     VEC_EACH(const Tail, tail, tails) {
         Cause cause = tail->largest_difference;
         DOCUMENT_ROW(document, NO_TARGET, TEXT_CELL(type_name(document->trace, tail->type)),
@@ -236,7 +238,7 @@ static void say_what_was_judged(Document *document, const Selection *selection, 
     if (unjudged > selection->jobs.count / 10)
         document_say(
             document,
-            "%s of %s job%s cannot be compared: times are missing or in doubt, or too few jobs are similar.",
+            "%s of %s job%s cannot be compared: times are missing or uncertain, or too few jobs are similar.",
             count_label(unjudged).text, count_label(selection->jobs.count).text,
             plural(selection->jobs.count));
 }

@@ -69,12 +69,13 @@ static void add_presentation(Document *document, const Frames *frames, const Fra
     if (!known(facts->presented) ||
         (facts->presented <= frame->when.end && !known(facts->input) && !has_compositor))
         return;
-    document_say(document, "It was presented%s%s %s after it began%s.", has_compositor ? " by " : "",
-                 has_compositor ? frame_named(document, frames, facts->partner) : "",
+    document_say(document, "It was presented %s after it began%s%s%s.",
                  duration_label(facts->presented - frame->when.begin).text,
-                 known(facts->input) ? DOCUMENT_FORMAT(document, ", and %s after its first input",
+                 known(facts->input) ? DOCUMENT_FORMAT(document, " and %s after its first input",
                                                        duration_label(facts->presented - facts->input).text)
-                                     : "");
+                                     : "",
+                 has_compositor ? ", by " : "",
+                 has_compositor ? frame_named(document, frames, facts->partner) : "");
 }
 
 /* From a compositor's frame, the path goes on to the application. */
@@ -120,7 +121,7 @@ void report_frame(Document *document, Analysis *analysis, uint32_t index)
     document_field(document, "reported", TEXT_CELL(frame_report(frames, frame)));
     document_say(document, "%s", sentence);
     if (blame && blame->own.time && !known(blame->own.usual) && blame->own.step.type != &unreported_wait)
-        document_say(document, "%s, so that is only its largest part.",
+        document_say(document, "%s, so this names only its largest part.",
                      series->good_frames ? "Nothing took much longer than in good frames"
                                          : "There are too few good frames for a baseline");
     const char *remark = blame ? blame_remark(document->trace, blame) : NULL;
@@ -133,7 +134,8 @@ void report_frame(Document *document, Analysis *analysis, uint32_t index)
     const char *jobs =
         DOCUMENT_FORMAT(document, ", with %s job%s", count_label(frame->jobs).text, plural(frame->jobs));
     document_say(document, "It%s began at %s and lasted %s%s%s.",
-                 known(number) ? DOCUMENT_FORMAT(document, " is the application's #%" PRId64 ". It", number)
+                 known(number) ? DOCUMENT_FORMAT(document, " is the application's %s #%" PRId64 ". It",
+                                                 frame_noun(series), number)
                                : "",
                  instant_label(frame->when.begin, trace_origin(document->trace)).text,
                  frame->is_open ? "at least " : "", duration_label(interval_length(frame->when)).text,
@@ -147,7 +149,7 @@ void report_frame(Document *document, Analysis *analysis, uint32_t index)
     report_totals(document, analysis, &explanation);
     if (report && frame->floor < frame->when.begin)
         report_steps(document, analysis, &explanation, (Interval){frame->floor, frame->when.begin}, "prelude",
-                     "From when it was due until it began");
+                     "Path from its expected start to its actual start");
     report_steps(document, analysis, &explanation,
                  (Interval){frame->when.begin, MAX(frame->when.end, explained_time(&explanation).end)},
                  "path", "Path");

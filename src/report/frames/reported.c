@@ -15,12 +15,12 @@ void describe_reported_frame(Text *out, Analysis *analysis, const Frame *frame)
         text_format(out, "took %s, and %s", duration.text,
                     report->reported->is_discarded ? "was never shown" : "is not late");
     } else if (!known(report->deadline)) {
-        text_format(out, "took %s, and is late by %s's account", duration.text,
+        text_format(out, "took %s, and %s reports it as late", duration.text,
                     report->reported->reporter->name);
     } else {
         text_format(out, "missed its deadline by %s", duration_label(frame_overrun(frames, frame)).text);
         if (delay > LEAST_DELAY)
-            text_format(out, ", having begun %s late", duration_label(delay).text);
+            text_format(out, ", after starting %s late", duration_label(delay).text);
     }
 }
 
@@ -30,11 +30,13 @@ const char *reported_remark(Analysis *analysis, const Frame *frame)
     const char *platform = report->reported->reporter->name;
     Text text = {0};
     if (known(report->deadline))
-        text_format(&text, "It had %s, until %s.", duration_label(report->target).text,
+        text_format(&text, "Its budget was %s, with the deadline at %s.", duration_label(report->target).text,
                     instant_label(report->deadline, trace_origin(analysis->trace)).text);
     else if (report->reported->lacks_begin)
-        text_format(&text, "%s had forgotten its start, and gives it %s in place of a duration.", platform,
-                    duration_label(interval_length(frame->when)).text);
+        text_format(&text,
+                    "%s's prediction for it had expired, so its start is unknown and its duration of %s is a "
+                    "placeholder.",
+                    platform, duration_label(interval_length(frame->when)).text);
     else if (report->reported->stage && !(frame->late && frame->thread == NONE))
         text_format(&text, "Its longest stage is %s, at %s.", report->reported->stage,
                     duration_label(interval_length(report->reported->stage_time)).text);

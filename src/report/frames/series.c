@@ -101,7 +101,7 @@ static const Heading late_headings[] = {{"frame", "frame"},
                                         {"begin_ns", "from"},
                                         {"frame_ns", "interval"},
                                         {"done_ns", "duration"},
-                                        {"cause_ns", "of which"},
+                                        {"cause_ns", "cause time"},
                                         {"usual_ns", "median"},
                                         {"thread", "thread"},
                                         {"jobs", NULL},
@@ -175,9 +175,10 @@ static void write_for_people(Document *document, const Selection *selection, con
     const char *rest =
         series->is_iterative
             ? DOCUMENT_FORMAT(document, "%s slow", count_label(summary->slow).text)
-            : DOCUMENT_FORMAT(
-                  document, "%s late%s", count_label(summary->late).text,
-                  isnan(low) ? "" : DOCUMENT_FORMAT(document, "; 1%% low %s fps", rate_label(low).text));
+            : DOCUMENT_FORMAT(document, "%s late%s", count_label(summary->late).text,
+                              isnan(low) || series->is_minor
+                                  ? ""
+                                  : DOCUMENT_FORMAT(document, "; 1%% low %s fps", rate_label(low).text));
     DOCUMENT_ROW(
         document, NO_TARGET,
         TEXT_CELL(DOCUMENT_FORMAT(document, "%s %s%s, %sfrom %s%s%s; %s.", count_label(summary->frames).text,
@@ -198,7 +199,7 @@ static void write_for_people(Document *document, const Selection *selection, con
         add_group(document, selection, summary, group);
     }
     if (summary->groups.count > MOST_GROUPS)
-        document_say(document, "%s rarer causes are left out; --csv has every frame.",
+        document_say(document, "%s rarer causes are not shown; --csv has every frame.",
                      count_label(summary->groups.count - MOST_GROUPS).text);
     DOCUMENT_SECTION(document, SECTION_TABLE, NULL, "Gaps that may be pauses or stalls", gap_headings,
                      MOST_OF_A_GROUP);
@@ -269,9 +270,9 @@ static const char *why_none(const Selection *selection)
         return "No steps were found: there is no ProfilerStep, and no range recurs around most launches. "
                "Choose a span with --marker REGEX (on the screen, :marker REGEX). 'gpugantt summary' says "
                "what limits each GPU without steps.";
-    return "No frames were found: no span, marker or submission recurs as frames do, and there are no page "
-           "flips. Choose a span, marker or event with --marker REGEX (on the screen, :marker REGEX), or "
-           "record drm:drm_vblank_event_delivered and ftrace:print.";
+    return "No frames were found: there are no page flips, and no span, marker or GPU submission repeats "
+           "like a frame. Choose one with --marker REGEX (on the screen, :marker REGEX), or record "
+           "drm:drm_vblank_event_delivered and ftrace:print.";
 }
 
 void report_series(Document *document, const Selection *selection)
@@ -291,7 +292,7 @@ void report_series(Document *document, const Selection *selection)
             write_for_people(document, selection, &sheets[i]);
     }
     if (summaries.count > MOST_SERIES)
-        document_say(document, "%s more series are left out; --series chooses.",
+        document_say(document, "%s more series are not shown; choose with --series.",
                      count_label(summaries.count - MOST_SERIES).text);
     if (summaries.count == 0)
         document_say(document, "%s", why_none(selection));
@@ -322,7 +323,7 @@ void report_late_frames(Document *document, const Selection *selection)
             const Blame *blame = frame_blame(analysis->frames, &analysis->frames->frames.items[group->worst]);
             text.count = 0;
             if (group->frames > 1)
-                text_format(&text, "%s frames %s. At worst, ", count_label(group->frames).text,
+                text_format(&text, "%s frames %s. Worst: ", count_label(group->frames).text,
                             lateness_phrase(analysis, group));
             describe_frame(&text, analysis, group->worst);
             DOCUMENT_ROW(document, frame_target(&analysis_frames(analysis)->frames.items[group->worst]),

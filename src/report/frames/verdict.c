@@ -92,7 +92,7 @@ static void add_rate(Text *out, const SeriesSummary *summary)
         add_display(out, summary);
     else if (series->target_kind == TARGET_GIVEN)
         text_format(out, ", against a target of %s fps", refresh_label(series->target).text);
-    text_add(out, series->is_slow ? ", if each burst of its jobs is a frame." : ".");
+    text_add(out, series->is_slow ? ", counting each burst of its jobs as a frame." : ".");
 }
 
 /* The other application that waits longest behind this one's jobs. */
@@ -136,7 +136,7 @@ static void add_limit(Text *out, Analysis *analysis, const SeriesSummary *summar
                     duration_label(known(summary->gpu) ? summary->gpu : limit->time).text, target.text);
         add_victim(out, analysis, summary->series, range);
     } else if (limit->cause == PATH_CPU) {
-        text_format(out, " It is CPU-bound: %s computes for about %s for each %s %s.", summary->limit.thread,
+        text_format(out, " It is CPU-bound: %s runs for about %s for each %s %s.", summary->limit.thread,
                     duration_label(limit->time).text, target.text, frame_noun(summary->series));
     } else if (limit->cause == PATH_UNKNOWN) {
         text_add(out, " The trace does not show its bottleneck.");
@@ -192,25 +192,24 @@ static void add_pace(Text *out, Analysis *analysis, const SeriesSummary *summary
     bool is_sure = summary->gaps.count == 0 && summary->long_first == NONE;
     Label frames = count_label(summary->frames);
     if (summary->pace == PACE_KEEPS_UP && is_sure) {
-        text_format(out, " It %s: none of its %s frames is late.",
-                    has_target ? "keeps up" : "holds that rate", frames.text);
+        text_format(out, " It %s: none of its %s frames is late.", has_target ? "keeps up" : "is steady",
+                    frames.text);
     } else if (summary->pace == PACE_KEEPS_UP) {
-        text_format(out, " None of its %s frames is seen to be late.", frames.text);
+        text_format(out, " None of its %s frames is known to be late.", frames.text);
     } else if (summary->pace == PACE_STUTTERS || summary->pace == PACE_OFTEN_LATE) {
         add_late(out, analysis, summary,
                  summary->pace == PACE_OFTEN_LATE ? "It stutters: "
                  : !is_sure                       ? ""
                  : has_target                     ? "It mostly keeps up, but "
-                                                  : "It mostly holds that rate, but ");
+                                                  : "It is mostly steady, but ");
         return;
     } else if (summary->pace == PACE_BEHIND) {
         add_limit(out, analysis, summary, range);
     } else if (summary->pace == PACE_IDLES) {
-        text_add(out, is_sure && !summary->late
-                          ? " It keeps up with what it has to draw, and is idle between frames."
-                          : " It is idle between most frames.");
+        text_add(out, is_sure && !summary->late ? " It keeps up, and is idle between frames."
+                                                : " It is idle between most frames.");
     } else {
-        text_format(out, " %she trace does not show whether it computes or idles between frames.",
+        text_format(out, " %she trace does not show whether it is busy or idle between frames.",
                     known(summary->gpu) ? "The GPU does not limit it, and t" : "T");
         add_sentence(out, advice_for(analysis->trace, summary->series));
     }
@@ -236,11 +235,14 @@ static void add_gaps(Text *out, Analysis *analysis, const SeriesSummary *summary
     const Frame *frame = &frames->frames.items[summary->longest];
     Label length = duration_label(frame->interval);
     if (frame->is_open)
-        text_format(out, " When the trace ends, it has finished no frame for %s.", length.text);
+        text_format(out, " It finishes no frame in the last %s of the trace.", length.text);
+    else if (frame->late)
+        text_format(out, " Its worst frame time is %s (frame %lu).", length.text,
+                    (unsigned long)summary->longest + 1);
     else
         text_format(out, " Its longest gap is %s%s, before frame %lu.",
-                    frame->late || frame->may_be_late || !frame->follows_pause ? "" : "a pause of ",
-                    length.text, (unsigned long)summary->longest + 1);
+                    frame->may_be_late || !frame->follows_pause ? "" : "a pause of ", length.text,
+                    (unsigned long)summary->longest + 1);
 }
 
 static void add_unseen_frames(Text *out, const SeriesSummary *summary)
@@ -287,7 +289,7 @@ static void add_reported(Text *out, Analysis *analysis, const SeriesSummary *sum
     text_format(out, "%s %s %s frame%s", series->name, series->is_compositor ? "composes" : "draws",
                 count_label(summary->frames).text, plural(summary->frames));
     if (summary->intervals >= LEAST_INTERVALS && summary->time > 0)
-        text_format(out, ", at %s fps while it draws", rate_label(series_rate(summary)).text);
+        text_format(out, ", at %s fps while active", rate_label(series_rate(summary)).text);
     if (summary->late == 0) {
         text_add(out, summary->frames == 1 ? ". It is not late." : ". None is late.");
     } else {

@@ -57,7 +57,7 @@ void describe_flame(Text *out, const FlameGraph *graph, const Flame *flame, cons
     else if (compared)
         text_format(out, ", with none in %s to compare", compared);
     if (flame->own && flame->child != NONE)
-        text_format(out, "; %s in itself", weight_label(graph, flame->own).text);
+        text_format(out, "; self %s", weight_label(graph, flame->own).text);
 }
 
 const char *lack_of_stacks(const Trace *trace, bool is_asleep)
@@ -65,8 +65,7 @@ const char *lack_of_stacks(const Trace *trace, bool is_asleep)
     if (is_asleep)
         return trace->samples.switches.count && trace_has_switches(trace)
                    ? NULL
-                   : "the trace has no switches with call chains; record them with 'gpugantt record "
-                     "--profile', or "
+                   : "the trace has no off-CPU stacks; record them with 'gpugantt record --profile', or "
                      "'perf record -a -g -e sched:sched_switch -e sched:sched_waking'";
     return trace->samples.running.count ? NULL
                                         : "the trace has no CPU samples; record them with 'gpugantt record "

@@ -216,18 +216,16 @@ static void add_row(Linker *linker, const Stages *stages, Draft *draft)
 static void add_notes(Trace *trace, const Stages *stages, bool made_jobs)
 {
     if (stages->nameless)
-        trace_note(
-            trace, NOTE_WARNING,
-            "no job was made of %s render stage%s whose queue's name is not in the trace, as when a ring "
-            "buffer has wrapped; record with a larger size_kb, or with incremental_state_config",
-            count_label(stages->nameless).text, plural(stages->nameless));
-    if (stages->blockless)
         trace_note(trace, NOTE_WARNING,
-                   "no job was made of %s render stage%s, since a trace has at most %d blocks",
+                   "no job for %s render stage%s: the queue's name is not in the trace, as after a ring "
+                   "buffer wraps; record with a larger size_kb, or with incremental_state_config",
+                   count_label(stages->nameless).text, plural(stages->nameless));
+    if (stages->blockless)
+        trace_note(trace, NOTE_WARNING, "no job for %s render stage%s: a trace can have at most %d blocks",
                    count_label(stages->blockless).text, plural(stages->blockless), MAX_BLOCKS);
     if (stages->hosted)
         trace_note(trace, NOTE_INFO,
-                   "%s outermost render stage%s went to the kernel's jobs, by process and time",
+                   "matched %s outermost render stage%s to kernel jobs, by process and time",
                    count_label(stages->hosted).text, plural(stages->hosted));
     if (made_jobs)
         trace_note(trace, NOTE_INFO,

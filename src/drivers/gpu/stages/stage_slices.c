@@ -77,11 +77,10 @@ void stage_slices_finish(StageSlices *slices, Trace *trace)
     }
     VEC_FREE(taken);
     if (shared)
-        trace_note(
-            trace, NOTE_INFO,
-            "jobs' render stages overlap on one engine in %s place%s; that time went to the job that ended "
-            "first, and the other is guessed",
-            count_label(shared).text, plural(shared));
+        trace_note(trace, NOTE_INFO,
+                   "jobs' render stages overlap on one engine in %s place%s; that time counts for the job "
+                   "that ended first, and the other is flagged 'guessed'",
+                   count_label(shared).text, plural(shared));
 }
 
 void stage_slices_free(StageSlices *slices)

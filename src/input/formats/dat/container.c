@@ -23,15 +23,16 @@ static bool add_buffers(Header *header)
             }
     }
     if (dat->guest_cpus.count)
-        trace_note(findings, NOTE_CLOCK,
-                   "%s: a guest's times are moved onto its host's clock, by the file's samples",
-                   dat->source->name);
+        trace_note(
+            findings, NOTE_CLOCK,
+            "%s: guest timestamps were converted to the host's clock, using the file's time-shift samples",
+            dat->source->name);
     if (dat->clock.multiplier)
         trace_note(findings, NOTE_CLOCK,
-                   "%s: ticks become nanoseconds by the file's factor %" PRIu64 "/%" PRIu64,
+                   "%s: ticks were converted to nanoseconds by the file's factor %" PRIu64 "/%" PRIu64,
                    dat->source->name, dat->clock.multiplier, dat->clock.divisor);
     if (dat->clock.offset)
-        trace_note(findings, NOTE_CLOCK, "%s: the file's offset of %s s is added to every time",
+        trace_note(findings, NOTE_CLOCK, "%s: the file's offset of %s s was added to every timestamp",
                    dat->source->name, seconds_label(dat->clock.offset, 9).text);
     return true;
 }

@@ -14,7 +14,7 @@
 bool header_broken(const Header *header, uint64_t offset, const char *part)
 {
     const Source *source = header->dat->source;
-    return FAIL(header->error, "%s: offset %" PRIu64 ": the file is cut short or damaged in %s", source->name,
+    return FAIL(header->error, "%s: offset %" PRIu64 ": the file is truncated or damaged in %s", source->name,
                 MIN(offset, source->size), part);
 }
 
@@ -92,7 +92,7 @@ static void read_cmdlines(Formats *formats, Reader *reader)
 }
 
 const HeaderPart header_parts[HEADER_PART_COUNT] = {
-    {read_header_info, "the page header's description", OPTION_HEADER_INFO, true},
+    {read_header_info, "the header_page section", OPTION_HEADER_INFO, true},
     {read_ftrace_formats, "the ftrace event formats", OPTION_FTRACE_FORMATS, true},
     {read_systems, "the event formats", OPTION_EVENT_FORMATS, true},
     {skip_kallsyms, "the kernel symbols", OPTION_KALLSYMS, false},

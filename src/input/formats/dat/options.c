@@ -156,7 +156,7 @@ static void read_option(Header *header, uint64_t id, Reader *option)
         break;
     case OPTION_TASKS:
         if (!dat_read_tasks(option, dat->capture->strings, &dat->tasks))
-            trace_note(findings, NOTE_WARNING, "%s: the table of processes is damaged, and was left out",
+            trace_note(findings, NOTE_WARNING, "%s: the process table is damaged, and was skipped",
                        dat->source->name);
         option->failed = false;
         break;

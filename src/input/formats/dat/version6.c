@@ -79,7 +79,7 @@ bool header_read_version_6(Header *header, Reader *reader)
         if (reader->failed) {
             buffer->cpus.count = 0;
             trace_note(&dat->capture->findings, NOTE_WARNING,
-                       "%s: offset %" PRIu64 ": buffer '%s' is cut off or damaged, and was left out",
+                       "%s: offset %" PRIu64 ": buffer '%s' is truncated or damaged, and was skipped",
                        dat->source->name, MIN(reader->offset, dat->source->size), buffer->name);
         }
     }

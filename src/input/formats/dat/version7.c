@@ -145,10 +145,10 @@ static bool read_option_sections(Header *header, uint64_t first)
     if (valid)
         return true;
     if (offset == first || (header->buffers.count == 0 && !recover_buffer(header, first)))
-        return header_broken(header, offset, "the options, which say where the events are");
+        return header_broken(header, offset, "the options section, which locates the events");
     const Source *source = header->dat->source;
     trace_note(&header->dat->capture->findings, NOTE_WARNING,
-               "%s: offset %" PRIu64 ": the file is cut short or damaged; CPUs or buffers may be missing",
+               "%s: offset %" PRIu64 ": the file is truncated or damaged; CPUs or buffers may be missing",
                source->name, MIN(offset, source->size));
     return true;
 }

@@ -191,7 +191,7 @@ static void read_file(Reading *reading)
 static bool judge(const Reading *reading)
 {
     const char *name = reading->window.source->name;
-    const char *cause = reading->fault == JSON_ENDS ? "the file is cut short" : "not valid JSON";
+    const char *cause = reading->fault == JSON_ENDS ? "the file is truncated" : "not valid JSON";
     uint64_t offset = reading->fault_offset;
     if (reading->fault == JSON_TOO_DEEP)
         return FAIL(reading->error, "%s: offset %" PRIu64 ": a value is nested over %d deep", name, offset,
@@ -203,12 +203,12 @@ static bool judge(const Reading *reading)
         return FAIL(reading->error, "%s: offset %" PRIu64 ": %s, before any trace event", name, offset,
                     cause);
     if (!reading->has_events)
-        return FAIL(reading->error,
-                    "%s: JSON, but not a trace: it is no array of trace events, and has no traceEvents",
-                    name);
+        return FAIL(
+            reading->error,
+            "%s: JSON, but not a trace: expected an array of trace events, or an object with traceEvents",
+            name);
     if (reading->fault)
-        entry_index_warn(reading->index, "offset %" PRIu64 ": %s; what it holds up to there was read", offset,
-                         cause);
+        entry_index_warn(reading->index, "offset %" PRIu64 ": %s; read up to that point", offset, cause);
     return true;
 }
 

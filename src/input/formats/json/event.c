@@ -175,7 +175,7 @@ static const char *read_complete(EventReader *reader, const JsonEvent *event, En
     entry->duration = MAX(entry->duration, 0);
     schema_read_complete(reader, event, entry);
     if (!has_end && entry_is_on_stream(entry))
-        return "a GPU's event has no duration";
+        return "a GPU event has no duration";
     /* Chrome writes a span that was open when tracing stopped with no duration, or with -1. */
     if (!has_end && entry->kind != ENTRY_LISTED)
         entry->kind = ENTRY_BEGIN;

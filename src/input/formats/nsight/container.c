@@ -64,13 +64,12 @@ static bool read_database(Reading *reading, const Source *source)
 {
     Database *database = &reading->database;
     if (!database_open(database, source))
-        return FAIL(reading->error, "%s: an SQLite file that is damaged or cut short: %s", source->name,
+        return FAIL(reading->error, "%s: an SQLite file that is damaged or truncated: %s", source->name,
                     sqlite3_errmsg(database->connection));
     if (!has_events(database))
         return FAIL(reading->error,
-                    "%s: an SQLite file, but no export of Nsight Systems with CUDA or NVTX in it; record "
-                    "with: nsys profile "
-                    "--trace cuda,nvtx --export sqlite PROGRAM",
+                    "%s: an SQLite file, but not an Nsight Systems export with CUDA or NVTX data; record "
+                    "with: nsys profile --trace cuda,nvtx --export sqlite PROGRAM",
                     source->name);
     for (const NsightTable *table = nsight_tables; table < nsight_tables + nsight_table_count; table++)
         if (database_has(database, table->name, table->needs) && !read_table(reading, table))

@@ -194,7 +194,7 @@ static void check_clocks(Trace *trace, const char *name, Interval recorded)
         return;
     if (recorded.end < trace->range.begin || recorded.begin > trace->range.end)
         trace_note(trace, NOTE_WARNING,
-                   "%s: does not overlap the trace events, so their clocks cannot agree; record those with "
+                   "%s: does not overlap the trace events in time, so the clocks differ; record them with "
                    "trace-cmd record -C mono",
                    name);
     else if (trace->clock && !starts_with(trace->clock, "mono") && strcmp(trace->clock, "boot") != 0)
@@ -218,7 +218,7 @@ static bool import_recording(const Source *source, bool is_xe, Trace *trace, Err
         find_engine(&import);
         if (import.traced_block != NONE && interval_length(interval_overlap(recorded, import.traced)) > 0) {
             trace_note(trace, NOTE_INFO,
-                       "%s: where requests show when %s ran, they get its counters and it adds no jobs",
+                       "%s: on %s, its counters go to the traced requests, and it adds no jobs for them",
                        source->name, block_name(trace, import.traced_block));
             add_metrics_to_requests(&import);
         }

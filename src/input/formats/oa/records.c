@@ -303,8 +303,7 @@ static const char *take_record(Decoder *decoder, uint64_t type, const uint8_t *p
     if (type == DEVICE && !decoder->format && size < DEVICE_BYTES)
         return "the device record is too short";
     if (type == DEVICE && !decoder->format && !take_device(decoder, payload, &format))
-        return intern_format(trace->strings,
-                             "OA report format %" PRIu32 " is not one that the recorder writes", format);
+        return intern_format(trace->strings, "OA report format %" PRIu32 " is not supported", format);
     if (type == TOPOLOGY && size >= 16 && decoder->slices == 0)
         take_topology(decoder, payload, size);
     if (type == CORRELATION && size >= 16)
@@ -334,12 +333,13 @@ static void describe(const Decoder *decoder, const char *name, Trace *trace)
                name, decoder->slices, plural(decoder->slices), decoder->subslices, plural(decoder->subslices),
                recording->eu_count);
     trace_note(trace, NOTE_CLOCK,
-               "%s: GPU ticks at %s Hz, put on the recorder's CPU clock by %zu correlation%s", name,
+               "%s: GPU ticks at %s Hz, mapped to the CPU clock by %zu timestamp correlation%s", name,
                count_label(recording->frequency).text, decoder->correlations.count,
                plural(decoder->correlations.count));
     if (decoder->stated_frequency)
-        trace_note(trace, NOTE_CLOCK, "%s: that rate is measured from them; the file's own figure is %s Hz",
-                   name, count_label(decoder->stated_frequency).text);
+        trace_note(trace, NOTE_CLOCK,
+                   "%s: that rate is measured from the correlations; the file states %s Hz", name,
+                   count_label(decoder->stated_frequency).text);
     if (!recording->has_contexts)
         trace_note(trace, NOTE_INFO,
                    "%s: Haswell's reports name no context, so there are counters and no jobs", name);
@@ -357,7 +357,7 @@ bool oa_read(const Source *source, bool is_xe, OaRecording *recording, Trace *tr
         uint64_t type = reader_number(&reader, 4);
         uint64_t size = reader_number(&reader, 4) >> 16;
         const uint8_t *payload = size >= HEADER_BYTES ? reader_take(&reader, size - HEADER_BYTES) : NULL;
-        fault = reader.failed ? "the file is cut short"
+        fault = reader.failed ? "the file is truncated"
                 : !payload    ? "a record's size is damaged"
                               : take_record(&decoder, type, payload, (size_t)size - HEADER_BYTES, trace);
     }
@@ -374,8 +374,8 @@ bool oa_read(const Source *source, bool is_xe, OaRecording *recording, Trace *tr
         recording->has_eu &= recording->eu_count > 0;
         describe(&decoder, source->name, trace);
         if (fault)
-            trace_note(trace, NOTE_WARNING, "%s: offset %" PRIu64 ": %s; what came before was read",
-                       source->name, offset, fault);
+            trace_note(trace, NOTE_WARNING, "%s: offset %" PRIu64 ": %s; read up to that point", source->name,
+                       offset, fault);
     } else {
         error_set(error, "%s: offset %" PRIu64 ": %s", source->name, offset,
                   fault ? fault

@@ -74,9 +74,8 @@ static void check_clocks(const Capture *capture, const OpenFile *opened, Trace *
             continue;
         trace->samples.is_on_other_clock = true;
         trace_note(trace, NOTE_WARNING,
-                   "%s: its clock is '%s' and that of %s is '%s', so its samples are tied to no frame or "
-                   "span; record "
-                   "with perf record -k mono and trace-cmd record -C mono",
+                   "%s: its clock is '%s' and that of %s is '%s', so its samples cannot be matched to frames "
+                   "or spans; record with perf record -k mono and trace-cmd record -C mono",
                    opened->source.name, own, stream->buffer->source->name, other);
         return;
     }

@@ -56,14 +56,12 @@ static bool check_is_readable(const PerfIndex *index, Error *error)
     bool has_tracepoints = false;
     VEC_EACH(const Attribute, attribute, index->attributes.all)
         has_tracepoints |= attribute->is_tracepoint;
-    return FAIL(
-        error,
-        "%s: a perf.data %s; record the GPU's and the scheduler's with 'gpugantt record', or as in: perf "
-        "record -a -k mono -e 'gpu_scheduler:*' -e dma_fence:dma_fence_signaled -e sched:sched_switch -e "
-        "sched:sched_waking sleep 5 (man gpugantt-events has each driver's)",
-        index->sources.items[0].name,
-        has_tracepoints ? "whose tracepoints have no times or no fields"
-                        : "with no tracepoints, and no timed samples of cycles or cpu-clock");
+    return FAIL(error,
+                "%s: a perf.data %s; use 'gpugantt record', or perf record -a with the events in 'man 7 "
+                "gpugantt-events'",
+                index->sources.items[0].name,
+                has_tracepoints ? "whose tracepoint samples have no timestamps or no raw fields"
+                                : "with no tracepoints, and no timestamped cycles or cpu-clock samples");
 }
 
 static bool describes(const Formats *formats, const Attributes *attributes)
@@ -97,14 +95,14 @@ static bool find_formats(const Capture *capture, PerfIndex *index, const PerfHea
         return true;
     const PerfIndex *lender = find_lender(capture, index);
     if (!lender)
-        return FAIL(error,
-                    "%s: offset %" PRIu64
-                    ": %s; to lend it some, record the same events for a moment, before that "
-                    "machine restarts, and name that perf.data before this one",
-                    source->name, source->size,
-                    header->is_unfinished
-                        ? "perf was killed, or the file is cut short, before the event formats at its end"
-                        : "the file has no event formats");
+        return FAIL(
+            error,
+            "%s: offset %" PRIu64 ": %s; to recover it, briefly record the same events in the same boot, and "
+            "name that perf.data first",
+            source->name, source->size,
+            header->is_unfinished
+                ? "the event formats at the end are missing: perf was killed, or the file is truncated"
+                : "the file has no event formats");
     PERF_NOTE(
         index, NOTE_WARNING,
         "%s: has no event formats, and was read with those of %s, which are right only for the same boot",
@@ -149,14 +147,13 @@ static void note_events(PerfIndex *index, const Formats *formats)
             "them without -F, -c or a group's :S",
             name, formats->events.items[thinned->format].name);
     if (repeated)
-        PERF_NOTE(index, NOTE_WARNING, "%s: %s was asked for twice, so its events may count twice", name,
+        PERF_NOTE(index, NOTE_WARNING, "%s: %s was recorded twice, so its events may count twice", name,
                   formats->events.items[repeated->format].name);
     if (index->attributes.needs_unwinding)
-        PERF_NOTE(
-            index, NOTE_WARNING,
-            "%s: its programs' stacks are yet to be unwound (DWARF or LBR), so their callers are missing; "
-            "give the text of 'perf script --ns' in its place",
-            name);
+        PERF_NOTE(index, NOTE_WARNING,
+                  "%s: its user stacks need unwinding (DWARF or LBR), so callers are missing; open the "
+                  "output of 'perf script --ns' instead",
+                  name);
     PERF_NOTE(index, NOTE_CLOCK, "%s: trace clock '%s'", name, perf_clock_name(&index->attributes));
 }
 

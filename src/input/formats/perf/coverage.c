@@ -37,13 +37,12 @@ void perf_note_coverage(PerfIndex *index, const PerfHeader *header)
     if (index->online_cpus)
         PERF_NOTE(index, NOTE_WARNING,
                   "%s: only %" PRIu32 " of %" PRIu32
-                  " CPUs %s recorded, so threads, wake-ups and interrupts on the other CPUs "
-                  "are missing; give perf record -a, without -C",
+                  " CPUs %s recorded, so threads, wake-ups and interrupts on the other CPUs are missing; use "
+                  "perf record -a, without -C",
                   name, index->recorded_cpus, index->online_cpus, index->recorded_cpus == 1 ? "was" : "were");
     if (index->is_of_tasks && index->attributes.has_tracepoints)
-        PERF_NOTE(
-            index, NOTE_WARNING,
-            "%s: only some tasks were recorded, so what the kernel's threads and interrupts did for them is "
-            "missing; give perf record -a",
-            name);
+        PERF_NOTE(index, NOTE_WARNING,
+                  "%s: only some tasks were recorded, so kernel threads and interrupts are missing; use perf "
+                  "record -a",
+                  name);
 }

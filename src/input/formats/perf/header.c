@@ -23,7 +23,7 @@ enum {
 
 static bool broken(const Source *source, uint64_t offset, const char *part, Error *error)
 {
-    return FAIL(error, "%s: offset %" PRIu64 ": the file is cut short or damaged in %s", source->name,
+    return FAIL(error, "%s: offset %" PRIu64 ": the file is truncated or damaged in %s", source->name,
                 MIN(offset, source->size), part);
 }
 

@@ -259,7 +259,7 @@ static bool is_within_limits(Scan *scan)
     const PerfIndex *index = scan->index;
     if (scan->unpacked_total > expansion_limit(source_of(scan)->size))
         return FAIL(scan->error,
-                    "%s: unpacks to far more than its size; if it is sound, unpack it with perf inject",
+                    "%s: unpacks to far more than its size; if it is valid, unpack it with perf inject",
                     source_of(scan)->name);
     size_t most = MAX(MAX(index->pieces.count, index->names.changes.count), scan->buffers.cpu_of_id.count);
     most = MAX(most, index->mappings.changes.count);
@@ -348,8 +348,8 @@ static void scan_sources(Scan *scan, const PerfHeader *header)
             continue;
         scan->buffers.damages++;
         PERF_NOTE(index, NOTE_WARNING,
-                  "%s: offset %" PRIu64 ": the recording is cut short; what precedes that was read",
-                  source->name, MIN(data.end, source->size));
+                  "%s: offset %" PRIu64 ": the recording is truncated; read up to that point", source->name,
+                  MIN(data.end, source->size));
     }
 }
 
@@ -365,7 +365,7 @@ static void note_findings(const Scan *scan, const PerfHeader *header)
     perf_note_coverage(index, header);
     if (scan->other_samples)
         PERF_NOTE(index, NOTE_INFO,
-                  "%s: left out %s sample%s with no tracepoint's fields that do not count time", name,
+                  "%s: skipped %s sample%s of events other than tracepoints, cycles and CPU clocks", name,
                   count_label(scan->other_samples).text, plural(scan->other_samples));
 }
 

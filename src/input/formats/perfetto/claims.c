@@ -176,7 +176,7 @@ void scan_settle_claims(Scan *scan)
         name_tasks(scan, claim);
     if (unknown)
         scan_note(scan, NOTE_WARNING,
-                  "the host's id is unknown for %s task%s in a PID namespace; "
-                  "record linux.process_stats with ftrace's sched_switch",
+                  "the host tid is unknown for %s task%s in a PID namespace; record linux.process_stats with "
+                  "ftrace's sched_switch",
                   count_label(unknown).text, plural(unknown));
 }

@@ -174,9 +174,8 @@ static void read_packets(Scan *scan)
             uint64_t footing = find_footing(&window, scan->offset + 1);
             scan->index->ends_early = footing == source->size;
             if (scan->index->ends_early)
-                scan_note(scan, NOTE_WARNING,
-                          "offset %" PRIu64 ": the file is %s; what it holds up to there was read",
-                          scan->offset, is_framed ? "cut short" : "damaged");
+                scan_note(scan, NOTE_WARNING, "offset %" PRIu64 ": the file is %s; read up to that point",
+                          scan->offset, is_framed ? "truncated" : "damaged");
             else
                 scan_damage(scan);
             scan->offset = footing;
@@ -204,16 +203,14 @@ static void note_faults(Scan *scan)
         scan_note(scan, NOTE_WARNING,
                   "Perfetto's buffer lost packets in %s place%s; record with a larger size_kb",
                   count_label(scan->dropped_runs).text, plural(scan->dropped_runs));
-    note_count(scan, scan->stateless_packets, "packet",
-               "could not be read without earlier ones that were lost");
+    note_count(scan, scan->stateless_packets, "packet", "could not be read: incremental state was lost");
     note_count(scan, scan->untimed_events, "event",
-               "had no time that leads to the trace's clock, and went unread");
-    note_count(scan, scan->foreign_packets, "packet", "from other machines went unread");
+               "could not be read: no timestamp that converts to the trace clock");
+    note_count(scan, scan->foreign_packets, "packet", "from other machines could not be read");
     if (scan->wide_tids.count)
-        scan_note(
-            scan, NOTE_INFO,
-            "threads whose ids need over 31 bits are numbered from %d; their events' tid is the true one",
-            FIRST_WIDE_TID);
+        scan_note(scan, NOTE_INFO,
+                  "threads whose ids need over 31 bits are numbered from %d; their events keep the real tid",
+                  FIRST_WIDE_TID);
 }
 
 static void scan_free(Scan *scan)

@@ -225,10 +225,11 @@ void scan_finish_ftrace(Scan *scan)
         index->ftrace_offset = known(moved) ? moved - first : 0;
     }
     if (index->has_ftrace_offset) {
-        scan_note(scan, NOTE_CLOCK, "ftrace's clock '%s' is moved by %s s onto the boot clock", name,
+        scan_note(scan, NOTE_CLOCK, "ftrace's clock '%s' was shifted by %s s to the boot clock", name,
                   seconds_label(index->ftrace_offset, 9).text);
     } else {
         index->clock = name;
-        scan_note(scan, NOTE_WARNING, "nothing ties ftrace's clock '%s' to that of the other packets", name);
+        scan_note(scan, NOTE_WARNING,
+                  "no clock snapshot relates ftrace's clock '%s' to that of the other packets", name);
     }
 }

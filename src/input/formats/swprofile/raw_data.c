@@ -123,7 +123,7 @@ static bool import(const Source *source, Trace *trace, Error *error)
     parse.profile.name = profiler_name(&parse.profile);
     VEC_PUSH(trace->profiles, parse.profile);
     trace_note(trace, NOTE_INFO,
-               "%s: %s samples of %zu checkpoints; left out: %s unused rows, %s unreached checkpoints",
+               "%s: %s samples of %zu checkpoints; skipped %s unused rows and %s unreached checkpoints",
                source->name, count_label(parse.profile.samples.count / columns).text, columns,
                count_label(parse.unused_rows).text, count_label(parse.unreached).text);
     trace_note_unread(trace, source->name, parse.unread, parse.first_unread);
