@@ -14,7 +14,7 @@ COMPLETIONS = ROOT / "packaging/completions"
 
 
 def manual(name):
-    return re.sub(r"\\f[BIRP]|\\&", "", (ROOT / "man" / name).read_text()).replace("\\-", "-")
+    return re.sub(r"\\f[BIRP]|\\&", "", (ROOT / "man" / name).read_text()).replace("\\-", "-").replace("\\e", "\\")
 
 
 @cache
