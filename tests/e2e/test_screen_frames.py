@@ -40,7 +40,7 @@ class Frames(TerminalCase):
         self.keys("[")
         self.see(r"^ asset-loader \(\d+\) ran")
         self.keys("u")
-        for step in ("game ran on the CPU", r"job \d+ .* ran for", "RenderThread computed"):
+        for step in ("game ran on the CPU", r"job \d+ .* ran for", "RenderThread ran on the CPU"):
             self.keys("r")
             self.see(rf"^ frame {blocked['frame']}: {step}")
         self.keys("r")
