@@ -103,6 +103,13 @@ static void add_ftrace_events(Text *out, const Catalog *catalog, const Need *nee
         }
 }
 
+/* On Android and in Chrome, which mark who draws, Perfetto is the recorder at hand. */
+static bool prefers_perfetto(const Trace *trace)
+{
+    return trace->drawing.shows_drawers ||
+           (trace->files.count && starts_with(trace->files.items[0].format, "Perfetto"));
+}
+
 /* `events` are those that the trace lacks, or NULL where no driver is likely. */
 static void note_how_to_record(Trace *trace, const char *events, const char *purpose)
 {
@@ -111,16 +118,16 @@ static void note_how_to_record(Trace *trace, const char *events, const char *pur
                    events ? "gpugantt tried to record those events: the kernel lacks them, or none occurred"
                           : "gpugantt recorded every supported GPU event: the GPU was idle, or its driver is "
                             "not in 'man 7 gpugantt-events'");
-    else if (!trace->files.count || !starts_with(trace->files.items[0].format, "Perfetto"))
+    else if (!prefers_perfetto(trace))
         trace_note(trace, NOTE_MISSING,
                    "%s, run 'gpugantt record'; with --dry-run it prints a trace-cmd line", purpose);
     else if (events)
         trace_note(trace, NOTE_MISSING,
-                   "%s, add Perfetto's data source gpu.renderstages, or the ftrace_events%s", purpose,
+                   "%s, use Perfetto with the data source gpu.renderstages, or the ftrace_events%s", purpose,
                    events);
     else
         trace_note(trace, NOTE_MISSING,
-                   "%s, add Perfetto's data source gpu.renderstages, or the ftrace_events in 'man 7 "
+                   "%s, use Perfetto with the data source gpu.renderstages, or the ftrace_events in 'man 7 "
                    "gpugantt-events'",
                    purpose);
 }

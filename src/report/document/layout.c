@@ -231,8 +231,9 @@ Layout document_layout(const Document *document, int width)
         else
             lay_out_prose(&layout, section, width);
         if (shown_rows(section) < section->targets.count) {
-            text_format(&line, "  and %s more",
-                        count_label(section->targets.count - shown_rows(section)).text);
+            text_format(&line, "  and %s more%s",
+                        count_label(section->targets.count - shown_rows(section)).text,
+                        section->kind == SECTION_PROSE && section->key ? " (--json has all)" : "");
             add_line(&layout, &line, (Line){.target = NO_TARGET});
         }
     }

@@ -123,9 +123,9 @@ static void add_group(Text *out, Analysis *analysis, const OutlierGroup *group)
                     type_name(trace, root->type), job_owner(trace, root));
     else
         text_format(out,
-                    "%s slow jobs trace back to %s's %s %s%s job%s. Worst: ", count_label(group->jobs).text,
-                    job_owner(trace, root), count_label(group->roots).text, quality,
-                    type_name(trace, root->type), plural(group->roots));
+                    "%s slow jobs trace back to %s %s%s job%s of %s. Worst: ", count_label(group->jobs).text,
+                    count_label(group->roots).text, quality, type_name(trace, root->type),
+                    plural(group->roots), job_owner(trace, root));
 }
 
 const char *outlier_sentence(Analysis *analysis, const OutlierGroup *group)
@@ -135,12 +135,12 @@ const char *outlier_sentence(Analysis *analysis, const OutlierGroup *group)
     if (group->jobs > 1)
         add_group(&text, analysis, group);
     if (group->worst != group->root.job)
-        text_format(&text, "%s took %s, %s%s ", job_label(trace, group->worst),
+        text_format(&text, "%s took %s: it %s %s ", job_label(trace, group->worst),
                     duration_label(job_duration(&trace->jobs.items[group->worst])).text,
-                    group->through == CAUSE_FENCE       ? "waiting on a fence"
-                    : group->through == CAUSE_PREEMPTED ? "preempted"
-                                                        : "queued",
-                    is_root_cause(analysis, group->worst, group->root) ? ", because" : ", while");
+                    group->through == CAUSE_FENCE       ? "waited on a fence"
+                    : group->through == CAUSE_PREEMPTED ? "was preempted"
+                                                        : "was queued",
+                    is_root_cause(analysis, group->worst, group->root) ? "because" : "while");
     text_format(&text, "%s.", culprit_phrase(analysis, group->root));
     const char *sentence = intern(trace->strings, text_string(&text), text.count);
     VEC_FREE(text);

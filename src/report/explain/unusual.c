@@ -39,7 +39,7 @@ static void add_span(Document *document, Analysis *analysis, const UnusualSpans 
     Explanation explanation = explain_span(analysis, entry->worst);
     Text lead = {0};
     if (entry->has_peers && entry->count > 1)
-        text_format(&lead, "%s spans named %s are slow. Worst: ", count_label(entry->count).text,
+        text_format(&lead, "%s spans named '%s' are slow. Worst: ", count_label(entry->count).text,
                     analysis_spans(analysis)->types.items[span->type].name);
     text_format(&lead, "span %lu (%s, %s) took %s%s", (unsigned long)entry->worst + 1, span->name,
                 thread_label(document->trace, span->thread), span->flags & SPAN_UNFINISHED ? "at least " : "",

@@ -17,6 +17,8 @@ void describe_reported_frame(Text *out, Analysis *analysis, const Frame *frame)
     } else if (!known(report->deadline)) {
         text_format(out, "took %s, and %s reports it as late", duration.text,
                     report->reported->reporter->name);
+        if (report->reported->jank)
+            text_format(out, " (%s)", report->reported->jank);
     } else {
         text_format(out, "missed its deadline by %s", duration_label(frame_overrun(frames, frame)).text);
         if (delay > LEAST_DELAY)

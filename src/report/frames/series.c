@@ -323,7 +323,7 @@ void report_late_frames(Document *document, const Selection *selection)
             const Blame *blame = frame_blame(analysis->frames, &analysis->frames->frames.items[group->worst]);
             text.count = 0;
             if (group->frames > 1)
-                text_format(&text, "%s frames %s. Worst: ", count_label(group->frames).text,
+                text_format(&text, "%s late frames, %s. Worst: ", count_label(group->frames).text,
                             lateness_phrase(analysis, group));
             describe_frame(&text, analysis, group->worst);
             DOCUMENT_ROW(document, frame_target(&analysis_frames(analysis)->frames.items[group->worst]),

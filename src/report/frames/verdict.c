@@ -363,8 +363,11 @@ size_t report_verdicts_of_series(Document *document, const Selection *jobs)
     bool is_compute = is_about_compute(jobs->analysis);
     Selection chosen = frames_of_jobs(jobs);
     SeriesSummaries summaries = summarise_series(&chosen);
-    DOCUMENT_SECTION(document, SECTION_PROSE, "verdicts", is_compute ? "Verdict" : "Frames", headings,
-                     MOST_VERDICTS);
+    bool has_frames = false;
+    VEC_EACH(const SeriesSummary, summary, summaries)
+        has_frames |= is_worth_a_verdict(summary) && !summary->series->is_iterative;
+    DOCUMENT_SECTION(document, SECTION_PROSE, "verdicts", has_frames && !is_compute ? "Frames" : "Verdict",
+                     headings, MOST_VERDICTS);
     if (document->trace->compute.devices.count > 1)
         add_ranks_verdict(document, jobs);
     size_t behind = 0;
