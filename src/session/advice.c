@@ -103,11 +103,15 @@ static void add_ftrace_events(Text *out, const Catalog *catalog, const Need *nee
         }
 }
 
-/* On Android and in Chrome, which mark who draws, Perfetto is the recorder at hand. */
+/* On Android it is the recorder at hand, whatever made this trace. */
 static bool prefers_perfetto(const Trace *trace)
 {
-    return trace->drawing.shows_drawers ||
-           (trace->files.count && starts_with(trace->files.items[0].format, "Perfetto"));
+    for (uint32_t thread = 0; thread < trace->threads.count; thread++) {
+        const char *comm = thread_comm(trace, thread);
+        if (comm && strcmp(comm, "surfaceflinger") == 0)
+            return true;
+    }
+    return trace->files.count && starts_with(trace->files.items[0].format, "Perfetto");
 }
 
 /* `events` are those that the trace lacks, or NULL where no driver is likely. */

@@ -409,6 +409,10 @@ class Advice(Case):
         ):
             self.assertRegex(self.advice(event), rf"{wanted} .* run 'gpugantt record'; with --dry-run it prints a trace-cmd line$")
 
+    def test_android_is_sent_to_perfetto(self):
+        marker = "surfaceflinger-500 [000] .... 1.000000: tracing_mark_write: B|500|commit\n"
+        self.assertIn("use Perfetto", texts(answer("summary", self.save(marker))["missing"]))
+
     def test_unknown_gpu_events_are_named(self):
         self.assertRegex(
             self.advice("acme_gpu_kick: id=1", "input_event: x", "gpu_frequency: state=1 gpu_id=0"),
