@@ -1,19 +1,20 @@
-# Commands and options are read from --help, so they are always this version's.
+# The program itself says what can come next; see src/cli/complete.c.
 _gpugantt() {
-	local word=${COMP_WORDS[COMP_CWORD]} commands command= choices= other
-	commands=$("${COMP_WORDS[0]}" --help | sed -n 's/^  \([a-z][a-z]*\)  .*/\1/p')
-	for other in "${COMP_WORDS[@]:1:COMP_CWORD-1}"; do
-		[[ -z $command && $'\n'$commands$'\n' == *$'\n'"$other"$'\n'* ]] && command=$other
-	done
-	case ${COMP_WORDS[COMP_CWORD - 1]}:$word in
-	--table:*) choices='percentiles basic raw histogram' ;;
-	--of:*) choices='jobs frames spans stages threads counters' ;;
-	--trigger:*) choices='late' ;;
-	--color:*) choices='auto always never' ;;
-	--measure:*) choices='wait exec total queue ring fence preempted own others idle unknown duration interval gpu running runnable sleeping blocked interrupted self value all' ;;
-	*:-*) choices=$("${COMP_WORDS[0]}" $command --help | sed -n 's/^  \(-., \)\{0,1\}\(--[a-z-]*\).*/\2/p') ;;
-	*) ((COMP_CWORD == 1)) && choices=$commands ;;
-	esac
-	mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$word")
+	local line
+	COMPREPLY=()
+	while IFS= read -r line; do
+		case $line in
+		:files)
+			# bash lists files only where there is no other candidate.
+			compopt -o default 2>/dev/null
+			[[ ${#COMPREPLY[@]} = 0 || -z $2 ]] || {
+				compopt -o filenames 2>/dev/null
+				mapfile -t -O ${#COMPREPLY[@]} COMPREPLY < <(compgen -f -- "$2")
+			}
+			;;
+		:directories) compopt -o dirnames 2>/dev/null ;;
+		*) COMPREPLY+=("${line%%$'\t'*}") ;;
+		esac
+	done < <("${1/#\~/$HOME}" --complete "${COMP_WORDS[@]:1:COMP_CWORD}" 2>/dev/null)
 }
-complete -o default -F _gpugantt gpugantt
+complete -F _gpugantt gpugantt

@@ -58,6 +58,7 @@ typedef struct {
 
 typedef struct {
     const char *name, *operands, *purpose;
+    const char *example; /* its arguments, for --help */
     ExitStatus (*run)(const Options *options);
 } Command;
 
@@ -90,7 +91,9 @@ ExitStatus check_view_expressions(const ViewOptions *view);
 
 /* options.c */
 bool parse_options(int argc, char **argv, Options *options, Error *error);
-void write_help(CommandId id, Text *out); /* in option_table.c */
+void options_free(Options *options);                        /* also after a failure */
+void write_help(CommandId id, Text *out);                   /* in help.c */
+void write_completions(int count, char **words, Text *out); /* in complete.c */
 
 /* console.c: everything that goes to standard error, and what must be undone when a signal ends us. */
 void console_start(void);

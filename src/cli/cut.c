@@ -18,7 +18,7 @@ static ExitStatus write_cut(Session *session, void *context)
         return EXIT_INPUT_OUTPUT;
     }
     if (cut.times_differ)
-        complain("warning: some jobs' times depend on data that the cut leaves out, and will differ in it");
+        complain("warning: some job times will differ in the cut: they depend on events outside it");
     Nanos origin = trace_origin(&recording->trace);
     if (isatty(STDERR_FILENO))
         complain("%s: %s with %s event%s and %s job%s, from %s to %s", session->output.name, cut.format,

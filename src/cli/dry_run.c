@@ -59,11 +59,11 @@ ExitStatus print_record_line(const Options *options)
         tracefs = NULL;
         choice.events.count = 0;
         chosen = choose_events(&choice, NULL, &options->tracing, pool, &error);
-        complain("no GPU events can be seen on this machine, so this line asks for those of every driver");
+        complain("no GPU tracepoints were found here, so this command has every driver's");
     }
     if (options->tracing.profiles)
         complain(
-            "trace-cmd takes no profile; run 'perf record -a -g -k mono' beside it, and open both files");
+            "trace-cmd cannot sample stacks; run 'perf record -a -g -k mono' beside it, and open both files");
     Session session = {.output = output_to_descriptor(STDOUT_FILENO, "standard output")};
     if (chosen)
         write_line(&session.output.text, options, tracefs, &choice, pool);

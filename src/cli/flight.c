@@ -76,14 +76,14 @@ static void warn(Flight *flight, const LiveLook *look)
     VEC_EACH(const Loss, loss, trace->losses)
         has_lost |= loss->when.end >= flight->loss_told_until;
     if (has_lost) {
-        complain("warning: events were lost by %s s, and what happened then cannot be caught%s",
+        complain("warning: events were lost before %s s, so the trigger may have missed something%s",
                  seconds_label(look->state.stretch.end - look->state.start, 1).text,
                  run->tracing ? "; a larger --buffer may help" : "");
         flight->loss_told_until = look->state.stretch.end + LOSS_WARNING_PERIOD;
     }
     Nanos unwatched = trigger_take_unwatched(run->trigger);
     if (unwatched)
-        complain("warning: fell behind, and left %s unwatched", duration_label(unwatched).text);
+        complain("warning: the trigger fell behind and skipped %s", duration_label(unwatched).text);
     for (const char *warning; (warning = live_buffer_next_warning(run->live.kept)) != NULL;)
         complain("warning: %s", warning);
 }

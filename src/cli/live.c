@@ -203,7 +203,7 @@ static void end_command(LiveRun *run)
     }
     child_interrupt(child, &run->signals);
     if (!child_wait(child))
-        complain("%s (pid %ld) was told to end, and still runs", name, (long)child->pid);
+        complain("%s (pid %ld) is still running after the signal to stop", name, (long)child->pid);
 }
 
 static void finish(LiveRun *run)

@@ -1,4 +1,4 @@
-/* The one table of options, from which both the parser and --help are made. */
+/* The one table of options, from which the parser, --help and the completions are made. */
 #ifndef GPUGANTT_CLI_OPTION_TABLE_H
 #define GPUGANTT_CLI_OPTION_TABLE_H
 
@@ -70,5 +70,12 @@ typedef struct {
 } OptionSpec;
 
 extern const OptionSpec option_specs[OPTION_COUNT];
+extern const char *const option_choices[OPTION_COUNT]; /* "a|b", in the order of their enum; or NULL */
+extern const RowSchema *const option_kinds[];          /* that --of names; NULL ends them */
+
+static inline bool option_applies(OptionId option, CommandId command)
+{
+    return option_specs[option].commands >> command & 1;
+}
 
 #endif

@@ -56,11 +56,9 @@ static bool parse_stretch(const char *text, Interval *stretch)
 
 static const RowSchema *kind_named(const char *plural)
 {
-    static const RowSchema *const kinds[] = {&job_kind,   &frame_kind,  &span_kind,
-                                             &stage_kind, &thread_kind, &counter_kind};
-    for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        if (starts_with(plural, kinds[i]->noun) && strcmp(plural + strlen(kinds[i]->noun), "s") == 0)
-            return kinds[i];
+    for (const RowSchema *const *kind = option_kinds; *kind; kind++)
+        if (starts_with(plural, (*kind)->noun) && strcmp(plural + strlen((*kind)->noun), "s") == 0)
+            return *kind;
     return NULL;
 }
 
@@ -115,7 +113,7 @@ static const char *take_valued_option(Options *options, OptionId id, const char 
         view->job = number - 1;
         return valid ? NULL : "a job's id, from 1";
     case OPTION_TABLE:
-        valid = parse_choice(argument, "percentiles|basic|raw|histogram", &number);
+        valid = parse_choice(argument, option_choices[id], &number);
         options->table = (StatsTable)number;
         options->has_table = true;
         return valid ? NULL : "percentiles, basic, raw or histogram";
@@ -132,7 +130,7 @@ static const char *take_valued_option(Options *options, OptionId id, const char 
         options->kind = kind_named(argument);
         return options->kind ? NULL : "jobs, frames, spans, threads, stages or counters";
     case OPTION_COLOR:
-        valid = parse_choice(argument, "auto|always|never", &number);
+        valid = parse_choice(argument, option_choices[id], &number);
         view->color = (ColorChoice)number;
         return valid ? NULL : "auto, always or never";
     case OPTION_RUN:
@@ -231,7 +229,7 @@ static bool check_combination(const Options *options, const bool *given, Error *
 {
     CommandId id = options->command;
     for (OptionId option = 0; option < OPTION_COUNT; option++)
-        if (given[option] && !(option_specs[option].commands >> id & 1))
+        if (given[option] && !option_applies(option, id))
             return FAIL(error, "--%s does not apply to %s", option_specs[option].name,
                         id == COMMAND_VIEW ? "the screen" : commands[id].name);
     const Strings *files = &options->operands;
@@ -328,4 +326,12 @@ bool parse_options(int argc, char **argv, Options *options, Error *error)
     if (options->command == COMMAND_COUNTERS)
         options->kind = &counter_kind;
     return options->help || options->version || check_combination(options, given, error);
+}
+
+void options_free(Options *options)
+{
+    VEC_FREE(options->operands);
+    VEC_FREE(options->budgets);
+    VEC_FREE(options->commands);
+    VEC_FREE(options->tracing.added);
 }

@@ -98,7 +98,7 @@ static bool capture(Recorder *recorder, Error *error)
     if (!tracing_start(recorder->tracing, error))
         return false;
     if (!known(options->duration) && options->operands.count == 0)
-        complain("recording to %s; Ctrl-C stops and keeps it", recorder->output.name);
+        complain("recording to %s; Ctrl-C stops and saves", recorder->output.name);
     /* An ending that came while setting up spares the command its start. */
     bool going = signals_ended(&recorder->signals) ||
                  (start_command(recorder, error) && record_to_the_end(recorder, error));
@@ -182,7 +182,7 @@ static void see_command_out(Recorder *recorder)
     int status = recorder->child.status;
     const Strings *command = &recorder->options->operands;
     if (!child_wait(&recorder->child))
-        complain("warning: %s (pid %ld) was told to end, and is still running", command->items[0],
+        complain("warning: %s (pid %ld) is still running after the signal to stop", command->items[0],
                  (long)recorder->child.pid);
     else if (recorder->command_ended_it && WIFSIGNALED(status))
         complain("warning: %s ended with signal %d (%s)", command->items[0], WTERMSIG(status),

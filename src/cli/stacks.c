@@ -49,12 +49,11 @@ static void advise_on_names(const FlameGraph *graph)
         }
     int64_t notable = flames_total(graph, SIDE_SHOWN) / NOTABLE_SHARE;
     if (of_kernel > notable)
-        complain("many of the kernel's addresses have no name; give --kallsyms a copy of that boot's "
+        complain("many kernel addresses have no symbol; give --kallsyms a copy of that boot's "
                  "/proc/kallsyms");
     if (of_programs > notable)
-        complain(
-            "many of the programs' addresses have no name; give --symfs a folder with the files that ran, or "
-            "install their debug files");
+        complain("many user addresses have no symbol; give --symfs a directory with the binaries, or "
+                 "install their debug files");
 }
 
 static ExitStatus write_stacks(Session *session, void *filter)

@@ -8,7 +8,7 @@ void warn_about_states(const Session *session)
                              ? schedule_caveat(selection->analysis)
                              : NULL;
     if (selection->kind == &span_kind && span_kind.count(selection->analysis) == 0)
-        complain("the trace has no spans: applications mark them by writing to trace_marker (ftrace:print)");
+        complain("the trace has no spans: applications write them to trace_marker (ftrace:print)");
     else if (selection->kind == &stage_kind && stage_kind.count(selection->analysis) == 0)
         complain(
             "the trace has no render stages: GPU drivers write them to Perfetto traces (gpu.renderstages)");

@@ -2,12 +2,9 @@
 import re
 import shlex
 import shutil
-import subprocess
-import tempfile
-import unittest
 from functools import cache
 
-from support import BINARY, ENVIRONMENT, ROOT, TRACES, output, run
+from support import BINARY, ROOT, TRACES, output, run
 from terminal import TerminalCase
 
 COMPLETIONS = ROOT / "packaging/completions"
@@ -24,7 +21,7 @@ def commands():
 
 @cache
 def options(*command):
-    return re.findall(r"(?<= )--[a-z-]+", output(*command, "--help").split("Options:")[1].split("\n\n")[0])
+    return re.findall(r"^  (?:-., )?(--[a-z-]+)", output(*command, "--help"), re.M)
 
 
 class Manuals(TerminalCase):
@@ -35,6 +32,18 @@ class Manuals(TerminalCase):
     def test_commands_and_options(self):
         self.assert_documented(commands(), pattern="^{}( |$)")
         self.assert_documented({option for command in ([], *zip(commands())) for option in re.findall(r"(?<= )--?[a-zA-Z][a-z-]*\b", output(*command, "--help"))})
+
+    def test_the_help_fits_a_terminal(self):
+        for command in ([], *zip(commands())):
+            self.assertLessEqual(max(map(len, output(*command, "--help").splitlines())), 80, command)
+
+    def test_the_examples_in_the_help(self):
+        for name, sample in {"trace.dat": "stutter.dat", "before.dat": "stutter.dat", "after.dat": "stutter-smp.dat",
+                             "trace.pftrace": "simulated/mesa-msm.pftrace.gz"}.items():
+            (self.directory / name).symlink_to(TRACES / sample)
+        for command in set(commands()) - {"record", "live"}:
+            example = re.search(f"^Example: gpugantt ({command} .*)", output(command, "--help"), re.M)[1]
+            self.assertEqual(run(*shlex.split(example), cwd=self.directory).returncode, int(command == "check"), example)
 
     def test_columns(self):
         intel = TRACES / "simulated/intel.i915perf.gz"
@@ -96,32 +105,58 @@ class Manuals(TerminalCase):
                     self.assertIn(" ".join(part.split()), " ".join(done.stdout.split()))
 
 
-class Completions(unittest.TestCase):
-    def check(self, shell, prelude, asking):
-        """`asking` makes the script that prints what is offered for the last of some words."""
+class Completions(TerminalCase):
+    def offered(self, *words):
+        return {line.split("\t")[0] for line in output("--complete", *words).splitlines()}
+
+    def test_commands_and_options(self):
+        self.assertEqual(self.offered(""), {*commands(), ":files"})
+        for command in ([], *zip(commands())):
+            self.assertEqual(self.offered(*command, "-"), set(options(*command)))
+
+    def test_values(self):
+        """They are those that the program names when it refuses another."""
+        def accepted(*line):
+            refusal = run(*line, "no", TRACES / "stutter.dat").stderr
+            return set(re.findall(r"\w+", re.split("needs |are: ", refusal)[1].split("(see")[0])) - {"one", "of", "or"}
+        for line in ("stats", "--table"), ("stats", "--of"), ("--color",):
+            self.assertEqual(self.offered(*line, ""), accepted(*line))
+        for rows in accepted("stats", "--of"):
+            self.assertEqual(self.offered("stats", "--of", rows, "--measure", ""), accepted("stats", "--of", rows, "--measure"))
+            fields = accepted("stats", "--of", rows, "--filter=no=1", "--by")
+            self.assertEqual(self.offered("stats", "--of", "=", rows, "--by", "1s,"), {"1s," + field for field in fields})
+            self.assertEqual(self.offered("--of", rows, "--sort=-"), {"--sort=-" + field for field in fields})
+        self.assertEqual(self.offered("--run", ""), set(re.findall(r"^.TP\n:(\w+)", manual("gpugantt.1"), re.M)))
+
+    def test_files(self):
+        for words in ("why", ""), ("a.dat", "su"), ("cut", "-o", ""), ("--baseline", ""), ("sql", "select 1", ""), ("record", "ls", "-"):
+            self.assertEqual(self.offered(*words), {":files"}, words)
+        self.assertEqual(self.offered("--symfs", ""), {":directories"})
+        self.assertEqual(self.offered("--from", "") | self.offered("sql", ""), set())
+
+    def press_tab(self, shell, options, setup):
         if not shutil.which(shell):
             self.skipTest(f"needs {shell}")
-        stutter = TRACES / "stutter.dat"
-        accepted = lambda *line: set(re.findall(r"\w+", run(*line, "?", stutter).stderr.split("needs ")[1].split("(see")[0])) - {"one", "of", "or"}
-        wanted = {("",): set(commands()), ("--",): set(options()), ("su",): {"summary"}}
-        wanted |= {(command, "--"): set(options(command)) for command in commands()}
-        wanted |= {(*line, ""): accepted(*line) for line in (("stats", "--table"), ("stats", "--of"), ("live", "--color"))}
-        wanted["stats", "--measure", ""] = {name for rows in ("jobs", "frames", "spans", "threads", "stages", "counters") for name in accepted("stats", "--of", rows, "--measure")}
-        define = f"function gpugantt; {shlex.join(BINARY)} $argv; end" if shell == "fish" else f'gpugantt() {{ {shlex.join(BINARY)} "$@"; }}'
-        script = "\n".join([define, prelude, *(f"{asking(['gpugantt', *words])}; echo END" for words in wanted)])
-        with tempfile.TemporaryDirectory() as empty:
-            printed = subprocess.run([shell, "-c", script], env=ENVIRONMENT, cwd=empty, capture_output=True, text=True, check=True).stdout
-        offered = [{line.split("\t")[0] for line in part.splitlines() if line} for part in printed.split("END")]
-        for (words, choices), got in zip(wanted.items(), offered[:-1], strict=True):
-            self.assertEqual(got, choices, words)
+        self.start("--version", ready="^status 0")
+        self.save(f'#!/bin/sh\nexec {shlex.join(BINARY)} "$@"\n', "gpugantt").chmod(0o755)
+        (self.directory / "symbols").mkdir()
+        self.save("", "symptom.dat")
+        self.save(setup + "; echo ready", "setup")
+        self.shell(f"HOME=$PWD PATH=$PWD:$PATH exec {shell} {options}")
+        self.shell("source ./setup")
+        self.see("^ready")
+        for typed, completed in (("summ", "summary"), ("symp", "symptom.dat"), ("why symp", "why symptom.dat"), ("why --fra", "why --frame"),
+                                 ("stats --of=fr", "stats --of=frames"), ("stats --by ctx,com", "stats --by ctx,comm"),
+                                 ("--symfs sym", "--symfs symbols/"), ("--baseline=symp", "--baseline=symptom.dat")):
+            self.type(f"gpugantt {typed}\t@")
+            self.see(f"gpugantt {completed} ?@")
+            self.keys("C-u")
 
     def test_bash(self):
-        self.check("bash", f". {shlex.quote(str(COMPLETIONS / 'gpugantt.bash'))}",
-                   lambda words: f"""COMP_WORDS=({shlex.join(words)}); COMP_CWORD={len(words) - 1}; _gpugantt; printf '%s\\n' "${{COMPREPLY[@]}}" """)
+        self.press_tab("bash", "--norc", f"source {shlex.quote(str(COMPLETIONS / 'gpugantt.bash'))}")
 
     def test_fish(self):
-        self.check("fish", f"source {shlex.quote(str(COMPLETIONS / 'gpugantt.fish'))}", lambda words: f"complete -C '{' '.join(words)}'")
+        self.press_tab("fish", "--no-config", f"source {shlex.quote(str(COMPLETIONS / 'gpugantt.fish'))}")
 
     def test_zsh(self):
-        self.check("zsh", "compadd() { shift; print -l -- ${(M)@:#$PREFIX*} }; _files() { }",
-                   lambda words: f"words=({shlex.join(words)}); CURRENT={len(words)}; PREFIX='{words[-1]}'; () {{ . {shlex.quote(str(COMPLETIONS / '_gpugantt'))} }}")
+        self.press_tab("zsh", "-f", f"fpath+=({shlex.quote(str(COMPLETIONS))}); autoload compinit; compinit -u -D")

@@ -9,6 +9,8 @@
 #include "ui/state/matching.h"
 #include "ui/term/terminal.h"
 
+#include "gpugantt/ui/commands.h"
+
 static bool parse_time(const View *view, const char *text, Nanos *time, Error *error)
 {
     Nanos length = interval_length(view->window.trace->whole);
@@ -253,40 +255,42 @@ static bool show_command_line(App *app, const char *argument, Error *error)
 }
 
 const PromptCommand prompt_commands[] = {
-    {"goto", "TIME", "go to a time from the trace's start: 1.5s, 200ms", go_to_time, TAKES_TEXT, 0},
+    {"goto", "TIME", "go to a time from the start: 1.5s, 200ms", go_to_time, TAKES_TEXT, 0},
     {"job", "ID", "go to a job; a bare number does the same", go_to_job, TAKES_TEXT, 0},
     {"range", "[FROM TO]", "set the time range, or clear it", set_range, TAKES_TEXT, 0},
     {"filter", "[EXPR]", "set the filter, or clear it", set_filter, TAKES_FIELD, 0},
     {"measure", "NAME", "choose the histogram's measure", set_measure, TAKES_MEASURE, 0},
     {"sort", "[-]FIELD", "sort the table; - for descending", sort, TAKES_FIELD, 0},
-    {"marker", "[REGEX]", "frames start at this span or marker; none: choose one", set_marker, TAKES_TEXT, 0},
+    {"marker", "[REGEX]", "frames start at this span or marker; empty: detect", set_marker, TAKES_TEXT, 0},
     {"hide", "[LANES]", "hide lanes: a regex, or a kind such as counters", hide, TAKES_LANES, 0},
-    {"show", "[LANES]", "show those lanes again, or all", show, TAKES_LANES, 0},
-    {"pin", "[LANES]", "pin those lanes to the top, or unpin all", pin, TAKES_LANES, 0},
-    {"lane", "LANES", "go to the next of those lanes, wherever it is folded", find_lane, TAKES_LANES, 0},
-    {"window", "[FROM TO]", "load only that range, or the whole trace", set_window, TAKES_TEXT, 0},
+    {"show", "[LANES]", "show matching lanes, or all", show, TAKES_LANES, 0},
+    {"pin", "[LANES]", "pin matching lanes to the top, or unpin all", pin, TAKES_LANES, 0},
+    {"lane", "LANES", "go to the next matching lane, and unfold it", find_lane, TAKES_LANES, 0},
+    {"window", "[FROM TO]", "load only this range, or the whole trace", set_window, TAKES_TEXT, 0},
     {"export", "FILE", "export, as e does", export, TAKES_FILE, 0},
     {"cmdline", "", "show and copy the command that opens this screen", show_command_line, TAKES_NOTHING, 0},
-    {"reload", "", "read the files again", NULL, TAKES_NOTHING, ACTION_RELOAD},
+    {"reload", "", "reload the files", NULL, TAKES_NOTHING, ACTION_RELOAD},
     {"help", "", "this help", NULL, TAKES_NOTHING, ACTION_HELP},
     {"quit", "", "quit", NULL, TAKES_NOTHING, ACTION_QUIT},
     {"list", "ROWS", "list jobs, frames, spans, threads, stages or counters", list, TAKES_TEXT, 0},
     {"select", "KIND ID", "go to a frame, a span or a thread: frame 7", select_item, TAKES_TEXT, 0},
-    {"mark", "KIND ID...", "mark those rows, as m does", mark, TAKES_TEXT, 0},
-    {"target", "[RATE]", "set the frame budget: 11.1ms or 90Hz; or their own", set_target, TAKES_TEXT, 0},
-    {"fold", "[NAME]", "fold the lanes of those processes, or of all", fold, TAKES_TEXT, 0},
-    {"unfold", "[NAME]", "show every thread of those processes, or of all", unfold, TAKES_TEXT, 0},
-    {"sql", "QUERY", "ask in SQL, and list the result; Tab completes tables and columns", ask, TAKES_QUERY,
+    {"mark", "KIND ID...", "mark these rows, as m does", mark, TAKES_TEXT, 0},
+    {"target", "[RATE]", "set the frame budget: 11.1ms, 90Hz; empty: reset", set_target, TAKES_TEXT, 0},
+    {"fold", "[NAME]", "fold matching processes, or all", fold, TAKES_TEXT, 0},
+    {"unfold", "[NAME]", "unfold matching processes, or all", unfold, TAKES_TEXT, 0},
+    {"sql", "QUERY", "run an SQL query; Tab completes tables and columns", ask, TAKES_QUERY, 0},
+    {"group", "[FIELDS]", "group by fields or by time: ctx,1s; empty: reset", group, TAKES_FIELDS, 0},
+    {"columns", "[FIELDS]", "set the columns, or +add or -remove; empty: reset", set_columns, TAKES_FIELDS,
      0},
-    {"group", "[FIELDS]", "group the table by these, or by time: ctx,1s; or as usual", group, TAKES_FIELDS,
-     0},
-    {"columns", "[FIELDS]", "show these columns, or +add and -remove some; or the usual ones", set_columns,
-     TAKES_FIELDS, 0},
-    {"size", "PANE [N]", "rows of the timeline or its graph, or columns of the histogram", set_size,
-     TAKES_TEXT, 0},
-    {"plot", "", "show the measure over time", show_plot, TAKES_NOTHING, 0},
+    {"size", "PANE [N]", "resize the timeline, graph, histogram or plot", set_size, TAKES_TEXT, 0},
+    {"plot", "", "plot the measure over time", show_plot, TAKES_NOTHING, 0},
     {0},
 };
+
+const char *ui_command_name(size_t index)
+{
+    return prompt_commands[index].name;
+}
 
 const PromptCommand *command_of(const char *line)
 {
