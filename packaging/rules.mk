@@ -36,7 +36,7 @@ deb: $(BUILD)/gpugantt
 	@scripts/packages install deb
 	rm -rf $(BUILD)/deb
 	$(MAKE) --no-print-directory install PREFIX=/usr DESTDIR=$(BUILD)/deb/root ZSH_FUNCTIONS=vendor-completions
-	packaging/make-deb $(BUILD)/deb $(VERSION)
+	CC='$(CC)' packaging/make-deb $(BUILD)/deb $(VERSION)
 
 static:
 	$(MAKE) --no-print-directory BUILD=$(BUILD)/static PKG_CONFIG_FLAGS=--static LDFLAGS='$(LDFLAGS) -static -s'
