@@ -3,7 +3,12 @@
 #include "gpugantt/input/source.h"
 
 #include <inttypes.h>
+/* Debian and Arch keep this header in a folder; Fedora does not. */
+#if __has_include(<libiberty/demangle.h>)
 #include <libiberty/demangle.h>
+#else
+#include <demangle.h>
+#endif
 #include <setjmp.h>
 
 /* A template's name can double with each few bytes of its symbol. */
