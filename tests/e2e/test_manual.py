@@ -86,16 +86,17 @@ class Manuals(TerminalCase):
     def test_the_readme(self):
         self.assert_examples("README.md", least=1)
 
-    def test_the_page_on_sql(self):
-        self.assert_examples("docs/sql.md", least=1)
+    def test_the_topic_pages(self):
+        self.assert_examples("docs/sql.md", "docs/frames.md", "docs/causes.md", "docs/jobs.md", least=4)
 
     def test_the_walk_through(self):
         self.assert_examples("docs/walk-through.md", least=6)
 
-    def assert_examples(self, page, least):
+    def assert_examples(self, *pages, least):
         """Each command's output must hold the lines that follow it; "..." leaves some out."""
         (self.directory / "traces").symlink_to(TRACES)
-        examples = re.findall(r"^    \$ gpugantt (.*)\n((?:    (?!\$).*\n|\n(?=    [^$]))*)", (ROOT / page).read_text(), re.M)
+        text = "".join((ROOT / page).read_text() for page in pages)
+        examples = re.findall(r"^    \$ gpugantt (.*)\n((?:    (?!\$).*\n|\n(?=    [^$]))*)", text, re.M)
         self.assertGreaterEqual(len(examples), least)
         for command, shown in examples:
             with self.subTest(command):
