@@ -1,12 +1,13 @@
 /*
- * Times the view at 200x60, drawing to /dev/null. Prints "what milliseconds" lines.
+ * Times the view at 200x60, drawing to /dev/null. Prints a "kind milliseconds" line for each key.
  *
- *   screen FILE               jobs: zooming, panning, selecting, sorting and filtering
- *   screen --frames FILE      going to late frames, and walking their paths
+ *   screen FILE               the load; then among the jobs, zooming, panning, selecting, sorting and filtering
+ *   screen --others FILE      the other keys, panes and tables
  *   screen --threads SCRATCH  writes a trace of 10,000 threads there, and times their lanes, all unfolded
  */
 #include "cli/allocator.h"
 #include "ui/loop.h"
+#include "ui/state/matching.h"
 #include "ui/term/terminal.h"
 
 #include <locale.h>
@@ -38,6 +39,16 @@ static void press(App *app, const char *what, const char *keys)
             app_draw(app);
         lap();
     }
+}
+
+/* Typing it is of one kind, and Enter of the kind that it asks for. */
+static void command(App *app, const char *what, const char *line)
+{
+    press(app, "prompt", ":");
+    press(app, "prompt", line);
+    press(app, what, "\n");
+    if (app->view.message.count ? app->view.message_is_error : app->prompt.kind != PROMPT_CLOSED)
+        abort();
 }
 
 /* A million switches on 16 CPUs. Every tenth run holds two nested spans, and a process has 100 threads. */
@@ -89,12 +100,97 @@ static void use_jobs(App *app)
     press(app, "filter", "\033t/gfx|vk exec>1ms total>p90\n");
 }
 
-/* The first late frame that is asked for reads all thread states, which is not what is timed. */
-static void use_frames(App *app)
+static void use_paths(App *app)
 {
-    app_take_key(app, '}');
     for (int frame = 0; frame < 8; frame++)
         press(app, "path", "}rr");
+    press(app, "path", "{\nq[r[]uu");
+}
+
+/* Each zoom, from the whole trace down to single interrupts. */
+static void use_lanes(App *app, const char *lane)
+{
+    command(app, "lanes", lane);
+    app->view.arrangement.focus = PANE_TIMELINE;
+    press(app, "layout", "z");
+    press(app, "zoom", "F");
+    for (int level = 0; level < 28; level++) {
+        press(app, "zoom", "w");
+        press(app, "pan", "da");
+        press(app, "selection", "jj.,kk");
+    }
+    press(app, "path", "\nqr[u");
+    press(app, "layout", "\033");
+}
+
+static void use_timeline(App *app)
+{
+    app->view.arrangement.focus = PANE_TIMELINE;
+    press(app, "lanes", "FCCHU**ccxjxmm");
+    command(app, "lanes", "unfold");
+    use_lanes(app, "lane CPU");
+    command(app, "lanes", "fold");
+    press(app, "layout", "\t\t\t\tzz||||||______?q");
+    app->view.arrangement.focus = PANE_TABLE;
+}
+
+static void use_histogram(App *app)
+{
+    for (size_t i = 0; i < listed_rows(&app->view).kind->measure_count; i++)
+        press(app, "measure", "p");
+    press(app, "histogram", "AALLPP");
+    press(app, "overlay", "O");
+    press(app, "selection", "G");
+    press(app, "overlay", "O");
+    app->view.arrangement.focus = PANE_HISTOGRAM;
+    press(app, "histogram", "gjjG");
+    press(app, "filter", "\n\033");
+    press(app, "plot", "TLL");
+    app->view.arrangement.focus = PANE_PLOT;
+    press(app, "plot", "gllGT");
+    app->view.arrangement.focus = PANE_TABLE;
+}
+
+static void use_table(App *app, ItemKind kind, const char *fields, const char *filter)
+{
+    char line[80];
+    if (!window_has_rows(&app->view.window, kind))
+        return;
+    snprintf(line, sizeof line, "list %ss", schema_of(kind)->noun);
+    command(app, "list", line);
+    press(app, "selection", "Ggj bjknN.,");
+    press(app, "sort", "SS");
+    press(app, "path", "\nqrr[]u");
+    use_histogram(app);
+    for (size_t i = 0; i < listed_rows(&app->view).kind->column_count; i++)
+        press(app, "sort", ">");
+    press(app, "sort", "IttCC");
+    press(app, "filter", filter);
+    press(app, "filter", "\033");
+    snprintf(line, sizeof line, "group %s", fields);
+    command(app, "group", line);
+    press(app, "selection", "jjj\n");
+    command(app, "group", "group");
+    snprintf(line, sizeof line, "columns %s", listed_rows(&app->view).kind->columns[1].name);
+    command(app, "columns", line);
+    command(app, "columns", "columns");
+}
+
+static void use_others(App *app)
+{
+    use_paths(app);
+    use_timeline(app);
+    use_table(app, ITEM_FRAME, "cause", "/e late=1\n");
+    use_table(app, ITEM_SPAN, "name", "/e duration>p50\n");
+    use_table(app, ITEM_THREAD, "comm", "/e running>1ms\n");
+    use_table(app, ITEM_STAGE, "name", "/e self>p50\n");
+    use_table(app, ITEM_COUNTER, "10s", "/e value>p50\n");
+    use_table(app, ITEM_JOB, "ctx,10s", "/e total>p50\n");
+    command(app, "filter", "range 1s 9s");
+    press(app, "filter", "\033");
+    press(app, "events", "7j  bGgqJjq");
+    press(app, "flames", "9jjlwstpppq");
+    press(app, "report", "1q2q3q4q5q6q1q");
 }
 
 static void use_threads(App *app)
@@ -117,7 +213,7 @@ int main(int argc, char **argv)
     Inputs inputs = {.paths = &(const char *){argv[argc - 1]}, .path_count = 1, .load = DEFAULT_LOAD_OPTIONS};
     inputs.load.with_states = true;
     bool of_threads = strcmp(argv[1], "--threads") == 0;
-    bool of_frames = strcmp(argv[1], "--frames") == 0;
+    bool of_others = strcmp(argv[1], "--others") == 0;
     if (of_threads)
         write_threads(inputs.paths[0]);
     tune_allocator();
@@ -143,14 +239,14 @@ int main(int argc, char **argv)
             abort();
         app_draw(&app);
     }
-    if (!of_threads && !of_frames)
+    if (!of_threads && !of_others)
         printf("first-screen %.2f\nwhole-screen %.2f\n", first, first + lap());
     app_settle(&app);
     app_draw(&app);
     if (of_threads)
         use_threads(&app);
-    else if (of_frames)
-        use_frames(&app);
+    else if (of_others)
+        use_others(&app);
     else
         use_jobs(&app);
     app_free(&app);
