@@ -1,5 +1,6 @@
 #include "loop.h"
 
+#include "ui/app/key_menu.h"
 #include "ui/app/screen.h"
 #include "ui/navigate/actions.h"
 #include "ui/navigate/mouse.h"
@@ -149,6 +150,8 @@ void app_take_key(App *app, int key)
         screen_lay_out(app);
         return;
     }
+    if (menu_takes(app, action))
+        return;
     app->view.tasks.stopped = NULL;
     app->view.awaits_frames &= action == ACTION_REPAINT;
     app->preview.is_touched |= action != ACTION_REPAINT;

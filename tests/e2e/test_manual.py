@@ -54,7 +54,7 @@ class Manuals(TerminalCase):
         self.assert_documented(run("jobs", intel, "--filter", "no=1").stderr.split("are: ")[1].split())
 
     def test_keys_and_prompt_commands(self):
-        self.start(TRACES / "android.dat", size=(120, 160))
+        self.start(TRACES / "android.dat", size=(120, 180))
         self.keys("?")
         keys, prompt = self.see("Symbols").split("Symbols")[0].split("Commands")
         self.assert_documented([keys.strip() for keys in re.findall(r"^   (\S.*?)  ", keys, re.M)], pattern="^.TP\n{}$")
@@ -70,7 +70,7 @@ class Manuals(TerminalCase):
 
     def test_one_name_for_one_idea(self):
         """The screen, a report, a regex, to clear and to record have no second names."""
-        self.start(TRACES / "android.dat", size=(120, 160))
+        self.start(TRACES / "android.dat", size=(120, 180))
         self.keys("?")
         helps = [output(*command, "--help") for command in ([], *zip(commands()))]
         for text in (self.see("Symbols"), *helps, manual("gpugantt.1")):

@@ -14,6 +14,7 @@ class Flames(StacksCase, TerminalCase):
         self.start(self.save(self.profile().text()), *FRAMES, "--frame", 11, "--ascii", before="NO_COLOR=1")
         self.keys("9")
         self.see("CPU samples of frame 11", r"^\[hot +\]\[slow +\]$", r"slow \(game.so\): 30 samples, 86%$")
+        self.see(r"^p mode  t off-CPU  ws zoom  e export ")
         self.keys("h")
         self.see(r"hot \(game.so\): 5 samples, 14%; self 4")
         self.keys("w", "j")

@@ -3,11 +3,12 @@ import re
 
 from support import TRACES, output
 from terminal import TerminalCase
+from test_perf_stacks import StacksCase
 
 STUTTER = TRACES / "stutter.dat"
 
 
-class Guidance(TerminalCase):
+class Guidance(StacksCase, TerminalCase):
     def test_the_bar_offers_the_next_step(self):
         self.start(STUTTER, ready=r"^\{\} late  Enter why  r walk path .*\? help  q quit$")
         self.keys("r")
@@ -26,11 +27,56 @@ class Guidance(TerminalCase):
     def test_the_bar_keeps_help_and_quit_when_narrow(self):
         self.start(STUTTER, size=(44, 20), ready=r"^\{\} late .*\? help  q quit$")
 
-    def test_the_help_leads_with_five_keys(self):
+    def test_the_help_leads_with_the_keys_that_find_a_cause(self):
         self.start(STUTTER)
         self.keys("?")
         first = self.see(r"Help.*\n Why was it late\?").split("late?")[1].split("\n\n")[0]
-        self.assertEqual(re.findall(r"^   (\S.*?)  ", first, re.M), ["}", "Enter", "r", "[", "1 !"])
+        self.assertEqual(re.findall(r"^   (\S.*?)  ", first, re.M), ["}", "Enter", "r", "[", "1 !", "\\"])
+
+    def menu(self):
+        """The keys that it offers, each with its name."""
+        self.see(r"\\ more  \? help")
+        self.type("\\")
+        lines = self.see("^. Keys ─", r"^\? help  Esc close$").split(" Keys ")[1].splitlines()[1:-1]
+        self.keys("q")
+        self.see(without="Esc close")
+        return dict(entry.split(" ", 1) for line in lines for entry in line[12:].split("  "))
+
+    def test_every_key_is_offered_where_it_applies(self):
+        self.start(STUTTER, size=(80, 180))
+        self.keys("?")
+        groups = self.see("Symbols").split(" Commands")[0].split("\n\n")
+        self.assertEqual([line for group in groups for line in group.splitlines() if line.startswith("    ")], [])
+        keys = set(re.findall(r"^   (\S+)", "\n".join(part for part in groups if not part.startswith(" Move")), re.M))
+        # Every bar ends with the first three, and the others are the terminal's own habits.
+        keys -= {"\\", "?", "q", "Q", "Esc", "Shift-Tab", "Ctrl-L", "Ctrl-Z"}
+        self.assertGreater(len(keys), 55)
+        sampled = self.save(self.profile().text())
+        for size in (80, 24), (160, 45):
+            self.start(STUTTER, "--baseline", STUTTER, "--window", "1,2", "--filter", "Render", "--run", "hide vblank",
+                       "--run", "job 70", size=size)
+            offered = set(self.menu())
+            self.start(sampled, size=size)
+            offered |= set(self.menu())
+            self.start("live", "--replay", STUTTER, size=size)
+            self.keys("Z")
+            offered |= set(self.menu())
+            self.assertEqual(keys - offered - {key for pair in offered if len(pair) == 2 for key in pair}, set(), size)
+
+    def test_the_menu_has_only_what_applies(self):
+        self.start(TRACES / "weston.dat")
+        self.assertEqual(set(self.menu()) & set("34589cJ]UZ"), set())
+        self.start(TRACES / "simulated/mesa-msm.pftrace.gz")
+        self.assertIn("stages", self.menu()["o"].split("/"))
+        self.start(TRACES / "simulated/kgsl.pftrace.gz")
+        self.assertIn("counters", self.menu()["o"].split("/"))
+
+    def test_a_key_in_the_menu_acts_and_closes_it(self):
+        self.start(STUTTER)
+        self.type("\\B")
+        self.see("^:group$", without="Keys")
+        self.type("\\")
+        self.see(r"^:group \\$")
 
     def test_a_report_has_its_title_once(self):
         self.start(STUTTER)

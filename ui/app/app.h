@@ -71,7 +71,7 @@ typedef struct {
     Prompt prompt;
     Item before_prompt; /* selected again when the prompt is cancelled */
     JumpList jumps;
-    bool mouse, dragging, quitting;
+    bool mouse, dragging, quitting, shows_menu;
 } App;
 
 typedef struct {

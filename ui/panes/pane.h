@@ -1,5 +1,5 @@
 /*
- * A pane is a file here with a state of its own, a PaneType, a row in app.c and its keys in bar.c. Panes
+ * A pane is a file here with a state of its own, a PaneType, a row in app.c and its keys in offers.c. Panes
  * never call each other: they change the View, and notice by its stamps what others have changed.
  */
 #ifndef GPUGANTT_UI_PANES_PANE_H

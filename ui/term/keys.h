@@ -82,6 +82,7 @@ typedef enum {
     ACTION_MOUSE,
     ACTION_REPAINT,
     ACTION_SUSPEND,
+    ACTION_MENU,
     ACTION_HELP,
     ACTION_CANCEL,
     ACTION_BACK,
@@ -93,6 +94,16 @@ typedef enum {
 #define FUNCTION_KEY(code) (0x110000 + (code))
 #define CONTROL(letter) ((letter)&0x1f)
 enum { ESCAPE_KEY = 0x1b, DELETE_KEY = 0x7f };
+
+enum { MOST_IN_GROUP = 14 };
+
+/* The keys for one task. Every action is in one group. */
+typedef struct {
+    const char *title, *label; /* in the help, and in the menu */
+    Action actions[MOST_IN_GROUP];
+} KeyGroup;
+
+extern const KeyGroup key_groups[]; /* the most useful first; a NULL title ends it */
 
 Action action_of_key(int key);
 void add_first_key(Text *out, Action action);
