@@ -93,10 +93,10 @@ static ALWAYS_INLINE void *radix_passes(void *items, void *spare, size_t count, 
     return from;
 }
 
-static ALWAYS_INLINE void radix_sort(void *items, size_t count, size_t size, KeyRange range)
+static ALWAYS_INLINE void radix_sort(void *items, size_t count, size_t size, KeyRange range, unsigned shift)
 {
     void *spare = reallocate(NULL, count, size);
-    if (radix_passes(items, spare, count, size, range, 0) == spare)
+    if (radix_passes(items, spare, count, size, range, shift) == spare)
         memcpy(items, spare, count * size);
     free(spare);
 }
@@ -104,7 +104,7 @@ static ALWAYS_INLINE void radix_sort(void *items, size_t count, size_t size, Key
 void sort_keyed(Keyed *items, size_t count)
 {
     if (!insertion_sort(items, count, sizeof *items, 0))
-        radix_sort(items, count, sizeof *items, range_of(items, count, sizeof *items));
+        radix_sort(items, count, sizeof *items, range_of(items, count, sizeof *items), 0);
 }
 
 /* Values that lie close together need only half their room, and the other half is the scratch. */
@@ -133,47 +133,10 @@ void sort_values(int64_t *values, size_t count)
     if (range.bits <= 32)
         sort_narrow(values, count, range);
     else
-        radix_sort(values, count, sizeof *values, range);
+        radix_sort(values, count, sizeof *values, range, 0);
 }
 
-/* From both ends at once, so that neither waits for the other, and neither runs past a half's end. */
-static void merge_halves(const int64_t *keys, size_t count, unsigned index_bits, uint32_t *indexes)
-{
-    const int64_t mask = (INT64_C(1) << index_bits) - 1;
-    size_t half = count / 2;
-    size_t low = 0;
-    size_t high = half - 1;
-    for (size_t front = 0; front < half; front++) {
-        int64_t first = keys[low];
-        int64_t second = keys[half + front - low];
-        bool takes_first = first <= (second | mask);
-        indexes[front] = (uint32_t)((takes_first ? first : second) & mask);
-        low += takes_first;
-
-        size_t back = count - 1 - front;
-        first = keys[high];
-        second = keys[back + half - 1 - high];
-        takes_first = first > (second | mask);
-        indexes[back] = (uint32_t)((takes_first ? first : second) & mask);
-        high -= takes_first;
-    }
-    if (count % 2)
-        indexes[half] = (uint32_t)(keys[low == high ? low : 2 * half - low] & mask);
-}
-
-/* Where one digit is the whole key, as with names. */
-static void deal_out(const int64_t *keys, size_t count, unsigned index_bits, uint32_t *indexes)
-{
-    uint32_t starts[DIGIT_VALUES + 1] = {0};
-    for (size_t i = 0; i < count; i++)
-        starts[(keys[i] >> index_bits) + 1]++;
-    for (size_t digit = 1; digit < DIGIT_VALUES; digit++)
-        starts[digit] += starts[digit - 1];
-    for (size_t i = 0; i < count; i++)
-        indexes[starts[keys[i] >> index_bits]++] = (uint32_t)(keys[i] & ((INT64_C(1) << index_bits) - 1));
-}
-
-/* Each index goes into the low bits of its key, where there is room. */
+/* Each index goes into the low bits of its key, where there is room. That halves the time and the memory. */
 static void sort_by_known_keys(uint32_t *indexes, int64_t *keys, size_t count, unsigned index_bits)
 {
     KeyRange range = range_of(keys, count, sizeof *keys);
@@ -189,24 +152,10 @@ static void sort_by_known_keys(uint32_t *indexes, int64_t *keys, size_t count, u
     }
     for (size_t i = 0; i < count; i++)
         keys[i] = (keys[i] - range.least) << index_bits | indexes[i];
-    if (range.bits <= DIGIT_BITS) {
-        deal_out(keys, count, index_bits, indexes);
-        return;
-    }
-    /* Until the halves are merged, the indexes' room is scratch for one. An odd key is added to the second.
-     */
-    size_t half = count / 2;
-    for (int64_t *part = keys; half && part <= keys + half; part += half)
-        if (!insertion_sort(part, half, sizeof *keys, index_bits) &&
-            radix_passes(part, indexes, half, sizeof *keys, (KeyRange){0, range.bits + index_bits},
-                         index_bits) != part)
-            memcpy(part, indexes, half * sizeof *keys);
-    size_t at = count - 1;
-    int64_t odd = keys[at];
-    for (; at > half && keys[at - 1] >> index_bits > odd >> index_bits; at--)
-        keys[at] = keys[at - 1];
-    keys[at] = odd;
-    merge_halves(keys, count, index_bits, indexes);
+    if (!insertion_sort(keys, count, sizeof *keys, index_bits))
+        radix_sort(keys, count, sizeof *keys, (KeyRange){0, range.bits + index_bits}, index_bits);
+    for (size_t i = 0; i < count; i++)
+        indexes[i] = (uint32_t)(keys[i] & ((INT64_C(1) << index_bits) - 1));
 }
 
 void sort_indexes(uint32_t *indexes, int64_t *keys, size_t count, bool descending)
