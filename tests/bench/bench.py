@@ -147,19 +147,22 @@ def sameness():
 
 def screen():
     times, summaries, peak = defaultdict(list), [], 0
+    runs = [("", ["big.dat"]), ("", ["--others", "big.dat"]), ("", ["--threads", "threads.txt"]),
+            ("recorded:", ["recorded.dat"]), ("recorded:", ["--others", "recorded.dat"])]
     for _ in range(ROUNDS):
         summaries.append(run(SUMMARY.command)[0])
-        for arguments in (["big.dat"], ["--threads", "threads.txt"], ["--frames", "big.dat"]):
+        for prefix, arguments in runs:
             for line in subprocess.check_output([*WITH_PEAK.split(), BUILD / "bench-screen", *arguments], text=True).splitlines():
-                times[line.split()[0]].append(float(line.split()[1]))
-            peak = max(peak, peak_megabytes()) if len(arguments) == 1 else peak
+                times[prefix + line.split()[0]].append(float(line.split()[1]))
+            peak = max(peak, peak_megabytes()) if arguments == ["big.dat"] else peak
     for key, row, megabytes in (("first-screen", Row("the first screen, 200x60", "", SUMMARY, 0.2), 0),
-                                ("whole-screen", Row("the whole trace on it, and every key", "", SUMMARY, "200 MB"), peak)):
+                                ("whole-screen", Row("the whole trace on it, and the jobs' keys", "", SUMMARY), peak)):
         show(row, [milliseconds / 1000 for milliseconds in times.pop(key)], megabytes, summaries)
+        del times["recorded:" + key]
     for what, milliseconds in times.items():
         keys = len(milliseconds) // ROUNDS
         each_key = sorted((milliseconds[key::keys] for key in range(keys)), key=statistics.median)
-        target = {"sort": 30, "filter": 30, "path": 100}.get(what, 16)
+        target = 50 if what.endswith(("sort", "group", "filter", "path")) else 16
         print(f"{what + ' key':42} median {statistics.median(each_key[keys // 2]):.1f} ms, slowest {spread(each_key[-1], 1)} ms; target {target}")
     print()
 

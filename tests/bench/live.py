@@ -10,7 +10,7 @@ import termios
 import time
 from pathlib import Path
 
-from machine import LongDat
+from recorded import RecordedDat
 
 RATE = 100_000
 
@@ -60,10 +60,10 @@ def watch(gpugantt, path, seconds, on_screen, *options):
 
 
 def measure_live(build, seconds=46):
-    path = build / "bench" / f"live-{seconds}.dat"
+    path = build / "bench" / f"live-recorded-{seconds}.dat"
     if not path.exists():
         path.parent.mkdir(exist_ok=True)
-        path.with_suffix(".partial").write_bytes(LongDat(seconds, RATE).write())
+        path.with_suffix(".partial").write_bytes(RecordedDat(seconds, RATE).write())
         path.with_suffix(".partial").rename(path)
     for what, on_screen in (("live --trigger late, 200x60", True), ("live, as a flight recorder", False)):
         print(f"{what:44} {watch(build / 'gpugantt', path, seconds, on_screen, '--trigger', 'late')}", flush=True)

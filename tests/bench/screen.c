@@ -1,9 +1,9 @@
 /*
  * Times the view at 200x60, drawing to /dev/null. Prints a "kind milliseconds" line for each key.
  *
- *   screen FILE               the load; then among the jobs, zooming, panning, selecting, sorting and filtering
- *   screen --others FILE      the other keys, panes and tables
- *   screen --threads SCRATCH  writes a trace of 10,000 threads there, and times their lanes, all unfolded
+ *   screen FILE               the load; then among the jobs, zooming, panning, selecting, sorting and
+ * filtering screen --others FILE      the other keys, panes and tables screen --threads SCRATCH  writes a
+ * trace of 10,000 threads there, and times their lanes, all unfolded
  */
 #include "cli/allocator.h"
 #include "ui/loop.h"
