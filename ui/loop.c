@@ -211,6 +211,9 @@ static void count_findings(Workspace *workspace, void *count)
 {
     Document findings = {.trace = workspace->analysis->trace};
     *(size_t *)count = report_findings(&findings, &workspace->matches[ITEM_JOB]);
+    /* The first job's details need every type's median, which no key should wait for. */
+    if (findings.trace->jobs.count)
+        report_row(&findings, job_rows(workspace->analysis), 0);
     document_free(&findings);
 }
 
@@ -240,7 +243,8 @@ static bool look_for_frames(View *view)
 bool app_settle(App *app)
 {
     View *view = &app->view;
-    if (!view->is_settled && !view->window.is_head && !app->inputs->live)
+    bool follows_load = !view->is_settled && !view->window.is_head && !app->inputs->live;
+    if (follows_load)
         malloc_trim(0); /* the load's buffers */
     bool has_changed = look_for_frames(view) || !view->is_settled;
     if (view->awaits_frames && view->window.frames) {
@@ -249,6 +253,8 @@ bool app_settle(App *app)
     }
     if (!view->is_settled && !view->window.is_head)
         look_for_findings(view);
+    if (follows_load)
+        malloc_trim(0); /* and those of the two searches */
     preview_start(app);
     view->is_settled = true;
     view->awaits_frames = false;

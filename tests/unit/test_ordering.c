@@ -3,7 +3,7 @@
 
 #include "gpugantt/analysis/tracks.h"
 
-enum { JOBS = 40001 };
+enum { JOBS = 70001 };
 
 static int compare_keyed(const void *a, const void *b)
 {
@@ -111,6 +111,28 @@ TEST(reading_many_rows_gives_what_each_has)
     free_trace(&trace);
 }
 
+/* Instants soon outgrow a kept cell, and most other columns are unknown or small. */
+TEST(a_kept_column_reads_as_its_rows_do)
+{
+    Trace trace;
+    make_trace(&trace);
+    Analysis *keeping = analysis_new(&trace);
+    Analysis *single = analysis_new(&trace);
+    static uint32_t indexes[JOBS];
+    static int64_t cells[JOBS];
+    for (uint32_t i = 0; i < JOBS; i++)
+        indexes[i] = JOBS - 1 - i;
+    for (ColumnIndex column = 0; column < COLUMN_COUNT; column++) {
+        rows_keep_column(job_rows(keeping), column);
+        rows_read(job_rows(keeping), FACET_VALUE, column, indexes, JOBS, cells);
+        for (uint32_t i = 0; i < JOBS; i++)
+            assert_true(cells[i] == row_value(job_rows(single), indexes[i], column));
+    }
+    analysis_free(keeping);
+    analysis_free(single);
+    free_trace(&trace);
+}
+
 static void check_track(const Track *track, Interval range)
 {
     BarRange expected = {0};
@@ -152,4 +174,5 @@ TEST(tracks_and_waits_agree_with_counting)
 
 RUN_TESTS(cmocka_unit_test(sorting_is_stable_at_every_size_and_width),
           cmocka_unit_test(reading_many_rows_gives_what_each_has),
+          cmocka_unit_test(a_kept_column_reads_as_its_rows_do),
           cmocka_unit_test(tracks_and_waits_agree_with_counting))

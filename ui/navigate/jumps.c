@@ -44,17 +44,17 @@ static void list_longest_states(View *view, JumpList *jumps)
 {
     const Window *window = &view->window;
     ThreadState state = state_slice_of(window, view->selected).state;
-    ScheduleWalk walk = thread_walk(window->schedule, view->selected.index, view->choices.range);
-    KeyedVec order = {0};
-    for (StateSlice slice; thread_walk_next(&walk, &slice);)
-        if (slice.state == state) {
-            VEC_PUSH(order, (Keyed){-interval_length(slice.when), (uint32_t)jumps->stops.count});
-            VEC_PUSH(jumps->stops, (Item){ITEM_STATE, view->selected.index, slice.when.begin});
-        }
-    sort_keyed(order.items, order.count);
-    VEC_EACH(const Keyed, entry, order)
-        VEC_PUSH(jumps->rows, entry->index);
-    VEC_FREE(order);
+    Interval range = view->choices.range;
+    StateCursor cursor =
+        state_log_at(state_log_of(&window->schedule->threads, view->selected.index), range.begin);
+    Int64Vec lengths = {0};
+    for (; state_log_find(&cursor, state, 0, range.end); state_log_step(&cursor)) {
+        VEC_PUSH(lengths, cursor.next.begin - cursor.now.begin);
+        VEC_PUSH(jumps->rows, (uint32_t)jumps->stops.count);
+        VEC_PUSH(jumps->stops, (Item){ITEM_STATE, view->selected.index, cursor.now.begin});
+    }
+    sort_indexes(jumps->rows.items, lengths.items, lengths.count, true);
+    VEC_FREE(lengths);
     say(view, "The thread is never in this state within the range.");
 }
 

@@ -91,14 +91,33 @@ static void append_range(Reading *reading, Interval when, size_t most)
     reading->searched += interval_length(when);
 }
 
+/* How long so many events take on average. */
+static Nanos time_of_events(const Trace *trace, uint64_t events)
+{
+    return interval_length(trace->range) / (Nanos)(trace->events / events + 1) + 1;
+}
+
+/* In ever longer steps, since a cursor prints all that each CPU's chunk has of its range. */
+static void append_after(Reading *reading)
+{
+    const EventPage *page = reading->page;
+    size_t full = page->lines.count + reading->most_after;
+    Nanos reach = time_of_events(reading->window->trace, PAGE_EVENTS);
+    for (Nanos from = MAX(reading->around, reading->bounds.begin);
+         from < reading->bounds.end && page->lines.count < full && !page->is_cut_short;
+         reach = saturating_add(reach, reach)) {
+        append_range(reading, (Interval){from, saturating_add(from, reach)}, full - page->lines.count);
+        from = saturating_add(from, reach);
+    }
+}
+
 /* Looks back in ever longer steps, since the file can only be read forwards. */
 static void append_before(Reading *reading)
 {
     enum { ENOUGH = PAGE_EVENTS / 8 };
-    const Trace *trace = reading->window->trace;
     EventPage *page = reading->page;
     Nanos time = reading->around;
-    Nanos reach = interval_length(trace->range) / (Nanos)(trace->events / ENOUGH + 1) + 1;
+    Nanos reach = time_of_events(reading->window->trace, ENOUGH);
     for (bool more = true; more && !page->is_cut_short; reach = saturating_add(reach, reach)) {
         /* What was searched in vain is not searched again. */
         Nanos until = page->lines.count || !reading->filter.pattern ? time : time - reading->searched;
@@ -124,7 +143,7 @@ static void read_page(Task *task, void *work)
     }
     append_before(reading);
     reading->lines_before = reading->page->lines.count;
-    append_range(reading, (Interval){reading->around, ALL_TIME.end}, reading->most_after);
+    append_after(reading);
 }
 
 /* Leaves the cursor on the first event from `time` on. */

@@ -155,7 +155,8 @@ static void prepare(void *state, View *view, Rect area)
                   (kind == ACTION_OPEN && pager->stamps.selection != view->stamps.selection);
     if (is_new)
         pager->scroll = (Scroll){0};
-    if (is_new || !pager->is_current || pager->stamps.matches != view->stamps.matches ||
+    bool heeds_matches = kind != ACTION_OPEN || view_job(view) == NONE;
+    if (is_new || !pager->is_current || (heeds_matches && pager->stamps.matches != view->stamps.matches) ||
         (kind == ACTION_OPEN && pager->stamps.lanes != view->stamps.lanes)) {
         forget(pager);
         pager->is_current = build(pager, view, kind);

@@ -32,15 +32,14 @@ static int dot_across(const Points *points, Nanos time)
 static long double height_of(const Points *points, int64_t value)
 {
     long double number = number_of(points->kind, CLAMP(value, points->bottom, points->top));
-    return points->is_logarithmic ? logl(number) : number;
+    return points->is_logarithmic ? log((double)number) : number;
 }
 
 static int dot_down(const Points *points, int64_t value)
 {
     int last = points->request.rows * DOTS_DOWN - 1;
-    long double top = height_of(points, points->top);
-    long double share = (top - height_of(points, value)) / (top - height_of(points, points->bottom));
-    return isfinite(share) ? (int)lroundl(share * last) : last / 2;
+    double share = (double)((points->top_height - height_of(points, value)) / points->height);
+    return isfinite(share) ? (int)lround(share * last) : last / 2;
 }
 
 /* From zero, unless the values are so close that they would be one line. A long tail makes it logarithmic. */
@@ -63,6 +62,8 @@ static void choose_axis(Points *points, const Int64Vec *values)
     points->bottom = points->is_logarithmic                                  ? least_above_zero
                      : least < 0 || 2 * number_of(points->kind, least) > top ? least
                                                                              : 0;
+    points->top_height = height_of(points, points->top);
+    points->height = points->top_height - height_of(points, points->bottom);
 }
 
 static void add_dot(Points *points, Nanos time, int64_t value)

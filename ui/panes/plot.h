@@ -18,7 +18,8 @@ typedef struct {
     ColumnKind kind;
     Figures figures;
     Interval when;
-    int64_t bottom, top; /* the values at its edges */
+    int64_t bottom, top;            /* the values at its edges */
+    long double top_height, height; /* the top, and the distance to the bottom, on its scale */
     bool is_logarithmic;
     Bytes dots;     /* by cell, from the top left: the eight bits of a Braille pattern */
     IndexVec worst; /* by column: the row with the largest value, or NONE */

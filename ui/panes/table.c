@@ -25,8 +25,8 @@ static void list_lines(Table *table, View *view, bool has_same_rows)
     query.descending = order->descending;
     query.is_sorted = table_is_sorted(order, view->choices.listed);
     TableLines before = table->lines;
-    VEC_FREE(before.rows);
-    table->lines = (TableLines){0};
+    table->lines = (TableLines){.rows = before.rows};
+    before.rows = (IndexVec){0};
     table->is_current = view_query(view, query, &table->lines.rows);
     if (!order->flat && table->is_current) {
         lines_group(&table->lines, view, query.is_sorted);
@@ -80,10 +80,15 @@ static void unfold_selection(Table *table, View *view)
     lines_count(&table->lines, &view->choices);
 }
 
-static bool lines_are_stale(const Table *table, View *view)
+static bool rows_are_stale(const Table *table, View *view)
 {
     return !table->is_current || table->stamps.matches != view->stamps.matches ||
-           table->stamps.bucket != view->stamps.bucket ||
+           table->stamps.bucket != view->stamps.bucket;
+}
+
+static bool lines_are_stale(const Table *table, View *view)
+{
+    return rows_are_stale(table, view) ||
            (table->measure != listed_measure(view) && table->lines.groups.count);
 }
 
@@ -97,6 +102,10 @@ static void keep_up(Table *table, View *view)
     if (is_stale && !view_find_groups(view)) {
         lines_free(&table->lines);
         table->is_current = false;
+    } else if (is_stale && !rows_are_stale(table, view) && !view_listing(view).grouping) {
+        /* Only the order of chosen groups depends on the measure. */
+        table->is_current = lines_measure(&table->lines, view);
+        table->measure = listed_measure(view);
     } else if (is_stale) {
         list_lines(table, view, false);
     }

@@ -39,7 +39,8 @@ void lines_order_by_sum(TableLines *lines, bool descending)
 }
 
 /* The group of the row at `place`. Places must be asked for in order, from 0. */
-static uint32_t next_group(View *view, const IndexVec *order, size_t place, int64_t batch[ROW_BATCH])
+static ALWAYS_INLINE uint32_t next_group(View *view, const IndexVec *order, size_t place,
+                                         int64_t batch[ROW_BATCH])
 {
     if (place % ROW_BATCH == 0)
         read_groups(view->window.workspace, view_listing(view), order->items + place,
@@ -58,36 +59,32 @@ void lines_group(TableLines *lines, View *view, bool is_sorted)
 {
     Rows rows = listed_rows(view);
     Listing listing = view_listing(view);
-    uint32_t *place_of =
-        allocate(count_groups(view->window.workspace, listing) + 1, sizeof *place_of); /* each + 1 */
+    /* By id + 1: first the group's size, and then where its next row goes. */
+    uint32_t *counts = allocate(count_groups(view->window.workspace, listing) + 1, sizeof *counts);
+    const IndexVec order = lines->rows;
     bool needs_loads =
         listing.kind == ITEM_JOB && !listing.grouping && !view->window.loads.contexts; /* for the headings */
     AsyncCall beside = needs_loads ? async_call(find_loads, &view->window) : (AsyncCall){0};
     int64_t batch[ROW_BATCH];
-    for (size_t i = 0; i < lines->rows.count; i++) {
-        uint32_t id = next_group(view, &lines->rows, i, batch);
-        if (place_of[id + 1] == 0) {
-            const char *key = intern_format(view->choices.keys, "%s %s", rows.kind->noun,
-                                            group_name(view->window.workspace, listing, id));
-            VEC_PUSH(lines->groups, (RowGroup){.id = id, .key = key});
-            place_of[id + 1] = (uint32_t)lines->groups.count;
-        }
-        lines->groups.items[place_of[id + 1] - 1].count++;
+    for (size_t i = 0; i < order.count; i++) {
+        uint32_t id = next_group(view, &order, i, batch);
+        if (counts[id + 1]++ == 0)
+            VEC_PUSH(lines->groups, (RowGroup){.id = id});
     }
     size_t first = 0;
     VEC_EACH(RowGroup, group, lines->groups) {
+        group->key = intern_format(view->choices.keys, "%s %s", rows.kind->noun,
+                                   group_name(view->window.workspace, listing, group->id));
         group->first = first;
+        group->count = counts[group->id + 1];
+        counts[group->id + 1] = (uint32_t)first;
         first += group->count;
-        group->count = 0;
     }
-    uint32_t *grouped = reallocate(NULL, lines->rows.capacity, sizeof *grouped);
-    for (size_t i = 0; i < lines->rows.count; i++) {
-        RowGroup *group = &lines->groups.items[place_of[next_group(view, &lines->rows, i, batch) + 1] - 1];
-        grouped[group->first + group->count++] = lines->rows.items[i];
-    }
-    free(lines->rows.items);
-    lines->rows.items = grouped;
-    free(place_of);
+    uint32_t *grouped = lines->rows.items = reallocate(NULL, order.capacity, sizeof *grouped);
+    for (size_t i = 0; i < order.count; i++)
+        grouped[counts[next_group(view, &order, i, batch) + 1]++] = order.items[i];
+    free(order.items);
+    free(counts);
     if ((view->is_fleeting || listing.grouping) && !is_sorted)
         order_unsorted(lines, &view->choices, listing.grouping != NULL);
     async_join(beside);
@@ -100,41 +97,21 @@ typedef struct {
     TableLines lines;
 } Measuring;
 
-/* The values are read in the rows' own order, since a sorted table's would miss the cache at every row. */
 static void measure_groups(Workspace *workspace, void *work)
 {
     Measuring *measuring = work;
-    TableLines *lines = &measuring->lines;
     Rows rows = rows_in(workspace->analysis, measuring->kind);
-    uint32_t count = measuring->measure == NONE ? 0 : rows.kind->count(rows.analysis);
-    uint32_t *group_of = allocate(count + 1, sizeof *group_of); /* each + 1 */
-    Int64Vec *values = allocate(lines->groups.count + 1, sizeof *values);
-    for (uint32_t place = 0; count && place < lines->groups.count; place++) {
-        const RowGroup *group = &lines->groups.items[place];
-        VEC_RESERVE(values[place], group->count);
-        for (size_t i = group->first; i < group->first + group->count; i++)
-            group_of[lines->rows.items[i]] = place + 1;
+    ColumnIndex measure = measuring->measure;
+    Int64Vec values = {0};
+    if (measure != NONE) /* a sorted table's order would miss the cache at every row */
+        rows_keep_column(rows, measure);
+    VEC_EACH(RowGroup, group, measuring->lines.groups) {
+        if (measure != NONE)
+            gather(rows, measuring->lines.rows.items + group->first, group->count, measure, &values);
+        group->figures =
+            figures_of(measure == NONE ? KIND_NUMBER : rows.kind->columns[measure].kind, &values);
     }
-    for (uint32_t row = 0; row < count;) {
-        uint32_t batch[ROW_BATCH];
-        int64_t read[ROW_BATCH];
-        size_t listed = 0;
-        for (; row < count && listed < ROW_BATCH; row++) {
-            batch[listed] = row;
-            listed += group_of[row] != 0;
-        }
-        rows_read(rows, FACET_VALUE, measuring->measure, batch, listed, read);
-        for (size_t i = 0; i < listed; i++)
-            if (known(read[i]))
-                VEC_PUSH(values[group_of[batch[i]] - 1], read[i]);
-    }
-    for (size_t place = 0; place < lines->groups.count; place++) {
-        lines->groups.items[place].figures =
-            figures_of(count ? rows.kind->columns[measuring->measure].kind : KIND_NUMBER, &values[place]);
-        VEC_FREE(values[place]);
-    }
-    free(values);
-    free(group_of);
+    VEC_FREE(values);
 }
 
 static void discard_measuring(void *work)

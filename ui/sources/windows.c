@@ -56,9 +56,9 @@ static void start_afresh(App *app, ItemKind listed)
     View *view = &app->view;
     const Trace *trace = view->window.trace;
     Rows jobs = window_rows(&view->window, ITEM_JOB);
-    view->choices.measures[ITEM_JOB] =
-        rows_fill_column(jobs, COLUMN_TOTAL) || !rows_fill_column(jobs, COLUMN_EXEC) ? COLUMN_TOTAL
-                                                                                     : COLUMN_EXEC;
+    bool has_only_exec = !rows_filled_columns(jobs, UINT64_C(1) << COLUMN_TOTAL) &&
+                         rows_filled_columns(jobs, UINT64_C(1) << COLUMN_EXEC);
+    view->choices.measures[ITEM_JOB] = has_only_exec ? COLUMN_EXEC : COLUMN_TOTAL;
     app->histogram.data.checkpoint =
         trace->profiles.count ? trace->profiles.items[0].checkpoints.count - 1 : 0;
     Error error;

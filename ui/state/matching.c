@@ -334,11 +334,9 @@ typedef struct {
 static void find_columns(Workspace *workspace, void *work)
 {
     ColumnSearch *search = work;
-    assert(search->schema->column_count <= 64);
-    for (ColumnIndex column = 0; column < search->schema->column_count; column++)
-        if (!(search->filled >> column & 1) &&
-            rows_fill_column((Rows){search->schema, workspace->analysis}, column))
-            search->filled |= UINT64_C(1) << column;
+    assert(search->schema->column_count < 64);
+    uint64_t all = (UINT64_C(1) << search->schema->column_count) - 1;
+    search->filled |= rows_filled_columns((Rows){search->schema, workspace->analysis}, all & ~search->filled);
 }
 
 static uint32_t count_first_jobs(const Analysis *analysis)

@@ -25,10 +25,13 @@ static bool pick_sorted_jobs(const JobOrder *order, const Selection *matches, Ro
     if (!order->jobs.count || order->column != query.sort || order->descending != query.descending)
         return false;
     VEC_RESERVE(*found, matches->chosen.count + 1);
+    const uint8_t *member = matches->member.items;
+    uint32_t *next = found->items;
     VEC_EACH(const uint32_t, job, order->jobs) {
-        found->items[found->count] = *job;
-        found->count += matches->member.items[*job];
+        *next = *job;
+        next += member[*job];
     }
+    found->count = matches->chosen.count;
     return true;
 }
 
@@ -90,9 +93,10 @@ bool view_query(View *view, RowQuery query, IndexVec *rows)
     static const WorkType types[] = {{"Listing", run_query, discard_query},
                                      {"Sorting", run_query, discard_query}};
     assert(query.has_values || (!query.only_largest && !query.scope.has_type && !query.scope.has_group));
-    VEC_FREE(*rows);
     Querying *querying = allocate(1, sizeof *querying);
-    *querying = (Querying){.query = query};
+    *querying = (Querying){query, *rows};
+    querying->rows.count = 0;
+    *rows = (IndexVec){0};
     if (!window_work(&view->window, &view->tasks, &types[query.is_sorted], querying))
         return false;
     *rows = querying->rows;

@@ -7,15 +7,12 @@ static ChosenGroups group_matches(const Selection *matches, Listing listing)
     ChosenGroups chosen = {listing.grouping, .kind = listing.kind};
     if (!grouping_parse(matches->kind, listing.grouping, &chosen.grouping, &(Error){0}))
         chosen.grouping.count = 0;
-    Groups groups = group_rows(rows_of(matches), &matches->chosen, &chosen.grouping);
+    uint32_t *group_of =
+        number_groups(rows_of(matches), &matches->chosen, &chosen.grouping, &chosen.examples);
     VEC_COVER(chosen.group_of, matches->member.count);
-    for (uint32_t group = 0; group < groups.count; group++) {
-        IndexVec members = group_members(&groups, group);
-        VEC_PUSH(chosen.examples, members.items[0]);
-        VEC_EACH(const uint32_t, row, members)
-            chosen.group_of.items[*row] = group;
-    }
-    groups_free(&groups);
+    for (size_t i = 0; i < matches->chosen.count; i++)
+        chosen.group_of.items[matches->chosen.items[i]] = group_of[i];
+    free(group_of);
     return chosen;
 }
 

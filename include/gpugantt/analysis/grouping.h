@@ -26,6 +26,9 @@ typedef struct {
 } Groups;
 
 Groups group_rows(Rows rows, const IndexVec *indexes, const Grouping *grouping); /* in the keys' order */
+/* The same as each index's group, which the caller frees. The empty `examples` gets each group's first row.
+ */
+uint32_t *number_groups(Rows rows, const IndexVec *indexes, const Grouping *grouping, IndexVec *examples);
 void groups_free(Groups *groups);
 
 static inline IndexVec group_members(const Groups *groups, uint32_t group) /* borrowed */

@@ -124,8 +124,8 @@ static inline bool row_is_in_range(Rows rows, uint32_t row, Interval range)
 
 void row_text(Rows rows, uint32_t row, ColumnIndex column, Text *out); /* adds the cell, before quoting */
 bool find_column(const RowSchema *kind, StrView name, ColumnIndex *column); /* with or without "_ns" */
-/* Whether any row has text there, or a value other than zero. */
-bool rows_fill_column(Rows rows, ColumnIndex column);
+/* Of the wanted columns, those in which any row has text, or a value other than zero. Each is a bit. */
+uint64_t rows_filled_columns(Rows rows, uint64_t wanted);
 /* For each row, what it is sorted by: its value, or its text's rank. UNKNOWN for an empty cell. */
 void rows_sort_keys(Rows rows, const uint32_t *indexes, size_t count, ColumnIndex column, int64_t *keys);
 bool fail_on_column(const RowSchema *kind, StrView name, Error *error); /* false; lists those that exist */
@@ -139,13 +139,20 @@ typedef struct {
     Int64Vec by_type;
 } Percentiles;
 
-/* Exact percentiles by type, kept once they have been asked for. Zeroed, it is empty. */
+/* Exact percentiles by type, and one column's values, kept once they have been asked for. Zeroed, it is
+ * empty. */
 typedef struct {
     VEC(Percentiles) kept;
+    const RowSchema *kind; /* of the one kept column; NULL when there is none */
+    ColumnIndex column;
+    VEC(int32_t) cells; /* by row */
 } PercentileCache;
 
 void percentile_cache_forget(PercentileCache *cache, const RowSchema *kind); /* when its values change */
 void percentile_cache_free(PercentileCache *cache);
+/* Has rows_read() take this column from a copy, until another is kept. For one that is read again and again.
+ */
+void rows_keep_column(Rows rows, ColumnIndex column);
 /* Over all rows of the type. `percentile` is in thousandths of a percent. */
 int64_t rows_percentile(Rows rows, uint32_t type, ColumnIndex column, uint32_t percentile);
 

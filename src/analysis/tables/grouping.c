@@ -77,8 +77,8 @@ static void read_keys(Rows rows, const IndexVec *indexes, GroupKey key, int64_t 
         rows_sort_keys(rows, indexes->items, indexes->count, key.column, keys);
 }
 
-/* Divides each group by one more key. Returns how many there then are, numbered as they first appear. */
-static uint32_t divide(uint32_t *group_of, const int64_t *keys, size_t count)
+/* Divides each group by one more key. They are numbered as they first appear. */
+static void divide(uint32_t *group_of, const int64_t *keys, size_t count)
 {
     Map groups = {0};
     for (size_t i = 0; i < count; i++) {
@@ -86,9 +86,7 @@ static uint32_t divide(uint32_t *group_of, const int64_t *keys, size_t count)
         *group = MIN(*group, (uint32_t)groups.count - 1);
         group_of[i] = *group;
     }
-    uint32_t found = (uint32_t)groups.count;
     map_free(&groups);
-    return found;
 }
 
 /* Each group's place among them. Stable sorts, from the last key to the first, give their joint order. */
@@ -112,35 +110,49 @@ static uint32_t *rank_groups(Rows rows, IndexVec *examples, const Grouping *grou
     return ordered.items;
 }
 
+uint32_t *number_groups(Rows rows, const IndexVec *indexes, const Grouping *grouping, IndexVec *examples)
+{
+    size_t count = indexes->count;
+    uint32_t *group_of = allocate(count, sizeof *group_of);
+    if (count == 0)
+        return group_of;
+    int64_t *keys = reallocate(NULL, count, sizeof *keys);
+    for (size_t i = 0; i < grouping->count; i++) {
+        read_keys(rows, indexes, grouping->keys[i], keys);
+        divide(group_of, keys, count);
+    }
+    free(keys);
+    for (size_t i = 0; i < count; i++)
+        if (i == 0 || group_of[i] == examples->count)
+            VEC_PUSH(*examples, indexes->items[i]);
+    uint32_t *place_of = rank_groups(rows, examples, grouping);
+    for (size_t i = count; i-- > 0;) {
+        group_of[i] = place_of[group_of[i]];
+        examples->items[group_of[i]] = indexes->items[i];
+    }
+    free(place_of);
+    return group_of;
+}
+
 Groups group_rows(Rows rows, const IndexVec *indexes, const Grouping *grouping)
 {
     Groups groups = {0};
     size_t count = indexes->count;
     if (count == 0)
         return groups;
-    uint32_t *group_of = allocate(count, sizeof *group_of);
-    int64_t *keys = reallocate(NULL, count, sizeof *keys);
-    for (size_t i = 0; i < grouping->count; i++) {
-        read_keys(rows, indexes, grouping->keys[i], keys);
-        groups.count = divide(group_of, keys, count);
-    }
-    free(keys);
     IndexVec examples = {0};
-    for (size_t i = 0; i < count; i++)
-        if (group_of[i] == examples.count)
-            VEC_PUSH(examples, indexes->items[i]);
-    uint32_t *place_of = rank_groups(rows, &examples, grouping);
+    uint32_t *group_of = number_groups(rows, indexes, grouping, &examples);
+    groups.count = (uint32_t)examples.count;
     /* Counted two places up, so that filling leaves each start where it belongs. */
     VEC_COVER(groups.starts, examples.count + 1);
     for (size_t i = 0; i < count; i++)
-        groups.starts.items[place_of[group_of[i]] + 2]++;
+        groups.starts.items[group_of[i] + 2]++;
     for (size_t i = 2; i < groups.starts.count; i++)
         groups.starts.items[i] += groups.starts.items[i - 1];
     VEC_COVER(groups.rows, count - 1);
     for (size_t i = 0; i < count; i++)
-        groups.rows.items[groups.starts.items[place_of[group_of[i]] + 1]++] = indexes->items[i];
+        groups.rows.items[groups.starts.items[group_of[i] + 1]++] = indexes->items[i];
     VEC_FREE(examples);
-    free(place_of);
     free(group_of);
     return groups;
 }

@@ -4,6 +4,9 @@
 #include "gpugantt/analysis/table_indexes.h"
 #include "gpugantt/base/sort.h"
 
+/* A kept column has half the size, since few durations are over two seconds. The others are read again. */
+enum { KEPT_UNKNOWN = INT32_MIN, KEPT_ELSEWHERE };
+
 void selection_free(Selection *selection)
 {
     VEC_FREE(selection->chosen);
@@ -14,6 +17,7 @@ void table_indexes_free(TableIndexes *indexes)
 {
     VEC_FREE(indexes->stage_self_times);
     VEC_FREE(indexes->counter_starts);
+    VEC_FREE(indexes->span_sweeps);
     sql_result_release(indexes->result);
 }
 
@@ -21,6 +25,16 @@ void rows_read(Rows rows, Facet facet, ColumnIndex column, const uint32_t *index
                int64_t *out)
 {
     const RowSchema *kind = rows.kind;
+    const PercentileCache *cache = &rows.analysis->indexes->percentiles;
+    if (facet == FACET_VALUE && cache->kind == kind && cache->column == column) {
+        for (size_t i = 0; i < count; i++) {
+            int32_t cell = cache->cells.items[indexes[i]];
+            out[i] = cell == KEPT_ELSEWHERE ? row_value(rows, indexes[i], column)
+                     : cell == KEPT_UNKNOWN ? UNKNOWN
+                                            : cell;
+        }
+        return;
+    }
     if (kind->read)
         kind->read(rows.analysis, facet, column, indexes, count, out);
     for (size_t i = 0; !kind->read && i < count; i++)
@@ -81,22 +95,30 @@ bool fail_on_column(const RowSchema *kind, StrView name, Error *error)
     return false;
 }
 
-bool rows_fill_column(Rows rows, ColumnIndex column)
+static bool cell_is_filled(Rows rows, uint32_t row, ColumnIndex column, Text *scratch)
+{
+    if (rows.kind->columns[column].kind != KIND_TEXT) {
+        int64_t value = row_value(rows, row, column);
+        return known(value) && value != 0;
+    }
+    scratch->count = 0;
+    row_text(rows, row, column, scratch);
+    return scratch->count > 0;
+}
+
+/* Row by row, since one computation may give several of a row's cells. */
+uint64_t rows_filled_columns(Rows rows, uint64_t wanted)
 {
     uint32_t count = rows.kind->count(rows.analysis);
-    Text text = {0};
-    bool filled = false;
-    for (uint32_t row = 0; row < count && !filled; row++) {
-        if (rows.kind->columns[column].kind == KIND_TEXT) {
-            row_text(rows, row, column, &text);
-            filled = text.count > 0;
-        } else {
-            int64_t value = row_value(rows, row, column);
-            filled = known(value) && value != 0;
+    uint64_t empty = wanted;
+    Text scratch = {0};
+    for (uint32_t row = 0; row < count && empty; row++)
+        for (uint64_t rest = empty; rest; rest &= rest - 1) {
+            ColumnIndex column = (ColumnIndex)__builtin_ctzll(rest);
+            empty ^= (uint64_t)cell_is_filled(rows, row, column, &scratch) << column;
         }
-    }
-    VEC_FREE(text);
-    return filled;
+    VEC_FREE(scratch);
+    return wanted ^ empty;
 }
 
 typedef struct {
@@ -164,6 +186,7 @@ void percentile_cache_forget(PercentileCache *cache, const RowSchema *kind)
         else
             cache->kept.items[count++] = *each;
     cache->kept.count = count;
+    cache->kind = cache->kind == kind ? NULL : cache->kind;
 }
 
 void percentile_cache_free(PercentileCache *cache)
@@ -171,34 +194,78 @@ void percentile_cache_free(PercentileCache *cache)
     VEC_EACH(Percentiles, each, cache->kept)
         VEC_FREE(each->by_type);
     VEC_FREE(cache->kept);
+    VEC_FREE(cache->cells);
 }
 
-static Int64Vec percentiles_by_type(Rows rows, ColumnIndex column, uint32_t percentile)
+void rows_keep_column(Rows rows, ColumnIndex column)
+{
+    enum { PART_ROWS = 1 << 16 }; /* enough for a kind to read them on two threads */
+    PercentileCache *cache = &rows.analysis->indexes->percentiles;
+    if (cache->kind == rows.kind && cache->column == column)
+        return;
+    uint32_t count = rows.kind->count(rows.analysis);
+    uint32_t *part = reallocate(NULL, MIN(count, PART_ROWS), sizeof *part);
+    int64_t *values = reallocate(NULL, MIN(count, PART_ROWS), sizeof *values);
+    cache->kind = NULL;
+    VEC_RESERVE(cache->cells, count);
+    for (uint32_t first = 0; first < count; first += PART_ROWS) {
+        uint32_t size = MIN(count - first, PART_ROWS);
+        for (uint32_t i = 0; i < size; i++)
+            part[i] = first + i;
+        rows_read(rows, FACET_VALUE, column, part, size, values);
+        for (uint32_t i = 0; i < size; i++)
+            cache->cells.items[first + i] = values[i] > KEPT_ELSEWHERE && values[i] <= INT32_MAX
+                                                ? (int32_t)values[i]
+                                            : known(values[i]) ? KEPT_ELSEWHERE
+                                                               : KEPT_UNKNOWN;
+    }
+    cache->kind = rows.kind;
+    cache->column = column;
+    free(part);
+    free(values);
+}
+
+/* The rows from `first` on, without those in a window's margins. Returns how many. */
+static size_t read_batch(Rows rows, uint32_t first, uint32_t batch[ROW_BATCH], int64_t types[ROW_BATCH])
 {
     const Trace *trace = rows.analysis->trace;
-    uint32_t types = rows.kind->type_count(rows.analysis);
+    uint32_t end = MIN(first + ROW_BATCH, rows.kind->count(rows.analysis));
+    bool has_margins = trace_is_window(trace);
+    size_t size = 0;
+    for (uint32_t row = first; row < end; row++)
+        if (!has_margins || row_is_in_range(rows, row, trace->window))
+            batch[size++] = row;
+    rows_read(rows, FACET_TYPE, 0, batch, size, types);
+    return size;
+}
+
+/* The types are counted first, since vectors that grow would spend most of the time on page faults. */
+static Int64Vec percentiles_by_type(Rows rows, ColumnIndex column, uint32_t percentile)
+{
+    uint32_t type_count = rows.kind->type_count(rows.analysis);
     uint32_t count = rows.kind->count(rows.analysis);
-    Int64Vec *values = allocate(types, sizeof *values);
+    Int64Vec *values = allocate(type_count, sizeof *values); /* parts of `all` */
+    int64_t *all = reallocate(NULL, count, sizeof *all);
     uint32_t batch[ROW_BATCH];
     int64_t cells[ROW_BATCH];
-    int64_t types_of[ROW_BATCH];
+    int64_t types[ROW_BATCH];
+    for (uint32_t first = 0; first < count; first += ROW_BATCH)
+        for (size_t i = read_batch(rows, first, batch, types); i-- > 0;)
+            values[types[i]].capacity++;
+    for (size_t type = 0, used = 0; type < type_count; used += values[type++].capacity)
+        values[type].items = all + used;
     for (uint32_t first = 0; first < count; first += ROW_BATCH) {
-        uint32_t size = 0;
-        for (uint32_t row = first; row < MIN(first + ROW_BATCH, count); row++)
-            if (!trace_is_window(trace) || row_is_in_range(rows, row, trace->window))
-                batch[size++] = row;
+        size_t size = read_batch(rows, first, batch, types);
         rows_read(rows, FACET_VALUE, column, batch, size, cells);
-        rows_read(rows, FACET_TYPE, 0, batch, size, types_of);
-        for (uint32_t i = 0; i < size; i++)
+        for (size_t i = 0; i < size; i++)
             if (known(cells[i]))
-                VEC_PUSH(values[types_of[i]], cells[i]);
+                values[types[i]].items[values[types[i]].count++] = cells[i];
     }
     Int64Vec by_type = {0};
-    VEC_RESERVE(by_type, types);
-    for (size_t type = 0; type < types; type++) {
+    VEC_RESERVE(by_type, type_count);
+    for (size_t type = 0; type < type_count; type++)
         VEC_PUSH(by_type, unsorted_percentile(&values[type], percentile));
-        VEC_FREE(values[type]);
-    }
+    free(all);
     free(values);
     return by_type;
 }

@@ -62,14 +62,33 @@ KeyedVec spans_like(Analysis *analysis, uint32_t row)
     return like;
 }
 
+/* Rows are in the order of their begins, so a thread's next span is mostly a few steps on in its log. */
+static StateTimes sweep_span(Analysis *analysis, uint32_t thread, Interval when)
+{
+    const Schedule *schedule = &analysis->trace->schedule;
+    if (thread == NONE || !schedule->is_whole) /* which may be read again, and leave a sweep dangling */
+        return thread_times(schedule, thread, when);
+    VEC_COVER(analysis->indexes->tables.span_sweeps, thread);
+    StateSweep *from = &analysis->indexes->tables.span_sweeps.items[thread];
+    from->cursor.log = state_log_of(&schedule->threads, thread);
+    state_sweep_to(from, when.begin);
+    StateSweep to = *from;
+    state_sweep_to(&to, MAX(when.begin, when.end));
+    StateTimes times = {.in[THREAD_UNKNOWN] = interval_length(when)};
+    for (ThreadState state = 0; state < THREAD_UNKNOWN; state++) {
+        times.in[state] = to.before.in[state] - from->before.in[state];
+        times.in[THREAD_UNKNOWN] -= times.in[state];
+    }
+    return times;
+}
+
 StateTimes span_times(Analysis *analysis, uint32_t row)
 {
     SpanTable *table = &analysis->indexes->spans;
     if (table->timed_id != row + 1) {
         const Span *span = span_in(analysis, row);
         table->timed_id = row + 1;
-        table->times = thread_times(&analysis->trace->schedule,
-                                    span->flags & SPAN_ASYNC ? NONE : span->thread, span->when);
+        table->times = sweep_span(analysis, span->flags & SPAN_ASYNC ? NONE : span->thread, span->when);
     }
     return table->times;
 }

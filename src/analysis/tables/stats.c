@@ -147,12 +147,14 @@ uint32_t find_type(Rows rows, const char *name)
 void gather(Rows rows, const uint32_t *indexes, size_t count, ColumnIndex column, Int64Vec *values)
 {
     VEC_RESERVE(*values, count);
-    values->count = 0;
-    rows_read(rows, FACET_VALUE, column, indexes, count, values->items);
+    int64_t *cells = values->items;
+    size_t kept = 0;
+    rows_read(rows, FACET_VALUE, column, indexes, count, cells);
     for (size_t i = 0; i < count; i++) {
-        values->items[values->count] = values->items[i];
-        values->count += known(values->items[i]);
+        cells[kept] = cells[i];
+        kept += known(cells[i]);
     }
+    values->count = kept;
 }
 
 void gather_type(Rows rows, const TypeGroups *groups, uint32_t type, ColumnIndex column, Int64Vec *values)
