@@ -192,7 +192,7 @@ class Kernels(TerminalCase):
         self.start(self.save(training.text(), "trace.json"), "--job", 1)
         self.see("tn_align8 .*p50 500 ?us", "nn_align8 .*p50 300 ?us", r"job 1 \(elementwise_kernel.* ran for 900 us")
         self.keys("Enter", "z", "G")
-        self.assertIn("".join(name("MulFunctor").split()), "".join(self.see("In full").split()))
+        self.assertIn("".join(name("MulFunctor").split()), "".join(self.see("Full name").split()))
 
     def test_each_rank_has_a_folder_of_lanes(self):
         files = []
