@@ -154,7 +154,7 @@ static Outcome open_packed(Opening opening, Source packed, const Container *wrap
 static Outcome open_by_head(Opening opening, Source *source, StrView head)
 {
     if (head.length == 0)
-        return refuse(source->name, opening.depth ? "holds nothing" : "is empty", opening.error);
+        return refuse(source->name, opening.depth ? "is empty once unpacked" : "is empty", opening.error);
     if (opening.depth > MOST_WRAPPINGS)
         return refuse(source->name, "has too many layers of compression or archives", opening.error);
     const Container *container = container_of(head);

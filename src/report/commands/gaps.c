@@ -101,7 +101,7 @@ void report_gaps(Document *document, const Selection *selection)
         document_say(document, "Overlap is shown for the %d busiest blocks; %zu more are not shown.",
                      MOST_OVERLAPPING_BLOCKS, gaps.blocks_not_compared);
     if (gaps.totals.count == 0)
-        document_say(document, "The trace shows no selected job running on a block.");
+        document_say(document, "No selected job has a known GPU time.");
     note_opaque_blocks(document);
     gaps_free(&gaps);
 }
