@@ -45,9 +45,9 @@ static ExitStatus add_file(Ranks *ranks, Strings *warnings, const Options *optio
             if (note->kind == NOTE_WARNING)
                 VEC_PUSH(*warnings, intern_format(ranks->strings, "%s", note->text));
         if (!has_streams(trace))
-            VEC_PUSH(*warnings, intern_format(ranks->strings, "%s has no GPU work, and is left out", path));
+            VEC_PUSH(*warnings, intern_format(ranks->strings, "%s has no GPU work, and was skipped", path));
     } else {
-        VEC_PUSH(*warnings, intern_format(ranks->strings, "%s could not be read, and is left out", path));
+        VEC_PUSH(*warnings, intern_format(ranks->strings, "%s could not be read, and was skipped", path));
     }
     ExitStatus closed = session_close(&session, EXIT_OK);
     return MAX(status, closed);

@@ -217,8 +217,7 @@ static bool check_live(const Options *options, const bool *given, Error *error)
 {
     for (OptionId option = 0; option < OPTION_COUNT && options->replay; option++)
         if (given[option] && option > OPTION_DURATION && option <= OPTION_TRACEFS)
-            return FAIL(error, "--%s is for a kernel, and does not apply to --replay",
-                        option_specs[option].name);
+            return FAIL(error, "--%s does not apply to --replay", option_specs[option].name);
     if (options->replay && options->operands.count)
         return FAIL(error, "--replay takes one file, and runs no command");
     return !options->output || strcmp(options->output, "-") != 0 ||
@@ -253,7 +252,7 @@ static bool check_combination(const Options *options, const bool *given, Error *
     for (OptionId one = OPTION_JOB; one <= OPTION_TID; one++)
         for (OptionId other = OPTION_JOB; other < one; other++)
             if (given[one] && given[other])
-                return FAIL(error, "--%s and --%s exclude each other", option_specs[one].name,
+                return FAIL(error, "--%s and --%s cannot be used together", option_specs[one].name,
                             option_specs[other].name);
     if (options->series && id == COMMAND_STACKS && !options->late)
         return FAIL(error, "--series needs --late");
@@ -265,7 +264,7 @@ static bool check_combination(const Options *options, const bool *given, Error *
     if (options->view.group && !grouping_parse(options->kind, options->view.group, &grouping, &fault))
         return FAIL(error, "--by '%s': %s", options->view.group, fault.message);
     if (options->csv && options->json)
-        return FAIL(error, "--csv and --json exclude each other");
+        return FAIL(error, "--csv and --json cannot be used together");
     if ((options->csv || options->json) && options->table > TABLE_BASIC)
         return FAIL(error, "that table is text only; 'gpugantt jobs' has every sample as CSV");
     Interval range = options->view.range;

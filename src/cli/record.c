@@ -62,7 +62,7 @@ static bool record_to_the_end(Recorder *recorder, Error *error)
     for (Nanos left; (left = end - monotonic_now()) > 0;) {
         struct timespec pause = {.tv_nsec = more ? 0 : (long)MIN(left, READ_PERIOD)};
         if (ppoll(watched, COUNT_OF(watched), &pause, NULL) > 0 && watched[1].revents)
-            return FAIL(error, "%s: cannot write: its reader has gone", recorder->output.name);
+            return FAIL(error, "%s: cannot write: broken pipe", recorder->output.name);
         if (signals_ended(&recorder->signals))
             break;
         recorder->command_ended_it = options->operands.count && child_ended(&recorder->child);

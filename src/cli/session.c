@@ -19,11 +19,29 @@ Recording *load_files(const char *const *paths, size_t count, const LoadOptions 
     return recording;
 }
 
-/* What is missing for jobs is no news to someone who asks about threads. */
-static void show_warnings_about(const Trace *trace, const RowSchema *kind)
+static bool has_late_frame(Analysis *analysis)
+{
+    const Frames *frames = analysis_frames(analysis);
+    VEC_EACH(const Frame, frame, frames->frames)
+        if (frame->late)
+            return true;
+    return false;
+}
+
+/* What is missing for jobs is no news to someone who asks about threads, or gets an answer that needs no GPU.
+ */
+static bool asks_about_jobs(const Options *options, Analysis *analysis)
+{
+    if (options->kind != &job_kind || options->command == COMMAND_SQL)
+        return false;
+    return options->command != COMMAND_WHY || options->view.job != NONE || analysis->trace->jobs.count > 0 ||
+           !has_late_frame(analysis);
+}
+
+static void show_warnings(const Trace *trace, bool is_about_jobs)
 {
     VEC_EACH(const Note, note, trace->notes)
-        if (note->kind == NOTE_WARNING || (note->kind == NOTE_MISSING && kind == &job_kind))
+        if (note->kind == NOTE_WARNING || (note->kind == NOTE_MISSING && is_about_jobs))
             complain("%s%s", note->kind == NOTE_WARNING ? "warning: " : "", note->text);
     if (loss_sentence(trace))
         complain("warning: %s", loss_sentence(trace));
@@ -93,15 +111,15 @@ static ExitStatus analyse(Session *session, Filter *filter)
 {
     const Options *options = session->options;
     const Trace *trace = &session->recording->trace;
+    Analysis *analysis = session->selection.analysis = analysis_new(trace);
+    analysis_use_frames(analysis, (FrameOptions){session->marker, options->target}, NULL);
     /* A summary has the warnings and the advice itself. Only the warnings must also reach whoever ran it. */
     bool is_summary = options->command <= COMMAND_SUMMARY;
     if (!is_summary || options->output || !isatty(STDOUT_FILENO))
-        show_warnings_about(trace, is_summary || options->command == COMMAND_SQL ? NULL : options->kind);
+        show_warnings(trace, !is_summary && asks_about_jobs(options, analysis));
     if (options->view.range.begin > interval_length(trace->whole))
         complain("warning: --from is past the end of the trace, which lasts %s",
                  duration_label(interval_length(trace->whole)).text);
-    Analysis *analysis = session->selection.analysis = analysis_new(trace);
-    analysis_use_frames(analysis, (FrameOptions){session->marker, options->target}, NULL);
     if (options->kind == &frame_kind)
         return session_select_frames(session, &session->selection);
     Error error;

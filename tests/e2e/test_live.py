@@ -166,7 +166,7 @@ class FlightRecorder(Case):
                 (2, "column 1: .*totl", STUTTER, "--trigger", "totl>2ms"),
                 (2, "from 1s to 10min", STUTTER, "--keep", "5ms"),
                 (2, "runs no command", STUTTER, "--", "true"),
-                (2, "--no-cpu is for a kernel", STUTTER, "--no-cpu"),
+                (2, "--no-cpu does not apply", STUTTER, "--no-cpu"),
                 (2, "--trigger says what to catch", STUTTER, "--filter", "game"),
                 (3, "is an input", STUTTER, "-o", STUTTER),
                 (3, "/nowhere/x.dat: cannot write", STUTTER, "-o", "/nowhere/x.dat"),

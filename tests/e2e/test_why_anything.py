@@ -95,7 +95,7 @@ class Requests(Case):
         self.assert_fails(2, "the trace has 24 spans", "why", path, "--span", 25)
         self.assert_fails(2, "no such thread", "why", path, "--tid", 301)
         self.assert_fails(2, "no such thread within that range", "why", path, "--tid", 300, "--from", "100s")
-        self.assert_fails(2, "exclude each other", "why", path, "--tid", 300, "--span", 1)
+        self.assert_fails(2, "cannot be used together", "why", path, "--tid", 300, "--span", 1)
 
 
 class StatesOnDemand(Case):

@@ -285,4 +285,4 @@ class Failures(RecordCase):
         process = self.begin("-o", "-", stdout=writing)
         os.close(reading)
         os.close(writing)
-        self.assertIn("its reader has gone", self.finish(process, 3))
+        self.assertIn("broken pipe", self.finish(process, 3))
