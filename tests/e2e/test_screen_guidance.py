@@ -1,7 +1,7 @@
 """What leads a new user on: the bottom bar, the help, and answers that lose nothing in a narrow terminal."""
 import re
 
-from support import TRACES, output
+from support import ROOT, TRACES, output, run
 from terminal import TerminalCase
 from test_perf_stacks import StacksCase
 
@@ -70,6 +70,9 @@ class Guidance(StacksCase, TerminalCase):
         self.assertIn("stages", self.menu()["o"].split("/"))
         self.start(TRACES / "simulated/kgsl.pftrace.gz")
         self.assertIn("counters", self.menu()["o"].split("/"))
+        self.start(self.save(self.profile().text()))
+        self.keys("9")
+        self.assertLessEqual({"p": "mode", "t": "off-CPU", "Enter": "zoom in"}.items(), self.menu().items())
 
     def test_a_key_in_the_menu_acts_and_closes_it(self):
         self.start(STUTTER)
@@ -96,6 +99,10 @@ class Guidance(StacksCase, TerminalCase):
         self.start("stats", STUTTER, size=(80, 60), ready="^status 0")
         self.see(r"^  Perc +wait +exec +total +queue\n.*\n  5pc ", r"^  Perc +ring\n", r"^100pc +37639636$")
         self.assertRegex(output("stats", STUTTER), r"Perc +wait +exec +total +queue +ring\n")
+
+    def test_why_speaks_of_missing_jobs_only_where_it_has_no_late_frames(self):
+        self.assertEqual(run("why", TRACES / "weston.dat").stderr, "")
+        self.assertIn("no GPU jobs", run("why", ROOT / "tests/cases/desktop/idle.dat").stderr)
 
     def test_likely_guesses_work(self):
         self.assertEqual(output("help", cwd=self.directory), output("--help"))

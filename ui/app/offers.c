@@ -43,6 +43,11 @@ const OfferSpec offer_specs[OFFER_COUNT] = {
     [OFFER_WIDTH] = {"width", .action = ACTION_RESIZE_SIDE},
     [OFFER_HEIGHT] = {"height", .action = ACTION_RESIZE_TIMELINE},
     [OFFER_FLAMES] = {"flames", .action = ACTION_FLAMES},
+    [OFFER_FLAME_ZOOM] = {"zoom", .action = ACTION_ZOOM_IN, .partner = ACTION_ZOOM_OUT, .is_local = true},
+    [OFFER_FLAME_OPEN] = {"zoom in", .action = ACTION_OPEN, .is_local = true},
+    [OFFER_FLAME_ROOT] = {"zoom to all", .action = ACTION_FIT_ALL, .is_local = true},
+    [OFFER_FLAME_ASIDE] = {"left/right", .action = ACTION_PAN_LEFT, .partner = ACTION_PAN_RIGHT,
+                           .is_local = true},
     [OFFER_OTHER_STACKS] = {"mode", .action = ACTION_MEASURE, .is_local = true},
     [OFFER_ASLEEP] = {"off-CPU", .action = ACTION_FLAT, .is_local = true},
     [OFFER_RUNNING] = {"on-CPU", .action = ACTION_FLAT, .is_local = true},
@@ -213,8 +218,8 @@ static void offer_for_pane(Offers *offers, const App *app)
         offer_scope(offers, view, app->plot.follower.scope);
         OFFER(offers, OFFER_LOGARITHMIC, OFFER_WIDTH);
     } else if (focus == PANE_FLAMES) {
-        OFFER(offers, OFFER_OTHER_STACKS, app->flames.is_asleep ? OFFER_RUNNING : OFFER_ASLEEP, OFFER_ZOOM,
-              OFFER_EXPORT, size);
+        OFFER(offers, OFFER_OTHER_STACKS, app->flames.is_asleep ? OFFER_RUNNING : OFFER_ASLEEP,
+              OFFER_FLAME_ZOOM, OFFER_EXPORT, size);
         offer_if(offers, has_late_frames(view), OFFER_LATE);
     } else if (focus == PANE_EVENTS) {
         OFFER(offers, arrangement->events_of_selection ? OFFER_ALL_EVENTS : OFFER_FILTER, OFFER_GO_THERE,
@@ -277,7 +282,8 @@ static void offer_tables(Offers *offers, const App *app)
 
 static void offer_timeline(Offers *offers, const View *view)
 {
-    OFFER(offers, OFFER_ZOOM, OFFER_PAN, OFFER_FIT, OFFER_FIT_ALL, OFFER_NEIGHBOURS);
+    OFFER(offers, OFFER_ZOOM, OFFER_PAN, OFFER_FIT_ALL, OFFER_NEIGHBOURS);
+    offer_if(offers, view->arrangement.focus != PANE_FLAMES, OFFER_FIT);
     OFFER(offers, OFFER_RANGE, OFFER_RULER, OFFER_PIN_LANE, OFFER_HIDE_LANE);
     offer_if(offers, view->choices.hidden_lanes.count > 0, OFFER_SHOW_LANES);
     offer_if(offers, window_has_rows(&view->window, ITEM_JOB), OFFER_LANES);
@@ -288,6 +294,8 @@ Offers offers_for_menu(const App *app)
 {
     const View *view = &app->view;
     Offers offers = offers_for_bar(app);
+    if (view->arrangement.focus == PANE_FLAMES)
+        OFFER(&offers, OFFER_FLAME_OPEN, OFFER_FLAME_ROOT, OFFER_FLAME_ASIDE, OFFER_STEP);
     offer_for_selection(&offers, view, false);
     offer_for_state(&offers, view);
     if (view->selected.kind == ITEM_JOB)
