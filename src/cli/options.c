@@ -127,8 +127,9 @@ static const char *take_valued_option(Options *options, OptionId id, const char 
     case OPTION_TID:
         return parse_count(argument, INT32_MAX, &options->tid) ? NULL : "a thread's id";
     case OPTION_OF:
-        options->kind = kind_named(argument);
-        return options->kind ? NULL : "jobs, frames, spans, threads, stages or counters";
+        valid = kind_named(argument) != NULL;
+        options->kind = valid ? kind_named(argument) : options->kind;
+        return valid ? NULL : "jobs, frames, spans, threads, stages or counters";
     case OPTION_COLOR:
         valid = parse_choice(argument, option_choices[id], &number);
         view->color = (ColorChoice)number;

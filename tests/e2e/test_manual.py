@@ -127,6 +127,7 @@ class Completions(TerminalCase):
             fields = accepted("stats", "--of", rows, "--filter=no=1", "--by")
             self.assertEqual(self.offered("stats", "--of", "=", rows, "--by", "1s,"), {"1s," + field for field in fields})
             self.assertEqual(self.offered("--of", rows, "--sort=-"), {"--sort=-" + field for field in fields})
+        self.assertEqual(self.offered("stats", "--of", "no", "--measure", ""), accepted("stats", "--measure"))
         self.assertEqual(self.offered("--run", ""), set(re.findall(r"^.TP\n:(\w+)", manual("gpugantt.1"), re.M)))
 
     def test_files(self):
