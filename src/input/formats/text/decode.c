@@ -209,24 +209,50 @@ bool text_parse_event(const Capture *capture, StrView text, EventLine *line)
     return parse_next_event(capture, text, &(Columns){0}, line);
 }
 
+enum { PAGE_BYTES = 8 << 10 };
+
+/* A later read may start or stop at this event's line, which begins so many bytes before the chunk's end. */
+static void add_page_start(const Chunk *chunk, Batch *batch, ptrdiff_t bytes_left)
+{
+    Nanos latest = UNKNOWN;
+    VEC_EACH(const CpuRange, cpu, batch->facts.cpus)
+        latest = cpu->events ? MAX(latest, cpu->last) : latest;
+    if (known(latest))
+        VEC_PUSH(batch->page_starts, (PageStart){latest, (uint32_t)(chunk->size - (uint64_t)bytes_left),
+                                                 (uint32_t)batch->facts.events});
+}
+
 void text_decode(const Stream *stream, const Chunk *chunk, Worker *worker, Batch *batch)
 {
     Lines lines = lines_of(stream, chunk, &worker->stored);
     if (lines.is_short)
         batch_damage(batch, chunk->offset, "the file shrank or cannot be read");
     Columns columns = {0};
+    const char *page = lines.at;
+    Nanos reached = UNKNOWN;
+    bool is_in_order = true;
     bool unterminated;
     for (StrView text; lines_next(&lines, &text, &unterminated);) {
         batch->facts.lines++;
         EventLine line;
-        bool is_event = parse_next_event(worker->capture, text, &columns, &line);
-        if (is_event && line.is_sample)
-            take_chain(worker, batch, &line, &lines, text_sample_kind(&line));
-        else if (is_event)
-            take_event(worker, batch, &line, &lines, unterminated);
-        else if (!text.start)
+        if (parse_next_event(worker->capture, text, &columns, &line)) {
+            if (text.start - page >= PAGE_BYTES) {
+                add_page_start(chunk, batch, lines.owned_end - text.start);
+                page = text.start;
+            }
+            is_in_order &= line.time >= reached;
+            reached = line.time;
+            if (line.is_sample)
+                take_chain(worker, batch, &line, &lines, text_sample_kind(&line));
+            else
+                take_event(worker, batch, &line, &lines, unterminated);
+        } else if (!text.start) {
             count_unread(batch);
-        else if (!line.is_sample)
+        } else if (!line.is_sample) {
             take_other_line(worker, batch, text);
+        }
     }
+    /* A loss is told on one line and ended by a later one. A flow's last chunk is shorter than it says. */
+    if (!is_in_order || batch->facts.losses.count || lines.is_short || stream->end == OPEN_END)
+        batch->page_starts.count = 0;
 }
