@@ -1,6 +1,6 @@
 #include "support.h"
 
-#include "input/core/state.h"
+#include "input/core/runs.h"
 #include "input/formats/text/lines.h"
 
 #include "gpugantt/analysis/cut.h"
@@ -18,38 +18,83 @@ typedef struct {
     const EventSpec *spec; /* NULL for any */
     Interval range;
     Nanos last;
-    size_t count;
+    size_t count, faults;
 } Seen;
 
+/* It may run on another thread, where a failed assertion could not jump back. */
 static bool see(void *context, const Record *record, uint32_t chunk)
 {
     (void)chunk;
     Seen *seen = context;
-    assert_true(record->time >= MAX(seen->last, seen->range.begin) && record->time < seen->range.end);
-    assert_true(!seen->spec || capture_spec(seen->capture, record) == seen->spec);
+    seen->faults += record->time < MAX(seen->last, seen->range.begin) || record->time >= seen->range.end ||
+                    (seen->spec && capture_spec(seen->capture, record) != seen->spec);
     seen->last = record->time;
     seen->count++;
     return true;
 }
 
-TEST(a_reread_gives_only_the_on_demand_events_of_its_stretches)
+static size_t check_reread(const Recording *recording, Interval range)
 {
-    Recording *recording = load("traces/drm.dat", &DEFAULT_LOAD_OPTIONS);
     Capture *capture = recording->capture;
     const EventSpec *spec =
         recording->catalog.events.items[capture_event_named(capture, capture->sched_switch)];
-    Nanos origin = trace_origin(&recording->trace);
-    Seen seen = {.capture = capture, .spec = spec, .range = {origin + SECOND, origin + 2 * SECOND}};
-    assert_true(capture_reread(capture, &(Coverage){&(Stretch){seen.range.begin, SECOND}, 1, 1},
+    Seen seen = {.capture = capture, .spec = spec, .range = range};
+    assert_true(capture_reread(capture, &(Coverage){&(Stretch){range.begin, interval_length(range)}, 1, 1},
                                (RecordSink){see, &seen}, &(Error){0}));
     size_t listed = 0;
-    EventCursor *events = events_open(capture, seen.range);
+    EventCursor *events = events_open(capture, range);
     for (Event event; events_next(events, &event);)
         listed += event.name == capture->sched_switch;
     events_close(events);
-    assert_true(listed > 1000);
+    assert_int_equal(seen.faults, 0);
     assert_int_equal(seen.count, listed);
-    recording_free(recording);
+    return listed;
+}
+
+/* A reread takes only the pages of a chunk that it needs, and a listing takes whole chunks. */
+TEST(a_reread_gives_only_the_on_demand_events_of_its_stretches)
+{
+    static const char *const paths[] = {"traces/drm.dat", "traces/drm.txt.gz"};
+    uint64_t seed = 3;
+    for (size_t i = 0; i < COUNT_OF(paths); i++) {
+        Recording *recording = load(paths[i], &DEFAULT_LOAD_OPTIONS);
+        assert_true(recording->capture->page_starts.count > 50);
+        Nanos origin = trace_origin(&recording->trace);
+        assert_true(check_reread(recording, (Interval){origin + SECOND, origin + 2 * SECOND}) > 1000);
+        for (int round = 0; round < 20; round++) {
+            Nanos begin = origin + (Nanos)roll(&seed, 2 * SECOND);
+            check_reread(recording, (Interval){begin, begin + 1 + (Nanos)roll(&seed, 100 * MILLISECOND)});
+        }
+        recording_free(recording);
+    }
+}
+
+/* Chunks join while others are in use, as they do where a file is not in order. */
+TEST(runs_come_by_time_and_then_by_chunk)
+{
+    enum { CHUNKS = 70, ITEMS = 30 };
+    uint64_t seed = 4;
+    Runs runs = {0};
+    Keyed last = {UNKNOWN, 0};
+    size_t taken = 0;
+    for (uint32_t added = 0; added < CHUNKS || runs.count;) {
+        if (added < CHUNKS && (runs.count == 0 || runs_first_time(&runs) >= added)) {
+            runs_add(&runs, added, added * 37 % CHUNKS, &seed);
+            added++;
+            continue;
+        }
+        Run *run = runs_first(&runs);
+        Keyed now = {runs_first_time(&runs), run->chunk};
+        assert_true(now.key > last.key || (now.key == last.key && now.index >= last.index));
+        last = now;
+        taken++;
+        if (++run->next < ITEMS)
+            runs_advance(&runs, now.key + (Nanos)roll(&seed, 3));
+        else
+            runs_remove_first(&runs);
+    }
+    assert_int_equal(taken, CHUNKS * ITEMS);
+    runs_free(&runs);
 }
 
 static bool stop_after_two_chunks(void *context, const char *stage, uint64_t done, uint64_t total)
@@ -86,6 +131,7 @@ static size_t read_again(Capture *capture)
     Seen seen = {.range = ALL_TIME};
     capture_seek(capture, ALL_TIME);
     assert_int_equal(capture_read(capture, (RecordSink){see, &seen}, &error), READ_DONE);
+    assert_int_equal(seen.faults, 0);
     return seen.count;
 }
 
@@ -154,6 +200,7 @@ TEST(loads_and_cuts_can_be_cancelled_at_every_step)
 }
 
 RUN_TESTS(cmocka_unit_test(a_reread_gives_only_the_on_demand_events_of_its_stretches),
+          cmocka_unit_test(runs_come_by_time_and_then_by_chunk),
           cmocka_unit_test(a_stream_that_answers_not_yet_is_read_as_far_as_it_goes),
           cmocka_unit_test(text_that_is_parsed_as_it_is_unpacked_can_be_cancelled),
           cmocka_unit_test(a_window_outlives_the_recording_that_it_came_from),

@@ -50,6 +50,7 @@ void capture_seek(Capture *capture, Interval stretch);
 uint64_t capture_stretch_bytes(const Capture *capture); /* that a read will go through, roughly */
 const char *capture_name(const Capture *capture);       /* of its first file */
 
+/* It is called in order, by one thread at a time, and may ask the capture about chunks only for a loss. */
 typedef struct {
     bool (*take)(void *context, const Record *record, uint32_t chunk); /* false stops the read */
     void *context;

@@ -1,5 +1,5 @@
 /* Re-reading events from the file. The chunks' spans are the sparse index that finds them. */
-#include "heap.h"
+#include "runs.h"
 
 #include "gpugantt/base/sort.h"
 
@@ -13,11 +13,11 @@ struct EventCursor {
     Capture *capture;
     Worker *worker;
     const char *changed_file;
-    Listing *current; /* holds the text of the last event returned, once the heap no longer does */
+    Listing *current; /* holds the text of the last event returned, once no run does */
     Interval range;
     IndexVec chunks;
     size_t opened;
-    RunHeap heap;
+    Runs runs;
     bool by_place;
     const EventPlace *places;
     size_t place_count;
@@ -108,26 +108,26 @@ bool events_next(EventCursor *cursor, Event *event)
 {
     if (cursor->by_place)
         return next_at_place(cursor, event);
-    RunHeap *heap = &cursor->heap;
+    Runs *runs = &cursor->runs;
     for (; cursor->opened < cursor->chunks.count; cursor->opened++) {
         uint32_t chunk = cursor->chunks.items[cursor->opened];
-        if (heap->count && cursor->capture->chunks.items[chunk].range.begin > heap->items[0].time)
+        if (runs->count && cursor->capture->chunks.items[chunk].range.begin > runs_first_time(runs))
             break;
         Listing *listing = listing_read(cursor, chunk);
         if (listing->order.count)
-            heap_push(heap, (Run){listing->order.items[0].key, chunk, 0, listing});
+            runs_add(runs, listing->order.items[0].key, chunk, listing);
         else
             listing_free(listing);
     }
-    if (heap->count == 0)
+    if (runs->count == 0)
         return false;
-    Run *run = &heap->items[0];
+    Run *run = runs_first(runs);
     Listing *listing = run->owner;
     *event = event_of(cursor, listing, listing->order.items[run->next].index);
     if (++run->next < listing->order.count) {
-        heap_replace_first(heap, (Run){listing->order.items[run->next].key, run->chunk, run->next, listing});
+        runs_advance(runs, listing->order.items[run->next].key);
     } else {
-        heap_pop(heap);
+        runs_remove_first(runs);
         listing_free(cursor->current);
         cursor->current = listing;
     }
@@ -141,11 +141,11 @@ const char *events_changed_file(const EventCursor *cursor)
 
 void events_close(EventCursor *cursor)
 {
-    VEC_EACH(Run, run, cursor->heap)
+    VEC_EACH(Run, run, cursor->runs.slots)
         listing_free(run->owner);
     listing_free(cursor->current);
     worker_free(cursor->worker);
-    VEC_FREE(cursor->heap);
+    runs_free(&cursor->runs);
     VEC_FREE(cursor->chunks);
     free(cursor);
 }

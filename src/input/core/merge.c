@@ -5,8 +5,8 @@
  * wrong, it reads on only to learn when each chunk starts. A second read then opens each chunk when the
  * merge reaches that time, which sorts any input and holds only the chunks that overlap.
  */
-#include "heap.h"
 #include "pipeline.h"
+#include "runs.h"
 #include "streaming.h"
 #include "tally.h"
 
@@ -14,7 +14,7 @@
 
 #include <assert.h>
 
-enum { TASKS_AHEAD_PER_THREAD = 12, PREFETCH_BYTES = 512 };
+enum { TASKS_AHEAD_PER_THREAD = 12, PREFETCH_BYTES = 512, ITEMS_AHEAD = 32 };
 
 /* Chunks that are opened one after the other. */
 typedef struct {
@@ -27,7 +27,7 @@ typedef struct {
     Capture *capture;
     Pipeline *pipeline;
     Queue *queues;
-    RunHeap heap;
+    Runs runs;
     Nanos now;
     bool out_of_order, failed;
     const Coverage *stretches;
@@ -104,7 +104,7 @@ static bool open_chunk(Merge *merge, Queue *queue)
         pipeline_release(merge->pipeline, task);
         return false;
     }
-    heap_push(&merge->heap, (Run){record_at(task, 0)->time, task->part.chunk, 0, task});
+    runs_add(&merge->runs, record_at(task, 0)->time, task->part.chunk, task);
     return true;
 }
 
@@ -117,61 +117,65 @@ static void open_next_with_records(Merge *merge, Queue *queue)
 static void open_chunks_now_due(Merge *merge, Queue *queue)
 {
     while (queue->oldest && !merge->failed &&
-           (merge->heap.count == 0 || queue->oldest->part.place.range.begin <= merge->heap.items[0].time))
+           (merge->runs.count == 0 || queue->oldest->part.place.range.begin <= runs_first_time(&merge->runs)))
         open_chunk(merge, queue);
 }
 
-/* When another chunk, open or not, may have the next record. */
-static Nanos next_turn(const Merge *merge)
+/* Merges until a chunk is used up, or one that is not open is due. False when the sink stops. */
+static bool merge_open(Merge *merge)
 {
+    Runs *runs = &merge->runs;
+    Parcel *parcel = pipeline_parcel(merge->pipeline);
     const Task *unopened = merge->capture->indexed ? merge->queues->oldest : NULL;
-    Nanos open = heap_second_time(&merge->heap);
-    return unopened ? MIN(open, unopened->part.place.range.begin) : open;
-}
-
-/* Delivers the first run's records for as long as it is sure to be first. False when the sink stops. */
-static bool deliver_turn(Merge *merge, RecordSink sink)
-{
-    Task *task = merge->heap.items[0].owner;
-    uint32_t next = merge->heap.items[0].next;
-    size_t words = task->batch.records.count;
-    Nanos until = next_turn(merge);
+    Nanos until = unopened ? unopened->part.place.range.begin : INT64_MAX;
+    Task *task;
     const Record *record;
+    bool has_more;
     do {
-        record = record_at(task, next);
-        next += record->words;
-        __builtin_prefetch((const char *)record + PREFETCH_BYTES); /* another core wrote it */
-        bool wanted = record->event != LOSS_EVENT || interval_holds_time(task->part.wanted, record->time);
-        if (wanted && !sink.take(sink.context, record, task->part.chunk))
-            return false;
-    } while (next < words && record_at(task, next)->time < until);
-    merge->now = MAX(merge->now, record->time);
-    if (next < words) {
-        heap_replace_first(&merge->heap, (Run){record_at(task, next)->time, task->part.chunk, next, task});
-        return true;
-    }
+        Run *run = runs_first(runs);
+        task = run->owner;
+        record = record_at(task, run->next);
+        prefetch_to_write((const char *)&parcel->items[(parcel->count + ITEMS_AHEAD) % PARCEL_RECORDS]);
+        parcel->items[parcel->count].record = record;
+        parcel->items[parcel->count++].chunk = run->chunk;
+        __builtin_prefetch((const char *)record + PREFETCH_BYTES); /* another core may have written it */
+        run->next += record->words;
+        has_more = run->next < task->batch.records.count;
+        if (has_more)
+            runs_advance(runs, record_at(task, run->next)->time);
+    } while (has_more && runs_first_time(runs) < until && parcel->count < PARCEL_RECORDS &&
+             record->event != LOSS_EVENT);
+    bool is_loss = record->event == LOSS_EVENT;
+    parcel->count -= is_loss && !interval_holds_time(task->part.wanted, record->time);
     uint32_t stream = task->part.place.stream;
-    heap_pop(&merge->heap);
-    pipeline_release(merge->pipeline, task);
-    if (!merge->capture->indexed)
+    if (!has_more) {
+        merge->now = MAX(merge->now, record->time);
+        runs_remove_first(runs);
+        parcel->spent[parcel->spent_count++] = task;
+    }
+    /* What a loss means depends on the chunks that have been opened, so none is until the sink has had it. */
+    bool is_full = parcel->count == PARCEL_RECORDS || parcel->spent_count == PARCEL_TASKS;
+    if (is_loss ? !pipeline_drain(merge->pipeline) : is_full && !pipeline_send(merge->pipeline))
+        return false;
+    if (!has_more && !merge->capture->indexed)
         open_next_with_records(merge, &merge->queues[stream]);
     return true;
 }
 
-static ReadResult deliver(Merge *merge, RecordSink sink)
+static ReadResult merge_all(Merge *merge)
 {
     while (!merge->out_of_order) {
         if (merge->capture->indexed)
             open_chunks_now_due(merge, merge->queues);
-        if (merge->heap.count == 0 || merge->failed)
-            return READ_DONE;
-        if (!deliver_turn(merge, sink))
+        if (merge->runs.count == 0 || merge->failed)
+            break;
+        if (!merge_open(merge))
             return READ_STOPPED;
     }
-    return READ_AGAIN;
+    return !pipeline_drain(merge->pipeline) ? READ_STOPPED : merge->out_of_order ? READ_AGAIN : READ_DONE;
 }
 
-static ReadResult read_streams(Merge *merge, RecordSink sink, size_t ahead)
+static ReadResult read_streams(Merge *merge, size_t ahead)
 {
     const Capture *capture = merge->capture;
     size_t count = capture->streams.count;
@@ -187,20 +191,20 @@ static ReadResult read_streams(Merge *merge, RecordSink sink, size_t ahead)
         if (capture->streams.items[i].slack)
             open_next_with_records(merge, &merge->queues[i]);
     }
-    ReadResult result = deliver(merge, sink);
+    ReadResult result = merge_all(merge);
     for (size_t i = 0; i < count && result == READ_AGAIN; i++)
         open_next_with_records(merge, &merge->queues[i]);
     return result;
 }
 
-static ReadResult read_by_index(Merge *merge, RecordSink sink, size_t ahead)
+static ReadResult read_by_index(Merge *merge, size_t ahead)
 {
     ChunkParts parts = chunk_parts(merge->capture, merge->stretches);
     merge->total = parts.count;
     merge->queues[0] = (Queue){.parts = parts.items, .count = (uint32_t)parts.count};
     while (ahead--)
         request_next(merge, merge->queues);
-    ReadResult result = deliver(merge, sink);
+    ReadResult result = merge_all(merge);
     VEC_FREE(parts);
     return result;
 }
@@ -231,16 +235,16 @@ static bool list_chunks(Capture *capture, Error *error)
 static ReadResult run_merge(Merge merge, const Demand *demand, RecordSink sink)
 {
     Capture *capture = merge.capture;
-    merge.pipeline = pipeline_start(capture, demand);
+    merge.pipeline = pipeline_start(capture, demand, sink);
     merge.queues = allocate(capture->streams.count, sizeof(Queue));
     merge.now = -TIME_LIMIT;
     merge.total = capture->chunks.count;
     size_t ahead = (size_t)TASKS_AHEAD_PER_THREAD * pipeline_threads(merge.pipeline);
     if (capture->flow) /* one more is requested before the oldest is awaited */
         ahead = MIN(ahead, FLOW_CHUNKS - 1);
-    ReadResult result = (capture->indexed ? read_by_index : read_streams)(&merge, sink, ahead);
+    ReadResult result = (capture->indexed ? read_by_index : read_streams)(&merge, ahead);
     pipeline_stop(merge.pipeline, !capture->indexed);
-    VEC_FREE(merge.heap);
+    runs_free(&merge.runs);
     free(merge.queues);
     return merge.failed ? READ_FAILED : result;
 }

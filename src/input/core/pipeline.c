@@ -9,6 +9,7 @@
 
 /* Linking is serial and costs about as much as decoding, so more threads only wait for it. */
 enum { MOST_DEFAULT_THREADS = 16 };
+enum { PARCELS = 8 };
 
 typedef struct {
     Pipeline *pipeline;
@@ -18,10 +19,14 @@ typedef struct {
 
 struct Pipeline {
     Capture *capture;
-    pthread_mutex_t lock; /* guards the queue, `stopping` and every task's state */
+    pthread_mutex_t lock; /* guards the queue, every task's state, and the next three lines */
     pthread_cond_t queued, done;
     Task *first_queued, *last_queued;
     bool stopping;
+    bool is_delivering, is_refused;
+    uint64_t sent, delivered; /* parcels */
+    Parcel parcels[PARCELS];  /* a ring */
+    RecordSink sink;
     Task *free_tasks;
     VEC(Task *) all_tasks;
     Helper *helpers; /* the first is the calling thread */
@@ -55,6 +60,33 @@ static void run(Pipeline *pipeline, Task *task, Worker *worker)
     pthread_cond_signal(&pipeline->done);
 }
 
+static bool may_deliver(const Pipeline *pipeline)
+{
+    return pipeline->delivered < pipeline->sent && !pipeline->is_delivering;
+}
+
+/* Called as run() is. */
+static void deliver(Pipeline *pipeline)
+{
+    enum { RECORDS_AHEAD = 16 }; /* another core wrote them */
+    const Parcel *parcel = &pipeline->parcels[pipeline->delivered % PARCELS];
+    const RecordSink sink = pipeline->sink;
+    bool is_taken = !pipeline->is_refused;
+    pipeline->is_delivering = true;
+    pthread_mutex_unlock(&pipeline->lock);
+    for (size_t i = 0, count = parcel->count; i < count && is_taken; i++) {
+        const char *ahead = (const char *)parcel->items[MIN(i + RECORDS_AHEAD, count - 1)].record;
+        __builtin_prefetch(ahead);
+        __builtin_prefetch(ahead + sizeof(Record) + MAX_FIELDS / 2 * sizeof(Value));
+        is_taken = sink.take(sink.context, parcel->items[i].record, parcel->items[i].chunk);
+    }
+    pthread_mutex_lock(&pipeline->lock);
+    pipeline->is_delivering = false;
+    pipeline->is_refused = !is_taken;
+    pipeline->delivered++;
+    pthread_cond_signal(&pipeline->done);
+}
+
 /*
  * Unpacks what the queued tasks will read, and says whether there was any. It is a tenth faster when one
  * thread does that, and keeps the window in its core's cache. Called as run() is.
@@ -79,7 +111,9 @@ static void *help(void *argument)
     while (!pipeline->stopping) {
         if (helper == &pipeline->helpers[1] && draw_ahead(pipeline))
             continue;
-        if (pipeline->first_queued)
+        if (may_deliver(pipeline))
+            deliver(pipeline);
+        else if (pipeline->first_queued)
             run(pipeline, pipeline->first_queued, helper->worker);
         else
             pthread_cond_wait(&pipeline->queued, &pipeline->lock);
@@ -103,11 +137,12 @@ static unsigned wanted_threads(const Capture *capture)
     return (unsigned)MAX(MIN(threads, capture->flow ? FLOW_CHUNKS : capture->chunks.count), 1);
 }
 
-Pipeline *pipeline_start(Capture *capture, const Demand *demand)
+Pipeline *pipeline_start(Capture *capture, const Demand *demand, RecordSink sink)
 {
     Pipeline *pipeline = allocate(1, sizeof *pipeline);
     unsigned wanted = wanted_threads(capture);
     pipeline->capture = capture;
+    pipeline->sink = sink;
     pipeline->helpers = allocate(wanted, sizeof *pipeline->helpers);
     pthread_mutex_init(&pipeline->lock, NULL);
     pthread_cond_init(&pipeline->queued, NULL);
@@ -170,6 +205,45 @@ void pipeline_release(Pipeline *pipeline, Task *task)
 {
     task->next_queued = pipeline->free_tasks;
     pipeline->free_tasks = task;
+}
+
+Parcel *pipeline_parcel(Pipeline *pipeline)
+{
+    return &pipeline->parcels[pipeline->sent % PARCELS];
+}
+
+/* Delivering is left to the others while there is something to decode, so that the sink keeps its cache. */
+static bool send(Pipeline *pipeline, uint64_t most_undelivered)
+{
+    pthread_mutex_lock(&pipeline->lock);
+    pipeline->sent++;
+    if (most_undelivered && !pipeline->is_delivering)
+        pthread_cond_signal(&pipeline->queued);
+    while (pipeline->sent - pipeline->delivered > most_undelivered) {
+        if (may_deliver(pipeline) && (!pipeline->first_queued || !most_undelivered))
+            deliver(pipeline);
+        else if (pipeline->first_queued)
+            run(pipeline, pipeline->first_queued, pipeline->helpers[0].worker);
+        else
+            pthread_cond_wait(&pipeline->done, &pipeline->lock);
+    }
+    bool is_taken = !pipeline->is_refused;
+    pthread_mutex_unlock(&pipeline->lock);
+    Parcel *next = pipeline_parcel(pipeline);
+    while (next->spent_count)
+        pipeline_release(pipeline, next->spent[--next->spent_count]);
+    next->count = 0;
+    return is_taken;
+}
+
+bool pipeline_send(Pipeline *pipeline)
+{
+    return send(pipeline, pipeline->threads > 1 ? PARCELS - 1 : 0);
+}
+
+bool pipeline_drain(Pipeline *pipeline)
+{
+    return send(pipeline, 0);
 }
 
 void pipeline_stop(Pipeline *pipeline, bool count_events)

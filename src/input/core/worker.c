@@ -16,6 +16,7 @@ void worker_free(Worker *worker)
 {
     VEC_FREE(worker->stored);
     VEC_FREE(worker->plain);
+    VEC_FREE(worker->stack);
     printer_free(worker->printer);
     free(worker->frames);
     ZSTD_freeDCtx(worker->zstd);

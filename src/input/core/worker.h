@@ -44,6 +44,7 @@ typedef struct {
     StringPool *strings;
     Demand demand;
     Bytes stored, plain;
+    Text stack;
     void *zstd;
     struct Printer *printer;   /* made for the first binary event that is listed */
     struct FrameCache *frames; /* made for the first call chain */

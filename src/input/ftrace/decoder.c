@@ -78,16 +78,16 @@ static void decode_stack(const Decoder *decoder, const BoundText *bound, StrView
     const Formats *formats = decoder->formats;
     uint32_t format = formats_index_of(formats, (const uint8_t *)event.start, formats->layout.big_endian);
     StackWalk walk = stack_walk(formats, &formats->events.items[format], event);
-    Text lines = {0};
+    Text *lines = &decoder->worker->stack;
+    lines->count = 0;
     uint64_t caller;
     for (int count = 0; count < MOST_CALLERS && (caller = stack_next(&walk)) != 0; count++) {
         const char *name = kallsyms_function(formats->kallsyms, caller).name;
-        text_add(&lines, "=> ");
-        text_add(&lines, name ? name : "0x");
-        text_add_char(&lines, '\n');
+        text_add(lines, "=> ");
+        text_add(lines, name ? name : "0x");
+        text_add_char(lines, '\n');
     }
-    batch_add_message(decoder->batch, record, bound->index, str_of(text_string(&lines)));
-    VEC_FREE(lines);
+    batch_add_message(decoder->batch, record, bound->index, str_of(text_string(lines)));
 }
 
 static __attribute__((noinline)) void decode_text(const Decoder *decoder, const BoundText *bound,

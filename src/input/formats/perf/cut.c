@@ -6,7 +6,7 @@
 #include "cut_chains.h"
 
 #include "input/core/cut.h"
-#include "input/core/heap.h"
+#include "input/core/runs.h"
 #include "input/formats/dat/used.h"
 #include "input/ftrace/scrub.h"
 
@@ -197,17 +197,16 @@ static void close_chunk(OpenChunk *open)
     free(open);
 }
 
-static void write_samples_before(Cutting *cutting, RunHeap *heap, Nanos time)
+static void write_samples_before(Cutting *cutting, Runs *runs, Nanos time)
 {
-    while (heap->count && heap->items[0].time < time) {
-        Run *run = &heap->items[0];
+    while (runs->count && runs_first_time(runs) < time) {
+        Run *run = runs_first(runs);
         OpenChunk *open = run->owner;
-        /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): a chunk is closed only once it has left the heap */
         write_sample(cutting, &open->samples.items[open->order.items[run->next].index]);
         if (++run->next < open->order.count) {
-            heap_replace_first(heap, (Run){open->order.items[run->next].key, run->chunk, run->next, open});
+            runs_advance(runs, open->order.items[run->next].key);
         } else {
-            heap_pop(heap);
+            runs_remove_first(runs);
             close_chunk(open);
         }
     }
@@ -216,19 +215,19 @@ static void write_samples_before(Cutting *cutting, RunHeap *heap, Nanos time)
 static bool write_samples(Cutting *cutting, const IndexVec *chunks, Output *output, Error *error)
 {
     const Capture *capture = cutting->capture;
-    RunHeap heap = {0};
+    Runs runs = {0};
     bool going = true;
     for (uint32_t i = 0; i < chunks->count && going; i++) {
-        write_samples_before(cutting, &heap, capture->chunks.items[chunks->items[i]].range.begin);
+        write_samples_before(cutting, &runs, capture->chunks.items[chunks->items[i]].range.begin);
         OpenChunk *open = open_chunk(cutting, chunks->items[i]);
         if (open->order.count)
-            heap_push(&heap, (Run){open->order.items[0].key, chunks->items[i], 0, open});
+            runs_add(&runs, open->order.items[0].key, chunks->items[i], open);
         else
             close_chunk(open);
         going = cut_goes_on(capture, output, i, error);
     }
-    write_samples_before(cutting, &heap, ALL_TIME.end);
-    VEC_FREE(heap);
+    write_samples_before(cutting, &runs, ALL_TIME.end);
+    runs_free(&runs);
     for (Sample end = cutting->last; end.attribute && cutting->losses.count; cutting->losses.count--) {
         end.cpu = (uint32_t)cutting->losses.count - 1;
         add_losses_before(cutting, &end, ALL_TIME.end);
