@@ -33,9 +33,15 @@ void pool_free(StringPool *pool)
 static const char *look_up(StringPool *pool, const char *text, size_t length, bool add)
 {
     length = strnlen(text, length);
-    uint64_t hash = UINT64_C(0xcbf29ce484222325);
-    for (size_t i = 0; i < length; i++)
-        hash = (hash ^ (uint8_t)text[i]) * UINT64_C(0x100000001b3);
+    uint64_t hash = length;
+    for (size_t i = 0; i < length; i += sizeof(uint64_t)) {
+        uint64_t word = 0;
+        if (length - i >= sizeof word)
+            memcpy(&word, text + i, sizeof word);
+        else
+            memcpy(&word, text + i, length - i);
+        hash = (hash ^ hash >> 32 ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+    }
 
     const char *found = NULL;
     pthread_mutex_lock(&pool->lock);

@@ -78,6 +78,17 @@ static uint32_t open_thread(ScheduleBuilder *builder, uint32_t thread, Nanos tim
     return thread;
 }
 
+/* Finds or adds the thread that has the id. Nearly every event asks this, mostly about the same few. */
+static ALWAYS_INLINE uint32_t open_holder(ScheduleBuilder *builder, int32_t tid, Nanos time)
+{
+    uint32_t *recent = &builder->recent_threads[(uint32_t)tid % RECENT_THREADS];
+    const Thread *entry = *recent < builder->threads.count ? &builder->trace->threads.items[*recent] : NULL;
+    if (!entry || entry->pid != tid || entry->later != NONE || time < entry->life.begin ||
+        time > entry->life.end)
+        *recent = thread_holding(builder->trace, tid, time);
+    return open_thread(builder, *recent, time);
+}
+
 /* NONE unless the scheduler's events have named it. */
 uint32_t schedule_known_thread(const ScheduleBuilder *builder, int32_t tid, Nanos time)
 {
@@ -92,7 +103,7 @@ uint32_t schedule_known_thread(const ScheduleBuilder *builder, int32_t tid, Nano
  */
 static uint32_t thread_of_task(ScheduleBuilder *builder, NamedTask task, Nanos time, bool newborn)
 {
-    uint32_t thread = open_thread(builder, thread_holding(builder->trace, task.tid, time), time);
+    uint32_t thread = open_holder(builder, task.tid, time);
     OpenThread *open = &builder->threads.items[thread];
     bool is_over = open->dead || open->maybe_dead || (newborn && open->log.begun);
     const Thread *entry = &builder->trace->threads.items[thread];
@@ -327,7 +338,7 @@ static uint32_t waker_detail(ScheduleBuilder *builder, const LoggedAt *at, int32
         return at->in_softirq ? DETAIL_BY_SOFTIRQ : DETAIL_BY_INTERRUPT;
     if (cpu->tid != tid)
         follow_exec(builder, at, tid, false);
-    uint32_t waker = open_thread(builder, thread_holding(builder->trace, tid, at->time), at->time);
+    uint32_t waker = open_holder(builder, tid, at->time);
     note_process(builder, waker, at);
     return detail_of_waker(waker, surely_in_task || at->shows_interrupts || builder->has_interrupt_events);
 }

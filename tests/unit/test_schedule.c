@@ -35,7 +35,8 @@ TEST(a_log_answers_as_a_plain_list_does)
     StateLog log = {0};
     Nanos time = -3 * SECOND;
     for (size_t i = 0; i < CHANGES; i++) {
-        time += (Nanos)roll(&seed, UINT64_C(1) << roll(&seed, 34));
+        time += i % 10 == 5 && i < 600 ? ((Nanos)1 << i / 10) - (Nanos)(i / 10 % 2) /* of every length */
+                                       : (Nanos)roll(&seed, UINT64_C(1) << roll(&seed, 34));
         changes[i] = (StateChange){
             time, (uint32_t)roll(&seed, UINT64_C(1) << roll(&seed, 33)), (uint16_t)(roll(&seed, 3) * 4000),
             (uint8_t)(i + 1 < CHANGES ? roll(&seed, THREAD_STATE_COUNT) : THREAD_UNKNOWN)};

@@ -118,8 +118,8 @@ static void open_on_busiest_thread(View *view)
     const Schedule *schedule = view->window.schedule;
     Keyed busiest = {-1, NONE};
     for (uint32_t i = 0; i < schedule->threads.count; i++)
-        if (schedule->threads.items[i].totals[THREAD_RUNNING] > busiest.key)
-            busiest = (Keyed){schedule->threads.items[i].totals[THREAD_RUNNING], i};
+        if (schedule->threads.items[i].totals.in[THREAD_RUNNING] > busiest.key)
+            busiest = (Keyed){schedule->threads.items[i].totals.in[THREAD_RUNNING], i};
     view_select(view, busiest.index == NONE ? NO_ITEM : (Item){.kind = ITEM_THREAD, .index = busiest.index});
 }
 

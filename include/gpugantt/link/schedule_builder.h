@@ -87,11 +87,14 @@ typedef struct {
     Nanos since;
 } Freeze;
 
+enum { RECENT_THREADS = 4096 };
+
 typedef struct {
     Trace *trace;
     Schedule schedule;
     VEC(OpenThread) threads;
-    IndexVec open_threads; /* those that have had a state since the last gap */
+    uint32_t recent_threads[RECENT_THREADS]; /* a direct-mapped cache, indexed by tid % RECENT_THREADS */
+    IndexVec open_threads;                   /* those that have had a state since the last gap */
     Map label_places, reason_places;
     Map names;      /* a driver's key -> the label or the reason that it has worked out for that */
     Map unfinished; /* the calls and work items that are on their way, by their ids */

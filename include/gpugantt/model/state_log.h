@@ -42,7 +42,7 @@ typedef struct {
     VEC(StateCheckpoint) checkpoints;
     size_t count;
     StateChange last;
-    Nanos totals[THREAD_UNKNOWN];
+    StateTimes totals; /* until the last change */
 } StateLog;
 
 /* Stands on one change. Before the first and after the last, `now` and `next` are unknown from the ends of

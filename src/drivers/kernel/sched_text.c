@@ -45,7 +45,7 @@ Leaving leaving_of(const char *state)
         return LEAVES_DEAD_OR_PARKED;
     default:
         if (is_digit(state[0]))
-            return leaving_of_bits(strtoull(state, NULL, 0));
+            return leaving_of_bits(state[1] ? strtoull(state, NULL, 0) : (uint8_t)(state[0] - '0'));
         return is_identifier_char(state[0]) ? LEAVES_SLEEPING : LEAVES_UNKNOWN;
     }
 }

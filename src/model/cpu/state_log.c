@@ -3,63 +3,91 @@
  *
  *   tag: state (3 bits), new CPU (1), detail (4) | time since the last change | [CPU] | [a large detail]
  *
- * with the numbers in base 128. The change at a checkpoint does not depend on those before it.
+ * A number takes a byte for each seven bits. Its lowest set bit gives its length, so no branch depends on
+ * that; after a zero byte, all 64 bits follow. The change at a checkpoint does not depend on those before it.
  */
 #include "gpugantt/model/state_log.h"
 
 #include "gpugantt/base/sort.h"
 
 #include <assert.h>
+#include <endian.h>
 
-enum { MOST_PACKED_BYTES = 1 + 10 + 3 + 5 };
+enum { WORD_BYTES = 8, MOST_PACKED_BYTES = 1 + (1 + WORD_BYTES) + 3 + WORD_BYTES };
 enum { STATE_MASK = 7, NEW_CPU = 8, DETAIL_SHIFT = 4, LARGE_DETAIL = 15 };
-enum { DIGIT_BITS = 7, MORE_DIGITS = 1 << DIGIT_BITS };
+enum { BITS_PER_BYTE = 7 };
 
-static uint8_t *pack_number(uint8_t *at, uint64_t number)
+/* It writes a whole word, so that unpack_number() can read one. */
+static ALWAYS_INLINE uint8_t *pack_number(uint8_t *at, uint64_t number)
 {
-    for (; number >= MORE_DIGITS; number >>= DIGIT_BITS)
-        *at++ = (uint8_t)(number | MORE_DIGITS);
-    *at = (uint8_t)number;
-    return at + 1;
+    if (number >> WORD_BYTES * BITS_PER_BYTE) {
+        *at = 0;
+        memcpy(at + 1, &number, WORD_BYTES);
+        return at + 1 + WORD_BYTES;
+    }
+    uint64_t marked = 2 * number + 1;
+    unsigned more = (unsigned)(63 - __builtin_clzll(number | 1)) * 37 >> 8; /* divides by seven */
+    uint64_t word = htole64(marked << more);
+    memcpy(at, &word, WORD_BYTES);
+    return at + 1 + more;
 }
 
 static ALWAYS_INLINE uint64_t unpack_number(const uint8_t **at)
 {
-    uint64_t number = 0;
-    for (unsigned shift = 0;; shift += DIGIT_BITS) {
-        uint8_t digit = *(*at)++;
-        number |= (uint64_t)(digit & (MORE_DIGITS - 1)) << shift;
-        if (digit < MORE_DIGITS)
-            return number;
+    uint64_t word;
+    if (**at == 0) {
+        memcpy(&word, *at + 1, WORD_BYTES);
+        *at += 1 + WORD_BYTES;
+        return word;
     }
+    memcpy(&word, *at, WORD_BYTES);
+    word = le64toh(word);
+    unsigned bytes = (unsigned)__builtin_ctzll(word) + 1;
+    *at += bytes;
+    return word << (64 - 8 * bytes) >> (64 - BITS_PER_BYTE * bytes);
+}
+
+static ALWAYS_INLINE void pack_change(StateLog *log, StateChange change, bool at_checkpoint)
+{
+    bool new_cpu = at_checkpoint || change.cpu != log->last.cpu;
+    uint8_t *at = log->packed.items + log->packed.count;
+    uint64_t since = (uint64_t)(change.begin - log->last.begin);
+    log->last = change;
+    log->count++;
+    *at++ = (uint8_t)((unsigned)change.state | (new_cpu ? NEW_CPU : 0) |
+                      MIN(change.detail, LARGE_DETAIL) << DETAIL_SHIFT);
+    if (!at_checkpoint)
+        at = pack_number(at, since);
+    if (new_cpu)
+        at = pack_number(at, change.cpu);
+    if (change.detail >= LARGE_DETAIL)
+        at = pack_number(at, change.detail - LARGE_DETAIL);
+    log->packed.count = (size_t)(at - log->packed.items);
+}
+
+/* Out of line, so that the usual change calls nothing and saves no registers. */
+static __attribute__((noinline)) void pack_with_growth(StateLog *log, StateChange change)
+{
+    bool at_checkpoint = log->count % CHANGES_PER_CHECKPOINT == 0;
+    if (at_checkpoint) {
+        VEC_PUSH(log->checkpoints, (StateCheckpoint){.begin = change.begin, .offset = log->packed.count});
+        memcpy(VEC_LAST(log->checkpoints).before, log->totals.in, sizeof VEC_LAST(log->checkpoints).before);
+    }
+    VEC_RESERVE(log->packed, log->packed.count + MOST_PACKED_BYTES);
+    pack_change(log, change, at_checkpoint);
 }
 
 void state_log_add(StateLog *log, StateChange change)
 {
     if (log->count) {
         change.begin = MAX(change.begin, log->last.begin);
-        if (log->last.state != THREAD_UNKNOWN)
-            log->totals[log->last.state] += change.begin - log->last.begin;
+        log->totals.in[log->last.state] += change.begin - log->last.begin;
     }
-    bool at_checkpoint = log->count % CHANGES_PER_CHECKPOINT == 0;
-    if (at_checkpoint) {
-        VEC_PUSH(log->checkpoints, (StateCheckpoint){.begin = change.begin, .offset = log->packed.count});
-        memcpy(VEC_LAST(log->checkpoints).before, log->totals, sizeof log->totals);
-    }
-    bool new_cpu = at_checkpoint || change.cpu != log->last.cpu;
-    VEC_RESERVE(log->packed, log->packed.count + MOST_PACKED_BYTES);
-    uint8_t *at = log->packed.items + log->packed.count;
-    *at++ = (uint8_t)((unsigned)change.state | (new_cpu ? NEW_CPU : 0) |
-                      MIN(change.detail, LARGE_DETAIL) << DETAIL_SHIFT);
-    if (!at_checkpoint)
-        at = pack_number(at, (uint64_t)(change.begin - log->last.begin));
-    if (new_cpu)
-        at = pack_number(at, change.cpu);
-    if (change.detail >= LARGE_DETAIL)
-        at = pack_number(at, change.detail - LARGE_DETAIL);
-    log->packed.count = (size_t)(at - log->packed.items);
-    log->last = change;
-    log->count++;
+    if (log->count % CHANGES_PER_CHECKPOINT == 0 ||
+        log->packed.capacity - log->packed.count < MOST_PACKED_BYTES)
+        pack_with_growth(log, change);
+    else
+        pack_change(log, change, false);
 }
 
 void state_log_free(StateLog *log)
