@@ -26,8 +26,7 @@ uint32_t link_keyed_job(Linker *linker, Map *map, uint64_t a, uint64_t b, JobFla
 
 void link_set_id(Linker *linker, uint32_t job, uint64_t id)
 {
-    link_job(linker, job)->driver_id = id;
-    link_job(linker, job)->flags |= JOB_HAS_ID;
+    trace_set_driver_id(linker->trace, job, id);
 }
 
 void link_touch_at(Linker *linker, uint32_t job, EventPlace place)
@@ -334,10 +333,16 @@ void link_signalled_by(Linker *linker, uint32_t job, const Signal *signal)
                    (FenceUse){.value = signal->seqno, .role = FENCE_SIGNALS, .job = job, .producer = NONE});
 }
 
-CpuState *link_cpu(Linker *linker)
+static __attribute__((noinline)) void add_cpus(Linker *linker)
 {
     while (linker->cpus.count <= linker->record->cpu)
         VEC_PUSH(linker->cpus, (CpuState){.hardware.time = UNKNOWN, .gpu_interrupt = UNKNOWN});
+}
+
+CpuState *link_cpu(Linker *linker)
+{
+    if (linker->cpus.count <= linker->record->cpu)
+        add_cpus(linker);
     return &linker->cpus.items[linker->record->cpu];
 }
 

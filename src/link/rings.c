@@ -204,7 +204,7 @@ static void note_ended_neighbour(const Trace *trace, Ring *ring, uint32_t index)
     if (earlier < ring->unended.count)
         ring->unended.items[earlier].ring_free = MAX(ring->unended.items[earlier].ring_free, job->end);
     Unended *before = earlier ? &ring->unended.items[earlier - 1] : NULL;
-    if (before && trace->jobs.items[before->job].priority == job->priority &&
+    if (before && job_priority(trace, &trace->jobs.items[before->job]) == job_priority(trace, job) &&
         (before->successor == NONE || job->submit < trace->jobs.items[before->successor].submit))
         before->successor = index;
 }

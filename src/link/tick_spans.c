@@ -132,7 +132,7 @@ static bool preempts(const Linker *linker, const Placed *inner, const Placed *ou
         return false;
     return known(outer->active)
                ? outer->active < interval_length(outer->when) && job->context != victim->context
-               : job->priority < victim->priority;
+               : job_priority(linker->trace, job) < job_priority(linker->trace, victim);
 }
 
 static void cut_out_preemptions(const Linker *linker, const PlacedVec *all, const Placed *outer,
@@ -203,10 +203,11 @@ static void doubt_early_jobs(Linker *linker, const PlacedVec *all)
 {
     int32_t most_urgent = INT32_MAX;
     VEC_EACH(const Placed, placed, *all)
-        most_urgent = MIN(most_urgent, link_job(linker, placed->job)->priority);
+        most_urgent = MIN(most_urgent, job_priority(linker->trace, link_job(linker, placed->job)));
     VEC_EACH(const Placed, placed, *all) {
         Job *job = link_job(linker, placed->job);
-        if (!known(job->submit) && !known(placed->active) && job->priority > MIN(most_urgent, 0))
+        if (!known(job->submit) && !known(placed->active) &&
+            job_priority(linker->trace, job) > MIN(most_urgent, 0))
             job->flags |= JOB_GUESSED;
     }
 }

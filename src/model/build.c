@@ -64,6 +64,8 @@ void trace_free(Trace *trace)
     free(trace->stored_execs);
     VEC_FREE(trace->fence_highs);
     VEC_FREE(trace->ready);
+    VEC_FREE(trace->id_highs);
+    VEC_FREE(trace->priorities);
     VEC_FREE(trace->common_submitters);
     VEC_FREE(trace->submitters);
     VEC_FREE(trace->frame_ends);
@@ -152,7 +154,6 @@ uint32_t trace_add_job(Trace *trace, uint8_t source)
                                 .thread = NONE,
                                 .first_slice = NONE,
                                 .first_fence = NONE,
-                                .priority = NO_PRIORITY,
                                 .source = source});
     return (uint32_t)trace->jobs.count - 1;
 }
@@ -243,6 +244,24 @@ void trace_set_ready(Trace *trace, uint32_t job, Nanos time)
     while (trace->ready.count <= job)
         VEC_PUSH(trace->ready, UNKNOWN);
     trace->ready.items[job] = MAX(trace->ready.items[job], time);
+}
+
+void trace_set_driver_id(Trace *trace, uint32_t job, uint64_t id)
+{
+    trace->jobs.items[job].id_low = (uint32_t)id;
+    trace->jobs.items[job].flags |= JOB_HAS_ID;
+    if (id > UINT32_MAX || job < trace->id_highs.count) {
+        VEC_COVER(trace->id_highs, job);
+        trace->id_highs.items[job] = (uint32_t)(id >> 32);
+    }
+}
+
+void trace_set_priority(Trace *trace, uint32_t job, int32_t priority)
+{
+    assert(job < trace->jobs.count);
+    while (trace->priorities.count <= job)
+        VEC_PUSH(trace->priorities, NO_PRIORITY);
+    trace->priorities.items[job] = priority;
 }
 
 void trace_set_submitter(Trace *trace, uint32_t job, int32_t pid)

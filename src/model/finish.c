@@ -62,12 +62,19 @@ static void drop_discarded_jobs(Trace *trace)
         numbers[i] = trace->jobs.items[i].flags & JOB_DISCARDED ? NONE : (uint32_t)kept;
         if (numbers[i] == NONE)
             continue;
+        const Job *job = &trace->jobs.items[i];
         if (kept < trace->ready.count)
-            trace->ready.items[kept] = job_ready(trace, &trace->jobs.items[i]);
-        trace->jobs.items[kept++] = trace->jobs.items[i];
+            trace->ready.items[kept] = job_ready(trace, job);
+        if (kept < trace->id_highs.count)
+            trace->id_highs.items[kept] = (uint32_t)(job_driver_id(trace, job) >> 32);
+        if (kept < trace->priorities.count)
+            trace->priorities.items[kept] = job_priority(trace, job);
+        trace->jobs.items[kept++] = *job;
     }
     trace->jobs.count = kept;
     trace->ready.count = MIN(trace->ready.count, kept);
+    trace->id_highs.count = MIN(trace->id_highs.count, kept);
+    trace->priorities.count = MIN(trace->priorities.count, kept);
     slices_renumber(trace, numbers);
     renumber_fences(trace, numbers);
     VEC_EACH(Origin, origin, trace->origins)

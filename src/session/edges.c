@@ -95,7 +95,7 @@ static void add_name(Text *out, const char *name)
 
 static void add_job(JobDigest *digest, const Trace *trace, const Job *job)
 {
-    const int64_t identity[] = {(int64_t)job->driver_id, known(job->enqueue), known(job->end)};
+    const int64_t identity[] = {(int64_t)job_driver_id(trace, job), known(job->enqueue), known(job->end)};
     add_numbers(&digest->levels[LIKE_JOBS - 1], identity, COUNT_OF(identity));
 
     Text *times = &digest->levels[LIKE_TIMES - 1];
@@ -107,7 +107,8 @@ static void add_job(JobDigest *digest, const Trace *trace, const Job *job)
 
     Text *rest = &digest->levels[LIKE_ALL - 1];
     const int64_t traits[] = {
-        job->flags, job->priority, job->thread == NONE ? NO_PID : trace->threads.items[job->thread].pid,
+        job->flags, job_priority(trace, job),
+        job->thread == NONE ? NO_PID : trace->threads.items[job->thread].pid,
         job->block == NONE ? 0 : block_unseen(trace, &trace->blocks.items[job->block], job_life(job))};
     add_numbers(rest, traits, COUNT_OF(traits));
     add_name(rest, block_name(trace, job->block));

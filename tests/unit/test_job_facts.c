@@ -22,6 +22,9 @@ TEST(facts_beside_jobs_survive_renumbering)
                            NONE);
         if (i % 2 && i < JOBS / 2)
             trace_set_ready(&trace, job, i + 7);
+        trace_set_driver_id(&trace, job, seqno_of(i));
+        if (i % 7 == 1 && i < JOBS / 2)
+            trace_set_priority(&trace, job, -i);
         if (i % 5 == 0)
             VEC_PUSH(trace.frame_ends, (Keyed){job, 0});
         if (i % 3 == 0)
@@ -34,6 +37,8 @@ TEST(facts_beside_jobs_survive_renumbering)
         assert_int_equal(job_submitter(&trace, job), 1000 + i % 400);
         assert_int_equal(job_ready(&trace, job), i % 2 && i < JOBS / 2 ? i + 7 : UNKNOWN);
         assert_int_equal(fence_value(&trace, &trace.fences.items[job->first_fence]), seqno_of(i));
+        assert_int_equal(job_driver_id(&trace, job), seqno_of(i));
+        assert_int_equal(job_priority(&trace, job), i % 7 == 1 && i < JOBS / 2 ? -i : NO_PRIORITY);
         assert_int_equal(job_ends_frame(&trace, job), i % 5 == 0);
     }
     trace_free(&trace);

@@ -11,15 +11,15 @@ static Interval when_of_job(const Window *window, Item item)
 static ItemKey key_of_job(const Window *window, Item item)
 {
     const Job *job = &window->trace->jobs.items[item.index];
-    return (ItemKey){ITEM_JOB, job_life(job), job->driver_id, block_name(window->trace, job->block),
-                     .hint = item.index};
+    return (ItemKey){ITEM_JOB, job_life(job), job_driver_id(window->trace, job),
+                     block_name(window->trace, job->block), .hint = item.index};
 }
 
 /* Another window may have only the job's beginning, or only its end. */
 static bool is_job(const Trace *trace, uint32_t index, ItemKey key)
 {
     const Job *job = &trace->jobs.items[index];
-    return job->driver_id == key.id &&
+    return job_driver_id(trace, job) == key.id &&
            (job_life(job).begin == key.when.begin || job_life(job).end == key.when.end) &&
            strcmp(block_name(trace, job->block), key.name) == 0;
 }

@@ -114,6 +114,11 @@ static inline Job *link_job(const Linker *linker, uint32_t job)
     return &linker->trace->jobs.items[job];
 }
 
+static inline uint64_t link_id(const Linker *linker, uint32_t job)
+{
+    return job_driver_id(linker->trace, link_job(linker, job));
+}
+
 static inline EventPlace link_place(const Linker *linker)
 {
     return (EventPlace){linker->chunk, linker->record->ordinal};

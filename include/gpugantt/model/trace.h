@@ -52,14 +52,16 @@ typedef uint32_t SliceId;
 
 #define SLICE_OF_JOB (UINT32_C(1) << 31)
 
-/* Every index may be NONE and every instant UNKNOWN. A job's public id is its index plus one. */
+/*
+ * Every index may be NONE and every instant UNKNOWN. A job's public id is its index plus one. Jobs are a
+ * third of a trace's memory, so what few drivers report is in tables beside them.
+ */
 typedef struct {
     Nanos enqueue, submit, begin, end;
-    uint64_t driver_id;
+    uint32_t id_low; /* see job_driver_id() */
     uint32_t block, context, type, thread;
     SliceId first_slice; /* in order of begin */
     uint32_t first_fence;
-    int32_t priority; /* lower is more urgent */
     uint16_t flags;
     uint8_t source;
     uint8_t submitter; /* 1 + its place among the common submitters; else 0 */
@@ -181,6 +183,8 @@ struct Trace {
     VEC(Fence) fences;
     IndexVec fence_highs;           /* the high halves of their values, as far as the last that has one */
     Int64Vec ready;                 /* by job, as far as any has one: see job_ready() */
+    IndexVec id_highs;              /* likewise: see job_driver_id() */
+    VEC(int32_t) priorities;        /* likewise: see job_priority() */
     Int64Vec stray_ends;            /* when work ended whose fences are not known; until trace_finish() */
     VEC(UnseenStretch) unseen;      /* until trace_finish() gives them to the blocks */
     VEC(int32_t) common_submitters; /* the first few pids, so that most jobs need only a byte */
@@ -267,6 +271,8 @@ void trace_add_unseen(Trace *trace, uint32_t block, Interval when);
 void trace_add_stray_end(Trace *trace, Nanos time);
 /* The driver says that the job's dependencies were not all met before `time`. The latest stands. */
 void trace_set_ready(Trace *trace, uint32_t job, Nanos time);
+void trace_set_driver_id(Trace *trace, uint32_t job, uint64_t id);
+void trace_set_priority(Trace *trace, uint32_t job, int32_t priority);
 void trace_set_submitter(Trace *trace, uint32_t job, int32_t pid);
 void trace_note(Trace *trace, NoteKind kind, const char *format, ...) PRINTF_LIKE(3, 4);
 void trace_note_unread(Trace *trace, const char *file, uint64_t lines, uint64_t first_line);
@@ -337,6 +343,20 @@ static inline Nanos trace_origin(const Trace *trace)
 static inline bool trace_is_window(const Trace *trace)
 {
     return trace->window.begin != ALL_TIME.begin || trace->window.end != ALL_TIME.end;
+}
+
+/* 0 unless it has JOB_HAS_ID. */
+static inline uint64_t job_driver_id(const Trace *trace, const Job *job)
+{
+    size_t index = (size_t)(job - trace->jobs.items);
+    return key_of_pair(index < trace->id_highs.count ? trace->id_highs.items[index] : 0, job->id_low);
+}
+
+/* Lower is more urgent. It may be NO_PRIORITY. */
+static inline int32_t job_priority(const Trace *trace, const Job *job)
+{
+    size_t index = (size_t)(job - trace->jobs.items);
+    return index < trace->priorities.count ? trace->priorities.items[index] : NO_PRIORITY;
 }
 
 /* It is part of no frame. */

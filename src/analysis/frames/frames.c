@@ -192,7 +192,7 @@ void frames_release(Frames *frames)
 const FrameFacts *frame_facts(const Frames *frames, const Frame *frame)
 {
     const FrameSeries *series = frame_series(frames, frame);
-    return series->facts.count ? &series->facts.items[frame - frames->frames.items - series->first]
+    return series->facts.count ? &series->facts.items[(size_t)(frame - frames->frames.items) - series->first]
                                : &no_frame_facts;
 }
 

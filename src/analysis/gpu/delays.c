@@ -45,10 +45,11 @@ static void find_priorities(Survey *survey)
     for (size_t i = 0; i < trace->contexts.count; i++)
         survey->priorities[i] = NO_PRIORITY;
     VEC_EACH(const Job, job, trace->jobs) {
-        if (job->context == NONE || job->priority == NO_PRIORITY)
+        if (job->context == NONE || job_priority(trace, job) == NO_PRIORITY)
             continue;
         int32_t *priority = &survey->priorities[job->context];
-        *priority = !seen[job->context] || *priority == job->priority ? job->priority : NO_PRIORITY;
+        *priority = !seen[job->context] || *priority == job_priority(trace, job) ? job_priority(trace, job)
+                                                                                 : NO_PRIORITY;
         seen[job->context] = true;
     }
     free(seen);

@@ -86,11 +86,12 @@ static ALWAYS_INLINE int64_t value_of(Analysis *analysis, uint32_t index, Column
     case COLUMN_ID:
         return (int64_t)index + 1;
     case COLUMN_JOB_ID:
-        return job->flags & JOB_HAS_ID ? (int64_t)MIN(job->driver_id, (uint64_t)INT64_MAX) : UNKNOWN;
+        return job->flags & JOB_HAS_ID ? (int64_t)MIN(job_driver_id(trace, job), (uint64_t)INT64_MAX)
+                                       : UNKNOWN;
     case COLUMN_PID:
         return job->thread == NONE ? UNKNOWN : trace->threads.items[job->thread].pid;
     case COLUMN_PRIORITY:
-        return job->priority == NO_PRIORITY ? UNKNOWN : job->priority;
+        return job_priority(trace, job) == NO_PRIORITY ? UNKNOWN : job_priority(trace, job);
     case COLUMN_ENQUEUE:
         return job->enqueue;
     case COLUMN_SUBMIT:
@@ -167,7 +168,7 @@ static bool job_text(Analysis *analysis, uint32_t index, ColumnIndex column, Tex
         return true;
     case COLUMN_JOB_ID:
         if (job->flags & JOB_HAS_ID)
-            text_add_unsigned(out, job->driver_id);
+            text_add_unsigned(out, job_driver_id(trace, job));
         return true;
     default:
         return false;

@@ -18,7 +18,7 @@ static size_t launched_before(const Trace *trace, const GpuStream *stream, int64
     size_t low = 0;
     for (size_t high = stream->jobs.count; low < high;) {
         size_t middle = low + (high - low) / 2;
-        if ((int64_t)trace->jobs.items[stream->jobs.items[middle]].driver_id < correlation)
+        if ((int64_t)job_driver_id(trace, &trace->jobs.items[stream->jobs.items[middle]]) < correlation)
             low = middle + 1;
         else
             high = middle;
@@ -57,7 +57,8 @@ static uint32_t find_stream(const Cuda *cuda, const Sync *sync, uint32_t number)
 static uint32_t signal_end(Trace *trace, const GpuStream *stream, uint32_t job)
 {
     uint32_t timeline = trace_timeline(trace, FENCE_STREAM, key_of_pair(stream->device, stream->number));
-    trace_append_fence(trace, trace->jobs.items[job].driver_id, timeline, FENCE_SIGNALS, job, NONE);
+    trace_append_fence(trace, job_driver_id(trace, &trace->jobs.items[job]), timeline, FENCE_SIGNALS, job,
+                       NONE);
     return timeline;
 }
 
@@ -78,7 +79,7 @@ static bool wait_for_event(Trace *trace, const Cuda *cuda, const Sync *first, ui
         int64_t since = 0;
         if (before) {
             uint32_t producer = stream->jobs.items[before - 1];
-            uint64_t value = trace->jobs.items[producer].driver_id;
+            uint64_t value = job_driver_id(trace, &trace->jobs.items[producer]);
             since = (int64_t)value;
             if (producer != job && stream->block != trace->jobs.items[job].block)
                 trace_append_fence(trace, value, signal_end(trace, stream, producer), FENCE_WAITS, job,
@@ -215,8 +216,9 @@ static void link_thread_wait(Trace *trace, const Cuda *cuda, const ApiCall *call
     if (call->lacks_end)
         VEC_PUSH(lane->unfinished, (int64_t)lane->marks.count);
     VEC_PUSH(lane->marks, (Mark){.begin = call->when.begin, .end = call->when.end, .label = call->name});
-    VEC_PUSH(lane->fences, (AwaitedFence){job->driver_id, signal_end(trace, awaited.stream, awaited.job),
-                                          awaited.job, awaited.is_inferred});
+    VEC_PUSH(lane->fences,
+             (AwaitedFence){job_driver_id(trace, job), signal_end(trace, awaited.stream, awaited.job),
+                            awaited.job, awaited.is_inferred});
 }
 
 void cuda_link_waits(Linker *linker, Cuda *cuda)

@@ -34,7 +34,7 @@ static void on_submit(Linker *linker, void *state, const Record *record)
     uint32_t job = link_fence_job_to_submit(linker, record_u64(record, CONTEXT), record_u64(record, SEQNO));
     uint32_t offered = link_accept(linker, STAGE_SUBMIT);
     if (offered != NONE && offered != job && record_has(record, ID) &&
-        link_job(linker, offered)->driver_id == record_u64(record, ID)) {
+        link_id(linker, offered) == record_u64(record, ID)) {
         if (job != NONE)
             link_absorb(linker, offered, job);
         job = offered;

@@ -78,8 +78,8 @@ static void on_switch(Linker *linker, void *state, const Record *record)
             android->last_unqueued_at = record->time;
         }
         Job *entry = link_job(linker, job);
-        if (entry->priority == NO_PRIORITY)
-            entry->priority = record_i32(record, SWITCH_PRIORITY);
+        if (job_priority(linker->trace, entry) == NO_PRIORITY)
+            trace_set_priority(linker->trace, job, record_i32(record, SWITCH_PRIORITY));
         clock_enqueued_at(&android->clock, time, entry->enqueue);
         link_touch(linker, job);
     }
@@ -119,10 +119,10 @@ static void unend_preempted_jobs(Linker *linker, const KeyedVec *switches)
     int32_t least_urgent_since = INT32_MIN;
     for (size_t i = switches->count; i-- > 0 && switches->items[i].index != NONE;) {
         Job *job = link_job(linker, switches->items[i].index);
-        if (i + 1 < switches->count && job->priority > least_urgent_since &&
+        if (i + 1 < switches->count && job_priority(linker->trace, job) > least_urgent_since &&
             job->end == switches->items[i + 1].key)
             job->end = UNKNOWN;
-        least_urgent_since = MAX(least_urgent_since, job->priority);
+        least_urgent_since = MAX(least_urgent_since, job_priority(linker->trace, job));
     }
 }
 
@@ -162,10 +162,10 @@ static void clip_resumed_jobs(Linker *linker, const Android *android, const Keye
         }
         Job *job = link_job(linker, entry->index);
         bool fresh = !(android->jobs_change_blocks && android->saw_enqueue) &&
-                     (was_idle || job->priority < least_urgent_before);
+                     (was_idle || job_priority(linker->trace, job) < least_urgent_before);
         if (!known(job->enqueue) && !fresh)
             job->flags |= JOB_CLIPPED | JOB_GUESSED;
-        least_urgent_before = MAX(least_urgent_before, job->priority);
+        least_urgent_before = MAX(least_urgent_before, job_priority(linker->trace, job));
     }
 }
 

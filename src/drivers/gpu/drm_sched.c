@@ -95,8 +95,7 @@ static void on_old_enqueue(Linker *linker, void *state, const Record *record)
     Scheduler *scheduler = state;
     uint32_t job = link_accept(linker, STAGE_ENQUEUE);
     uint32_t bound = map_get(&scheduler->by_fence, record_u64(record, OLD_FENCE), 0);
-    if (link_is_late_enqueue(linker, bound) &&
-        link_job(linker, bound)->driver_id == record_u64(record, OLD_ID)) {
+    if (link_is_late_enqueue(linker, bound) && link_id(linker, bound) == record_u64(record, OLD_ID)) {
         if (job != NONE && job != bound)
             link_absorb(linker, bound, job);
         link_enqueued(linker, bound);
@@ -142,7 +141,7 @@ static void on_old_submit(Linker *linker, void *state, const Record *record)
         bound = link_late_submit(linker, fence, BY_ADDRESS);
     /* Ring and id can repeat across devices, and an address once its last job's end was lost: use both. */
     if (job != bound)
-        job = bound != NONE && link_job(linker, bound)->driver_id == id ? bound : NONE;
+        job = bound != NONE && link_id(linker, bound) == id ? bound : NONE;
     if (job == NONE) {
         job = link_new_job(linker, 0);
         describe_old_job(linker, scheduler, record, job, false);

@@ -104,7 +104,7 @@ static void end_reached(Linker *linker, Host1x *host, Syncpoint *syncpoint, uint
 {
     size_t end = syncpoint->ended;
     while (end < syncpoint->jobs.count &&
-           has_reached(value, (uint32_t)link_job(linker, syncpoint->jobs.items[end])->driver_id))
+           has_reached(value, (uint32_t)link_id(linker, syncpoint->jobs.items[end])))
         end++;
     JobFlag flags = end - syncpoint->ended > 1 ? JOB_GUESSED : 0;
     while (syncpoint->ended < end)
@@ -181,7 +181,7 @@ static Syncpoint *completed_syncpoint(const Linker *linker, Host1x *host, Channe
     enum { DEEPEST_QUEUE = 512 };
     for (size_t i = channel->passed; i < MIN(channel->jobs.count, channel->passed + DEEPEST_QUEUE); i++) {
         const Job *job = link_job(linker, channel->jobs.items[i].index);
-        if (!known(job->end) && job->driver_id == threshold) {
+        if (!known(job->end) && job_driver_id(linker->trace, job) == threshold) {
             channel->passed = i;
             return &host->syncpoints.items[channel->jobs.items[i].key];
         }
@@ -204,7 +204,7 @@ static void on_complete(Linker *linker, void *state, const Record *record)
     }
     size_t last = MIN(syncpoint->ended + record_u32(record, COUNT), syncpoint->jobs.count);
     if (record_u32(record, COUNT) > 1 && last > syncpoint->ended)
-        threshold = (uint32_t)link_job(linker, syncpoint->jobs.items[last - 1])->driver_id;
+        threshold = (uint32_t)link_id(linker, syncpoint->jobs.items[last - 1]);
     end_reached(linker, host, syncpoint, threshold, record->time);
 }
 

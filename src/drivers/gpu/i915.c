@@ -92,7 +92,7 @@ static void on_in(Linker *linker, void *state, const Record *record)
     entry->block = block_of(linker, i915, record);
     /* i915's higher number is the more urgent. */
     if (record_has(record, PRIORITY) && record_i32(record, PRIORITY) != INT32_MIN)
-        entry->priority = -record_i32(record, PRIORITY);
+        trace_set_priority(linker->trace, job, -record_i32(record, PRIORITY));
     if (record_u32(record, GLOBAL))
         map_put(&i915->by_global, entry->block, record_u32(record, GLOBAL), job);
     link_submitted(linker, job);

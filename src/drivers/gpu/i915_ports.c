@@ -365,7 +365,8 @@ static void chain_requests(Replay *replay, uint8_t source, PortEvents *events)
         if (job->source != source || job->flags & JOB_DISCARDED)
             continue;
         uint32_t previous = latest[job->context] - 1;
-        bool follows = previous != NONE && is_later(job->driver_id, job_at(replay, previous)->driver_id);
+        bool follows = previous != NONE && is_later(job_driver_id(replay->trace, job),
+                                                    job_driver_id(replay->trace, job_at(replay, previous)));
         replay->requests[i].previous = follows ? previous : NONE;
         if (known(job->enqueue) || previous == NONE)
             latest[job->context] = i + 1;
@@ -388,12 +389,13 @@ static void add_earlier_ends(const Linker *linker, const Replay *replay, uint8_t
             continue;
         uint32_t *first = map_slot(&oldest, (uint32_t)trace->timelines.items[fence->timeline].id, 0);
         if (*first == NONE ||
-            (!known(job->enqueue) && is_later(job_at(replay, *first)->driver_id, job->driver_id)))
+            (!known(job->enqueue) && is_later(job_driver_id(replay->trace, job_at(replay, *first)),
+                                              job_driver_id(replay->trace, job))))
             *first = fence->job;
     }
     VEC_EACH(const Signal, signal, linker->lone_signals) {
         uint32_t job = map_get(&oldest, signal->context, 0);
-        if (job != NONE && is_later(job_at(replay, job)->driver_id, signal->seqno))
+        if (job != NONE && is_later(job_driver_id(replay->trace, job_at(replay, job)), signal->seqno))
             VEC_PUSH(*events, (PortEvent){signal->time, job, job_at(replay, job)->block, PORT_EARLIER_DONE});
     }
     map_free(&oldest);

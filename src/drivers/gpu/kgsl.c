@@ -71,7 +71,7 @@ static uint32_t new_job(Linker *linker, Kgsl *kgsl, const Record *record)
     entry->block = link_block(linker, 0, "gpu");
     entry->context = link_context(linker, 0, record_u32(record, CONTEXT));
     if (record_has(record, PRIORITY))
-        entry->priority = record_i32(record, PRIORITY);
+        trace_set_priority(linker->trace, job, record_i32(record, PRIORITY));
     link_set_id(linker, job, record_u32(record, SEQUENCE));
     link_add_fence(
         linker, FENCE_TIMESTAMP, record_u32(record, CONTEXT),

@@ -15,7 +15,7 @@ static void describe_job(Linker *linker, const Record *record, uint32_t job)
     Job *entry = link_job(linker, job);
     entry->block = link_block(linker, 0, "gpu");
     entry->context = link_context(linker, 0, record_u32(record, PID));
-    entry->priority = (int32_t)(record_u32(record, RING) & 0xff);
+    trace_set_priority(linker->trace, job, (int32_t)(record_u32(record, RING) & 0xff));
     if (entry->thread == NONE)
         entry->thread = link_thread_of(linker, record_i32(record, PID));
     link_set_id(linker, job, record_u32(record, ID));

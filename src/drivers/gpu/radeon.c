@@ -42,7 +42,7 @@ static uint64_t timeline_of(const Record *record)
 
 static uint32_t seqno_of(const Linker *linker, uint32_t job)
 {
-    return (uint32_t)link_job(linker, job)->driver_id;
+    return (uint32_t)link_id(linker, job);
 }
 
 static uint32_t take_oldest(const Linker *linker, Radeon *radeon, Ring *ring)
@@ -141,9 +141,11 @@ static void on_emit(Linker *linker, void *state, const Record *record)
     }
     link_set_id(linker, job, record_u32(record, SEQNO));
     link_submitted(linker, job);
-    link_add_fence(
-        linker, FENCE_SEQNO, timeline_of(record),
-        (FenceUse){.value = entry->driver_id, .role = FENCE_SIGNALS, .job = job, .producer = NONE});
+    link_add_fence(linker, FENCE_SEQNO, timeline_of(record),
+                   (FenceUse){.value = job_driver_id(linker->trace, entry),
+                              .role = FENCE_SIGNALS,
+                              .job = job,
+                              .producer = NONE});
     /* Where seqnos start over, what was open will not be heard of again. */
     if (ring->jobs.count && (int32_t)(seqno_of(linker, job) - seqno_of(linker, VEC_LAST(ring->jobs))) <= 0)
         while (ring->ended < ring->jobs.count)

@@ -59,10 +59,10 @@ static bool is_of_type(const Linker *linker, uint32_t job, const char *type)
 /* One call enqueues both phases. `before` is its thread's last job, which may be NONE. */
 static void follow_geometry(Linker *linker, Rogue *rogue, const Record *record, uint32_t job, uint32_t before)
 {
-    uint64_t id = link_job(linker, job)->driver_id;
+    uint64_t id = link_id(linker, job);
     if (before == NONE) {
         VEC_PUSH(rogue->first_renders, job);
-    } else if (link_job(linker, before)->driver_id == id &&
+    } else if (link_id(linker, before) == id &&
                (is_of_type(linker, before, "GEOM") || is_of_type(linker, before, "TA"))) {
         uint32_t timeline = record_u32(record, CONTEXT);
         link_add_fence(linker, FENCE_SEQNO, timeline,
@@ -133,7 +133,7 @@ static void on_switch(Linker *linker, void *state, const Record *record)
         record_u32(record, EDGE) != EDGE_END, strcmp(record_name(record, WORK), "3D") == 0};
     VEC_PUSH(rogue->edges, edge);
     rogue->has_geometry |= strcmp(work, "TA") == 0;
-    link_job(linker, job)->priority = record_i32(record, PRIORITY);
+    trace_set_priority(linker->trace, job, record_i32(record, PRIORITY));
     link_job(linker, job)->block = edge.block;
     link_touch(linker, job);
     clock_logged_at(&rogue->clock, edge.time, record->time);

@@ -105,8 +105,7 @@ static const Submit *own_submit(const Linker *linker, const Tegra *tegra, const 
 {
     uint32_t index = map_get(&tegra->by_thread, (uint32_t)record->pid, 0);
     const Submit *submit = index == NONE ? NULL : &tegra->submits.items[index];
-    return submit && link_job(linker, submit->job)->driver_id == record_u32(record, FENCE_JOB) ? submit
-                                                                                               : NULL;
+    return submit && link_id(linker, submit->job) == record_u32(record, FENCE_JOB) ? submit : NULL;
 }
 
 static Postfence fence_of(const Linker *linker, const Record *record)
@@ -223,7 +222,7 @@ static void add_candidate(const Linker *linker, Tegra *tegra, Map *candidates, u
 {
     Submit *submits = tegra->submits.items;
     const Job *job = link_job(linker, submits[index].job);
-    uint32_t *newest = map_slot(candidates, job->driver_id, 0);
+    uint32_t *newest = map_slot(candidates, job_driver_id(linker->trace, job), 0);
     submits[index].older = *newest;
     submits[index].matched = false;
     *newest = index;

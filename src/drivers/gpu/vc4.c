@@ -85,9 +85,8 @@ static bool is_in_interrupt(const Vc4 *vc4, const Record *record)
 
 static void add_fence(Linker *linker, uint32_t job, FenceRole role, Phase phase)
 {
-    link_add_fence(
-        linker, FENCE_SEQNO, phase,
-        (FenceUse){.value = link_job(linker, job)->driver_id, .role = role, .job = job, .producer = NONE});
+    link_add_fence(linker, FENCE_SEQNO, phase,
+                   (FenceUse){.value = link_id(linker, job), .role = role, .job = job, .producer = NONE});
 }
 
 static bool fits(const Request *request, const Submission *submission)

@@ -86,7 +86,7 @@ static uint32_t bound_job(Linker *linker, const Xe *xe, const Record *record)
     uint32_t job = map_get(&xe->by_fence, record_u64(record, FENCE), 0);
     if (job == NONE)
         job = link_late_submit(linker, record_u64(record, FENCE), 0);
-    return job != NONE && link_job(linker, job)->driver_id == record_u32(record, SEQNO) ? job : NONE;
+    return job != NONE && link_id(linker, job) == record_u32(record, SEQNO) ? job : NONE;
 }
 
 static void on_enqueue(Linker *linker, void *state, const Record *record)

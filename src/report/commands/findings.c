@@ -56,10 +56,10 @@ static void add_hangs(Findings *findings)
 static bool has_two_priorities(const Trace *trace)
 {
     int32_t first = NO_PRIORITY;
-    VEC_EACH(const Job, job, trace->jobs) {
-        if (first != NO_PRIORITY && job->priority != NO_PRIORITY && job->priority != first)
+    VEC_EACH(const int32_t, priority, trace->priorities) {
+        if (first != NO_PRIORITY && *priority != NO_PRIORITY && *priority != first)
             return true;
-        first = first == NO_PRIORITY ? job->priority : first;
+        first = first == NO_PRIORITY ? *priority : first;
     }
     return false;
 }

@@ -19,9 +19,9 @@ static void add_identity(Document *document, uint32_t index)
     if (job->thread != NONE)
         text_format(&line, "; pid %" PRId32, trace->threads.items[job->thread].pid);
     if (job->flags & JOB_HAS_ID)
-        text_format(&line, "; %s id %" PRIu64, trace->sources.items[job->source], job->driver_id);
-    if (job->priority != NO_PRIORITY)
-        text_format(&line, "; priority %" PRId32, job->priority);
+        text_format(&line, "; %s id %" PRIu64, trace->sources.items[job->source], job_driver_id(trace, job));
+    if (job_priority(trace, job) != NO_PRIORITY)
+        text_format(&line, "; priority %" PRId32, job_priority(trace, job));
     document_say(document, "%s", text_string(&line));
     for (unsigned bit = 0; bit < JOB_FLAG_COUNT; bit++) {
         line.count = 0;
