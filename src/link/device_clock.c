@@ -173,13 +173,15 @@ static bool warn_of_contradiction(Trace *trace, const DeviceClock *clock, const 
     Nanos delay = least_delay(clock, map);
     Nanos wait = least_wait(clock, map);
     if (delay < -PLAIN_DISAGREEMENT)
-        trace_note(trace, NOTE_WARNING,
-                   "%s: its times do not fit the trace clock: some are up to %s after they were logged",
-                   event, duration_label(-delay).text);
+        trace_note(
+            trace, NOTE_WARNING,
+            "%s: device timestamps do not fit the trace clock: some are up to %s later than their own event",
+            event, duration_label(-delay).text);
     if (wait < -PLAIN_DISAGREEMENT)
-        trace_note(trace, NOTE_WARNING,
-                   "%s: its times do not fit the trace clock: some jobs begin up to %s before their enqueue",
-                   event, duration_label(-wait).text);
+        trace_note(
+            trace, NOTE_WARNING,
+            "%s: device timestamps do not fit the trace clock: some jobs begin up to %s before their enqueue",
+            event, duration_label(-wait).text);
     return MIN(delay, wait) < -PLAIN_DISAGREEMENT;
 }
 
@@ -195,7 +197,7 @@ static void note_estimate(Trace *trace, const DeviceClock *clock, const ClockMap
     if (map->drift) {
         trace_note(trace, NOTE_CLOCK,
                    "%s: device times run an estimated %.6g times as fast as the trace clock; they are "
-                   "scaled, and the first is moved by %s s",
+                   "scaled, and the first is shifted by %s s",
                    event, speed_of(map), seconds_label(offset, 9).text);
         trace_note(trace, NOTE_WARNING,
                    "%s times are on a clock that runs %.6g times as fast as the trace's; its rate and offset "
@@ -204,7 +206,7 @@ static void note_estimate(Trace *trace, const DeviceClock *clock, const ClockMap
         return;
     }
     bool bounded = fits && clock->enqueued.count;
-    trace_note(trace, NOTE_CLOCK, "%s: device times are moved by an estimated %s s", event,
+    trace_note(trace, NOTE_CLOCK, "%s: device times are shifted by an estimated %s s", event,
                seconds_label(offset, 9).text);
     trace_note(
         trace, NOTE_WARNING,
@@ -222,13 +224,13 @@ ClockMap clock_decide(Linker *linker, const DeviceClock *clock, const char *even
     ClockMap map = known(given) ? (ClockMap){.offset = given} : calibrated(linker, judge(clock), event);
     bool fits = !warn_of_contradiction(trace, clock, &map, event);
     if (known(given))
-        trace_note(trace, NOTE_CLOCK, "%s: device times are moved by %s s, as --clock-offset says", event,
+        trace_note(trace, NOTE_CLOCK, "%s: device times are shifted by %s s, as --clock-offset says", event,
                    seconds_label(given, 9).text);
     else if (map.offset || map.drift)
         note_estimate(trace, clock, &map, fits, event);
     else
         trace_note(trace, NOTE_CLOCK, "%s: device times are %s", event,
-                   fits ? "on the trace clock" : "taken as they are");
+                   fits ? "on the trace clock" : "used unchanged");
     return map;
 }
 
@@ -297,7 +299,7 @@ TickClock tick_clock_decide(Linker *linker, const TickReadings *prompt, const Ti
     Nanos given = linker->clock_offset;
     clock.map = known(given) ? (ClockMap){.offset = given, .doubtful = judged.doubtful}
                              : calibrated(linker, judged, event);
-    trace_note(linker->trace, NOTE_CLOCK, "%s: ticks at %s%s Hz, moved by %s%s s", event,
+    trace_note(linker->trace, NOTE_CLOCK, "%s: ticks at %s%s Hz, shifted by %s%s s", event,
                clock.map.drift         ? "a measured "
                : evidence == RATE_SEEN ? ""
                                        : "an assumed ",

@@ -98,7 +98,7 @@ static size_t judge_order(Linker *linker, Ring *rings)
         ring->last_end = ring->latest_submit = UNKNOWN;
         used += ring->ended > 0;
         if (!ring->in_order)
-            trace_note(trace, NOTE_INFO, "jobs on %s overtake each other, so that name covers several queues",
+            trace_note(trace, NOTE_INFO, "jobs on %s finish out of order, so that name covers several queues",
                        block_name(trace, i));
     }
     return used;

@@ -69,7 +69,7 @@ class Damage(Case):
         for name, form in forms.items():
             with self.subTest(name):
                 done = run("jobs", self.save(form))
-                self.assertRegex(done.stderr, r"warning: .*trace: offset \d+: .*(truncated|cut short)")
+                self.assertRegex(done.stderr, r"warning: .*trace: offset \d+: .*truncated")
                 self.assertGreater(len([row for row in parse_csv(done.stdout) if row["exec_ns"]]), 100)
         self.assert_fails(3, r"offset \d+: the file is truncated", "jobs", self.save(ANDROID.read_bytes()[:3000]))
 

@@ -72,7 +72,7 @@ class Rogue(Lines):
 
     def test_a_wrong_offset_option_is_contradicted(self):
         self.render(0)
-        self.assertIn("after they were logged", run("jobs", self.path(), "--clock-offset", "1s").stderr)
+        self.assertIn("later than their own event", run("jobs", self.path(), "--clock-offset", "1s").stderr)
 
     def test_a_cut_between_phases_gives_no_short_job(self):
         for number in range(3):

@@ -31,6 +31,15 @@ def outline(path):
             for row in spans(path)]
 
 
+class Loops(Case):
+    def test_only_what_may_draw_has_fps(self):
+        for name, draws in (("RunTimers", False), ("drawScene", True)):
+            path = self.save(json.dumps([span(name, 20_000 * i, 20_000 * i + 2000) for i in range(50)]))
+            said = " ".join(output("frames", path).split())
+            self.assertIn("runs at 50 fps" if draws else "repeats 'RunTimers' 50 times a second", said)
+            self.assertEqual("fps" in said, draws)
+
+
 class Forms(Case):
     def test_every_form_gives_the_same_jobs(self):
         training = Training(steps=2)

@@ -114,6 +114,7 @@ typedef struct {
     bool is_minor;  /* slow, and not for being busy; none of its frames is late */
     bool is_iterative;      /* it feeds no display, so its frames are iterations, and none is late */
     bool is_steps;          /* they are a compute job's, which compute.h explains */
+    bool is_bare_loop;      /* its marks only recur: no job, display or name shows that it draws */
     bool is_compositor;     /* its frames show those of others */
     uint8_t numbered_by;    /* which number in its markers' names counts its frames, from 1; or 0 */
     IndexVec jobs;          /* borrowed: its process's, in order of start */

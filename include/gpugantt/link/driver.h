@@ -16,9 +16,8 @@ struct Driver {
     const EventSpec *events;
     size_t event_count;
     Need needs[MAX_NEEDS];
-    const char *companions; /* other drivers' events that are worth recording with its own */
-    const char *clues;      /* how its other events' names start, or its name in dma_fence's and a '_' */
-    size_t state_size;      /* zeroed, and given to every handler */
+    const char *clues; /* how its other events' names start, or its name in dma_fence's and a '_' */
+    size_t state_size; /* zeroed, and given to every handler */
     /* Each of these may be NULL. */
     void (*on_loss)(Linker *linker, void *state);
     void (*finish)(Linker *linker, void *state); /* only if it saw an event; trace->lost is known by then */

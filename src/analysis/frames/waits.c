@@ -8,8 +8,8 @@ static const char *name_of_compositor(const Trace *trace, const Step *step)
 }
 
 const WaitType idle_wait = {"idle", PATH_UNKNOWN, .verb = "had nothing to draw for", .is_blameless = true};
-const WaitType gap_wait = {"gap", PATH_UNKNOWN, .subject = "nothing",
-                           .verb = "was traced (a stall, or a short pause) for"};
+const WaitType gap_wait = {"gap", PATH_UNKNOWN, .subject = "it",
+                           .verb = "had no traced activity (a stall or a short pause) for"};
 const WaitType refresh_wait = {"refresh",        PATH_DISPLAY,        PLACE_ELSEWHERE,
                                .subject = "it",  .verb = "waited",    .object = " for the next refresh",
                                .state = "ready", .is_blameless = true};
@@ -44,16 +44,12 @@ const WaitType commit_starved_wait = {"commit",
                                       .object = " for a CPU",
                                       .before_culprit = " behind "};
 const WaitType held_asleep_wait = {
-    "sleep", PATH_UNKNOWN, .verb = "was held asleep, perhaps by the freezer, for",
+    "sleep", PATH_UNKNOWN, .verb = "was kept asleep, perhaps by the freezer, for",
     .events_needed = "cgroup:cgroup_freeze|cgroup:cgroup_unfreeze", .question = "who froze it"};
 const WaitType gpu_fence_wait = {"GPU fence",         PATH_GPU,         PLACE_ELSEWHERE,
                                  .subject = "it",     .verb = "waited", .object = " for the GPU to finish",
                                  .state = "in flight"};
 const WaitType handed_over_wait = {"handed over", PATH_UNKNOWN, PLACE_ELSEWHERE,
-                                   .verb = "had submitted it, and it was in flight for"};
-const WaitType unreported_wait = {"unseen",
-                                  PATH_UNKNOWN,
-                                  PLACE_ELSEWHERE,
-                                  .subject = "the trace",
-                                  .verb = "does not show what it spent",
-                                  .object = " on"};
+                                   .verb = "had submitted the frame, which was then in flight for"};
+const WaitType unreported_wait = {"unseen",        PATH_UNKNOWN,    PLACE_ELSEWHERE,
+                                  .subject = "it", .verb = "spent", .object = " in an untraced state"};

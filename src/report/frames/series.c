@@ -176,7 +176,7 @@ static void write_for_people(Document *document, const Selection *selection, con
         series->is_iterative
             ? DOCUMENT_FORMAT(document, "%s slow", count_label(summary->slow).text)
             : DOCUMENT_FORMAT(document, "%s late%s", count_label(summary->late).text,
-                              isnan(low) || series->is_minor
+                              isnan(low) || series->is_minor || series->is_bare_loop
                                   ? ""
                                   : DOCUMENT_FORMAT(document, "; 1%% low %s fps", rate_label(low).text));
     DOCUMENT_ROW(

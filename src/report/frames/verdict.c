@@ -83,6 +83,13 @@ static void add_rate(Text *out, const SeriesSummary *summary)
         text_format(out, "%s submits work %s times a second, and may draw nothing.", series->name, rate.text);
         return;
     }
+    if (series->is_bare_loop) {
+        text_format(
+            out,
+            "%s repeats '%s' %s times a second. Nothing shows that it draws; each repeat counts as a frame.",
+            series->name, series->source, rate.text);
+        return;
+    }
     text_format(out,
                 series->evidence == EVIDENCE_FLIPS ? "The display (%s) shows %s fps"
                 : may_count_parts(summary)         ? "%s runs at up to %s fps"

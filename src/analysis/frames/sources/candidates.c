@@ -121,7 +121,7 @@ static bool has_word(const char *name, const char *word)
 }
 
 /* A class says nothing of its method: RenderWidgetHostImpl::ForwardTouchEvent draws no frame. */
-static bool is_telling(const char *method)
+bool is_telling(const char *method)
 {
     static const char *const words[] = {"frame", "draw", "swap", "present", "render", "paint", "composite"};
     for (const char *scope; (scope = strstr(method, "::"));)

@@ -29,6 +29,7 @@ typedef struct {
 
 typedef VEC(Candidate) Candidates;
 
+bool is_telling(const char *method); /* it has a word such as "frame" or "draw" */
 Candidates find_candidates(const Search *search, const Client *client);
 void candidates_free(Candidates *candidates);
 /* Replaces `spans` with the outermost that have the label, or with NULL any. */

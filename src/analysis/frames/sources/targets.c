@@ -1,5 +1,5 @@
 /* How long a series' frames may take: their display's period at the time, else the pace that they keep. */
-#include "sources.h"
+#include "candidates.h"
 
 #include "gpugantt/analysis/compute.h"
 #include "gpugantt/analysis/stats.h"
@@ -33,6 +33,9 @@ const Display *choose_target(const Search *search, FrameSeries *series, const In
         (!given && !follows_display && series->evidence != EVIDENCE_BUFFERS &&
          series->evidence < EVIDENCE_COMMITS && main_engine(search->trace, &series->jobs) != ENGINE_GRAPHICS);
     const Display *display = given || series->is_iterative ? NULL : fit.display;
+    series->is_bare_loop = series->evidence <= EVIDENCE_MARKER && !series->is_iterative && !given &&
+                           !search->options.marker && !display && series->jobs.count == 0 &&
+                           !search->trace->drawing.shows_drawers && !is_telling(series->source);
     series->period = cadence.period;
     series->target_kind = given                  ? TARGET_GIVEN
                           : !display             ? TARGET_MEDIAN

@@ -248,7 +248,7 @@ bool dat_add_buffer(DatFile *dat, const DatBuffer *described, Buffer **added, Er
         uint64_t broken = described->compressed ? MIN(stream.end, dat->source->size) : dat->source->size;
         if (stream.ends_early && !warned)
             trace_note(&capture->findings, NOTE_WARNING,
-                       "%s: offset %" PRIu64 ": the file is cut short or damaged in the data of CPU %" PRIu32,
+                       "%s: offset %" PRIu64 ": the file is truncated or damaged in the data of CPU %" PRIu32,
                        name, broken, data->cpu);
         warned |= stream.ends_early;
     }
