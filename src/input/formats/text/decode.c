@@ -252,7 +252,7 @@ void text_decode(const Stream *stream, const Chunk *chunk, Worker *worker, Batch
             take_other_line(worker, batch, text);
         }
     }
-    /* A loss is told on one line and ended by a later one. A flow's last chunk is shorter than it says. */
-    if (!is_in_order || batch->facts.losses.count || lines.is_short || stream->end == OPEN_END)
+    /* A loss is told on one line and ended by a later one. The last chunk may be shorter than it says. */
+    if (!is_in_order || batch->facts.losses.count || lines.owned_end == lines.end)
         batch->page_starts.count = 0;
 }
