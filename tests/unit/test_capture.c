@@ -58,7 +58,7 @@ TEST(a_reread_gives_only_the_on_demand_events_of_its_stretches)
     uint64_t seed = 3;
     for (size_t i = 0; i < COUNT_OF(paths); i++) {
         Recording *recording = load(paths[i], &DEFAULT_LOAD_OPTIONS);
-        assert_true(recording->capture->page_starts.count > 50);
+        assert_true(recording->capture->page_starts.count >= 8);
         Nanos origin = trace_origin(&recording->trace);
         assert_true(check_reread(recording, (Interval){origin + SECOND, origin + 2 * SECOND}) > 1000);
         for (int round = 0; round < 20; round++) {

@@ -51,17 +51,19 @@ void dat_read_pages(const Stream *stream, const Chunk *chunk, Worker *worker, Pa
 
 typedef struct {
     Decoder decoder;
-    const Chunk *chunk; /* NULL where its pages are compressed */
+    const Chunk *chunk;
+    uint64_t offset; /* of the last page; those of one compressed block all have the block's */
 } PageReading;
 
 static void on_page(void *context, const uint8_t *page, size_t size, uint64_t offset)
 {
-    const PageReading *reading = context;
+    PageReading *reading = context;
     const Decoder *decoder = &reading->decoder;
-    if (reading->chunk && decoder->cpu->events)
+    if (offset > reading->offset && decoder->cpu->events)
         VEC_PUSH(decoder->batch->page_starts,
                  (PageStart){decoder->cpu->last, (uint32_t)(offset - reading->chunk->offset),
                              (uint32_t)decoder->batch->facts.events});
+    reading->offset = offset;
     decode_page(decoder, page, size, offset);
 }
 
@@ -73,8 +75,8 @@ static void on_damage(void *context, uint64_t offset, const char *cause)
 void dat_decode(const Stream *stream, const Chunk *chunk, Worker *worker, Batch *batch)
 {
     const DatCpu *cpu = stream->state;
-    PageReading reading = {decoder_start(&cpu->dat->formats, cpu->clock, stream->cpu, worker, batch),
-                           cpu->compressed ? NULL : chunk};
+    PageReading reading = {decoder_start(&cpu->dat->formats, cpu->clock, stream->cpu, worker, batch), chunk,
+                           chunk->offset};
     batch->facts.counts_ticks = cpu->in_ticks;
     dat_read_pages(stream, chunk, worker, (PageSink){on_page, on_damage, &reading});
 }
