@@ -264,19 +264,6 @@ static void read_causes_in_halves(Analysis *analysis, Cause cause, const uint32_
     analysis_free(second.analysis);
 }
 
-/* Waiting for memory takes longer than any value, and the CPU's own prefetching stops at each page. */
-static void read_values(Analysis *analysis, ColumnIndex column, const uint32_t *indexes, size_t count,
-                        int64_t *out)
-{
-    enum { JOBS_AHEAD = 64 };
-    const Job *jobs = analysis->trace->jobs.items;
-    size_t last = analysis->trace->jobs.count - 1;
-    for (size_t i = 0; i < count; i++) {
-        __builtin_prefetch(&jobs[MIN((size_t)indexes[i] + JOBS_AHEAD, last)]);
-        out[i] = value_of(analysis, indexes[i], column);
-    }
-}
-
 static void read_jobs(Analysis *analysis, Facet facet, ColumnIndex column, const uint32_t *indexes,
                       size_t count, int64_t *out)
 {
@@ -287,7 +274,8 @@ static void read_jobs(Analysis *analysis, Facet facet, ColumnIndex column, const
     if (facet == FACET_VALUE && column >= COLUMN_FENCE && column <= COLUMN_UNKNOWN && count >= MANY_JOBS)
         read_causes_in_halves(analysis, (Cause)(CAUSE_FENCE + (column - COLUMN_FENCE)), indexes, count, out);
     else if (facet == FACET_VALUE)
-        read_values(analysis, column, indexes, count, out);
+        for (size_t i = 0; i < count; i++)
+            out[i] = value_of(analysis, indexes[i], column);
     else if (facet == FACET_ENTITY && column == COLUMN_COMM)
         for (size_t i = 0; i < count; i++)
             out[i] = comm_entity(analysis, indexes[i], job_like(jobs, classes, indexes[i])->thread);
