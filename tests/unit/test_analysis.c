@@ -178,6 +178,19 @@ TEST(outliers_do_not_flatten_a_histogram)
         }
 }
 
+/* Frames that keep to a 60 Hz display within a microsecond, and a few that take two to nine periods. */
+TEST(jitter_beside_outliers_gets_no_bars_of_its_own)
+{
+    Int64Vec values = {0};
+    for (Nanos i = 0; i < 708; i++)
+        VEC_PUSH(values, i < 700 ? 16682800 + i : 16683000 * (i - 698));
+    for (size_t limit = 7; limit <= 40; limit += 11) {
+        Buckets buckets = buckets_for(KIND_DURATION, &values, NULL, limit, SCALE_AUTOMATIC);
+        assert_int_equal(fullest_bucket(&buckets, &values), 700);
+    }
+    VEC_FREE(values);
+}
+
 TEST(a_real_keeps_its_order_and_its_digits)
 {
     const double ascending[] = {-INFINITY,           -1e300, -2.5,    -1e-300, 0, 5e-324, 0.1,
@@ -210,5 +223,6 @@ RUN_TESTS(cmocka_unit_test(causes_follow_their_definition),
           cmocka_unit_test(the_timeline_index_agrees_with_counting),
           cmocka_unit_test(statistics_of_large_values), cmocka_unit_test(buckets_hold_every_value_once),
           cmocka_unit_test(outliers_do_not_flatten_a_histogram),
+          cmocka_unit_test(jitter_beside_outliers_gets_no_bars_of_its_own),
           cmocka_unit_test(a_real_keeps_its_order_and_its_digits),
           cmocka_unit_test(significance_tests_give_textbook_values))

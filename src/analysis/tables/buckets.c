@@ -14,6 +14,8 @@
 #define NEGLIGIBLE_SPREAD 0.5
 /* Bars are no narrower than this share of their values, so that a label has at most six digits. */
 #define FINEST_SHARE 2e-5L
+/* Beside outliers they are wider, or the first outliers' bar would be labelled like one of the body's. */
+#define FINEST_SHARE_BESIDE_OUTLIERS 1e-3L
 /* Values below this share of the largest have the first logarithmic bar to themselves. */
 #define LEAST_LOGARITHMIC_SHARE 1e-6L
 /* Values beyond this stand in the outermost bars. */
@@ -85,7 +87,10 @@ static void lay_out_linearly(Buckets *buckets, const Data *data, Extent body, si
     long double low = bounded(data, body.least);
     long double high = bounded(data, body.most);
     long double size = fmaxl(fabsl(low), fabsl(high));
-    long double finest = fmaxl((high - low) / (long double)most, size * (low < high ? FINEST_SHARE : 0.01L));
+    long double share = low == high                    ? 0.01L
+                        : data->whole.most > body.most ? FINEST_SHARE_BESIDE_OUTLIERS
+                                                       : FINEST_SHARE;
+    long double finest = fmaxl((high - low) / (long double)most, size * share);
     finest = fmaxl(fmaxl(finest, data->quantum), size > 0 ? 1 / LARGEST_REAL : 1);
     for (int exponent = (int)floorl(log10l(finest)) - 1;; exponent++)
         for (size_t i = 0; i < COUNT_OF(tenths); i++) {
