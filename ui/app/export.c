@@ -157,7 +157,7 @@ static bool write_cut(Task *task, Exporting *exporting, Output *output)
                 seconds_label(cut.stretch.begin - origin, 3).text,
                 seconds_label(cut.stretch.end - origin, 3).text, count_label(cut.events).text,
                 plural(cut.events), count_label(cut.jobs).text, plural(cut.jobs), cut.format);
-    exporting->doubt = cut.may_lack ? " What lasts across its edges may be missing."
+    exporting->doubt = cut.may_lack ? " Anything that spans its edges may be missing."
                        : cut.times_differ
                            ? " Some jobs' times depend on data that is left out, and will differ in it."
                            : NULL;

@@ -168,7 +168,7 @@ static void grow_pane(App *app, int *size, PaneId pane, bool is_height)
     const Rect *area = &app->view.layout.panes[pane];
     int before = is_height ? area->height : area->width;
     if (area->height == 0 || app->view.arrangement.maximised) {
-        say(&app->view, "That pane shares the screen with no other now.");
+        say(&app->view, "That pane is alone on the screen.");
         return;
     }
     *size = before + (is_height ? LINES : COLS) / STEPS;

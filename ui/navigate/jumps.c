@@ -68,7 +68,7 @@ static void list_slowest(App *app)
         list_longest_states(view, &app->jumps);
     } else if (view->selected.kind == ITEM_MARK) {
         rank_marks_like(&view->window, view->selected, view->choices.range, &app->jumps.rows);
-        say(view, "No marker like this one comes again with complete data between.");
+        say(view, "This marker does not repeat without data loss in between.");
     } else {
         list_slowest_rows(app);
     }

@@ -101,7 +101,7 @@ void list_path_stops(View *view, Items *stops)
     StateSlice slice =
         view->selected.kind == ITEM_STATE ? state_slice_of(window, view->selected) : (StateSlice){0};
     if (stops->count == 0 && slice.state == THREAD_RUNNABLE)
-        say(view, "No one thread kept it waiting: %s.",
+        say(view, "No single thread kept it waiting: %s.",
             runqueue_phrase(window->workspace->analysis, cpu_holders(window->schedule, &slice, ALL_TIME),
                             interval_length(slice.when)));
     else if (stops->count == 0)
@@ -140,7 +140,7 @@ void go_to_waker(View *view)
             say(view,
                 "The trace does not show interrupts, and this thread may only have been running during one.");
     } else if (sleep.wake == WAKE_BY_INTERRUPT) {
-        say(view, "An interrupt woke it, and no thread.");
+        say(view, "An interrupt woke it, not a thread.");
     } else if (sleep.waker != NONE) {
         say(view, "%s woke it, before the trace shows what that thread does.",
             thread_with_tid(window->workspace->analysis, sleep.waker));

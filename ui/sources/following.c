@@ -22,7 +22,7 @@ static void add_pace(Text *out, Analysis *analysis, const SeriesSummary *summary
                                         [PACE_STUTTERS] = "stutters",
                                         [PACE_OFTEN_LATE] = "stutters",
                                         [PACE_IDLES] = "idles between frames",
-                                        [PACE_UNSEEN] = "computes or idles between frames"};
+                                        [PACE_UNSEEN] = "busy or idle between frames"};
     PathCause limit = summary->limit.own.cause;
     text_format(out, "%s %s fps, %s", summary->series->name, rate_label(series_rate(summary)).text,
                 summary->pace != PACE_BEHIND ? paces[summary->pace]
@@ -49,7 +49,7 @@ static void describe_paces(View *view)
             add_pace(&view->sentence, frames->analysis, summary);
         }
     if (view->sentence.count == 0)
-        text_add(&view->sentence, "No application is seen to draw frames.");
+        text_add(&view->sentence, "No frames found yet.");
     series_summaries_free(&summaries);
 }
 

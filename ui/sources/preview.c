@@ -97,7 +97,7 @@ bool preview_await(App *app, int key)
 {
     bool may_be_text = opens_prompt(action_of_key(key));
     preview_start(app);
-    say(&app->view, "That needs the whole trace, and follows once it is loaded. Esc cancels.");
+    say(&app->view, "That will run once the whole trace is loaded. Esc cancels.");
     while (!preview_is_over(app) && hold_keys(app, &may_be_text)) {
         screen_prepare(app);
         screen_draw(app);
