@@ -108,7 +108,7 @@ class Sharing(TerminalCase):
         self.assertEqual({part.tag.split("}")[1] for part in root.iter()}, {"svg", "rect", "text"})
         text = " ".join("".join(root.itertext()).split())
         self.assertIn(f"{name} 13 took", text)
-        self.assertIn(re.search(r"app runs at \d+ fps", output("frames", self.directory / "trace"))[0], text)
+        self.assertIn(re.search(r"\d+ times a second", output("frames", self.directory / "trace"))[0], text)
 
     def test_history_outlasts_the_run(self):
         state = self.directory / "kept"
