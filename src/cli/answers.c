@@ -7,15 +7,17 @@
 
 typedef struct {
     const Selection *selection;
-    Document types;
+    JobTimes *times;
 } JobMeasures;
 
-/* This reads only jobs, so it may go on while thread states are read. */
+/* This reads only jobs, so it may go on while thread states are read. The norms need most memory meanwhile,
+ * so they come before the frames have theirs. */
 static void *measure_jobs(void *argument)
 {
     JobMeasures *measured = argument;
-    report_job_types(&measured->types, measured->selection);
-    return norms_of(measured->selection->analysis);
+    norms_of(measured->selection->analysis);
+    measured->times = measure_job_times(measured->selection);
+    return NULL;
 }
 
 static void *index_spans(void *analysis)
@@ -44,7 +46,7 @@ static ExitStatus write_summary(Session *session, void *context)
     FrameOptions options = session->selection.analysis->frame_options;
     Analysis *of_frames = analysis_new(trace);
     analysis_use_frames(of_frames, options, NULL);
-    JobMeasures measured = {&session->selection, {.trace = trace}};
+    JobMeasures measured = {&session->selection, NULL};
     AsyncCall beside = async_call(measure_jobs, &measured);
     bool lacks_states = trace_has_switches(trace) && !trace->schedule.is_whole;
     Coverage stretches = lacks_states ? states_for_frames(of_frames) : (Coverage){0};
@@ -54,8 +56,8 @@ static ExitStatus write_summary(Session *session, void *context)
     malloc_trim(0); /* the reader's buffers lie among small tables that last */
     Document document = {.trace = trace};
     if (status == EXIT_OK)
-        report_summary_beside(&document, &session->selection, of_frames, &measured.types);
-    document_free(&measured.types);
+        report_summary_beside(&document, &session->selection, of_frames, measured.times);
+    job_times_free(measured.times);
     analysis_free(of_frames);
     if (status == EXIT_OK && trace->schedule.lacked && *trace->schedule.lacked) {
         document_free(&document);

@@ -14,13 +14,13 @@
 
 /* Each of these adds to a document. */
 void report_summary(Document *document, const Selection *selection);
-void report_job_types(Document *document, const Selection *selection); /* the summary's; it reads only jobs */
-/*
- * The summary, with a second analysis of the trace for the frames, so that two threads share the work. It
- * takes the sections of `types`, which report_job_types() has written.
- */
+/* The summary's percentiles. They need only the jobs, and so neither thread states nor names. */
+typedef struct JobTimes JobTimes;
+JobTimes *measure_job_times(const Selection *selection);
+void job_times_free(JobTimes *times);
+/* The summary, with a second analysis of the trace for the frames, so that two threads share the work. */
 void report_summary_beside(Document *document, const Selection *selection, Analysis *of_frames,
-                           Document *types);
+                           const JobTimes *times);
 /* With the verdicts. Returns how many findings there are, or with none, how many series fall behind. */
 size_t report_findings(Document *document, const Selection *selection);
 /* stages.c. The last two say nothing of a trace that has none. */

@@ -53,6 +53,8 @@ static void *judge_share(void *argument)
     Judge judge = {walk->analysis, .least_growth = LEAST_GROWTH};
     bool is_reported = walk->series->evidence == EVIDENCE_REPORTED;
     bool walks_all = share->baseline && !is_reported && has_all_states(walk->finder.trace);
+    if (share->baseline)
+        VEC_RESERVE(share->blames, walk->series->suspects); /* growing would leave its old copies resident */
     for (Frame *frame = share->first; frame < share->end; frame++) {
         if (!walks_all && !is_suspect(walk->frames, frame))
             continue;

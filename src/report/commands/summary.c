@@ -116,6 +116,10 @@ typedef struct {
     Nanos percentiles[TYPE_MEASURE_COUNT][2];
 } TypeTimes;
 
+struct JobTimes {
+    TypeTimes *types, *contexts;
+};
+
 /* `types` has one for each type, or for each context and one for NONE. */
 static void measure_types(const Selection *selection, TypeMeasure measure, bool by_context, TypeTimes *types)
 {
@@ -145,15 +149,36 @@ static void measure_types(const Selection *selection, TypeMeasure measure, bool 
     }
 }
 
-static void add_contexts(Document *document, const Selection *selection, const Loads *loads)
+JobTimes *measure_job_times(const Selection *selection)
+{
+    const Trace *trace = selection->analysis->trace;
+    JobTimes *times = allocate(1, sizeof *times);
+    times->types = allocate(trace->types.count, sizeof *times->types);
+    for (TypeMeasure measure = 0; measure < TYPE_MEASURE_COUNT; measure++)
+        measure_types(selection, measure, false, times->types);
+    for (size_t i = 0; i < trace->types.count; i++)
+        VEC_FREE(times->types[i].values);
+    times->contexts = allocate(trace->contexts.count + 1, sizeof *times->contexts);
+    measure_types(selection, TYPE_TOTAL, true, times->contexts);
+    for (size_t i = 0; i <= trace->contexts.count; i++)
+        VEC_FREE(times->contexts[i].values);
+    return times;
+}
+
+void job_times_free(JobTimes *times)
+{
+    free(times->types);
+    free(times->contexts);
+    free(times);
+}
+
+static void add_contexts(Document *document, const Loads *loads, const TypeTimes *times)
 {
     static const Heading headings[] = {
         {"name", "context"},    {"ctx", NULL},       {"comm", NULL},           {"pid", "pid"},
         {"jobs", "jobs"},       {"busy_ns", "busy"}, {"load_percent", "load"}, {"total_p50_ns", "total p50"},
         {"total_p99_ns", "p99"}};
     const Trace *trace = document->trace;
-    TypeTimes *times = allocate(trace->contexts.count + 1, sizeof *times);
-    measure_types(selection, TYPE_TOTAL, true, times);
     KeyedVec busiest = {0};
     for (uint32_t i = 0; i < trace->contexts.count; i++)
         if (loads->contexts[i].jobs)
@@ -172,9 +197,6 @@ static void add_contexts(Document *document, const Selection *selection, const L
                      DURATION_CELL(times[entry->index].percentiles[TYPE_TOTAL][0]),
                      DURATION_CELL(times[entry->index].percentiles[TYPE_TOTAL][1]));
     }
-    for (size_t i = 0; i <= trace->contexts.count; i++)
-        VEC_FREE(times[i].values);
-    free(times);
     VEC_FREE(busiest);
 }
 
@@ -203,7 +225,7 @@ static void add_kernels(Document *document, const TypeTimes *types)
     VEC_FREE(order);
 }
 
-void report_job_types(Document *document, const Selection *selection)
+static void add_types(Document *document, const TypeTimes *types)
 {
     static const Heading headings[] = {{"name", "type"},
                                        {"jobs", "jobs"},
@@ -214,9 +236,6 @@ void report_job_types(Document *document, const Selection *selection)
                                        {"total_p50_ns", "total p50"},
                                        {"total_p99_ns", "p99"}};
     const Trace *trace = document->trace;
-    TypeTimes *types = allocate(trace->types.count, sizeof *types);
-    for (TypeMeasure measure = 0; measure < TYPE_MEASURE_COUNT; measure++)
-        measure_types(selection, measure, false, types);
     if (has_streams(trace))
         add_kernels(document, types);
     DOCUMENT_SECTION(document, SECTION_TABLE, "types", has_streams(trace) ? NULL : "Job types", headings,
@@ -229,10 +248,8 @@ void report_job_types(Document *document, const Selection *selection)
         }
         if (types[type].jobs)
             document_add_row(document, NO_TARGET, cells, COUNT_OF(cells));
-        VEC_FREE(types[type].values);
     }
     document_rank_rows(document, JOBS_COLUMN);
-    free(types);
 }
 
 static void add_profiles(Document *document)
@@ -326,7 +343,7 @@ static void add_devices(Document *document, const Selection *selection)
     ranks_free(&ranks);
 }
 
-static void add_tables(Document *document, const Selection *selection, Document *types)
+static void add_tables(Document *document, const Selection *selection, const JobTimes *times)
 {
     Loads loads = measure_loads(selection);
     report_starts(document, selection->analysis, selection->range, false);
@@ -335,9 +352,9 @@ static void add_tables(Document *document, const Selection *selection, Document 
     if (has_streams(document->trace))
         add_devices(document, selection);
     add_blocks(document, &loads);
-    take_sections(document, types);
+    add_types(document, times->types);
     report_stage_types(document, selection);
-    add_contexts(document, selection, &loads);
+    add_contexts(document, &loads, times->contexts);
     add_profiles(document);
     add_flags(document, selection);
     add_losses(document);
@@ -349,7 +366,7 @@ static void add_tables(Document *document, const Selection *selection, Document 
 
 typedef struct {
     const Selection *selection;
-    Document *types;
+    const JobTimes *times;
     FindingList findings;
     Document tables;
 } JobSearch;
@@ -357,7 +374,7 @@ typedef struct {
 static void *search_jobs(void *argument)
 {
     JobSearch *search = argument;
-    add_tables(&search->tables, search->selection, search->types);
+    add_tables(&search->tables, search->selection, search->times);
     search->findings = findings_of_jobs(search->selection);
     return NULL;
 }
@@ -370,17 +387,17 @@ static FindingList add_verdicts(Document *document, const Selection *jobs)
 
 void report_summary(Document *document, const Selection *selection)
 {
-    Document types = {.trace = document->trace};
-    report_job_types(&types, selection);
-    report_summary_beside(document, selection, selection->analysis, &types);
+    JobTimes *times = measure_job_times(selection);
+    report_summary_beside(document, selection, selection->analysis, times);
+    job_times_free(times);
 }
 
 void report_summary_beside(Document *document, const Selection *selection, Analysis *of_frames,
-                           Document *types)
+                           const JobTimes *times)
 {
     Selection jobs = *selection;
     jobs.analysis = of_frames;
-    JobSearch search = {selection, types, .tables.trace = document->trace};
+    JobSearch search = {selection, times, .tables.trace = document->trace};
     AsyncCall beside = {0};
     if (of_frames == selection->analysis)
         search_jobs(&search);
