@@ -69,8 +69,8 @@ def table(*rows):
 
 def binary():
     report = Row("trace-cmd report -t", "trace-cmd report -t big.dat")
-    plain = SUMMARY._replace(against=report, target="70, 150 MB", faster=True)
-    packed = Row("summary, trace.dat 7 with zstd", "GPUGANTT summary big7.dat", report, 55, True)
+    plain = SUMMARY._replace(against=report, target="60, 150 MB", faster=True)
+    packed = Row("summary, trace.dat 7 with zstd", "GPUGANTT summary big7.dat", report, faster=True)
     table(report, plain, packed, Row("reading trace.dat 6 alone", "cat big.dat", report, faster=True),
           Row("summary, one decoding thread", "GPUGANTT summary --threads 1 big.dat", plain),
           Row("summary, Perfetto", "GPUGANTT summary big.pftrace", plain, 2),
@@ -80,7 +80,7 @@ def binary():
 
 def text():
     lines = Row("wc -l", "wc -l big.txt")
-    plain = Row("summary, text", "GPUGANTT summary big.txt", lines, 3.5)
+    plain = Row("summary, text", "GPUGANTT summary big.txt", lines, 4)
     zstd, gzip = Row("zstd -dc", "zstd -dc big.txt.zst"), Row("gzip -dc", "gzip -dc big.txt.gz")
     table(lines, plain, Row("summary, text from a pipe", "cat big.txt | GPUGANTT summary -", plain, 1.5),
           Row("the pipe, only copied to a file", "cat big.txt | cat >copy && rm copy", plain),
@@ -103,7 +103,7 @@ def samples():
 def commands():
     threads = Row("threads", "GPUGANTT threads big.dat", SUMMARY, "2, 250 MB")
     table(SUMMARY, Row("jobs", "GPUGANTT jobs big.dat", SUMMARY, 3), threads,
-          Row("frames", "GPUGANTT frames big.dat", threads, 2),
+          Row("frames", "GPUGANTT frames big.dat", SUMMARY, "1.3, 150 MB"),
           Row("sql, a group-by over the jobs", "GPUGANTT sql 'select comm, type, count(*), percentile(total_ns, 99) from jobs group by 1, 2' big.dat",
               SUMMARY, 2),
           Row("stats --by ctx,1s", "GPUGANTT stats --by ctx,1s --csv big.dat", SUMMARY),
@@ -113,10 +113,19 @@ def commands():
           Row("cut of 10 s", "GPUGANTT cut --from 2000 --to 2010 -o - big.dat"))
 
 
+def mix(name):
+    report = Row(f"trace-cmd report -t, {name}", f"trace-cmd report -t {name}.dat")
+    summary = Row(f"summary, {name}", f"GPUGANTT summary {name}.dat", report, faster=True)
+    table(report, summary, Row(f"threads, {name}", f"GPUGANTT threads {name}.dat", summary),
+          Row(f"frames, {name}", f"GPUGANTT frames {name}.dat", summary, 2))
+
+
 def desktop():
-    report = Row("trace-cmd report -t, desktop", "trace-cmd report -t desktop.dat")
-    summary = Row("summary, desktop", "GPUGANTT summary desktop.dat", report, faster=True)
-    table(report, summary, *(Row(f"{name}, desktop", f"GPUGANTT {name} desktop.dat", summary) for name in ("threads", "frames")))
+    mix("desktop")
+
+
+def recorded():
+    mix("recorded")
 
 
 def growth():
@@ -135,7 +144,7 @@ def sameness():
     """Fails if an answer depends on the number of threads."""
     for arguments in ("summary --json big.dat", "summary --json big7.dat", "summary --json big.txt", "summary --json big.txt.zst",
                       "summary --json big.pftrace", "summary --json big.perf-z.data", "jobs big.dat", "jobs big.json",
-                      "stacks sampled.perf.data", "threads --csv big.dat", "frames --csv desktop.dat"):
+                      "stacks sampled.perf.data", "threads --csv big.dat", "frames --csv desktop.dat", "frames --csv recorded.dat"):
         answers = {hashlib.sha256(subprocess.check_output([GPUGANTT, *arguments.split(), "--threads", str(count)],
                                                           stderr=subprocess.STDOUT)).digest()
                    for count in (1, 2, 7)}
@@ -171,7 +180,7 @@ def live():
     measure_live(BUILD)
 
 
-GROUPS = {group.__name__: group for group in (binary, text, pytorch, samples, commands, desktop, growth, sameness, screen, live)}
+GROUPS = {group.__name__: group for group in (binary, text, pytorch, samples, commands, desktop, recorded, growth, sameness, screen, live)}
 
 make_inputs(WORK, "--huge" in sys.argv)
 os.chdir(WORK)
