@@ -1,4 +1,4 @@
-"""The generated machine on 16 CPUs, with the events that `record` takes by default: interrupts, idle states, work items and stacks."""
+"""The generated machine on 16 CPUs, with `record`'s default events: interrupts, idle states, work and stacks."""
 from machine import FORMATS, IDLE, SECOND, START, THREADS_EACH, US, LongDat, Task
 
 CPUS, EVENTS_A_TURN, HARDIRQ, SOFTIRQ = range(4, 16), 9.9, 0x08, 0x10
@@ -6,13 +6,14 @@ SLEEPING, BLOCKED, IDLE_WORKER = 1, 2, 0x80
 STACKS = ["io_schedule folio_wait_bit_common filemap_read vfs_read ksys_read",
           "io_schedule submit_bio_wait blkdev_issue_flush ext4_sync_file __x64_sys_fsync",
           "io_schedule folio_wait_bit_common filemap_fault __do_fault handle_mm_fault"]
-STACKS = [f"trace_event_raw_event_sched_switch __traceiter_sched_switch __schedule schedule {stack} do_syscall_64".split() for stack in STACKS]
+TRACER = "trace_event_raw_event_sched_switch __traceiter_sched_switch __schedule schedule"
+STACKS = [f"{TRACER} {stack} do_syscall_64".split() for stack in STACKS]
+CALLERS = [f"caller{depth or ''}" for depth in range(len(STACKS[0]))]
 FUNCTIONS = sorted({"hrtimer_wakeup", "vmstat_update"}.union(*STACKS))
 ADDRESSES = {name: 0xffffffff81000000 + 0x1000 * place for place, name in enumerate(FUNCTIONS)}
 
-WAKEUP = FORMATS["sched_waking"]
 FORMATS.update({
-    "sched_wakeup": WAKEUP,
+    "sched_wakeup": FORMATS["sched_waking"],
     "cpu_idle": ("power", "u32 state, u32 cpu_id", ""),
     "cpu_frequency": ("power", "u32 state, u32 cpu_id", ""),
     "local_timer_entry": ("irq_vectors", "s32 vector", ""),
@@ -25,7 +26,7 @@ FORMATS.update({
     "block_rq_complete": ("block", "u32 dev, u64 sector, u32 nr_sector, s32 error", ""),
     "workqueue_queue_work": ("workqueue", "ptr work, ptr function, s32 req_cpu, s32 cpu", ""),
     "workqueue_execute_start": ("workqueue", "ptr work, ptr function", ""),
-    "kernel_stack": ("ftrace", "s32 size, ulong caller, " + ", ".join(f"ulong caller{depth}" for depth in range(1, len(STACKS[0]))), "")})
+    "kernel_stack": ("ftrace", ", ulong ".join(["s32 size", *CALLERS]), "")})
 
 
 def add_turn(trace, dice, task, time, length, left_as):
@@ -62,8 +63,8 @@ def add_turn(trace, dice, task, time, length, left_as):
     state = IDLE_WORKER if is_kworker else BLOCKED if dice.random() < 0.12 else SLEEPING
     log("sched_switch/whole", task, prev_comm=task.comm, prev_pid=task.pid, prev_state=state, next_comm="swapper")
     if state == BLOCKED:
-        stack = dice.choice(STACKS)
-        log("kernel_stack", task, size=len(stack), **{f"caller{depth or ''}": ADDRESSES[name] + 0x40 for depth, name in enumerate(stack)})
+        stack = [ADDRESSES[name] + 0x40 for name in dice.choice(STACKS)]
+        log("kernel_stack", task, size=len(stack), **dict(zip(CALLERS, stack)))
     log("cpu_idle", state=1, cpu_id=task.cpu)
     return state
 
@@ -77,7 +78,8 @@ class RecordedDat(LongDat):
             for at in range(START, START + SECOND - step, step):
                 number = cpu * THREADS_EACH + dice.randrange(THREADS_EACH)
                 task = Task(1000 + number, f"worker-{number}" if number % THREADS_EACH else f"kworker/{cpu}:1", cpu)
-                states[task] = add_turn(trace, dice, task, at + dice.randrange(step // 3), dice.randrange(US, step // 2), states.get(task))
+                begin, length = at + dice.randrange(step // 3), dice.randrange(US, step // 2)
+                states[task] = add_turn(trace, dice, task, begin, length, states.get(task))
 
     def payload(self, event):
         body = super().payload(event)
