@@ -145,7 +145,7 @@ static const char *link_phrase(const Trace *trace, const Link *link)
         [PATH_RUNNABLE] = {"waiting for a CPU", "waiting for a CPU behind "},
         [PATH_BLOCKED] = {"blocked by another thread", "blocked by "},
         [PATH_IO] = {"waiting for I/O", "waiting for I/O in "},
-        [PATH_SLEEP] = {"asleep on its own timer", "with a timed sleep in "},
+        [PATH_SLEEP] = {"asleep on its own timer", "delayed by a timed sleep in "},
         [PATH_IRQ] = {"interrupted", "interrupted by the "},
         [PATH_MEMORY] = {"stalled on memory", NULL},
         [PATH_THROTTLED] = {"throttled by a CPU quota", "throttled by a CPU quota in cgroup "},
