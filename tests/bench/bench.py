@@ -157,7 +157,8 @@ def sameness():
 def screen():
     times, summaries, peak = defaultdict(list), [], 0
     runs = [("", ["big.dat"]), ("", ["--others", "big.dat"]), ("", ["--threads", "threads.txt"]),
-            ("recorded:", ["recorded.dat"]), ("recorded:", ["--others", "recorded.dat"])]
+            ("recorded:", ["recorded.dat"]), ("recorded:", ["--others", "recorded.dat"]),
+            ("samples:", ["--flames", "sampled.perf.data"])]
     for _ in range(ROUNDS):
         summaries.append(run(SUMMARY.command)[0])
         for prefix, arguments in runs:

@@ -1,9 +1,10 @@
 /*
  * Times the view at 200x60, drawing to /dev/null. Prints a "kind milliseconds" line for each key.
  *
- *   screen FILE               the load; then among the jobs, zooming, panning, selecting, sorting and
- * filtering screen --others FILE      the other keys, panes and tables screen --threads SCRATCH  writes a
- * trace of 10,000 threads there, and times their lanes, all unfolded
+ *   screen FILE               the load, and among the jobs: zoom, pan, selection, sort and filter
+ *   screen --others FILE      the other keys, panes and tables
+ *   screen --flames FILE      the flame graph alone, for a trace of CPU samples
+ *   screen --threads SCRATCH  writes a trace of 10,000 threads there, and times their lanes, all unfolded
  */
 #include "cli/allocator.h"
 #include "ui/loop.h"
@@ -176,6 +177,13 @@ static void use_table(App *app, ItemKind kind, const char *fields, const char *f
     command(app, "columns", "columns");
 }
 
+static void use_flames(App *app)
+{
+    if (app->view.arrangement.lower != PANE_FLAMES)
+        press(app, "flames", "9");
+    press(app, "flames", "gjjlhwGsFppptpppq");
+}
+
 static void use_others(App *app)
 {
     use_paths(app);
@@ -189,7 +197,7 @@ static void use_others(App *app)
     command(app, "filter", "range 1s 9s");
     press(app, "filter", "\033");
     press(app, "events", "7j  bGgqJjq");
-    press(app, "flames", "9jjlwstpppq");
+    use_flames(app);
     press(app, "report", "1q2q3q4q5q6q1q");
 }
 
@@ -213,7 +221,6 @@ int main(int argc, char **argv)
     Inputs inputs = {.paths = &(const char *){argv[argc - 1]}, .path_count = 1, .load = DEFAULT_LOAD_OPTIONS};
     inputs.load.with_states = true;
     bool of_threads = strcmp(argv[1], "--threads") == 0;
-    bool of_others = strcmp(argv[1], "--others") == 0;
     if (of_threads)
         write_threads(inputs.paths[0]);
     tune_allocator();
@@ -239,13 +246,15 @@ int main(int argc, char **argv)
             abort();
         app_draw(&app);
     }
-    if (!of_threads && !of_others)
+    if (argc == 2)
         printf("first-screen %.2f\nwhole-screen %.2f\n", first, first + lap());
     app_settle(&app);
     app_draw(&app);
     if (of_threads)
         use_threads(&app);
-    else if (of_others)
+    else if (strcmp(argv[1], "--flames") == 0)
+        use_flames(&app);
+    else if (strcmp(argv[1], "--others") == 0)
         use_others(&app);
     else
         use_jobs(&app);
