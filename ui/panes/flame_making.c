@@ -47,6 +47,8 @@ static void add_selection(Making *making, Analysis *analysis, Error *error)
  */
 static void add_late_frames(Making *making, Analysis *analysis, Error *error)
 {
+    if (lack_of_stacks(analysis->trace, making->graph.is_asleep)) /* so no frame's path need be walked */
+        return;
     const Frames *frames = analysis_frames(analysis);
     Selection chosen = {0};
     select_rows(frame_rows(analysis), NULL, making->range, &chosen, error);
