@@ -66,7 +66,7 @@ static void apply_options(App *app, const ViewOptions *options)
                           (options->listed == &frame_kind ||
                            (!options->filter && (!options->listed || options->listed == &job_kind)));
     if (view->awaits_frames && view->window.frames) {
-        view_open_on_late_frame(view);
+        view_open_on_frames(view);
         view->awaits_frames = false;
     }
 }
@@ -168,7 +168,8 @@ void app_take_key(App *app, int key)
     } else if (app->prompt.kind != PROMPT_CLOSED && action != ACTION_SUSPEND && action != ACTION_REPAINT) {
         dialog_take_key(app, key);
     } else {
-        app->view.message.count = 0;
+        if (app->preview.is_touched) /* an opening's message outlasts a repaint */
+            app->view.message.count = 0;
         screen_lay_out(app);
         perform(app, action);
     }
@@ -249,7 +250,7 @@ bool app_settle(App *app)
     bool has_changed = look_for_frames(view) || !view->is_settled;
     if (view->awaits_frames && view->window.frames) {
         screen_lay_out(app);
-        view_open_on_late_frame(view);
+        view_open_on_frames(view);
     }
     if (!view->is_settled && !view->window.is_head)
         look_for_findings(view);

@@ -3,9 +3,11 @@ import re
 import shlex
 from xml.etree import ElementTree
 
-from support import TRACES, output, parse_csv
+from samples import START, Job, add_scheduler
+from support import MS, TRACES, output, parse_csv
 from terminal import TerminalCase
 from test_screen_threads import phone
+from writer import Task, Trace
 
 STUTTER = TRACES / "stutter.dat"
 
@@ -22,6 +24,18 @@ class Frames(TerminalCase):
         self.see(f"frame {worst['frame']} of game is late", f"^ game +14 late .*!{worst['cause']}: {worst['culprit']}",
                  "^ +RenderThread ", f"^ +{worst['thread']} .*runnable", f"^ +{worst['culprit']} .*CPU 0",
                  rf"behind\s+{worst['culprit']}")
+
+    def test_it_opens_on_the_series_that_the_summary_leads_with(self):
+        """The light one draws first, and its frame is the later. The heavy one has more GPU time."""
+        trace = Trace()
+        for task, work, stall in ((Task(300, "light", 0), 1, 90), (Task(400, "heavy", 1), 8, 40)):
+            start = START + task.cpu * MS
+            for frame in range(60):
+                length = (stall if frame == 30 else work) * MS
+                add_scheduler(trace, Job(frame, task, frame + 1, start, start + 1000, None, start + length), task.comm)
+                start += (1 + length // (16 * MS)) * 16 * MS
+        self.start(self.save(trace.dat(), "two.dat"))
+        self.see(r"frame \d+ of heavy is late")
 
     def test_every_late_frame_is_visited_with_its_cause(self):
         self.start(STUTTER, "--job", 1, size=(160, 40))

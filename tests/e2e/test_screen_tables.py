@@ -194,6 +194,16 @@ class Kernels(TerminalCase):
         self.keys("Enter", "z", "G")
         self.assertIn("".join(name("MulFunctor").split()), "".join(self.see("Full name").split()))
 
+    def test_training_opens_on_its_slow_step_with_the_verdict(self):
+        training = Training()
+        for number in range(1, 9):
+            with training.step(number):
+                training.launch("gemm", 30_000 if number == 6 else 9_000)
+                training.launch("tiny", 5)
+                training.synchronise()
+        self.start(self.save(training.text(), "trace.json"))
+        self.see("^ step 6 ", r"It is\s+GPU-bound", r"\(o: steps\)", "─ gemm: exec")
+
     def test_each_rank_has_a_folder_of_lanes(self):
         files = []
         for number in range(2):

@@ -343,16 +343,25 @@ static void click(void *state, View *view, Rect area, int y, int x)
         handle(table, view, ACTION_OPEN, area);
 }
 
+static const char *noun_of(const View *view, ItemKind kind)
+{
+    const Frames *frames = window_frames(&view->window);
+    return kind == ITEM_FRAME && frames->series.count && frames->series.items[0].is_steps
+               ? "step"
+               : schema_of(kind)->noun;
+}
+
 static void title(void *state, View *view, Rect area, Text *out)
 {
     const Table *table = state;
     const RowSchema *kind = listed_rows(view).kind;
     const Bucket *bucket = &view->choices.bucket;
     const char *grouping = view_listing(view).grouping;
+    const char *noun = noun_of(view, view->choices.listed);
     if (view->choices.listed == ITEM_RESULT)
         text_add(out, "Query");
     else
-        text_format(out, "%c%ss", kind->noun[0] - 'a' + 'A', kind->noun + 1);
+        text_format(out, "%c%ss", noun[0] - 'a' + 'A', noun + 1);
     if (grouping && table->lines.groups.count)
         text_format(out, " by %s%s%s", grouping, table->measure == NONE ? "" : ": ",
                     table->measure == NONE ? "" : kind->columns[table->measure].name);
@@ -373,7 +382,7 @@ static void title(void *state, View *view, Rect area, Text *out)
         text_format(out, ", no room for %zu column%s (%s)", left_out, plural(left_out),
                     area.width < COLS ? "z, K" : "K");
     } else if (next_listed_kind(table, view) != view->choices.listed) {
-        text_format(out, " (o: %ss)", schema_of(next_listed_kind(table, view))->noun);
+        text_format(out, " (o: %ss)", noun_of(view, next_listed_kind(table, view)));
     }
 }
 

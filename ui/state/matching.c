@@ -158,11 +158,26 @@ static bool apply(View *view, Matching *matching, Error *error)
     return succeeded;
 }
 
-/* The job that is to blame, else the last. */
+static uint32_t longest_job(const Trace *trace, const IndexVec *jobs, const Frame *frame)
+{
+    Keyed longest = {0, frame->last_job};
+    size_t end = jobs_started_by(trace, jobs, frame->when.end, 0);
+    for (size_t i = jobs_started_by(trace, jobs, frame->when.begin - 1, end); i < end; i++) {
+        Nanos exec = job_exec(trace, &trace->jobs.items[jobs->items[i]]);
+        longest = exec > longest.key ? (Keyed){exec, jobs->items[i]} : longest;
+    }
+    return longest.index;
+}
+
+/* The job that is to blame; else a frame's last, or a training step's longest. */
 static uint32_t job_of_frame(const View *view)
 {
     const Step *step = step_in_hand(view);
-    return step && step->who.job != NONE ? step->who.job : frame_of(&view->window, view->selected)->last_job;
+    if (step && step->who.job != NONE)
+        return step->who.job;
+    const Frame *frame = frame_of(&view->window, view->selected);
+    const FrameSeries *series = frame_series(window_frames(&view->window), frame);
+    return series->is_steps ? longest_job(view->window.trace, &series->jobs, frame) : frame->last_job;
 }
 
 /* The one that holds the user's place, of the most prominent series that has one. */

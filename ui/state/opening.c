@@ -1,5 +1,7 @@
 #include "opening.h"
 
+#include "verdict.h"
+
 #include "gpugantt/analysis/counter_rows.h"
 
 #define USUAL_FRAME (SECOND / 60)
@@ -161,7 +163,7 @@ bool view_open_on_late_frame(View *view)
         const Frame *frame = &frames->frames.items[*index];
         if (view_matches(view, ITEM_FRAME)->member.items[*index] &&
             !frames->series.items[frame->series].is_minor &&
-            (!worst ||
+            (!worst || frame->series < worst->series ||
              (frame->series == worst->series && frame_overrun(frames, frame) > frame_overrun(frames, worst))))
             worst = frame;
     }
@@ -169,6 +171,35 @@ bool view_open_on_late_frame(View *view)
     if (worst)
         view_open_on_frame(view, (uint32_t)(worst - frames->frames.items));
     return worst != NULL;
+}
+
+/* The slowest of the slow steps; else one of median length. */
+static uint32_t telling_step(const Frames *frames, const FrameSeries *series)
+{
+    const Frame *steps = &frames->frames.items[series->first];
+    const Frame *best = steps;
+    for (const Frame *step = steps; step < steps + series->count; step++)
+        if (step->is_slow ? !best->is_slow || step_length(step) > step_length(best)
+                          : !best->is_slow && step_length(step) == series->period)
+            best = step;
+    return (uint32_t)(best - frames->frames.items);
+}
+
+/* Steps are never late, so what matters of them is the verdict. */
+void view_open_on_frames(View *view)
+{
+    const Frames *frames = window_frames(&view->window);
+    if (view_open_on_late_frame(view) || frames->series.count == 0 || !frames->series.items[0].is_steps)
+        return;
+    uint32_t step = telling_step(frames, frames->series.items);
+    if (!view_matches(view, ITEM_FRAME)->member.items[step])
+        return;
+    Interval when = frames->frames.items[step].when;
+    viewport_fit(&view->choices.viewport, when);
+    view_select(view, (Item){.kind = ITEM_FRAME, .index = step});
+    const char *verdict = view_verdict(view);
+    if (verdict && *verdict)
+        say(view, "%s", verdict);
 }
 
 void view_choose_opening(View *view)

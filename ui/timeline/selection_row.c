@@ -4,6 +4,7 @@
 #include "state_row.h"
 #include "ui/state/inks.h"
 
+#include "gpugantt/analysis/compute.h"
 #include "gpugantt/report/reports.h"
 
 /* Or where it is out of sight, an arrow towards it. */
@@ -72,6 +73,8 @@ static void draw_step(View *view, Rect line, const Part *entry, bool is_in_hand)
                  : step->type == &running_wait   ? INK_ACCENT
                                                  : INK_DIM;
     const char *name = thread_name_at(view->window.trace, step->who.thread, step->when.begin);
+    if (is_job && is_stream_job(view->window.trace, step->who.job))
+        name = type_name(view->window.trace, view->window.trace->jobs.items[step->who.job].type);
     Text label = {0};
     text_add(&label, entry->is_blamed ? "!" : "");
     if (is_job)
@@ -82,6 +85,8 @@ static void draw_step(View *view, Rect line, const Part *entry, bool is_in_hand)
     else if (step->type->cause == PATH_SLEEP || step->type->cause == PATH_IO)
         text_format(&label, "%s %s", name ? name : "",
                     step->type->cause == PATH_IO ? "in I/O" : "on its timer");
+    else if (step->state == THREAD_UNKNOWN && has_streams(view->window.trace))
+        text_format(&label, "%s (host)", name ? name : "");
     else
         text_format(&label, "%s %s", name ? name : "",
                     step->state == THREAD_UNKNOWN ? thread_state_names[step->state] : step_state(step));
