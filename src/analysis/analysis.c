@@ -16,7 +16,7 @@ void analysis_use_frames(Analysis *analysis, FrameOptions options, Frames *frame
     analysis->frames = frames_retain(frames);
     analysis->frame_options = options;
     frames_release(old);
-    percentile_cache_forget(&analysis->indexes->percentiles, &frame_kind);
+    value_cache_forget(&analysis->indexes->percentiles, &frame_kind);
 }
 
 void analysis_free(Analysis *analysis)
@@ -34,7 +34,7 @@ void analysis_free(Analysis *analysis)
     spans_free(&indexes->spans.spans);
     VEC_FREE(indexes->roles);
     map_free(&indexes->name_entities);
-    percentile_cache_free(&indexes->percentiles);
+    value_cache_free(&indexes->percentiles);
     table_indexes_free(&indexes->tables);
     free(indexes);
     frames_release(analysis->frames);

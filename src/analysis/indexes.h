@@ -18,7 +18,7 @@ struct Indexes {
     SpanTable spans;
     IndexVec roles; /* by thread */
     Map name_entities;
-    PercentileCache percentiles;
+    ValueCache percentiles;
     TableIndexes tables;
 };
 

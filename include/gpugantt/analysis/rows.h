@@ -146,10 +146,10 @@ typedef struct {
     const RowSchema *kind; /* of the one kept column; NULL when there is none */
     ColumnIndex column;
     VEC(int32_t) cells; /* by row */
-} PercentileCache;
+} ValueCache;
 
-void percentile_cache_forget(PercentileCache *cache, const RowSchema *kind); /* when its values change */
-void percentile_cache_free(PercentileCache *cache);
+void value_cache_forget(ValueCache *cache, const RowSchema *kind); /* when its values change */
+void value_cache_free(ValueCache *cache);
 /* Has rows_read() take this column from a copy, until another is kept. For one that is read again and again.
  */
 void rows_keep_column(Rows rows, ColumnIndex column);

@@ -175,7 +175,7 @@ void analysis_use_result(Analysis *analysis, SqlResult *result)
     if (result)
         result->users++;
     if (old)
-        percentile_cache_forget(&analysis->indexes->percentiles, &old->kind);
+        value_cache_forget(&analysis->indexes->percentiles, &old->kind);
     sql_result_release(old);
     analysis->indexes->tables.result = result;
 }

@@ -25,7 +25,7 @@ void rows_read(Rows rows, Facet facet, ColumnIndex column, const uint32_t *index
                int64_t *out)
 {
     const RowSchema *kind = rows.kind;
-    const PercentileCache *cache = &rows.analysis->indexes->percentiles;
+    const ValueCache *cache = &rows.analysis->indexes->percentiles;
     if (facet == FACET_VALUE && cache->kind == kind && cache->column == column) {
         for (size_t i = 0; i < count; i++) {
             int32_t cell = cache->cells.items[indexes[i]];
@@ -177,7 +177,7 @@ void sort_rows(Rows rows, uint32_t *indexes, size_t count, ColumnIndex column, b
     free(keys);
 }
 
-void percentile_cache_forget(PercentileCache *cache, const RowSchema *kind)
+void value_cache_forget(ValueCache *cache, const RowSchema *kind)
 {
     size_t count = 0;
     VEC_EACH(Percentiles, each, cache->kept)
@@ -189,7 +189,7 @@ void percentile_cache_forget(PercentileCache *cache, const RowSchema *kind)
     cache->kind = cache->kind == kind ? NULL : cache->kind;
 }
 
-void percentile_cache_free(PercentileCache *cache)
+void value_cache_free(ValueCache *cache)
 {
     VEC_EACH(Percentiles, each, cache->kept)
         VEC_FREE(each->by_type);
@@ -200,7 +200,7 @@ void percentile_cache_free(PercentileCache *cache)
 void rows_keep_column(Rows rows, ColumnIndex column)
 {
     enum { PART_ROWS = 1 << 16 }; /* enough for a kind to read them on two threads */
-    PercentileCache *cache = &rows.analysis->indexes->percentiles;
+    ValueCache *cache = &rows.analysis->indexes->percentiles;
     if (cache->kind == rows.kind && cache->column == column)
         return;
     uint32_t count = rows.kind->count(rows.analysis);
@@ -272,7 +272,7 @@ static Int64Vec percentiles_by_type(Rows rows, ColumnIndex column, uint32_t perc
 
 int64_t rows_percentile(Rows rows, uint32_t type, ColumnIndex column, uint32_t percentile)
 {
-    PercentileCache *cache = &rows.analysis->indexes->percentiles;
+    ValueCache *cache = &rows.analysis->indexes->percentiles;
     VEC_EACH(const Percentiles, each, cache->kept)
         if (each->kind == rows.kind && each->column == column && each->percentile == percentile)
             return each->by_type.items[type];

@@ -59,7 +59,7 @@ static void measure_threads(Analysis *analysis, Interval range)
         seen.end = MAX(seen.begin, seen.end);
         VEC_PUSH(table->times, thread_times(schedule, i, seen));
     }
-    percentile_cache_forget(&analysis->indexes->percentiles, &thread_kind);
+    value_cache_forget(&analysis->indexes->percentiles, &thread_kind);
 }
 
 const ThreadTable *thread_table(Analysis *analysis)
