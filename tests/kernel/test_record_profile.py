@@ -21,7 +21,7 @@ PERF = (
     "-k",
     "mono",
     "-e",
-    "cpu-clock/period=2000000/",
+    "cpu-clock/period=2004008/",  # 499 Hz: at 500, samples fall in step with every third frame
     "-e",
     "sched:sched_switch",
 )
