@@ -30,9 +30,10 @@ static inline Nanos elapsed(Nanos from, Nanos to)
     return known(from) && known(to) ? to - from : UNKNOWN;
 }
 
+/* 0 where it ends before it begins, as it does at an UNKNOWN end. */
 static inline Nanos interval_length(Interval interval)
 {
-    return MAX(interval.end - interval.begin, 0);
+    return interval.end > interval.begin ? interval.end - interval.begin : 0;
 }
 
 static inline Interval interval_hull(Interval a, Interval b)

@@ -63,6 +63,9 @@ static void add_event(Cutting *cutting, StrView text, const EventLine *line)
     } else {
         start = line->is_graph ? scan_prefix(text).end : past_instance(line, cutting->out);
     }
+    /* The columns before the fields are read past a NUL, so they must all stay. */
+    for (; start < line->fields.start; start++)
+        text_add_char(cutting->out, (char)(*start ? *start : '?'));
     add_rest(cutting->out, start, text);
 }
 
