@@ -53,6 +53,8 @@ static void add_rest(Text *out, const char *start, StrView text)
 static void add_event(Cutting *cutting, StrView text, const EventLine *line)
 {
     const char *start = line->task.start;
+    if (is_call_chain_frame(text)) /* an empty line keeps it out of the chain before it */
+        text_add_char(cutting->out, '\n');
     if (line->from_log) {
         text_format(cutting->out, "[%s]", seconds_label(line->time, line->time % MICROSECOND ? 9 : 6).text);
         if (line->pid >= 0)
