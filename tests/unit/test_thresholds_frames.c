@@ -251,7 +251,7 @@ TEST(a_series_with_half_of_its_frames_late_is_behind)
     assert_int_equal(with_late_frames(49, 10000).pace, PACE_OFTEN_LATE);
 }
 
-/* After 100 frames of 2 ms at the given interval, one comes after `longer`, having ran on the CPU for `length`. */
+/* After 100 frames of 2 ms at the given interval, one comes after `longer`, having run for `length`. */
 static Analysis *after_steady_frames(int interval, int longer, int length)
 {
     for (int i = 0; i <= 100; i++) {
