@@ -407,7 +407,8 @@ class Advice(Case):
                 "virtio-gpu: no virtio_gpu_cmd_queue",
             ),
         ):
-            self.assertRegex(self.advice(event), rf"{wanted} .* run 'gpugantt record'; with --dry-run it prints a trace-cmd line$")
+            self.assertRegex(self.advice(event),
+                             rf"{wanted} .* run 'gpugantt record'; with --dry-run it prints a trace-cmd line$")
 
     def test_android_is_sent_to_perfetto(self):
         marker = "surfaceflinger-500 [000] .... 1.000000: tracing_mark_write: B|500|commit\n"
