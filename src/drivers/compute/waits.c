@@ -86,7 +86,9 @@ static bool wait_for_event(Trace *trace, const Cuda *cuda, const Sync *first, ui
                                    producer);
         }
         uint32_t list = map_get(&cuda->wait_places, sync->scope, sync->record_stream);
-        const KeyedVec waits = list == NONE ? (KeyedVec){0} : cuda->waits.items[list];
+        if (list == NONE)
+            continue;
+        const KeyedVec waits = cuda->waits.items[list];
         size_t end = VEC_COUNT_BELOW(waits, sync->record_correlation);
         size_t i = VEC_COUNT_BELOW(waits, since);
         for (; i < end && count < MOST_FOLLOWED_WAITS; i++)
