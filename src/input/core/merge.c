@@ -14,7 +14,7 @@
 
 #include <assert.h>
 
-enum { TASKS_AHEAD_PER_THREAD = 12, PREFETCH_BYTES = 512, ITEMS_AHEAD = 32 };
+enum { TASKS_AHEAD_PER_THREAD = 12, PREFETCH_BYTES = 512 };
 
 /* Chunks that are opened one after the other. */
 typedef struct {
@@ -131,20 +131,29 @@ static bool merge_open(Merge *merge)
     Task *task;
     const Record *record;
     bool has_more;
+    ParcelItem *item = parcel->items + parcel->count;
+    const ParcelItem *full = parcel->items + PARCEL_RECORDS;
     do {
         Run *run = runs_first(runs);
         task = run->owner;
-        record = record_at(task, run->next);
-        prefetch_to_write((const char *)&parcel->items[(parcel->count + ITEMS_AHEAD) % PARCEL_RECORDS]);
-        parcel->items[parcel->count].record = record;
-        parcel->items[parcel->count++].chunk = run->chunk;
-        __builtin_prefetch((const char *)record + PREFETCH_BYTES); /* another core may have written it */
-        run->next += record->words;
-        has_more = run->next < task->batch.records.count;
+        const uint64_t *next = task->batch.records.items + run->next;
+        const uint64_t *end = task->batch.records.items + task->batch.records.count;
+        Nanos rival = runs_second_time(runs); /* a CPU mostly logs several events in a row */
+        rival = MIN(rival, until);
+        do {
+            record = (const Record *)next;
+            *item++ = (ParcelItem){record, run->chunk};
+            prefetch_to_write((const char *)item + PREFETCH_BYTES);
+            __builtin_prefetch((const char *)record + PREFETCH_BYTES); /* another core may have written it */
+            next += record->words;
+        } while (next < end && ((const Record *)next)->time < rival && item < full &&
+                 record->event != LOSS_EVENT);
+        run->next = (uint32_t)(next - task->batch.records.items);
+        has_more = next < end;
         if (has_more)
-            runs_advance(runs, record_at(task, run->next)->time);
-    } while (has_more && runs_first_time(runs) < until && parcel->count < PARCEL_RECORDS &&
-             record->event != LOSS_EVENT);
+            runs_advance(runs, ((const Record *)next)->time);
+    } while (has_more && runs_first_time(runs) < until && item < full && record->event != LOSS_EVENT);
+    parcel->count = (size_t)(item - parcel->items);
     bool is_loss = record->event == LOSS_EVENT;
     parcel->count -= is_loss && !interval_holds_time(task->part.wanted, record->time);
     uint32_t stream = task->part.place.stream;
@@ -267,6 +276,7 @@ ReadResult capture_read(Capture *capture, RecordSink sink, Error *error)
     if (!streaming_finish(capture, error))
         return READ_FAILED;
     tally_order(capture);
+    VEC_FIT(capture->page_starts);
     capture->indexed = true;
     return result == READ_DONE || capture_spool_to_file(capture, error) ? result : READ_FAILED;
 }

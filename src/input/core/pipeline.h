@@ -22,13 +22,15 @@ struct Task {
 
 enum { PARCEL_RECORDS = 4096, PARCEL_TASKS = 2 };
 
+typedef struct {
+    const Record *record;
+    uint32_t chunk;
+} ParcelItem;
+
 /* Records in order of time. They stay in their batches. */
 typedef struct {
     size_t count, spent_count;
-    struct {
-        const Record *record;
-        uint32_t chunk;
-    } items[PARCEL_RECORDS];
+    ParcelItem items[PARCEL_RECORDS];
     Task *spent[PARCEL_TASKS]; /* whose last record is here; they are released after it */
 } Parcel;
 

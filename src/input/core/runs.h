@@ -31,7 +31,7 @@ void runs_add(Runs *runs, Nanos time, uint32_t chunk, void *owner);
 void runs_remove_first(Runs *runs);
 void runs_free(Runs *runs);
 
-/* These three need a run. */
+/* These need a run. */
 static inline Nanos runs_first_time(const Runs *runs)
 {
     return runs->tree[1].time;
@@ -40,6 +40,15 @@ static inline Nanos runs_first_time(const Runs *runs)
 static inline Run *runs_first(const Runs *runs)
 {
     return &runs->slots.items[(uint32_t)runs->tree[1].rank];
+}
+
+/* Of the other runs, the earliest. */
+static inline Nanos runs_second_time(const Runs *runs)
+{
+    Nanos time = INT64_MAX;
+    for (size_t at = runs->slots.count + (uint32_t)runs->tree[1].rank; at > 1; at /= 2)
+        time = MIN(time, runs->tree[at ^ 1].time);
+    return time;
 }
 
 static ALWAYS_INLINE void runs_replay(Runs *runs, uint32_t slot, RunKey key)
