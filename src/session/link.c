@@ -236,8 +236,12 @@ LinkResult link_stretch(Loading *loading, Interval stretch)
             drivers[i]->annotate(trace);
     VEC_FIT(trace->jobs);
     VEC_FIT(trace->fences);
-    VEC_EACH(Block, block, trace->blocks)
+    VEC_EACH(Block, block, trace->blocks) {
+        VEC_FIT(block->slices);
         VEC_FIT(block->busy);
+    }
+    VEC_EACH(Lane, lane, trace->lanes)
+        VEC_FIT(lane->marks);
     return LINKED;
 }
 
