@@ -55,18 +55,19 @@ static ALWAYS_INLINE KeyRange range_of(const void *items, size_t count, size_t s
     return (KeyRange){least, bits_of((uint64_t)most - (uint64_t)least)};
 }
 
-/* An item starts with its key; one of four bytes is an unsigned key alone. */
-static ALWAYS_INLINE uint64_t distance_at(const char *items, size_t index, size_t size, int64_t least)
+/* An item starts with its key, or a narrow one with that key's distance in four bytes. */
+static ALWAYS_INLINE uint64_t distance_at(const char *items, size_t index, size_t size, bool is_narrow,
+                                          int64_t least)
 {
     uint32_t narrow;
     memcpy(&narrow, items + index * size, sizeof narrow);
-    return size == sizeof narrow ? narrow : (uint64_t)key_at(items, index, size) - (uint64_t)least;
+    return is_narrow ? narrow : (uint64_t)key_at(items, index, size) - (uint64_t)least;
 }
 
 /* By the range's bits from `shift` up. Returns which of the two has the result. Inlined for a constant size.
  */
-static ALWAYS_INLINE void *radix_passes(void *items, void *spare, size_t count, size_t size, KeyRange range,
-                                        unsigned shift)
+static ALWAYS_INLINE void *radix_passes(void *items, void *spare, size_t count, size_t size, bool is_narrow,
+                                        KeyRange range, unsigned shift)
 {
     char *from = items;
     char *to = spare;
@@ -78,11 +79,11 @@ static ALWAYS_INLINE void *radix_passes(void *items, void *spare, size_t count, 
         uint64_t mask = (UINT64_C(1) << width) - 1;
         memset(starts, 0, (size_t)(mask + 2) * sizeof *starts);
         for (size_t i = 0; i < count; i++)
-            starts[(distance_at(from, i, size, range.least) >> shift & mask) + 1]++;
+            starts[(distance_at(from, i, size, is_narrow, range.least) >> shift & mask) + 1]++;
         for (size_t digit = 1; digit <= mask; digit++)
             starts[digit] += starts[digit - 1];
         for (size_t i = 0; i < count; i++)
-            memcpy(to + size * starts[distance_at(from, i, size, range.least) >> shift & mask]++,
+            memcpy(to + size * starts[distance_at(from, i, size, is_narrow, range.least) >> shift & mask]++,
                    from + size * i, size);
         char *sorted = to;
         to = from;
@@ -96,44 +97,56 @@ static ALWAYS_INLINE void *radix_passes(void *items, void *spare, size_t count, 
 static ALWAYS_INLINE void radix_sort(void *items, size_t count, size_t size, KeyRange range, unsigned shift)
 {
     void *spare = reallocate(NULL, count, size);
-    if (radix_passes(items, spare, count, size, range, shift) == spare)
+    if (radix_passes(items, spare, count, size, false, range, shift) == spare)
         memcpy(items, spare, count * size);
     free(spare);
 }
 
-void sort_keyed(Keyed *items, size_t count)
-{
-    if (!insertion_sort(items, count, sizeof *items, 0))
-        radix_sort(items, count, sizeof *items, range_of(items, count, sizeof *items), 0);
-}
+typedef struct {
+    uint32_t distance, index;
+} NarrowKeyed;
 
-/* Values that lie close together need only half their room, and the other half is the scratch. */
-static void sort_narrow(int64_t *values, size_t count, KeyRange range)
+/* Keys that lie close together need only half their items' room, and the other half is the scratch. */
+static ALWAYS_INLINE void sort_narrow(char *items, size_t count, size_t size, KeyRange range)
 {
-    char *lower = (char *)values;
-    uint32_t narrow;
+    size_t half = size / 2;
+    Keyed wide = {0};
+    NarrowKeyed narrow = {0};
     for (size_t i = 0; i < count; i++) {
-        narrow = (uint32_t)(values[i] - range.least);
-        memcpy(lower + i * sizeof narrow, &narrow, sizeof narrow);
+        memcpy(&wide, items + i * size, size);
+        narrow = (NarrowKeyed){(uint32_t)(wide.key - range.least), wide.index};
+        memcpy(items + i * half, &narrow, half);
     }
-    char *sorted = radix_passes(lower, lower + count * sizeof narrow, count, sizeof narrow, range, 0);
+    char *sorted = radix_passes(items, items + count * half, count, half, true, range, 0);
     /* In the direction that overwrites only what has been read. */
     for (size_t step = 0; step < count; step++) {
-        size_t i = sorted == lower ? count - 1 - step : step;
-        memcpy(&narrow, sorted + i * sizeof narrow, sizeof narrow);
-        values[i] = range.least + narrow;
+        size_t i = sorted == items ? count - 1 - step : step;
+        memcpy(&narrow, sorted + i * half, half);
+        wide = (Keyed){range.least + narrow.distance, narrow.index};
+        memcpy(items + i * size, &wide, size);
     }
+}
+
+static ALWAYS_INLINE void sort_items(void *items, size_t count, size_t size)
+{
+    if (insertion_sort(items, count, size, 0))
+        return;
+    KeyRange range = range_of(items, count, size);
+    /* On i386 a Keyed has no padding, and is too small to halve. */
+    if (range.bits <= 32 && size % sizeof(int64_t) == 0)
+        sort_narrow(items, count, size, range);
+    else
+        radix_sort(items, count, size, range, 0);
+}
+
+void sort_keyed(Keyed *items, size_t count)
+{
+    sort_items(items, count, sizeof *items);
 }
 
 void sort_values(int64_t *values, size_t count)
 {
-    if (insertion_sort(values, count, sizeof *values, 0))
-        return;
-    KeyRange range = range_of(values, count, sizeof *values);
-    if (range.bits <= 32)
-        sort_narrow(values, count, range);
-    else
-        radix_sort(values, count, sizeof *values, range, 0);
+    sort_items(values, count, sizeof *values);
 }
 
 /* Each index goes into the low bits of its key, where there is room. That halves the time and the memory. */
