@@ -119,7 +119,7 @@ typedef struct {
     uint8_t numbered_by;    /* which number in its markers' names counts its frames, from 1; or 0 */
     IndexVec jobs;          /* borrowed: its process's, in order of start */
     IndexVec sample, peers; /* of all its frames, and of the good ones */
-    uint32_t suspects;      /* the frames that may prove late */
+    IndexVec suspects;      /* the frames that may prove late */
     uint32_t good_frames;   /* that the peers were drawn from */
     /* Learnt from the sample. */
     Map own_roles;                  /* of the threads that hand its frames on */

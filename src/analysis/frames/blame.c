@@ -35,34 +35,29 @@ Blame blame_frame(FrameWalk *walk, Judge *judge, const Baseline *baseline)
 /* Some of a series' frames, for one thread. */
 typedef struct {
     FrameWalk walk;
-    Frame *first, *end;
+    bool has_all;             /* else only its suspects */
+    size_t first, end;        /* among those */
     const Baseline *baseline; /* NULL to blame none */
-    VEC(Blame) blames;        /* of the late ones, in order */
+    Blame *blames;            /* room for one for each of its suspects */
+    IndexVec blamed;          /* the late frames that they are of */
 } Share;
 
-static bool has_all_states(const Trace *trace)
-{
-    return trace->schedule.is_whole && trace->schedule.threads.count;
-}
-
-/* A frame that cannot be late is walked only for its begin, which needs all states. */
 static void *judge_share(void *argument)
 {
     Share *share = argument;
     FrameWalk *walk = &share->walk;
+    const FrameSeries *series = walk->series;
     Judge judge = {walk->analysis, .least_growth = LEAST_GROWTH};
-    bool is_reported = walk->series->evidence == EVIDENCE_REPORTED;
-    bool walks_all = share->baseline && !is_reported && has_all_states(walk->finder.trace);
-    if (share->baseline)
-        VEC_RESERVE(share->blames, walk->series->suspects); /* growing would leave its old copies resident */
-    for (Frame *frame = share->first; frame < share->end; frame++) {
-        if (!walks_all && !is_suspect(walk->frames, frame))
-            continue;
+    for (size_t i = share->first; i < share->end; i++) {
+        uint32_t index = share->has_all ? series->first + (uint32_t)i : series->suspects.items[i];
+        Frame *frame = &walk->analysis->frames->frames.items[index];
         walk_frame(walk, frame);
-        if (!is_reported)
+        if (series->evidence != EVIDENCE_REPORTED)
             judge_lateness(walk, frame);
-        if (frame->late && share->baseline)
-            VEC_PUSH(share->blames, blame_frame(walk, &judge, share->baseline));
+        if (frame->late && share->baseline) {
+            share->blames[share->blamed.count] = blame_frame(walk, &judge, share->baseline);
+            VEC_PUSH(share->blamed, index);
+        }
     }
     judge_free(&judge);
     finder_free(&walk->finder);
@@ -71,31 +66,52 @@ static void *judge_share(void *argument)
 
 static void take_blames(Frames *frames, Share *share)
 {
-    const Frame *frame = share->first;
-    VEC_EACH(const Blame, blame, share->blames) {
-        while (!frame->late)
-            frame++;
-        map_put(&frames->blame_places, (uint64_t)(frame++ - frames->frames.items), 0,
-                (uint32_t)frames->blames.count);
-        VEC_PUSH(frames->blames, *blame);
+    for (size_t i = 0; i < share->blamed.count; i++) {
+        map_put(&frames->blame_places, share->blamed.items[i], 0, (uint32_t)frames->blames.count);
+        frames->blames.items[frames->blames.count++] = share->blames[i];
     }
-    VEC_FREE(share->blames);
+    VEC_FREE(share->blamed);
 }
 
-/* Two threads share a long series, once the analysis has nothing left to build for them. */
+static size_t suspects_before(const Share *share)
+{
+    const FrameSeries *series = share->walk.series;
+    size_t count = share->has_all ? 0 : share->first;
+    while (share->has_all && count < series->suspects.count &&
+           series->suspects.items[count] < series->first + share->first)
+        count++;
+    return count;
+}
+
+/*
+ * A frame that cannot be late is walked only for its begin, which needs all states. Two threads share a long
+ * series, once the analysis has nothing left to build for them.
+ */
 void judge_frames(Analysis *analysis, Frames *frames, const FrameSeries *series, bool blames)
 {
     enum { LEAST_SHARED = 256 };
     FrameWalk walk = frame_walk(analysis, frames, series);
     Judge judge = {.analysis = analysis};
-    Baseline baseline = blames && series->suspects ? baseline_of(&walk, &judge) : (Baseline){0};
+    Baseline baseline = blames && series->suspects.count ? baseline_of(&walk, &judge) : (Baseline){0};
     judge_free(&judge);
     finder_free(&walk.finder);
-    bool is_shared = (has_all_states(analysis->trace) ? series->count : series->suspects) >= LEAST_SHARED;
-    Frame *first = &frames->frames.items[series->first];
-    Frame *middle = first + series->count / (is_shared ? 2 : 1);
-    Share earlier = {frame_walk(analysis, frames, series), first, middle, blames ? &baseline : NULL, {0}};
-    Share later = {earlier.walk, middle, first + series->count, earlier.baseline, {0}};
+    const Schedule *schedule = &analysis->trace->schedule;
+    bool has_all =
+        blames && series->evidence != EVIDENCE_REPORTED && schedule->is_whole && schedule->threads.count;
+    size_t count = has_all ? series->count : series->suspects.count;
+    bool is_shared = count >= LEAST_SHARED;
+    VEC_RESERVE(frames->blames, frames->blames.count + (blames ? series->suspects.count : 0));
+    Share earlier = {frame_walk(analysis, frames, series),
+                     has_all,
+                     0,
+                     is_shared ? count / 2 : count,
+                     blames ? &baseline : NULL,
+                     frames->blames.items + frames->blames.count,
+                     {0}};
+    Share later = earlier;
+    later.first = earlier.end;
+    later.end = count;
+    later.blames += blames ? suspects_before(&later) : 0;
     if (is_shared) {
         analysis_spans(analysis);
         thread_role(analysis, NONE);
@@ -105,6 +121,7 @@ void judge_frames(Analysis *analysis, Frames *frames, const FrameSeries *series,
     async_join(beside);
     take_blames(frames, &earlier);
     take_blames(frames, &later);
+    VEC_FIT(frames->blames);
     baseline_free(&baseline);
 }
 

@@ -21,44 +21,61 @@ static void offer_peers(FrameSeries *series, KeyedVec good)
     VEC_FREE(good);
 }
 
-/* This needs no thread states, so that it is known which states to read. */
-static void choose_samples(const Frames *frames, FrameSeries *series)
+/* Where most are long, a short one whose work overruns the target too is only less bad. */
+typedef enum { FRAME_BAD, FRAME_LESS_BAD, FRAME_GOOD } Merit;
+
+static Merit merit_of(const Frames *frames, const Frame *frame, bool may_be_late)
 {
-    const Frame *all = frames->frames.items;
+    const FrameSeries *series = frame_series(frames, frame);
+    Nanos length = length_of(series, frame);
+    if (may_be_late || (series->evidence == EVIDENCE_REPORTED && length <= 0))
+        return FRAME_BAD;
+    return series->evidence >= EVIDENCE_COMMITS ||
+                   MIN(length, frame->when.end - frame->mark) <=
+                       scale(target_of(frames, frame), 100, KEEPING_UP_PERCENT)
+               ? FRAME_GOOD
+               : FRAME_LESS_BAD;
+}
+
+/* Gives its frames their series, and finds its suspects, sample and peers, all in one pass over them. This
+ * needs no thread states, so that it is known which states to read. */
+static void survey_series(Frames *frames, FrameSeries *series)
+{
     KeyedVec order = {0};
+    Bytes merits = {0};
     VEC_RESERVE(order, series->count);
+    VEC_RESERVE(merits, series->count);
     for (uint32_t i = series->first; i < series->first + series->count; i++) {
-        series->suspects += is_suspect(frames, &all[i]);
-        if (known(length_of(series, &all[i])) && !all[i].is_open)
-            VEC_PUSH(order, (Keyed){length_of(series, &all[i]), i});
+        Frame *frame = &frames->frames.items[i];
+        frame->series = (size_t)(series - frames->series.items) & FRAME_SERIES_MASK;
+        bool may_be_late = is_suspect(frames, frame);
+        if (may_be_late)
+            VEC_PUSH(series->suspects, i);
+        merits.items[i - series->first] = (uint8_t)merit_of(frames, frame, may_be_late);
+        if (known(length_of(series, frame)) && !frame->is_open)
+            order.items[order.count++] = (Keyed){length_of(series, frame), i};
     }
     sort_keyed(order.items, order.count);
     series->sample = choose_peers(order.items, order.count);
-    /* Where most are long, a short one whose work overruns the target too is only less bad. */
-    bool is_mostly_long = series->evidence != EVIDENCE_REPORTED &&
-                          (uint64_t)series->suspects * 100 >= (uint64_t)series->count * MOSTLY_LATE_PERCENT;
+    bool is_mostly_long =
+        (uint64_t)series->suspects.count * 100 >= (uint64_t)series->count * MOSTLY_LATE_PERCENT;
     size_t kept = 0;
-    VEC_EACH(const Keyed, entry, order) {
-        const Frame *frame = &all[entry->index];
-        bool is_good = series->evidence == EVIDENCE_REPORTED ? !frame->late && entry->key > 0
-                                                             : !is_suspect(frames, frame);
-        if (is_good && (!is_mostly_long || series->evidence >= EVIDENCE_COMMITS ||
-                        MIN(entry->key, frame->when.end - frame->mark) <=
-                            scale(target_of(frames, frame), 100, KEEPING_UP_PERCENT)))
+    VEC_EACH(const Keyed, entry, order)
+        if (merits.items[entry->index - series->first] >= (is_mostly_long ? FRAME_GOOD : FRAME_LESS_BAD))
             order.items[kept++] = *entry;
-    }
     order.count = kept;
+    VEC_FREE(merits);
     offer_peers(series, order);
 }
 
 static void offer_capped_frames(const Frames *frames, FrameSeries *series)
 {
     KeyedVec good = {0};
-    for (uint32_t i = series->first; i < series->first + series->count; i++) {
-        const Frame *frame = &frames->frames.items[i];
-        if (is_suspect(frames, frame) && known(frame->interval) && !frame->late && !frame->is_slow &&
-            !frame->follows_pause && !frame->is_open)
-            VEC_PUSH(good, (Keyed){frame->interval, i});
+    VEC_EACH(const uint32_t, index, series->suspects) {
+        const Frame *frame = &frames->frames.items[*index];
+        if (known(frame->interval) && !frame->late && !frame->is_slow && !frame->follows_pause &&
+            !frame->is_open)
+            VEC_PUSH(good, (Keyed){frame->interval, *index});
     }
     sort_keyed(good.items, good.count);
     offer_peers(series, good);
@@ -84,7 +101,7 @@ static Frames *find_unjudged(Analysis *analysis)
     find_series(analysis, analysis->frame_options, frames);
     VEC_FIT(frames->frames);
     VEC_EACH(FrameSeries, series, frames->series)
-        choose_samples(frames, series);
+        survey_series(frames, series);
     return frames;
 }
 
@@ -112,13 +129,11 @@ Coverage frames_wanted_states(Analysis *analysis)
     KeyedVec order = {0};
     Int64Vec ends = {0};
     VEC_EACH(const FrameSeries, series, frames->series) {
-        const Frame *first = &frames->frames.items[series->first];
-        for (const Frame *frame = first; frame < first + series->count; frame++)
-            if (is_suspect(frames, frame))
-                want_frame(frames, frame, &order, &ends);
+        VEC_EACH(const uint32_t, index, series->suspects)
+            want_frame(frames, &frames->frames.items[*index], &order, &ends);
         VEC_EACH(const uint32_t, index, series->sample)
             want_frame(frames, &frames->frames.items[*index], &order, &ends);
-        for (size_t i = 0; series->suspects && i < series->peers.count; i++)
+        for (size_t i = 0; series->suspects.count && i < series->peers.count; i++)
             want_frame(frames, &frames->frames.items[series->peers.items[i]], &order, &ends);
     }
     /* An answer that touches an unread stretch counts as lacking it, so these reach past their ends. */
@@ -148,7 +163,7 @@ const Frames *analysis_frames(Analysis *analysis)
             continue;
         }
         learn_habits(analysis, frames, series);
-        if (series->suspects > series->good_frames && series->evidence != EVIDENCE_REPORTED) {
+        if (series->suspects.count > series->good_frames && series->evidence != EVIDENCE_REPORTED) {
             judge_frames(analysis, frames, series, false);
             offer_capped_frames(frames, series);
         }
@@ -173,6 +188,7 @@ void frames_release(Frames *frames)
         return;
     VEC_EACH(FrameSeries, series, frames->series) {
         VEC_FREE(series->facts);
+        VEC_FREE(series->suspects);
         VEC_FREE(series->sample);
         VEC_FREE(series->peers);
         map_free(&series->own_roles);

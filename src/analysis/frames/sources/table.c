@@ -118,11 +118,8 @@ void find_series(Analysis *analysis, FrameOptions options, Frames *frames)
         display_sources[i](&search);
 
     VEC_SORT(search.drafts, compare_drafts);
-    VEC_EACH(const Draft, draft, search.drafts) {
-        for (uint32_t i = 0; i < draft->series.count; i++)
-            frames->frames.items[draft->series.first + i].series = frames->series.count & FRAME_SERIES_MASK;
+    VEC_EACH(const Draft, draft, search.drafts)
         VEC_PUSH(frames->series, draft->series);
-    }
     make_names_unique(trace, frames);
     VEC_FREE(search.drafts);
     VEC_FREE(search.dealt);
