@@ -1,7 +1,7 @@
 #include "gpugantt/base/map.h"
 
 /* Small maps are kept nearly empty: they are the hot ones, and a collision costs a mispredicted branch. */
-enum { FIRST_CAPACITY = 64, ROOMY_UP_TO = 2048 };
+enum { FIRST_CAPACITY = 64, CLEARED_UP_TO = 256, ROOMY_UP_TO = 2048 };
 
 MapEntry *map_grow(Map *map, uint64_t a, uint64_t b)
 {
@@ -31,6 +31,16 @@ void map_remove(Map *map, MapEntry *entry)
     }
     map->entries[hole].used = false;
     map->count--;
+}
+
+/* A large map gives its room back, since it would make every later clearing slow. */
+void map_clear(Map *map)
+{
+    if (map->capacity > CLEARED_UP_TO)
+        map_free(map);
+    if (map->count)
+        memset(map->entries, 0, map->capacity * sizeof *map->entries);
+    map->count = 0;
 }
 
 void map_free(Map *map)

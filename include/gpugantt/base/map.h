@@ -19,6 +19,7 @@ typedef struct {
 
 MapEntry *map_grow(Map *map, uint64_t a, uint64_t b); /* for map_slot(): where the key then belongs */
 void map_remove(Map *map, MapEntry *entry);           /* for map_take() */
+void map_clear(Map *map);
 void map_free(Map *map);
 
 static inline size_t map_home(const Map *map, uint64_t a, uint64_t b)

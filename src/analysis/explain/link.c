@@ -4,6 +4,7 @@
 #include "gpugantt/analysis/runqueue.h"
 
 typedef struct {
+    const char *first; /* most polls have no other name, and so need no map */
     Map places;
     Int64Vec times;
     const char *leader;
@@ -13,7 +14,8 @@ typedef struct {
 /* Whether it leads now. */
 static bool vote(Poll *poll, const char *name, Nanos time)
 {
-    uint32_t *place = map_slot(&poll->places, key_of_address(name), 0);
+    poll->first = poll->times.count ? poll->first : name;
+    uint32_t *place = name == poll->first ? &(uint32_t){0} : map_slot(&poll->places, key_of_address(name), 0);
     *place = MIN(*place, (uint32_t)poll->times.count);
     VEC_COVER(poll->times, *place);
     poll->times.items[*place] += time;

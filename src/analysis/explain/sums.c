@@ -116,7 +116,7 @@ void judge_sum(Judge *judge, Subject subject)
 {
     judge->subject = subject;
     judge->sums.count = 0;
-    map_free(&judge->places);
+    map_clear(&judge->places);
     cut_into_parts(judge);
     VEC_EACH(const Part, part, judge->parts) {
         for (SumKind kind = SUM_CAUSE; kind <= SUM_ROOT; kind++)
