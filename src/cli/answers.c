@@ -7,32 +7,18 @@
 
 typedef struct {
     const Selection *selection;
-    JobTimes *times;
-} JobMeasures;
+    Analysis *of_frames; /* whose spans are to be indexed; or NULL */
+    JobSurvey survey;
+} Measures;
 
-/* This reads only jobs, so it may go on while thread states are read. The norms need most memory meanwhile,
- * so they come before the frames have theirs. */
-static void *measure_jobs(void *argument)
+/* This reads only jobs and marks, so it may go on while frames are found and thread states are read. */
+static void *measure(void *argument)
 {
-    JobMeasures *measured = argument;
-    norms_of(measured->selection->analysis);
-    measured->times = measure_job_times(measured->selection);
+    Measures *measured = argument;
+    measured->survey = survey_jobs(measured->selection);
+    if (measured->of_frames)
+        analysis_spans(measured->of_frames);
     return NULL;
-}
-
-static void *index_spans(void *analysis)
-{
-    analysis_spans(analysis);
-    return NULL;
-}
-
-/* Frames are found from the lanes, and judged with the table of spans, so the two are made side by side. */
-static Coverage states_for_frames(Analysis *of_frames)
-{
-    AsyncCall beside = async_call(index_spans, of_frames);
-    Coverage stretches = frames_wanted_states(of_frames);
-    async_join(beside);
-    return stretches;
 }
 
 /*
@@ -46,18 +32,18 @@ static ExitStatus write_summary(Session *session, void *context)
     FrameOptions options = session->selection.analysis->frame_options;
     Analysis *of_frames = analysis_new(trace);
     analysis_use_frames(of_frames, options, NULL);
-    JobMeasures measured = {&session->selection, NULL};
-    AsyncCall beside = async_call(measure_jobs, &measured);
     bool lacks_states = trace_has_switches(trace) && !trace->schedule.is_whole;
-    Coverage stretches = lacks_states ? states_for_frames(of_frames) : (Coverage){0};
+    Measures measured = {&session->selection, lacks_states ? of_frames : NULL, {0}};
+    AsyncCall beside = async_call(measure, &measured);
+    Coverage stretches = lacks_states ? frames_wanted_states(of_frames) : (Coverage){0};
     ExitStatus status = lacks_states ? session_read_states(session, &stretches) : EXIT_OK;
     VEC_FREE(stretches);
     async_join(beside);
     malloc_trim(0); /* the reader's buffers lie among small tables that last */
     Document document = {.trace = trace};
     if (status == EXIT_OK)
-        report_summary_beside(&document, &session->selection, of_frames, measured.times);
-    job_times_free(measured.times);
+        report_summary_beside(&document, &session->selection, of_frames, &measured.survey);
+    job_survey_free(&measured.survey);
     analysis_free(of_frames);
     if (status == EXIT_OK && trace->schedule.lacked && *trace->schedule.lacked) {
         document_free(&document);

@@ -4,6 +4,7 @@
 
 #include "gpugantt/analysis/budget.h"
 #include "gpugantt/analysis/grouping.h"
+#include "gpugantt/analysis/job_survey.h"
 #include "gpugantt/analysis/why.h"
 #include "gpugantt/report/compute_reports.h"
 #include "gpugantt/report/document.h"
@@ -14,13 +15,9 @@
 
 /* Each of these adds to a document. */
 void report_summary(Document *document, const Selection *selection);
-/* The summary's percentiles. They need only the jobs, and so neither thread states nor names. */
-typedef struct JobTimes JobTimes;
-JobTimes *measure_job_times(const Selection *selection);
-void job_times_free(JobTimes *times);
 /* The summary, with a second analysis of the trace for the frames, so that two threads share the work. */
 void report_summary_beside(Document *document, const Selection *selection, Analysis *of_frames,
-                           const JobTimes *times);
+                           const JobSurvey *survey);
 /* With the verdicts. Returns how many findings there are, or with none, how many series fall behind. */
 size_t report_findings(Document *document, const Selection *selection);
 /* stages.c. The last two say nothing of a trace that has none. */

@@ -28,14 +28,12 @@ static void add_loss(Findings *findings)
     }
 }
 
-static void add_outliers(Findings *findings)
+static void add_outliers(Findings *findings, const Outliers *outliers)
 {
-    Outliers outliers = find_outliers(findings->selection);
-    VEC_EACH(const OutlierGroup, group, outliers.groups)
+    VEC_EACH(const OutlierGroup, group, outliers->groups)
         if (group->notable)
             add(findings, "outliers", JOB_TARGET(group->worst),
                 outlier_sentence(findings->selection->analysis, group));
-    VEC_FREE(outliers.groups);
     SlowKernelList kernels = find_slow_kernels(findings->selection);
     VEC_EACH(const SlowKernels, slow, kernels)
         if (slow->is_notable)
@@ -93,10 +91,9 @@ static void add_late_frames(Findings *findings)
     Selection chosen = frames_of_jobs(findings->selection);
     Text text = {0};
     VEC_EACH(const FrameSeries, series, frames->series) {
-        IndexVec own = frames_of_series(&chosen, series);
         uint32_t worst = NONE;
-        VEC_EACH(const uint32_t, index, own)
-            if (frames->frames.items[*index].late &&
+        VEC_EACH(const uint32_t, index, series->suspects)
+            if (chosen.member.items[*index] && frames->frames.items[*index].late &&
                 (worst == NONE || frame_overrun(frames, &frames->frames.items[*index]) >
                                       frame_overrun(frames, &frames->frames.items[worst])))
                 worst = *index;
@@ -166,11 +163,11 @@ static void write_for_people(Document *document, const Findings *findings)
     }
 }
 
-FindingList findings_of_jobs(const Selection *selection)
+FindingList findings_of_jobs(const Selection *selection, const Outliers *outliers)
 {
     Findings findings = {.selection = selection, .trace = selection->analysis->trace};
     add_hangs(&findings);
-    add_outliers(&findings);
+    add_outliers(&findings, outliers);
     add_inversions(&findings);
     return findings.list;
 }
@@ -201,7 +198,9 @@ size_t write_findings(Document *document, const Selection *selection, FindingLis
 size_t report_findings(Document *document, const Selection *selection)
 {
     size_t held_back = report_verdicts_of_series(document, selection);
-    size_t count =
-        write_findings(document, selection, findings_of_jobs(selection), findings_of_frames(selection));
+    Outliers outliers = find_outliers(selection);
+    size_t count = write_findings(document, selection, findings_of_jobs(selection, &outliers),
+                                  findings_of_frames(selection));
+    VEC_FREE(outliers.groups);
     return count ? count : held_back;
 }

@@ -12,7 +12,7 @@ typedef struct {
 
 typedef VEC(Finding) FindingList; /* those of one kind stand together, worst first */
 
-FindingList findings_of_jobs(const Selection *selection);
+FindingList findings_of_jobs(const Selection *selection, const Outliers *outliers);
 FindingList findings_of_frames(const Selection *selection);
 /* Adds what is said of the whole trace, frees both lists, and returns how many there are in all. */
 size_t write_findings(Document *document, const Selection *selection, FindingList of_jobs,

@@ -107,71 +107,6 @@ static void add_blocks(Document *document, const Loads *loads)
     document_rank_rows(document, BUSY_COLUMN);
 }
 
-typedef enum { TYPE_WAIT, TYPE_EXEC, TYPE_TOTAL, TYPE_MEASURE_COUNT } TypeMeasure;
-
-typedef struct {
-    size_t jobs;
-    Nanos exec;      /* summed */
-    Int64Vec values; /* of one measure at a time, since they are as many as the jobs */
-    Nanos percentiles[TYPE_MEASURE_COUNT][2];
-} TypeTimes;
-
-struct JobTimes {
-    TypeTimes *types, *contexts;
-};
-
-/* `types` has one for each type, or for each context and one for NONE. */
-static void measure_types(const Selection *selection, TypeMeasure measure, bool by_context, TypeTimes *types)
-{
-    const Trace *trace = selection->analysis->trace;
-    VEC_EACH(const uint32_t, index, selection->jobs) {
-        const Job *job = &trace->jobs.items[*index];
-        Nanos value = measure == TYPE_WAIT   ? job_wait(job)
-                      : measure == TYPE_EXEC ? job_exec(trace, job)
-                                             : job_total(job);
-        TypeTimes *its = &types[by_context ? MIN(job->context, trace->contexts.count) : job->type];
-        its->jobs += measure == TYPE_WAIT;
-        its->exec = saturating_add(its->exec, measure == TYPE_EXEC ? MAX(value, 0) : 0);
-        if (known(value))
-            VEC_PUSH(its->values, value);
-    }
-    for (TypeTimes *type = types; type < types + (by_context ? trace->contexts.count : trace->types.count);
-         type++) {
-        size_t count = type->values.count;
-        Nanos *found = type->percentiles[measure];
-        found[0] = found[1] = UNKNOWN;
-        if (count)
-            select_ranks(
-                type->values.items, count,
-                (size_t[]){percentile_rank(count, 50 * PERCENT), percentile_rank(count, 99 * PERCENT)}, found,
-                2);
-        type->values.count = 0;
-    }
-}
-
-JobTimes *measure_job_times(const Selection *selection)
-{
-    const Trace *trace = selection->analysis->trace;
-    JobTimes *times = allocate(1, sizeof *times);
-    times->types = allocate(trace->types.count, sizeof *times->types);
-    for (TypeMeasure measure = 0; measure < TYPE_MEASURE_COUNT; measure++)
-        measure_types(selection, measure, false, times->types);
-    for (size_t i = 0; i < trace->types.count; i++)
-        VEC_FREE(times->types[i].values);
-    times->contexts = allocate(trace->contexts.count + 1, sizeof *times->contexts);
-    measure_types(selection, TYPE_TOTAL, true, times->contexts);
-    for (size_t i = 0; i <= trace->contexts.count; i++)
-        VEC_FREE(times->contexts[i].values);
-    return times;
-}
-
-void job_times_free(JobTimes *times)
-{
-    free(times->types);
-    free(times->contexts);
-    free(times);
-}
-
 static void add_contexts(Document *document, const Loads *loads, const TypeTimes *times)
 {
     static const Heading headings[] = {
@@ -194,8 +129,8 @@ static void add_contexts(Document *document, const Loads *loads, const TypeTimes
                      ID_CELL(thread == NONE ? UNKNOWN : trace->threads.items[thread].pid),
                      COUNT_CELL(load->jobs), DURATION_CELL(load->busy),
                      SHARE_CELL(load->busy, loads->observed),
-                     DURATION_CELL(times[entry->index].percentiles[TYPE_TOTAL][0]),
-                     DURATION_CELL(times[entry->index].percentiles[TYPE_TOTAL][1]));
+                     DURATION_CELL(times[entry->index].p50[TYPE_TOTAL]),
+                     DURATION_CELL(times[entry->index].p99[TYPE_TOTAL]));
     }
     VEC_FREE(busiest);
 }
@@ -219,8 +154,7 @@ static void add_kernels(Document *document, const TypeTimes *types)
         const TypeTimes *type = &types[entry->index];
         DOCUMENT_ROW(document, NO_TARGET, TEXT_CELL(type_name(document->trace, entry->index)),
                      COUNT_CELL(type->jobs), DURATION_CELL(type->exec), SHARE_CELL(type->exec, all),
-                     DURATION_CELL(type->percentiles[TYPE_EXEC][0]),
-                     DURATION_CELL(type->percentiles[TYPE_EXEC][1]));
+                     DURATION_CELL(type->p50[TYPE_EXEC]), DURATION_CELL(type->p99[TYPE_EXEC]));
     }
     VEC_FREE(order);
 }
@@ -243,8 +177,8 @@ static void add_types(Document *document, const TypeTimes *types)
     for (uint32_t type = 0; type < trace->types.count; type++) {
         Cell cells[COUNT_OF(headings)] = {TEXT_CELL(type_name(trace, type)), COUNT_CELL(types[type].jobs)};
         for (TypeMeasure measure = 0; measure < TYPE_MEASURE_COUNT; measure++) {
-            cells[2 + 2 * measure] = DURATION_CELL(types[type].percentiles[measure][0]);
-            cells[3 + 2 * measure] = DURATION_CELL(types[type].percentiles[measure][1]);
+            cells[2 + 2 * measure] = DURATION_CELL(types[type].p50[measure]);
+            cells[3 + 2 * measure] = DURATION_CELL(types[type].p99[measure]);
         }
         if (types[type].jobs)
             document_add_row(document, NO_TARGET, cells, COUNT_OF(cells));
@@ -343,7 +277,7 @@ static void add_devices(Document *document, const Selection *selection)
     ranks_free(&ranks);
 }
 
-static void add_tables(Document *document, const Selection *selection, const JobTimes *times)
+static void add_tables(Document *document, const Selection *selection, const JobSurvey *survey)
 {
     Loads loads = measure_loads(selection);
     report_starts(document, selection->analysis, selection->range, false);
@@ -352,9 +286,9 @@ static void add_tables(Document *document, const Selection *selection, const Job
     if (has_streams(document->trace))
         add_devices(document, selection);
     add_blocks(document, &loads);
-    add_types(document, times->types);
+    add_types(document, survey->types);
     report_stage_types(document, selection);
-    add_contexts(document, &loads, times->contexts);
+    add_contexts(document, &loads, survey->contexts);
     add_profiles(document);
     add_flags(document, selection);
     add_losses(document);
@@ -366,7 +300,7 @@ static void add_tables(Document *document, const Selection *selection, const Job
 
 typedef struct {
     const Selection *selection;
-    const JobTimes *times;
+    const JobSurvey *survey;
     FindingList findings;
     Document tables;
 } JobSearch;
@@ -374,8 +308,8 @@ typedef struct {
 static void *search_jobs(void *argument)
 {
     JobSearch *search = argument;
-    add_tables(&search->tables, search->selection, search->times);
-    search->findings = findings_of_jobs(search->selection);
+    add_tables(&search->tables, search->selection, search->survey);
+    search->findings = findings_of_jobs(search->selection, &search->survey->outliers);
     return NULL;
 }
 
@@ -387,17 +321,17 @@ static FindingList add_verdicts(Document *document, const Selection *jobs)
 
 void report_summary(Document *document, const Selection *selection)
 {
-    JobTimes *times = measure_job_times(selection);
-    report_summary_beside(document, selection, selection->analysis, times);
-    job_times_free(times);
+    JobSurvey survey = survey_jobs(selection);
+    report_summary_beside(document, selection, selection->analysis, &survey);
+    job_survey_free(&survey);
 }
 
 void report_summary_beside(Document *document, const Selection *selection, Analysis *of_frames,
-                           const JobTimes *times)
+                           const JobSurvey *survey)
 {
     Selection jobs = *selection;
     jobs.analysis = of_frames;
-    JobSearch search = {selection, times, .tables.trace = document->trace};
+    JobSearch search = {selection, survey, .tables.trace = document->trace};
     AsyncCall beside = {0};
     if (of_frames == selection->analysis)
         search_jobs(&search);
