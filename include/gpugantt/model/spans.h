@@ -20,9 +20,9 @@ typedef struct {
     const char *name;
     uint32_t thread; /* atrace's async spans are a process's, and so its main thread's */
     uint32_t type;
-    uint32_t parent; /* the span that it lies in, or NONE */
-    uint32_t depth;  /* how many it lies in, of those whose begin the trace has; 0 for an async one */
-    uint8_t flags;
+    uint32_t parent;     /* the span that it lies in, or NONE */
+    uint32_t depth : 29; /* how many it lies in, of those whose begin the trace has; 0 for an async one */
+    uint32_t flags : 3;
 } Span;
 
 /* The spans whose names differ only in numbers, such as "doFrame 17" and "doFrame 18". */

@@ -376,6 +376,15 @@ static inline Nanos job_wait(const Job *job)
     return elapsed(job->enqueue, job->begin);
 }
 
+/* For a walk over jobs that lie too far apart for the hardware to guess. A job is in two cache lines. */
+enum { JOBS_AHEAD = 16 };
+
+static inline void job_prefetch(const Job *job)
+{
+    __builtin_prefetch(&job->enqueue);
+    __builtin_prefetch(&job->flags);
+}
+
 static inline bool job_has_exec(const Job *job)
 {
     return job->first_slice != NONE && known(job->end) && !(job->flags & JOB_CLIPPED);

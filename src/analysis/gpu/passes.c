@@ -35,7 +35,6 @@ static Nanos usual_gap(const JobSamples *samples)
 
 static void take_samples(const Trace *trace, const uint32_t *jobs, size_t count, JobSamples *samples)
 {
-    enum { JOBS_AHEAD = 16 }; /* a context's jobs lie too far apart for the hardware to guess */
     VEC_RESERVE(*samples, count);
     samples->count = count;
     uint32_t *idle_us = reallocate(NULL, count, sizeof *idle_us);
@@ -43,7 +42,7 @@ static void take_samples(const Trace *trace, const uint32_t *jobs, size_t count,
     Nanos ended = started;
     for (size_t i = 0; i < count; i++) {
         const Job *job = &trace->jobs.items[jobs[i]];
-        __builtin_prefetch(&trace->jobs.items[jobs[MIN(i + JOBS_AHEAD, count - 1)]].end);
+        job_prefetch(&trace->jobs.items[jobs[MIN(i + JOBS_AHEAD, count - 1)]]);
         Nanos start = MAX(job_start(job), started);
         Nanos duration = job_duration(job);
         Nanos cost = job_has_exec(job) ? job_exec(trace, job) : duration;

@@ -83,14 +83,13 @@ void slices_finish(Trace *trace)
 /* Gives up, returning false, at a slice that is out of order. */
 static bool index_block(const Trace *trace, Block *block)
 {
-    enum { SLICES_AHEAD = 16 }; /* a block's jobs lie too far apart for the hardware to guess */
     Nanos latest = UNKNOWN;
     Nanos reach = UNKNOWN;
     block->busy.count = block->reach.count = 0;
     for (size_t i = 0; i < block->slices.count; i++) {
-        SliceId ahead = block->slices.items[MIN(i + SLICES_AHEAD, block->slices.count - 1)];
+        SliceId ahead = block->slices.items[MIN(i + JOBS_AHEAD, block->slices.count - 1)];
         if (ahead >= SLICE_OF_JOB)
-            __builtin_prefetch(&trace->jobs.items[ahead - SLICE_OF_JOB].end);
+            job_prefetch(&trace->jobs.items[ahead - SLICE_OF_JOB]);
         const Slice slice = block_slice(trace, block, i);
         if (slice.begin < latest)
             return false;

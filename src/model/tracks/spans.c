@@ -190,6 +190,7 @@ static void number_rows(Spans *spans, const KeyedVec *lanes)
 
 static void add_rows(Spans *spans, const Lane *lane)
 {
+    enum { DEPTH_MASK = (1 << 29) - 1 };
     const Trace *trace = spans->trace;
     bool nests = lane->layer == LAYER_NESTED;
     const Lane *above =
@@ -200,7 +201,7 @@ static void add_rows(Spans *spans, const Lane *lane)
                      .name = mark->label,
                      .thread = lane->thread,
                      .parent = NONE,
-                     .depth = nests ? lane->depth : 0,
+                     .depth = nests ? lane->depth & DEPTH_MASK : 0,
                      .flags = nests ? 0 : SPAN_ASYNC};
         size_t begun = above ? VEC_COUNT_BELOW(above->marks, mark->begin + 1) : 0;
         if (begun)

@@ -93,7 +93,6 @@ static bool submits_elsewhere(const Trace *trace, const FrameMarks *found, const
 static void add_jobs(Search *search, const FrameMarks *found, const IndexVec *jobs,
                      const IndexVec *render_places, DraftFrames *frames)
 {
-    enum { JOBS_AHEAD = 16 };
     const Trace *trace = search->trace;
     Int64Vec starts = {0};
     for (size_t i = submits_elsewhere(trace, found, jobs) ? 0 : jobs->count; i < jobs->count; i++)
@@ -101,7 +100,7 @@ static void add_jobs(Search *search, const FrameMarks *found, const IndexVec *jo
     Int64Vec dealt = starts.count ? deal_out(&found->marks, &starts) : (Int64Vec){0};
     size_t begun = 0;
     for (size_t i = 0; i < jobs->count; i++) {
-        __builtin_prefetch(&trace->jobs.items[jobs->items[MIN(i + JOBS_AHEAD, jobs->count - 1)]].end);
+        job_prefetch(&trace->jobs.items[jobs->items[MIN(i + JOBS_AHEAD, jobs->count - 1)]]);
         const Job *job = &trace->jobs.items[jobs->items[i]];
         Nanos start = job_start(job);
         while (begun < found->marks.count && found->marks.items[begun] <= start)

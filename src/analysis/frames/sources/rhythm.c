@@ -257,7 +257,6 @@ static void take_iterations(const Search *search, const Client *client, const In
 
 bool add_submitted(Search *search, const Client *client)
 {
-    enum { JOBS_AHEAD = 16 };
     const Trace *trace = search->trace;
     FrameMarks found = {.evidence = EVIDENCE_FLAG, .source = "the driver's end-of-frame flag"};
     if (client->jobs.count == 0)
@@ -266,8 +265,7 @@ bool add_submitted(Search *search, const Client *client)
     Int64Vec starts = {0};
     VEC_RESERVE(starts, client->jobs.count);
     for (size_t i = 0; i < client->jobs.count; i++) {
-        __builtin_prefetch(
-            &trace->jobs.items[client->jobs.items[MIN(i + JOBS_AHEAD, client->jobs.count - 1)]]);
+        job_prefetch(&trace->jobs.items[client->jobs.items[MIN(i + JOBS_AHEAD, client->jobs.count - 1)]]);
         starts.items[starts.count++] = job_start(&trace->jobs.items[client->jobs.items[i]]);
     }
     take_flagged(trace, client, &starts, &found.marks);
