@@ -3,7 +3,7 @@ VERSION := 0.3.0
 PREFIX ?= /usr/local
 BUILD ?= build
 PKG_CONFIG ?= pkg-config
-CFLAGS ?= -O2 -g
+CFLAGS ?= -O3 -g
 # Link-time optimisation inlines the maps and vectors into the decoders. LTO= turns it off.
 LTO ?= $(shell echo 'int main(void){return 0;}' | $(CC) -flto -x c -o /dev/null - 2>/dev/null && echo -flto=auto)
 LTO := $(LTO)
