@@ -103,14 +103,23 @@ bool headroom_allows(Headroom *headroom, unsigned percent)
 {
     /* What the next question may find added, however little there is so far. */
     enum { RESERVE_BYTES = 4 << 20 };
+    enum { MOST_SKIPPED = 15 };
+    const uint64_t ample_bytes = UINT64_C(2) << 30; /* far more than can be added over so many */
+    if (headroom->skipped_questions) {
+        headroom->skipped_questions--;
+        return true;
+    }
     char text[FILE_BYTES];
     char *rest;
     uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);
     uint64_t mapped = strtoull(read_small_file("/proc/self", "statm", text), &rest, 10) * page;
     uint64_t resident = strtoull(rest, NULL, 10) * page;
     if (!headroom->started)
-        *headroom = (Headroom){true, resident, free_memory()};
+        *headroom = (Headroom){.started = true, .resident = resident, .free = free_memory()};
     uint64_t growth = left_of(resident, headroom->resident);
     uint64_t addresses = free_addresses(mapped);
-    return MIN(left_of(headroom->free, growth), addresses) >= growth / 100 * percent + RESERVE_BYTES;
+    uint64_t left = MIN(left_of(headroom->free, growth), addresses);
+    uint64_t needed = growth / 100 * percent + RESERVE_BYTES;
+    headroom->skipped_questions = left >= needed + ample_bytes ? MOST_SKIPPED : 0;
+    return left >= needed;
 }

@@ -7,8 +7,9 @@
 /* Zeroed, it starts counting at the first question. In bytes. */
 typedef struct {
     bool started;
-    uint64_t resident; /* then */
-    uint64_t free;     /* then */
+    uint64_t resident;          /* then */
+    uint64_t free;              /* then */
+    unsigned skipped_questions; /* to come, since there was ample room at the last */
 } Headroom;
 
 /* Whether there is still room for this share of what the process has grown by. True when it cannot tell. */

@@ -17,8 +17,9 @@ typedef struct {
     uint8_t shift;          /* leaves of a hash the bits that name a place */
 } Map;
 
-MapEntry *map_grow(Map *map, uint64_t a, uint64_t b); /* for map_slot(): where the key then belongs */
-void map_remove(Map *map, MapEntry *entry);           /* for map_take() */
+__attribute__((cold, noinline)) MapEntry *
+map_grow(Map *map, uint64_t a, uint64_t b); /* for map_slot(): where the key then belongs */
+void map_remove(Map *map, MapEntry *entry); /* for map_take() */
 void map_clear(Map *map);
 void map_free(Map *map);
 

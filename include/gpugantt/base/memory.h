@@ -33,7 +33,8 @@ __attribute__((returns_nonnull)) void *reallocate(void *old, size_t count, size_
         size_t count, capacity;                                                                              \
     }
 
-__attribute__((returns_nonnull)) void *vec_grow(void *items, size_t *capacity, size_t wanted, size_t size);
+__attribute__((returns_nonnull, cold, noinline)) void *vec_grow(void *items, size_t *capacity, size_t wanted,
+                                                                size_t size);
 
 #define VEC_RESERVE(vec, wanted)                                                                             \
     ((vec).items && (wanted) <= (vec).capacity                                                               \

@@ -264,7 +264,14 @@ bool select_rows(Rows rows, Filter *filter, Interval range, Selection *selection
     VEC_RESERVE(result.chosen, count);
     if (has_terms)
         prepare(&filter->root, rows);
-    for (uint32_t first = 0; first < count; first += ROW_BATCH) {
+    bool takes_all = !has_terms && !ranged && !rows.kind->is_listed;
+    if (takes_all) {
+        memset(result.member.items, true, count);
+        for (uint32_t row = 0; row < count; row++)
+            result.chosen.items[row] = row;
+        result.chosen.count = count;
+    }
+    for (uint32_t first = 0; !takes_all && first < count; first += ROW_BATCH) {
         uint32_t *next = result.chosen.items + result.chosen.count;
         size_t size = 0;
         for (uint32_t row = first; row < MIN(first + ROW_BATCH, count); row++)

@@ -30,7 +30,7 @@ typedef struct {
 /* The name that a field's raw value stands for. */
 typedef struct {
     uint64_t value[2];
-    const void *field; /* whose symbols name it; NULL where the value is the name's own bytes */
+    const void *field; /* whose symbols name it; for a name's own bytes, what stands for their size */
     const char *text;
 } NamedValue;
 
@@ -98,7 +98,7 @@ static ALWAYS_INLINE CachedName *worker_name(Worker *worker, StrView name)
 static ALWAYS_INLINE NamedValue *worker_value(Worker *worker, const void *field, uint64_t first,
                                               uint64_t second)
 {
-    uint64_t hash = (first + second * 31) * UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t hash = first * UINT64_C(0x9e3779b97f4a7c15) + second * UINT64_C(0xd6e8feb86659fd93);
     NamedValue *slot = &worker->values[hash >> (64 - NAME_CACHE_BITS)];
     if (slot->value[0] != first || slot->value[1] != second || slot->field != field)
         *slot = (NamedValue){{first, second}, field, NULL};

@@ -118,7 +118,7 @@ static __attribute__((noinline)) void decode_text(const Decoder *decoder, const 
 static ALWAYS_INLINE NamedValue *remembered_name(Worker *worker, const BoundText *bound, StrView event,
                                                  bool big_endian)
 {
-    static const uint64_t ones_then_zeros[] = {UINT64_MAX, UINT64_MAX, 0, 0};
+    static const char of_size[COMM_BYTES + 1];
     const uint8_t *bytes = (const uint8_t *)event.start + bound->field.offset;
     size_t size = bound->type == FIELD_MESSAGE ? 0 : bound->field.size;
     if (size && bound->field.shape >= SHAPE_LOCATED_CHARS) {
@@ -129,10 +129,11 @@ static ALWAYS_INLINE NamedValue *remembered_name(Worker *worker, const BoundText
     }
     if (size == 0 || size > COMM_BYTES)
         return NULL;
-    const uint8_t *mask = (const uint8_t *)ones_then_zeros + COMM_BYTES - size;
-    return worker_value(worker, field_is_scalar(&bound->field) ? bound : NULL,
-                        load_number(bytes, 8, false) & load_number(mask, 8, false),
-                        load_number(bytes + 8, 8, false) & load_number(mask + 8, 8, false));
+    /* Its first and its last eight bytes, and its size, are all there is to it. */
+    unsigned spare_bits = 8 * (unsigned)(8 - MIN(size, 8));
+    return worker_value(worker, field_is_scalar(&bound->field) ? (const void *)bound : &of_size[size],
+                        load_number(bytes, 8, false) << spare_bits,
+                        load_number(bytes + MAX(size, 8) - 8, 8, false) << spare_bits);
 }
 
 typedef struct {
