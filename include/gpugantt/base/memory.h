@@ -15,6 +15,8 @@
 #define PRINTF_LIKE(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
 
 #define ALWAYS_INLINE inline __attribute__((always_inline))
+/* For what runs millions of times, and is made of many small calls into other files. */
+#define INLINE_CALLS __attribute__((flatten))
 
 /* An index that refers to nothing. */
 #define NONE UINT32_MAX

@@ -54,7 +54,7 @@ static void take_hardware_signal(Linker *linker, CpuState *cpu, const Record *re
         VEC_PUSH(linker->lone_signals, cpu->hardware);
 }
 
-static void on_signal(Linker *linker, void *state, const Record *record)
+static INLINE_CALLS void on_signal(Linker *linker, void *state, const Record *record)
 {
     Fences *fences = state;
     CpuState *cpu = link_cpu(linker);

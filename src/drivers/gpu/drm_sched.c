@@ -90,7 +90,7 @@ static void describe_old_job(Linker *linker, Scheduler *scheduler, const Record 
         scheduler->pointers_hidden = true;
 }
 
-static void on_old_enqueue(Linker *linker, void *state, const Record *record)
+static INLINE_CALLS void on_old_enqueue(Linker *linker, void *state, const Record *record)
 {
     Scheduler *scheduler = state;
     uint32_t job = link_accept(linker, STAGE_ENQUEUE);
@@ -129,7 +129,7 @@ static void on_scheduled_fence(Linker *linker, const SignalWatch *watch, const S
     map_put(&scheduler->by_signal, signal->context + 1U, signal->seqno, watch->job);
 }
 
-static void on_old_submit(Linker *linker, void *state, const Record *record)
+static INLINE_CALLS void on_old_submit(Linker *linker, void *state, const Record *record)
 {
     Scheduler *scheduler = state;
     const char *name = record_name(record, OLD_RING);
@@ -197,7 +197,7 @@ static bool is_address(const char *name)
     return strlen(name) >= 8 && !name[strspn(name, "0123456789abcdef")];
 }
 
-static void on_finished_fence(Linker *linker, const SignalWatch *watch, const Signal *signal)
+static INLINE_CALLS void on_finished_fence(Linker *linker, const SignalWatch *watch, const Signal *signal)
 {
     Scheduler *scheduler = watch->state;
     uint32_t job = watch->job;
@@ -249,7 +249,7 @@ static void report_end(Linker *linker, Scheduler *scheduler, uint32_t job)
         (SignalWatch){on_finished_fence, scheduler, job, stray, linker->record->time, link_place(linker)};
 }
 
-static void on_old_end(Linker *linker, void *state, const Record *record)
+static INLINE_CALLS void on_old_end(Linker *linker, void *state, const Record *record)
 {
     Scheduler *scheduler = state;
     uint64_t fence = record_u64(record, 0);
@@ -273,7 +273,7 @@ static void add_dependency(Linker *linker, uint32_t job, uint64_t context, uint6
     link_add_fence(linker, FENCE_DMA, context, wait);
 }
 
-static void on_old_dependency(Linker *linker, void *state, const Record *record)
+static INLINE_CALLS void on_old_dependency(Linker *linker, void *state, const Record *record)
 {
     const Scheduler *scheduler = state;
     uint32_t job = map_get(&scheduler->by_id, key_of_address(record_name(record, DEPENDENCY_RING)),
@@ -304,7 +304,7 @@ static uint32_t job_of(const Linker *linker, const Record *record)
     return link_fence_job(linker, record_u64(record, CONTEXT), record_u64(record, SEQNO));
 }
 
-static void on_enqueue(Linker *linker, void *state, const Record *record)
+static INLINE_CALLS void on_enqueue(Linker *linker, void *state, const Record *record)
 {
     uint32_t offered = link_accept(linker, STAGE_ENQUEUE);
     uint32_t job = job_of(linker, record);
@@ -316,7 +316,7 @@ static void on_enqueue(Linker *linker, void *state, const Record *record)
     link_enqueued(linker, job);
 }
 
-static void on_submit(Linker *linker, void *state, const Record *record)
+static INLINE_CALLS void on_submit(Linker *linker, void *state, const Record *record)
 {
     uint32_t job = link_fence_job_to_submit(linker, record_u64(record, CONTEXT), record_u64(record, SEQNO));
     if (job == NONE)
@@ -325,7 +325,7 @@ static void on_submit(Linker *linker, void *state, const Record *record)
     submit(linker, state, ring_named(linker, state, record_name(record, RING)), job);
 }
 
-static void on_end(Linker *linker, void *state, const Record *record)
+static INLINE_CALLS void on_end(Linker *linker, void *state, const Record *record)
 {
     report_end(linker, state,
                link_fence_signalled(linker, record_u64(record, CONTEXT), record_u64(record, SEQNO)));

@@ -12,7 +12,7 @@ static NamedTask task_in(const Record *record, unsigned pid, unsigned comm)
 }
 
 /* With no CPU column, switches cannot be told to follow each other. */
-static void on_switch(Linker *linker, void *state, const Record *record)
+static INLINE_CALLS void on_switch(Linker *linker, void *state, const Record *record)
 {
     (void)state;
     LoggedAt at = logged_at(record);
@@ -30,13 +30,13 @@ static void take_wakeup(ScheduleBuilder *builder, const Record *record, WakeupSt
                     has_target ? (uint16_t)record_u32(record, WOKEN_CPU) : record->cpu);
 }
 
-static void on_waking(Linker *linker, void *state, const Record *record)
+static INLINE_CALLS void on_waking(Linker *linker, void *state, const Record *record)
 {
     (void)state;
     take_wakeup(&linker->states, record, WAKEUP_BEGUN);
 }
 
-static void on_wakeup(Linker *linker, void *state, const Record *record)
+static INLINE_CALLS void on_wakeup(Linker *linker, void *state, const Record *record)
 {
     (void)state;
     take_wakeup(&linker->states, record, WAKEUP_DONE);
