@@ -114,7 +114,7 @@ static void leave_preview(App *app)
     Recording *whole = preview_take(app);
     if (!whole)
         app->quitting = true;
-    else if (app->preview.is_touched)
+    else if (app->is_touched)
         enter_whole(app, whole);
     else
         start_again(app, whole);
@@ -154,7 +154,7 @@ void app_take_key(App *app, int key)
         return;
     app->view.tasks.stopped = NULL;
     app->view.awaits_frames &= action == ACTION_REPAINT;
-    app->preview.is_touched |= action != ACTION_REPAINT;
+    app->is_touched |= action != ACTION_REPAINT;
     if (preview_lacks(app, key)) {
         if (preview_await(app, key))
             leave_preview(app);
@@ -168,7 +168,7 @@ void app_take_key(App *app, int key)
     } else if (app->prompt.kind != PROMPT_CLOSED && action != ACTION_SUSPEND && action != ACTION_REPAINT) {
         dialog_take_key(app, key);
     } else {
-        if (app->preview.is_touched) /* an opening's message outlasts a repaint */
+        if (app->is_touched) /* an opening's message outlasts a repaint */
             app->view.message.count = 0;
         screen_lay_out(app);
         perform(app, action);

@@ -24,11 +24,6 @@ uint32_t link_keyed_job(Linker *linker, Map *map, uint64_t a, uint64_t b, JobFla
     return *job;
 }
 
-void link_set_id(Linker *linker, uint32_t job, uint64_t id)
-{
-    trace_set_driver_id(linker->trace, job, id);
-}
-
 void link_touch_at(Linker *linker, uint32_t job, EventPlace place)
 {
     if (linker->keep_origins)

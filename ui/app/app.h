@@ -48,7 +48,7 @@ typedef struct {
 /* Of a large file, until the whole of it is loaded. */
 typedef struct {
     ViewOptions options; /* to start again with, unless the user has done anything */
-    bool is_touched, has_failed;
+    bool has_failed;
     Task *task;
     Recording *whole; /* this and the error are the task's until it has ended */
     Error error;
@@ -58,6 +58,7 @@ typedef struct {
     Inputs *inputs;
     View view;
     Following following;
+    bool is_touched; /* by any key but a repaint */
     Preview preview;
 
     Timeline timeline;

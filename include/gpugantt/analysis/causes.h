@@ -39,6 +39,7 @@ typedef struct {
     BlockIndex *blocks;
     VEC(Occupancy) occupancies;
     Map occupancy_index;
+    size_t borrowed; /* so many of the first occupancies are another index's to free */
 } CauseIndex;
 
 CauseIndex cause_index_new(const Trace *trace);
@@ -58,6 +59,8 @@ const Fence *last_awaited_fence(const Trace *trace, const Job *job); /* NULL whe
 const Fence *untraced_fence(const Trace *trace, const Job *job);
 Nanos job_unblocked(const Trace *trace,
                     const Job *job); /* when its last known dependency was met; at least job_start() */
+/* A new analysis takes those that are built so far, for use on another thread. The owner must outlive it. */
+void borrow_occupancies(Analysis *borrower, const Analysis *owner);
 Occupancy *occupancy_of(Analysis *analysis, uint32_t block,
                         uint32_t context); /* NULL if it never ran there */
 

@@ -119,6 +119,11 @@ static inline uint64_t link_id(const Linker *linker, uint32_t job)
     return job_driver_id(linker->trace, link_job(linker, job));
 }
 
+static inline void link_set_id(Linker *linker, uint32_t job, uint64_t id)
+{
+    trace_set_driver_id(linker->trace, job, id);
+}
+
 static inline EventPlace link_place(const Linker *linker)
 {
     return (EventPlace){linker->chunk, linker->record->ordinal};
@@ -127,7 +132,6 @@ static inline EventPlace link_place(const Linker *linker)
 uint32_t link_new_job(Linker *linker, JobFlag flags);
 /* The job that a map holds under a key, or a new one that it then holds. */
 uint32_t link_keyed_job(Linker *linker, Map *map, uint64_t a, uint64_t b, JobFlag flags);
-void link_set_id(Linker *linker, uint32_t job, uint64_t id);
 /* Notes that an event helped to make the job. The three stage functions below do so themselves. */
 void link_touch(Linker *linker, uint32_t job);
 void link_touch_at(Linker *linker, uint32_t job, EventPlace place);

@@ -70,6 +70,8 @@ typedef struct {
 } StateSweep;
 
 void state_sweep_to(StateSweep *sweep, Nanos time);
+/* From the totals at a stretch's two ends. The rest of its length is unknown. */
+StateTimes state_times_between(const StateTimes *from, const StateTimes *to, Nanos length);
 
 void state_log_add(StateLog *log,
                    StateChange change); /* one that is earlier than the last is moved up to it */

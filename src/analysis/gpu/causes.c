@@ -20,8 +20,8 @@ CauseIndex cause_index_new(const Trace *trace)
 
 void cause_index_free(CauseIndex *index)
 {
-    VEC_EACH(Occupancy, occupancy, index->occupancies)
-        VEC_FREE(occupancy->running);
+    for (size_t i = index->borrowed; i < index->occupancies.count; i++)
+        VEC_FREE(index->occupancies.items[i].running);
     VEC_FREE(index->occupancies);
     map_free(&index->occupancy_index);
     free(index->blocks);
@@ -60,6 +60,19 @@ static void index_block(Analysis *analysis, uint32_t block)
         coverage_add(&analysis->indexes->causes.occupancies.items[*place].running,
                      (Interval){slice.begin, slice.end});
     }
+}
+
+void borrow_occupancies(Analysis *borrower, const Analysis *owner)
+{
+    const CauseIndex *from = &owner->indexes->causes;
+    CauseIndex *to = &borrower->indexes->causes;
+    assert(to->occupancies.count == 0);
+    memcpy(to->blocks, from->blocks, owner->trace->blocks.count * sizeof *from->blocks);
+    VEC_EACH(const Occupancy, occupancy, from->occupancies) {
+        map_put(&to->occupancy_index, occupancy->block, occupancy->context, (uint32_t)to->occupancies.count);
+        VEC_PUSH(to->occupancies, *occupancy);
+    }
+    to->borrowed = to->occupancies.count;
 }
 
 Occupancy *occupancy_of(Analysis *analysis, uint32_t block, uint32_t context)

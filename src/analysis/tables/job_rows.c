@@ -234,19 +234,6 @@ static void *read_causes(void *argument)
     return NULL;
 }
 
-/* Building the occupancies again would take the second thread as long as its half of the jobs. */
-static size_t lend_occupancies(const Analysis *owner, CauseIndex *borrower)
-{
-    const CauseIndex *index = &owner->indexes->causes;
-    memcpy(borrower->blocks, index->blocks, owner->trace->blocks.count * sizeof *index->blocks);
-    VEC_EACH(const Occupancy, occupancy, index->occupancies) {
-        map_put(&borrower->occupancy_index, occupancy->block, occupancy->context,
-                (uint32_t)borrower->occupancies.count);
-        VEC_PUSH(borrower->occupancies, *occupancy);
-    }
-    return index->occupancies.count;
-}
-
 static void read_causes_in_halves(Analysis *analysis, Cause cause, const uint32_t *indexes, size_t count,
                                   int64_t *out)
 {
@@ -254,13 +241,11 @@ static void read_causes_in_halves(Analysis *analysis, Cause cause, const uint32_
     int64_t *middle = out + half;
     CauseReading first = {analysis, cause, indexes, half, out};
     CauseReading second = {analysis_new(analysis->trace), cause, indexes + half, count - half, middle};
-    CauseIndex *borrower = &second.analysis->indexes->causes;
-    size_t lent = lend_occupancies(analysis, borrower);
+    /* Building the occupancies again would take the second thread as long as its half of the jobs. */
+    borrow_occupancies(second.analysis, analysis);
     AsyncCall beside = async_call(read_causes, &second);
     read_causes(&first);
     async_join(beside);
-    for (size_t i = 0; i < lent; i++)
-        borrower->occupancies.items[i] = (Occupancy){0};
     analysis_free(second.analysis);
 }
 

@@ -74,12 +74,7 @@ static StateTimes sweep_span(Analysis *analysis, uint32_t thread, Interval when)
     state_sweep_to(from, when.begin);
     StateSweep to = *from;
     state_sweep_to(&to, MAX(when.begin, when.end));
-    StateTimes times = {.in[THREAD_UNKNOWN] = interval_length(when)};
-    for (ThreadState state = 0; state < THREAD_UNKNOWN; state++) {
-        times.in[state] = to.before.in[state] - from->before.in[state];
-        times.in[THREAD_UNKNOWN] -= times.in[state];
-    }
-    return times;
+    return state_times_between(&from->before, &to.before, interval_length(when));
 }
 
 StateTimes span_times(Analysis *analysis, uint32_t row)

@@ -245,19 +245,24 @@ const StateChange *state_log_read(const StateLog *log, Nanos time, StateReader *
     return &changes[at];
 }
 
-StateTimes state_log_times(const StateLog *log, Interval range)
+StateTimes state_times_between(const StateTimes *from, const StateTimes *to, Nanos length)
 {
-    range = interval_overlap(range, ALL_TIME);
-    StateTimes times = {.in[THREAD_UNKNOWN] = interval_length(range)};
-    if (range.end <= range.begin)
-        return times;
-    StateTimes from;
-    StateTimes to;
-    seek(log, range.begin, &from);
-    seek(log, range.end, &to);
+    StateTimes times = {.in[THREAD_UNKNOWN] = length};
     for (ThreadState state = 0; state < THREAD_UNKNOWN; state++) {
-        times.in[state] = to.in[state] - from.in[state];
+        times.in[state] = to->in[state] - from->in[state];
         times.in[THREAD_UNKNOWN] -= times.in[state];
     }
     return times;
+}
+
+StateTimes state_log_times(const StateLog *log, Interval range)
+{
+    range = interval_overlap(range, ALL_TIME);
+    StateTimes from = {0};
+    StateTimes to = {0};
+    if (range.end > range.begin) {
+        seek(log, range.begin, &from);
+        seek(log, range.end, &to);
+    }
+    return state_times_between(&from, &to, interval_length(range));
 }
