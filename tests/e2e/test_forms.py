@@ -102,6 +102,16 @@ class Binary(Case):
             self.assertEqual(["loss" in row["flags"] for row in rows], [row["enqueue_ns"] < ends[20] and row["end_ns"] >= ends[19] for row in rows])
 
 
+class Names(Case):
+    def test_names_that_begin_and_end_alike_stay_apart(self):
+        names = [letter * length for length in range(1, 20) for letter in "xy"] + ["x" * 8 + "y" + "x" * 8] + ["x" * 17]
+        trace, client = Trace(), Task(300, "game", 0)
+        for number, name in enumerate(names * 2):
+            start = samples.START + number * MS
+            samples.add_scheduler(trace, samples.Job(number, client, number + 1, start, start + 1000, None, start + 5000), name)
+        self.assertEqual([job["block"] for job in jobs(self.save(trace.dat()))], names * 2)
+
+
 class Text(Case):
     trace, expected = samples.amdgpu()
 

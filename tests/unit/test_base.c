@@ -24,6 +24,37 @@ TEST(map_agrees_with_an_array)
     map_free(&map);
 }
 
+TEST(a_cleared_map_is_empty_and_usable)
+{
+    Map map = {0};
+    for (uint32_t count = 1; count <= 1000; count *= 10) {
+        for (uint32_t key = 0; key < count; key++)
+            map_put(&map, key, count, key);
+        assert_int_equal(map.count, count);
+        map_clear(&map);
+        map_put(&map, count, count, 7);
+        for (uint32_t key = 0; key < count; key++)
+            assert_int_equal(map_get(&map, key, count), NONE);
+        assert_int_equal(map_take(&map, count, count), 7);
+    }
+    map_free(&map);
+}
+
+TEST(a_vector_grows_geometrically_across_huge_pages)
+{
+    VEC(uint32_t) numbers = {0};
+    size_t growths = 0;
+    for (uint32_t i = 0; i < 3000000; i++) {
+        size_t capacity = numbers.capacity;
+        VEC_PUSH(numbers, i);
+        growths += numbers.capacity != capacity;
+    }
+    assert_in_range(growths, 1, 22);
+    for (uint32_t i = 0; i < numbers.count; i += 1001)
+        assert_int_equal(numbers.items[i], i);
+    VEC_FREE(numbers);
+}
+
 TEST(equal_text_is_one_pointer)
 {
     StringPool *pool = pool_new();
@@ -38,7 +69,7 @@ TEST(sorting_is_stable_and_selection_agrees)
     enum { COUNT = 5000 };
     static Keyed items[COUNT];
     static int64_t values[COUNT];
-    const uint64_t spreads[] = {1, 50, UINT64_C(1) << 62};
+    const uint64_t spreads[] = {1, 50, 1 << 20, UINT64_C(1) << 32, UINT64_C(1) << 33, UINT64_C(1) << 62};
     uint64_t seed = 2;
     for (size_t round = 0; round < COUNT_OF(spreads); round++) {
         for (uint32_t i = 0; i < COUNT; i++) {
@@ -49,8 +80,13 @@ TEST(sorting_is_stable_and_selection_agrees)
         for (size_t i = 1; i < COUNT; i++)
             assert_true(items[i - 1].key < items[i].key ||
                         (items[i - 1].key == items[i].key && items[i - 1].index < items[i].index));
+        for (size_t i = 0; i < COUNT; i++)
+            assert_true(items[i].key == values[items[i].index]);
         for (size_t rank = 0; rank < COUNT; rank += 499)
             assert_true(select_rank(values, COUNT, rank) == items[rank].key);
+        sort_values(values, COUNT);
+        for (size_t i = 0; i < COUNT; i++)
+            assert_true(values[i] == items[i].key);
     }
 }
 
@@ -116,7 +152,9 @@ TEST(unsafe_bytes_are_spelled_out)
     VEC_FREE(text);
 }
 
-RUN_TESTS(cmocka_unit_test(map_agrees_with_an_array), cmocka_unit_test(equal_text_is_one_pointer),
+RUN_TESTS(cmocka_unit_test(map_agrees_with_an_array), cmocka_unit_test(a_cleared_map_is_empty_and_usable),
+          cmocka_unit_test(a_vector_grows_geometrically_across_huge_pages),
+          cmocka_unit_test(equal_text_is_one_pointer),
           cmocka_unit_test(sorting_is_stable_and_selection_agrees),
           cmocka_unit_test(scaling_has_a_wide_product), cmocka_unit_test(durations_parse_exactly),
           cmocka_unit_test(labels_round_to_three_digits), cmocka_unit_test(numbers_print_as_printf_does),
