@@ -205,6 +205,14 @@ class Screen(TerminalCase):
         self.wait_for(r"LIVE .*\n(.*\n)*.*game runs at 60 fps")
         self.quit()
 
+    def test_a_loop_that_draws_nothing_has_no_fps(self):
+        trace = Trace()
+        for at in range(START, START + 30_000 * MS, 20 * MS):
+            trace.add(at, CHATTER, "print", buf="B|500|RunTimers")
+            trace.add(at + 2 * MS, CHATTER, "print", buf="E|500")
+        self.follow(self.save(trace.dat()))
+        self.wait_for("chatter 50 per second")
+
     def test_a_trigger_freezes_on_the_match(self):
         path = self.save(game(40, {15: 30 * MS}).dat())
         self.follow(path, "--trigger", "late cause=gpu")

@@ -4,7 +4,7 @@ import shlex
 from xml.etree import ElementTree
 
 from samples import START, Job, add_scheduler
-from support import MS, TRACES, output, parse_csv
+from support import MS, SHARED, TRACES, needs_shared, output, parse_csv
 from terminal import TerminalCase
 from test_screen_threads import phone
 from writer import Task, Trace
@@ -67,6 +67,12 @@ class Frames(TerminalCase):
         self.keys("F")
         lane = re.search(r"^ game +14 late (.*)", self.see(r"^ +2\.9\d s ", "^ frame times"), re.M)[1]
         self.assertEqual(len(re.findall("!+", lane)), 14)
+
+    @needs_shared
+    def test_a_late_first_frame_is_tall_in_the_graph(self):
+        """It takes 1.12 s of the 2.74, and the graph's top is four budgets."""
+        self.start(SHARED / "traces/perfetto/android15-frames.pftrace", size=(160, 45))
+        self.see(r"^ +80\.0 ms +█{50,60} *$")
 
     def test_the_table_and_the_export_are_the_commands(self):
         self.start(STUTTER, "--series", "game", "--target", "30Hz", size=(100, 30))

@@ -3,6 +3,8 @@
 #include "table_drawing.h"
 #include "ui/state/matching.h"
 
+#include "gpugantt/report/frame_reports.h"
+
 static TableOrder *order_of(Table *table, const View *view)
 {
     return &table->orders[view->choices.listed];
@@ -346,9 +348,8 @@ static void click(void *state, View *view, Rect area, int y, int x)
 static const char *noun_of(const View *view, ItemKind kind)
 {
     const Frames *frames = window_frames(&view->window);
-    return kind == ITEM_FRAME && frames->series.count && frames->series.items[0].is_steps
-               ? "step"
-               : schema_of(kind)->noun;
+    return kind == ITEM_FRAME && frames->series.count ? frame_noun(frames->series.items)
+                                                      : schema_of(kind)->noun;
 }
 
 static void title(void *state, View *view, Rect area, Text *out)

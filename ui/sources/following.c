@@ -24,7 +24,8 @@ static void add_pace(Text *out, Analysis *analysis, const SeriesSummary *summary
                                         [PACE_IDLES] = "idles between frames",
                                         [PACE_UNSEEN] = "busy or idle between frames"};
     PathCause limit = summary->limit.own.cause;
-    text_format(out, "%s %s fps, %s", summary->series->name, rate_label(series_rate(summary)).text,
+    text_format(out, "%s %s %s, %s", summary->series->name, rate_label(series_rate(summary)).text,
+                rate_unit(summary->series),
                 summary->pace != PACE_BEHIND ? paces[summary->pace]
                 : limit == PATH_GPU          ? "GPU-bound"
                 : limit == PATH_CPU          ? "CPU-bound"

@@ -85,7 +85,9 @@ static void measure_frame_times(Overview *overview, const Frames *frames, const 
         cell->value = UNKNOWN;
     for (const Frame *frame = &frames->frames.items[series->first];
          frame < &frames->frames.items[series->first + series->count]; frame++) {
-        Nanos time = series->is_steps ? interval_length(frame->when) : frame->interval;
+        /* A first frame has no interval, but a late one must not be drawn as short. */
+        bool by_duration = series->is_steps || (frame->late && !known(frame->interval));
+        Nanos time = by_duration ? interval_length(frame->when) : frame->interval;
         bool counts = known(time) && (series->is_steps || !frame->follows_pause);
         int last = MIN(viewport_cell_of(whole, frame->when.end), whole->cells - 1);
         int first = MAX(viewport_cell_of(whole, counts ? frame->when.end - time : frame->when.begin), 0);

@@ -34,6 +34,11 @@ static inline const char *frame_noun(const FrameSeries *series)
     return series->is_steps ? "step" : series->is_iterative ? "iteration" : "frame";
 }
 
+static inline const char *rate_unit(const FrameSeries *series)
+{
+    return series->is_bare_loop || series->is_iterative ? "per second" : "fps";
+}
+
 static inline Target frame_target(const Frame *frame)
 {
     return (Target){.job = frame->last_job, .when = frame->when};

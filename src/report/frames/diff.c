@@ -125,11 +125,8 @@ static void say_changes(Document *document, const Pair *pairs, size_t count)
             *lateness_change(pair, pair->old.summary->late, pair->new.summary->late, count))
             document_say(document, "%s went from %s to %s %s, and from %s late frame%s in %s to %s in %s.",
                          pair->name, rate_label(old_rate).text, rate_label(new_rate).text,
-                         pair->new.summary->series->is_bare_loop || pair->new.summary->series->is_iterative
-                             ? "per second"
-                             : "fps",
-                         count_label(pair->old.summary->late).text, plural(pair->old.summary->late),
-                         count_label(pair->old.summary->frames).text,
+                         rate_unit(pair->new.summary->series), count_label(pair->old.summary->late).text,
+                         plural(pair->old.summary->late), count_label(pair->old.summary->frames).text,
                          count_label(pair->new.summary->late).text,
                          count_label(pair->new.summary->frames).text);
     }
