@@ -27,7 +27,7 @@ extern const WaitType gpu_fence_wait;                /* no job is in the trace, 
 /* The platform says that a frame goes on, and its threads are done with it, or were not found. */
 extern const WaitType handed_over_wait, unreported_wait;
 
-#define FRAME_SERIES_MASK ((UINT32_C(1) << 27) - 1)
+#define FRAME_SERIES_MASK ((UINT32_C(1) << 26) - 1)
 
 typedef struct {
     Interval when;
@@ -37,10 +37,11 @@ typedef struct {
     Nanos gpu;         /* the exec of its jobs; UNKNOWN when it has none, or one's is */
     uint32_t jobs, last_job; /* the last to end, or NONE */
     uint32_t thread;         /* that does its last work; or NONE */
-    uint32_t series : 27;
+    uint32_t series : 26;
     bool late : 1;
     bool may_be_late : 1;   /* it is, unless the application was idle in time that the trace does not show */
     bool follows_pause : 1; /* so its interval says nothing about the rate */
+    bool catches_up : 1;    /* it was marked before a suspect frame ended, and so shares that one's delay */
     bool is_open : 1;       /* the trace ends within it, so its end and its interval are lower bounds */
     bool is_slow : 1;       /* it would be late, but it is an iteration, or a queued buffer absorbed it */
 } Frame;

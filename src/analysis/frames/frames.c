@@ -28,7 +28,7 @@ static Merit merit_of(const Frames *frames, const Frame *frame, bool may_be_late
 {
     const FrameSeries *series = frame_series(frames, frame);
     Nanos length = length_of(series, frame);
-    if (may_be_late || (series->evidence == EVIDENCE_REPORTED && length <= 0))
+    if (may_be_late || frame->catches_up || (series->evidence == EVIDENCE_REPORTED && length <= 0))
         return FRAME_BAD;
     return series->evidence >= EVIDENCE_COMMITS ||
                    MIN(length, frame->when.end - frame->mark) <=
@@ -43,14 +43,18 @@ static void survey_series(Frames *frames, FrameSeries *series)
 {
     KeyedVec order = {0};
     Bytes merits = {0};
+    Nanos delayed_until = UNKNOWN;
     VEC_RESERVE(order, series->count);
     VEC_RESERVE(merits, series->count);
     for (uint32_t i = series->first; i < series->first + series->count; i++) {
         Frame *frame = &frames->frames.items[i];
         frame->series = (size_t)(series - frames->series.items) & FRAME_SERIES_MASK;
+        frame->catches_up = frame->mark < delayed_until;
         bool may_be_late = is_suspect(frames, frame);
-        if (may_be_late)
+        if (may_be_late) {
             VEC_PUSH(series->suspects, i);
+            delayed_until = frame->when.end;
+        }
         merits.items[i - series->first] = (uint8_t)merit_of(frames, frame, may_be_late);
         if (known(length_of(series, frame)) && !frame->is_open)
             order.items[order.count++] = (Keyed){length_of(series, frame), i};

@@ -139,11 +139,12 @@ static void learn_times(FrameWalk *walk, FrameSeries *series)
         FreeTime its = free_time(walk, walk->since);
         Nanos rest = MAX(its.idle + its.unseen, walk->timed);
         add_times(&all, interval, busy_time(walk), its.unseen);
-        if (!interval_is_long(interval, walk->target))
+        bool is_long = interval_is_long(interval, walk->target);
+        if (!is_long && !walk->frame->catches_up)
             add_times(&on_time, interval, all.busy[i], its.unseen);
-        else if (is_limited(walk) ||
-                 (rest + its.ready >= MAX(walk->target, scale(interval, SPARE_PERCENT, 100)) &&
-                  rest >= walk->target / 2))
+        else if (is_long && (is_limited(walk) ||
+                             (rest + its.ready >= MAX(walk->target, scale(interval, SPARE_PERCENT, 100)) &&
+                              rest >= walk->target / 2)))
             add_times(&spare, interval, all.busy[i], its.unseen);
     }
     Times capped = capped_frames(&spare, series->target);
@@ -157,9 +158,10 @@ static void learn_times(FrameWalk *walk, FrameSeries *series)
     series->usual_busy = percentile_of(good->busy, good->count, 50);
     series->usual_unseen =
         percentile_of(good->count ? good->unseen : all.unseen, good->count ? good->count : all.count, 50);
+    /* By the upper quartile, or a game would pass for minor once under half of its frames stall. */
     series->is_minor =
         series->is_slow && !series->is_iterative &&
-        percentile_of(all.busy, all.count, 50) < scale(series->period, BUSY_SERIES_PERCENT, 100);
+        percentile_of(all.busy, all.count, 75) < scale(series->period, BUSY_SERIES_PERCENT, 100);
 }
 
 void learn_habits(Analysis *analysis, const Frames *frames, FrameSeries *series)
