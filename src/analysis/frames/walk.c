@@ -7,13 +7,21 @@
 #include "gpugantt/analysis/compute.h"
 
 enum { DEEPEST_QUEUE = 64 }; /* so many of its latest jobs are searched */
+enum { MOST_WAITERS = 8 };
+
+/* A thread that the path left by a wait, and when that began. */
+typedef struct {
+    uint32_t thread;
+    Nanos since;
+} Waiter;
 
 /* One thread's turn on the path. */
 typedef struct {
     uint32_t thread;
     Interval rest;   /* what is left to cover */
     bool must_reach; /* the frame's begin is given */
-    Step left;       /* the last wait, in mid-frame, by which the path left a thread */
+    size_t waiter_count;
+    Waiter waiters[MOST_WAITERS]; /* each waits for the next, and the last for this thread */
 } Turn;
 
 FrameWalk frame_walk(Analysis *analysis, const Frames *frames, const FrameSeries *series)
@@ -132,16 +140,23 @@ BaselineKey key_of_sleep(Analysis *analysis, const Step *step)
 static bool add_sleep(FrameWalk *walk, Turn *turn, Step step)
 {
     bool is_sure = finder_state(&walk->finder, turn->thread, step.when.begin).wake == WAKE_BY_INTERRUPT;
+    const Waiter *waiter = turn->waiter_count ? &turn->waiters[turn->waiter_count - 1] : NULL;
     if (!is_mid_frame(walk, turn, &step)) {
+        /* One that later waited for this thread was still at work, so the frame had begun. */
+        if (waiter && waiter->since >= step.when.end && walk->series->evidence > EVIDENCE_BUFFERS) {
+            turn->thread = waiter->thread;
+            turn->waiter_count--;
+            return true;
+        }
         walk->began_idle |= is_sure;
         walk->timer = is_sure ? step : walk->timer;
         return false;
     }
     /* A thread that slept on its own did not hold up the one that waits for it before that began to wait. */
-    if (step.when.begin < turn->left.when.begin && turn->left.who.thread != turn->thread) {
-        step.when.begin = turn->left.when.begin;
-        turn->thread = turn->left.who.thread;
-        turn->left.when.begin = UNKNOWN;
+    if (waiter && waiter->since > MAX(step.when.begin, walk->frame->mark)) {
+        step.when.begin = waiter->since;
+        turn->thread = waiter->thread;
+        turn->waiter_count--;
     }
     /* With no wake-ups, a later thread's sleep is most likely a wait for the first to hand the frame on. */
     if (!is_sure && turn->thread == walk->series->render_thread && step.when.begin < walk->frame->mark) {
@@ -200,18 +215,30 @@ static uint32_t handed_on_by(const FrameWalk *walk, const Turn *turn, const Step
                                                                                           : NONE;
 }
 
+/* The path moves to the thread that ended a wait. If that is a waiter, it is back where the work was asked
+ * for. */
+static void move_to(Turn *turn, const Step *wait, uint32_t thread)
+{
+    size_t place = 0;
+    while (place < turn->waiter_count && turn->waiters[place].thread != thread)
+        place++;
+    if (place < turn->waiter_count) {
+        turn->waiter_count = place;
+    } else if (wait->type->cause == PATH_BLOCKED && wait->when.begin > turn->rest.begin) {
+        turn->waiter_count = MIN(place + 1, MOST_WAITERS);
+        turn->waiters[turn->waiter_count - 1] = (Waiter){turn->thread, wait->when.begin};
+    }
+    turn->thread = thread;
+}
+
 static void walk_threads(FrameWalk *walk, Turn turn)
 {
-    turn.left.when.begin = UNKNOWN;
     for (int hops = 0; turn.rest.end > turn.rest.begin;) {
         Step step = last_step(&walk->finder, THREAD_ACTOR(turn.thread), turn.rest);
         uint32_t before = handed_on_by(walk, &turn, &step);
         hops = before == NONE || hops == MOST_HOPS_AT_ONCE ? 0 : hops + 1;
-        if (hops && step.type->cause == PATH_BLOCKED && step.when.begin > walk->frame->mark &&
-            step.when.begin > turn.rest.begin)
-            turn.left = step;
         if (hops)
-            turn.thread = before;
+            move_to(&turn, &step, before);
         else if (!add_step(walk, &turn, step))
             break;
     }
