@@ -9,7 +9,7 @@ from collections import Counter
 from keyed import KeyedCase, frames, late, own, root, rows_by_number
 from limits import is_beyond
 from scene import GPU_FAULTS
-from shapes import FAULTS, Trouble, draw, draw_stall, draw_trouble, play
+from shapes import FAULTS, Shape, Step, Trouble, draw, draw_stall, draw_trouble, play
 from simulator import START
 from support import MS, SECOND, US, answer, output, parse_csv, pick, run
 
@@ -86,6 +86,22 @@ class Key(KeyedCase):
             # A cap that is not a whole number of refreshes does make the flips uneven.
             if not any(frame.stall for frame in scene.frames) and not (shape.flips and shape.refreshes % 1):
                 self.assertEqual(late(path), [], "of the decoys, the servers or the display")
+
+    def test_games_whose_frames_mostly_stall(self):
+        for what, seeds in {"frames that catch up are no good ones": (803, 962, 1235),
+                            "a pause is not the sleep of a lock's holder": (1364, 1394, 1464),
+                            "a stall and the frames after it are not one frame": (299, 368, 420),
+                            "it does not pass for a program that draws nothing": (126, 1066)}.items():
+            for seed in seeds:
+                with self.subTest(what, seed=seed):
+                    self.assert_key(play(draw(seed)))
+
+    def test_a_frame_begins_before_the_holder_of_its_lock_wakes(self):
+        """Every frame waits for a lock whose holder its own timer wakes, and the stall comes before that wait."""
+        stall = Step(((Trouble("io", 0), 11 * MS),))
+        shape = Shape(1, ((Step(),) * 9 + (stall,)) * 3 + (Step(),) * 5, work=(300 * US,), jobs=(600 * US,),
+                      spans=False, routine=((Trouble("cpu", 0, ("mutex",)), 12 * MS),))
+        self.assert_key(play(shape))
 
     @for_shapes(20)
     def test_a_frames_path_tiles_it(self, shape, dice):

@@ -214,6 +214,11 @@ static void take_rhythm(Search *search, const Client *client, const Int64Vec *st
         refresh = MIN(refresh, display->period);
     Int64Vec *marks = &found->marks;
     Rhythm rhythm = find_rhythm(starts, refresh, marks);
+    /* Where many frames stall, each with the good ones after it is a burst. Those differ in size. */
+    if (rhythm.is_plain && rhythm.pause > refresh / 2) {
+        take_bursts(starts, rhythm.pause, marks);
+        rhythm.is_plain = usual_size(starts, marks).percent >= REGULAR_BURSTS_PERCENT;
+    }
     bool has_states =
         !rhythm.is_plain && starts->count >= LEAST_FRAMES &&
         search_has_states(search, (Interval){starts->items[0] - LONGEST_FRAME, VEC_LAST(*starts) + 1});
