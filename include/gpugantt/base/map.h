@@ -17,8 +17,8 @@ typedef struct {
     uint8_t shift;          /* leaves of a hash the bits that name a place */
 } Map;
 
-__attribute__((cold, noinline)) MapEntry *
-map_grow(Map *map, uint64_t a, uint64_t b); /* for map_slot(): where the key then belongs */
+/* For map_slot(): where the key then belongs. */
+__attribute__((cold, noinline)) MapEntry *map_grow(Map *map, uint64_t a, uint64_t b);
 void map_remove(Map *map, MapEntry *entry); /* for map_take() */
 void map_clear(Map *map);
 void map_free(Map *map);

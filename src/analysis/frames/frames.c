@@ -37,8 +37,10 @@ static Merit merit_of(const Frames *frames, const Frame *frame, bool may_be_late
                : FRAME_LESS_BAD;
 }
 
-/* Gives its frames their series, and finds its suspects, sample and peers, all in one pass over them. This
- * needs no thread states, so that it is known which states to read. */
+/*
+ * One pass tells its frames their series, and finds its suspects, sample and peers. It needs no thread
+ * states, so that it is known which states to read.
+ */
 static void survey_series(Frames *frames, FrameSeries *series)
 {
     KeyedVec order = {0};

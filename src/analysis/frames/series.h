@@ -5,6 +5,7 @@
 #include "gpugantt/analysis/analysis.h"
 #include "gpugantt/analysis/thresholds.h"
 
+/* The frames are not yet told which series they are of. */
 void find_series(Analysis *analysis, FrameOptions options, Frames *frames);
 /* Since when it has had no sleep but a stop, if that lasts from its due time to the trace's end; else
  * UNKNOWN. */
