@@ -148,7 +148,7 @@ static void on_vendor_marker(Linker *linker, void *state, const Record *record)
                      name, (double)(int64_t)record_u64(record, VENDOR_VALUE));
 }
 
-static void on_marker(Linker *linker, void *state, const Record *record)
+static INLINE_CALLS void on_marker(Linker *linker, void *state, const Record *record)
 {
     if (!record_has(record, MESSAGE)) {
         on_vendor_marker(linker, state, record);

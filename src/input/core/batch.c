@@ -123,7 +123,8 @@ void batch_decode(Batch *batch, Worker *worker, const Chunk *chunk)
     reset(batch);
     batch->page_starts.count = 0;
     batch->stretch = worker->capture->stretch;
-    memset(worker->seen_names, 0, sizeof worker->seen_names);
+    if (!worker->demand.has_names)
+        memset(worker->seen_names, 0, sizeof worker->seen_names);
     stream->container->decode(stream, chunk, worker, batch);
 
     Interval *span = &batch->facts.range;

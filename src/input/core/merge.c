@@ -284,7 +284,7 @@ ReadResult capture_read(Capture *capture, RecordSink sink, Error *error)
 bool capture_reread(Capture *capture, const Coverage *stretches, RecordSink sink, Error *error)
 {
     assert(capture->indexed && !capture->flow);
-    Demand demand = {0};
+    Demand demand = {.has_names = true};
     for (size_t i = 0; i < capture->catalog->events.count; i++)
         demand.records[i] = capture->catalog->events.items[i]->role >= ROLE_REREAD;
     return run_merge((Merge){.capture = capture, .stretches = stretches, .error = error}, &demand, sink) ==

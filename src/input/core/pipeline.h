@@ -20,7 +20,7 @@ struct Task {
     Task *next_in_order; /* for the caller's use */
 };
 
-enum { PARCEL_RECORDS = 4096, PARCEL_TASKS = 2 };
+enum { PARCEL_RECORDS = 4096, PARCEL_TASKS = 8 };
 
 typedef struct {
     const Record *record;

@@ -16,6 +16,7 @@ enum { UNDECLARED = LOSS_EVENT };
 typedef struct {
     Interval when;
     bool records[UNDECLARED + 1]; /* by index in the catalog */
+    bool has_names;               /* of threads, from an earlier read */
 } Demand;
 
 typedef struct {

@@ -231,7 +231,7 @@ static ALWAYS_INLINE void take_event(const Decoder *decoder, Batch *batch, Worke
     if (!batch_count_event(batch, cpu, event.time))
         return;
     ++*count;
-    if (format->prev_comm) {
+    if (format->prev_comm && !worker->demand.has_names) {
         int32_t pid = formats_pid_of(decoder->formats, (const uint8_t *)event.bytes.start, big_endian);
         if (worker_meets_name(worker, pid, event.bytes.start + format->prev_comm->offset))
             name_thread(decoder, format, event.bytes, (TaskName){event.time, pid, NULL});
