@@ -74,6 +74,11 @@ class Frames(TerminalCase):
         self.start(SHARED / "traces/perfetto/android15-frames.pftrace", size=(160, 45))
         self.see(r"^ +80\.0 ms +█{50,60} *$")
 
+    @needs_shared
+    def test_iterations_beside_a_compositors_frames_do_not_name_the_table(self):
+        self.start(SHARED / "traces/public/i915-h264encode-lowlevel.txt.gz", "--of", "frames", size=(120, 30))
+        self.see("─ Frames ", "h264encode iterations", "▾ compiz")
+
     def test_the_table_and_the_export_are_the_commands(self):
         self.start(STUTTER, "--series", "game", "--target", "30Hz", size=(100, 30))
         self.keys("o")

@@ -345,11 +345,14 @@ static void click(void *state, View *view, Rect area, int y, int x)
         handle(table, view, ACTION_OPEN, area);
 }
 
+/* Steps and iterations are listed as frames. They have their own word only where all the rows are such. */
 static const char *noun_of(const View *view, ItemKind kind)
 {
     const Frames *frames = window_frames(&view->window);
-    return kind == ITEM_FRAME && frames->series.count ? frame_noun(frames->series.items)
-                                                      : schema_of(kind)->noun;
+    bool are_alike = kind == ITEM_FRAME && frames->series.count;
+    VEC_EACH(const FrameSeries, series, frames->series)
+        are_alike &= strcmp(frame_noun(series), frame_noun(frames->series.items)) == 0;
+    return are_alike ? frame_noun(frames->series.items) : schema_of(kind)->noun;
 }
 
 static void title(void *state, View *view, Rect area, Text *out)
